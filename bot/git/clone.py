@@ -1,0 +1,106 @@
+"""A contributor's clone: its remotes, and the branch that their work is based on."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from bot.errors import BotError
+from bot.git.objects import is_shallow, read_refs, resolve
+from bot.git.run import Git
+from bot.names import is_long_lived, is_release_branch
+
+
+@dataclass(frozen=True)
+class Range:
+    base: str
+    head: str
+    # As a person would type it.
+    name: str
+
+
+class Clone:
+    def __init__(self, folder: Path) -> None:
+        try:
+            self.git = Git.find(folder)
+        except BotError as error:
+            if "not a git repository" not in str(error):
+                raise
+            raise BotError(f"{folder} is not in a git repository; run this in a clone of the fork") from None
+        if is_shallow(self.git):
+            raise BotError(
+                "this clone is shallow, so commits could go unchecked; run `git fetch --unshallow` "
+                "(in GitHub Actions, check out with `fetch-depth: 0`)"
+            )
+
+    @cached_property
+    def remotes(self) -> dict[str, str]:
+        found = self.git.text("config", "--get-regexp", r"^remote\..*\.url$", ok=(0, 1))
+        pairs = (line.partition(" ") for line in found.splitlines())
+        return {key.removeprefix("remote.").removesuffix(".url"): url for key, _, url in pairs}
+
+    @cached_property
+    def branch(self) -> str | None:
+        return self.git.text("symbolic-ref", "-q", "HEAD", ok=(0, 1)).removeprefix("refs/heads/") or None
+
+    @property
+    def push_remote(self) -> str:
+        keys = (f"branch.{self.branch}.pushRemote", "remote.pushDefault", f"branch.{self.branch}.remote")
+        named = (self.git.text("config", key, ok=(0, 1)) for key in keys)
+        return next((name for name in named if name in self.remotes and name != "upstream"), "origin")
+
+    def commit(self, revision: str) -> str:
+        if sha := resolve(self.git, revision):
+            return sha
+        remote = next((name for name in self.remotes if resolve(self.git, f"{name}/{revision}")), None)
+        remedy = f"did you mean {remote}/{revision}?" if remote else "check its spelling, or run `git fetch`"
+        raise BotError(f"unknown revision {revision!r}; {remedy}")
+
+    def range(self, start: str | None, end: str, ignored_remotes: set[str]) -> Range:
+        head = self.commit(end)
+        start = start or self._base(head, end, ignored_remotes)
+        return Range(self.commit(start), head, f"{start}..{end}")
+
+    def long_lived_branches(self, ignored_remotes: set[str]) -> dict[str, str]:
+        """The fork's default and release branches, as `remote/branch`; local ones if no remote has any."""
+        refs = read_refs(self.git, "refs/remotes", "refs/heads")
+        found = {}
+        for remote in sorted(self.remotes.keys() - ignored_remotes):
+            prefix = f"refs/remotes/{remote}/"
+            default = self.git.text("symbolic-ref", "-q", f"{prefix}HEAD", ok=(0, 1, 128))
+            for ref, sha in refs.items():
+                if ref.startswith(prefix) and (ref == default or is_long_lived(ref.removeprefix(prefix))):
+                    found[ref.removeprefix("refs/remotes/")] = sha
+        local = {ref.removeprefix("refs/heads/"): sha for ref, sha in refs.items() if ref.startswith("refs/heads/")}
+        return found or {name: sha for name, sha in local.items() if is_long_lived(name)}
+
+    def _base(self, head: str, end: str, ignored_remotes: set[str]) -> str:
+        """The long-lived branch that already has most of this work."""
+        if sha := os.environ.get("PULL_BASE_SHA"):  # Prow
+            return sha
+        candidates = self.long_lived_branches(ignored_remotes)
+        target = os.environ.get("GITHUB_BASE_REF")
+        if target and resolve(self.git, f"refs/remotes/origin/{target}"):
+            return f"origin/{target}"
+        own = self.branch if end == "HEAD" else end
+        for name in self._copies_of(own, candidates) if own else ():
+            del candidates[name]
+        if not candidates:
+            raise BotError("cannot tell which branch this work is based on; give a range, such as origin/main..HEAD")
+
+        def distance(name: str) -> tuple[int, bool, int]:
+            ahead, behind = self.git.text("rev-list", "--count", "--left-right", f"{head}...{candidates[name]}").split()
+            return int(ahead), is_release_branch(name.partition("/")[2]), int(behind)
+
+        return min(candidates, key=distance)
+
+    def _copies_of(self, branch: str, candidates: dict[str, str]) -> list[str]:
+        """The branch's own pushed copy would leave nothing to check."""
+        copies = [name for name in candidates if name.partition("/")[2] == branch and name != branch]
+        if copies and is_long_lived(branch):
+            # Work done on `main` itself is based on the fork's `main`. Of two, the pushed copy lacks less of it.
+            def lacks(name: str) -> int:
+                return int(self.git.text("rev-list", "--count", f"{candidates[name]}..{branch}", "--"))
+
+            copies.remove(max(copies, key=lacks))
+        return [*copies, *([branch] if branch in candidates else [])]

@@ -1,0 +1,238 @@
+"""Bare mirrors in the cache. An upstream and its forks share one, each under refs of its own."""
+
+import base64
+import logging
+import math
+import os
+import re
+import shutil
+import sys
+import time
+import uuid
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+from bot.errors import BotError
+from bot.git.objects import existing, read_refs
+from bot.git.run import Git, GitError, lines
+from bot.git.workbench import create_bare
+from bot.locks import file_lock
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+FETCH_TIMEOUT_SECONDS = 3600
+SECONDS_BETWEEN_REBUILDS = 600
+UNUSED_SECONDS = 30 * 86400
+
+_DAMAGE = re.compile(
+    r"corrupt|bad (object|tree|revision|config)|unable to (read|unpack|parse)|not a git repository|packfile"
+    r"|inflate|missing (object|blob|tree|commit)|invalid object|necessary objects|unresolved delta|is empty"
+    r"|cannot lock ref|packed-refs|broken|could not read [0-9a-f]{40}|not a valid (commit|object)",
+    re.IGNORECASE,
+)
+_FETCH = ("fetch", "--stdin", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+
+
+@dataclass(frozen=True)
+class Remote:
+    server_url: str
+    name: str
+    token: Callable[[], str | None] = field(repr=False, compare=False)
+
+    @property
+    def url(self) -> str:
+        return f"{self.server_url}/{self.name}.git"
+
+    @property
+    def namespace(self) -> str:
+        # Encoded, since a repository may have a name that no ref may have, such as `.github`.
+        return f"refs/mirrors/{self.name.replace('/', '+').replace('.', '%2e')}"
+
+    def connect(self, git: Git, *, anonymous: bool = False) -> Git:
+        """The same repository, allowed to reach this remote."""
+        config = {
+            "credential.helper": "",
+            "http.lowSpeedLimit": "1",
+            "http.lowSpeedTime": "120",
+            "fetch.unpackLimit": "1",
+            "fetch.writeCommitGraph": "false",
+            "protocol.version": "2",
+        }
+        if not anonymous and (token := self.token()):
+            secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+            config[f"http.{self.server_url}/.extraHeader"] = f"Authorization: Basic {secret}"
+        env = {**git.env, "GIT_ALLOW_PROTOCOL": "http:https:ssh"}
+        return Git(git.directory, git.complete, {**git.config, **config}, env)
+
+
+class Mirror:
+    def __init__(self, cache: Path, server_url: str, upstream: str) -> None:
+        host = urlsplit(server_url).netloc.replace(":", "+")
+        self.directory = cache / "mirrors" / host / f"{upstream.replace('/', '+')}.git"
+        self.git = Git(self.directory, complete=True)
+
+    def has_fetched(self, remote: Remote) -> bool:
+        return self._stamp(remote).exists()
+
+    def fetch_branches(
+        self, remote: Remote, since: float = math.inf, *, tags: bool = False, pull: int | None = None
+    ) -> None:
+        """Make the remote's branches at least as new as they were at the time `since`."""
+        kinds = ["heads", "tags"] if tags else ["heads"]
+        refspecs = [f"+refs/{kind}/*:{remote.namespace}/{kind}/*" for kind in kinds]
+        refspecs += [f"+HEAD:{remote.namespace}/default"] if tags else []
+        refspecs += [_pull_refspec(remote, pull)] if pull else []
+        with file_lock(self._lock(remote)) as lock:
+            self._create()
+            stamp = self._stamp(remote)
+            with suppress(OSError, ValueError):
+                # Jobs that queued up behind one fetch need only one more between them.
+                if since <= float(stamp.read_text()) <= time.time():
+                    return
+            started, first = time.time(), not stamp.exists()
+            if first:
+                log.info("fetching %s for the first time; later runs fetch only what is new", remote.name)
+            self._fetch(remote, refspecs, lock, "--prune", progress=first and sys.stderr.isatty())
+            stamp.write_text(str(started))
+
+    def fetch_pulls(self, remote: Remote, heads: dict[int, str]) -> None:
+        """Fetch those of the pull requests' heads that are missing."""
+        self._fetch_missing(remote, {sha: _pull_refspec(remote, number) for number, sha in heads.items()})
+
+    def fetch_commits(self, remote: Remote, shas: Iterable[str]) -> None:
+        self._fetch_missing(remote, {sha: f"+{sha}:{remote.namespace}/kept/{sha}" for sha in shas})
+
+    def refs(self, remote: Remote) -> dict[str, str]:
+        """By names such as `heads/main`, `tags/v1`, `pull/12` and `default`."""
+        prefix = f"{remote.namespace}/"
+        return {name.removeprefix(prefix): sha for name, sha in read_refs(self.git, prefix).items()}
+
+    def repairing(self, work: Callable[[], T], let_go: Callable[[], None]) -> T:
+        """Do the work; if the mirror turns out damaged, start it afresh and do the work again."""
+        try:
+            return work()
+        except GitError as error:
+            if not is_damage(error):
+                raise
+            let_go()
+            if not self._discard():
+                raise
+            log.warning("rebuilding the damaged mirror %s: %s", self.directory.name, error)
+        return work()
+
+    def tidy(self, remote: Remote, open_pulls: Iterable[int]) -> None:
+        """Let go of closed pull requests, and repack when git thinks it worthwhile."""
+        if not self.has_fetched(remote):
+            return
+        with file_lock(self._lock(remote)):
+            kept = {f"pull/{number}" for number in open_pulls}
+            unused = [name for name in self.refs(remote) if name.startswith(("pull/", "kept/")) and name not in kept]
+            self.git.run("update-ref", "--stdin", stdin=lines(f"delete {remote.namespace}/{n}" for n in unused))
+        collecting = Git(self.directory, config={"gc.auto": "6700", "gc.autoDetach": "false"})
+        with collecting.start("gc", "--auto", "--quiet", timeout=FETCH_TIMEOUT_SECONDS) as process:
+            process.check()
+
+    def _fetch_missing(self, remote: Remote, refspecs: dict[str, str]) -> None:
+        with file_lock(self._lock(remote)) as lock:
+            self._create()
+            # A killed fetch can leave a commit without its history, so having the object is not enough.
+            whole = {sha for sha in existing(self.git, refspecs) if self._is_connected(sha)}
+            if missing := [refspec for sha, refspec in refspecs.items() if sha not in whole]:
+                self._fetch(remote, missing, lock)
+
+    def _is_connected(self, sha: str) -> bool:
+        with self.git.start("rev-list", "--quiet", "--objects", sha, "--not", "--all") as process:
+            return process.wait() == 0
+
+    def _fetch(self, remote: Remote, refspecs: list[str], lock: int, *options: str, progress: bool = False) -> None:
+        # git inherits our lock, so any lock file of git's that is here now belongs to a dead process.
+        for stale in (self.directory / remote.namespace).rglob("*.lock"):
+            stale.unlink(missing_ok=True)
+
+        def attempt(anonymous: bool) -> None:
+            with remote.connect(self.git, anonymous=anonymous).start(
+                *_FETCH,
+                *options,
+                "--progress" if progress else "--no-progress",
+                remote.url,
+                stdin=lines(refspecs),
+                timeout=FETCH_TIMEOUT_SECONDS,
+                keep_open=[lock],
+                show_errors=progress,
+            ) as process:
+                if process.wait():
+                    raise GitError(f"could not fetch {remote.name}: {process.complaint() or 'git failed'}")
+
+        try:
+            attempt(anonymous=False)
+        except GitError as error:
+            if "could not read Username" in str(error):
+                raise GitError(
+                    f"could not fetch {remote.name}: it does not exist, or needs other credentials"
+                ) from None
+            # An IP allow list can refuse a token what it gives to anybody.
+            if "error: 403" not in str(error):
+                raise
+            try:
+                attempt(anonymous=True)
+            except GitError:
+                raise error from None
+
+    def _create(self) -> None:
+        if not self.directory.exists():
+            fresh = self._sibling(f"{uuid.uuid4().hex}.tmp")
+            try:
+                create_bare(fresh)
+                with suppress(OSError):  # another job was quicker
+                    fresh.rename(self.directory)
+            except OSError as error:
+                raise BotError(f"cannot write to the cache at {fresh.parent}: {error.strerror}") from None
+            finally:
+                shutil.rmtree(fresh, ignore_errors=True)
+        os.utime(self.directory)
+
+    def _discard(self) -> bool:
+        """Refuses to do so often: a commit that git chokes on must not cause one clone after another."""
+        marker = self._sibling("rebuilt")
+        with file_lock(self._sibling("rebuild.lock")):
+            if marker.exists() and time.time() - marker.stat().st_mtime < SECONDS_BETWEEN_REBUILDS:
+                return False
+            marker.touch()
+            _remove(self.directory)
+        return True
+
+    def _sibling(self, suffix: str) -> Path:
+        return self.directory.with_name(f"{self.directory.name}.{suffix}")
+
+    def _lock(self, remote: Remote) -> Path:
+        return self._sibling(f"{remote.name.replace('/', '+')}.lock")
+
+    def _stamp(self, remote: Remote) -> Path:
+        return self.directory / f"fetched-{remote.name.replace('/', '+')}"
+
+
+def is_damage(error: BotError) -> bool:
+    return isinstance(error, GitError) and bool(_DAMAGE.search(str(error)))
+
+
+def remove_unused_mirrors(cache: Path) -> None:
+    for pattern, seconds in (("*.git", UNUSED_SECONDS), ("*.tmp", 3600)):
+        for directory in cache.glob(f"mirrors/*/{pattern}"):
+            with suppress(FileNotFoundError):
+                if time.time() - directory.stat().st_mtime > seconds:
+                    _remove(directory)
+
+
+def _remove(directory: Path) -> None:
+    """Renamed first, so that nobody sees half a repository."""
+    with suppress(FileNotFoundError):
+        shutil.rmtree(directory.rename(directory.with_name(f"{uuid.uuid4().hex}.tmp")), ignore_errors=True)
+
+
+def _pull_refspec(remote: Remote, number: int) -> str:
+    return f"+refs/pull/{number}/head:{remote.namespace}/pull/{number}"

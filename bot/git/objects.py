@@ -1,0 +1,125 @@
+"""Reading commits, refs and blobs."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from bot.git.run import EMPTY_TREE, Git, lines
+
+_FORMAT = "--format=%H%n%P%n%T%n%an%n%ae%n%at%n%ct%n%B"
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    sha: str
+    parents: tuple[str, ...]
+    tree: str
+    author: str
+    email: str
+    authored_at: int
+    committed_at: int
+    message: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0].rstrip("\r")
+
+    @property
+    def is_merge(self) -> bool:
+        return len(self.parents) > 1
+
+    @property
+    def parent(self) -> str:
+        return self.parents[0] if self.parents else EMPTY_TREE
+
+
+def iter_commits(git: Git, revisions: Iterable[str], *options: str) -> Iterator[Commit]:
+    """The commits that `git log` lists. `^sha` excludes, and no revision gives no commit."""
+    wanted = lines(revisions)
+    if not wanted:
+        return
+    command = ("log", "-z", "--stdin", "--no-notes", "--no-color", "--encoding=UTF-8", _FORMAT, *options)
+    with git.stream(*command, stdin=wanted) as output:
+        rest = b""
+        while chunk := output.read(1 << 18):
+            *records, rest = (rest + chunk).split(b"\0")
+            yield from map(_commit, records)
+
+
+def _commit(record: bytes) -> Commit:
+    sha, parents, tree, author, email, authored, committed, message = record.decode(errors="replace").split("\n", 7)
+    times = (int(time) if time.isdigit() else 0 for time in (authored, committed))
+    return Commit(sha, tuple(parents.split()), tree, author, email, next(times), next(times), message.lstrip("\n"))
+
+
+def commits_between(git: Git, base: str, head: str) -> list[Commit]:
+    """What `head` adds to `base`, parents first."""
+    return list(iter_commits(git, [head, f"^{base}"], "--topo-order", "--reverse"))
+
+
+def read_commits(git: Git, shas: Iterable[str]) -> dict[str, Commit]:
+    return {commit.sha: commit for commit in iter_commits(git, shas, "--no-walk=unsorted")}
+
+
+def resolve(git: Git, revision: str) -> str | None:
+    """The commit that a name stands for."""
+    found = git.text("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}", ok=(0, 1, 128))
+    return found if found.isalnum() else None
+
+
+def merge_base(git: Git, one: str, other: str) -> str | None:
+    return git.text("merge-base", one, other, ok=(0, 1)) or None
+
+
+def is_shallow(git: Git) -> bool:
+    return git.text("rev-parse", "--is-shallow-repository") == "true"
+
+
+def existing(git: Git, names: Iterable[str]) -> set[str]:
+    """Those of the object names, such as an id or `commit:path`, that the repository has."""
+    asked = [name for name in dict.fromkeys(names) if "\n" not in name]
+    if not asked:
+        return set()
+    answers = git.run("cat-file", "--batch-check=found", "--buffer", stdin=lines(asked)).split(b"\n")
+    return {name for name, answer in zip(asked, answers, strict=False) if answer == b"found"}
+
+
+def iter_blobs(git: Git, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """The content of each blob in turn. What is missing or no blob is passed over."""
+    asked = [name for name in dict.fromkeys(names) if "\n" not in name]
+    if not asked:
+        return
+    with git.stream("cat-file", "--batch=%(objecttype) %(objectsize)", "--buffer", stdin=lines(asked)) as output:
+        for name in asked:
+            kind, _, size = output.readline().rstrip().partition(b" ")
+            if size.isdigit():
+                data = output.read(int(size))
+                output.read(1)
+                if kind == b"blob":
+                    yield name, data
+
+
+def read_file(git: Git, commit: str, path: str) -> bytes | None:
+    return dict(iter_blobs(git, [f"{commit}:{path}"])).get(f"{commit}:{path}")
+
+
+def read_refs(git: Git, *prefixes: str) -> dict[str, str]:
+    """The commit behind each ref, with tags peeled."""
+    fields = "%(refname) %(objecttype) %(objectname) %(*objecttype) %(*objectname)"
+    refs = {}
+    for line in git.run("for-each-ref", f"--format={fields}", *prefixes).splitlines():
+        name, *_, kind, sha = map(os.fsdecode, line.split())
+        if commit := sha if kind == "commit" else resolve(git, sha) if kind == "tag" else None:
+            refs[name] = commit
+    return refs
+
+
+def changed_paths(git: Git, old: str, new: str) -> list[str]:
+    """Every path that differs, so both paths of a rename."""
+    options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
+    return [decode_path(path) for path in git.run("diff-tree", *options, old, new).split(b"\0") if path]
+
+
+def decode_path(path: bytes) -> str:
+    """Lossless, so that two paths which are not UTF-8 never become one."""
+    return path.decode(errors="surrogateescape")

@@ -1,0 +1,204 @@
+"""What commits change, read for many commits in one git process and in bounded memory."""
+
+import codecs
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from bot.git.objects import decode_path, existing
+from bot.git.run import EMPTY_TREE, Git, GitError, lines
+
+MEGABYTE = 1 << 20
+# Text beyond these limits is kept as digests only.
+SOURCE_LIMIT = 5 * MEGABYTE
+GENERATED_LIMIT = 1 * MEGABYTE
+BATCH_LIMIT = 48 * MEGABYTE
+
+ABSENT = "000000"
+SYMLINK = "120000"
+SUBMODULE = "160000"
+
+Span = tuple[str, str]  # from one commit to another
+
+_RAW = (
+    "diff-tree",
+    "--stdin",
+    "--always",
+    "--root",
+    "-r",
+    "--raw",
+    "--no-abbrev",
+    "--ignore-submodules=none",
+)
+_TEXT = ("-p", "-U0", "-l1000", "--no-ext-diff", "--no-textconv", "--no-color", "--indent-heuristic")
+
+
+@dataclass(frozen=True, slots=True)
+class Hunk:
+    """One run of removed and added lines. Equal hunks have the same bytes, wherever they stand."""
+
+    digest: bytes
+    size: int = field(compare=False)
+    text: bytes | None = field(compare=False)
+
+    @property
+    def lines(self) -> list[bytes]:
+        """Each with its sign."""
+        return [line for line in (self.text or b"").split(b"\n") if line[:1] in (b"+", b"-")]
+
+
+@dataclass(slots=True)
+class FileChange:
+    path: str
+    old_path: str
+    old_mode: str
+    new_mode: str
+    old_blob: str
+    new_blob: str
+    hunks: list[Hunk] = field(default_factory=list)
+    generated: bool = False
+    # The clone lacks one of the blobs.
+    unreadable: bool = False
+
+    @property
+    def opaque(self) -> bool:
+        """The content changed, but not as lines of text."""
+        emptied = {self.old_blob.strip("0"), self.new_blob.strip("0")} <= {"", _EMPTY_BLOB}
+        return not self.hunks and self.old_blob != self.new_blob and not emptied
+
+    @property
+    def paths(self) -> set[str]:
+        return {self.path, self.old_path}
+
+
+_EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+
+
+@dataclass(slots=True)
+class Patch:
+    files: list[FileChange] = field(default_factory=list)
+    too_large: bool = False
+
+    @property
+    def paths(self) -> set[str]:
+        return {path for file in self.files for path in file.paths}
+
+
+def read_patches(git: Git, spans: Iterable[Span], is_generated: Callable[[str], bool]) -> dict[Span, Patch]:
+    wanted = list(dict.fromkeys(spans))
+    try:
+        return _read(git, wanted, is_generated)
+    except GitError:
+        if git.complete:
+            raise
+    return {span: _read_what_exists(git, span, is_generated) for span in wanted}
+
+
+def iter_changed_files(git: Git, spans: Sequence[Span]) -> Iterator[tuple[Span, list[FileChange]]]:
+    """Paths and blob ids alone, for which no blob is read."""
+    with git.stream(*_RAW, "--no-renames", stdin=_requests(spans)) as output:
+        patches = parse_patches(output, lambda _: False)
+        yield from ((span, patch.files) for patch, span in zip(patches, spans, strict=False))
+
+
+def _read(git: Git, spans: list[Span], is_generated: Callable[[str], bool], *pathspec: str) -> dict[Span, Patch]:
+    if not spans:
+        return {}
+    bounded = Git(git.directory, git.complete, {**git.config, "core.bigFileThreshold": "8m"}, git.env)
+    with bounded.stream(*_RAW, "-M", *_TEXT, "--", *pathspec, stdin=_requests(spans)) as output:
+        patches = list(parse_patches(output, is_generated))
+    if len(patches) != len(spans):
+        raise GitError(f"git diff-tree failed: missing object among {spans[0][1]} and others")
+    return dict(zip(spans, patches, strict=True))
+
+
+def _read_what_exists(git: Git, span: Span, is_generated: Callable[[str], bool]) -> Patch:
+    files = [file for _, changed in iter_changed_files(git, [span]) for file in changed]
+    present = existing(git, (blob for file in files for blob in _blobs(file)))
+    lacking = [file for file in files if not present.issuperset(_blobs(file))]
+    patch = _read(git, [span], is_generated, *(f":(top,literal,exclude){file.path}" for file in lacking))[span]
+    for file in lacking:
+        file.unreadable, file.generated = True, is_generated(file.path)
+    patch.files += lacking
+    return patch
+
+
+def _blobs(file: FileChange) -> list[str]:
+    sides = ((file.old_mode, file.old_blob), (file.new_mode, file.new_blob))
+    return [blob for mode, blob in sides if mode not in (ABSENT, SUBMODULE)]
+
+
+def _requests(spans: Iterable[Span]) -> bytes:
+    return lines(new if old == EMPTY_TREE else f"{new} {old}" for old, new in spans)
+
+
+def parse_patches(output: Iterable[bytes], is_generated: Callable[[str], bool]) -> Iterator[Patch]:
+    """Parse `diff-tree --stdin --raw -p -U0`: a commit's id, a raw line per file, then each file's hunks."""
+    reader = _Reader(is_generated)
+    body: list[bytes] | None = None
+    for line in output:
+        if body is not None:
+            if line[:1] in b"+-\\":
+                body.append(line)
+                continue
+            reader.add_hunk(body)
+            body = None
+        if line.startswith(b"@@"):
+            body = []
+        elif line.startswith(b":"):
+            reader.add_file(line)
+        elif line.startswith(b"diff --git "):
+            reader.enter_file(line)
+        elif line.rstrip(b"\n").isalnum():
+            yield from reader.finish_patch()
+            reader.start_patch()
+    if body is not None:
+        reader.add_hunk(body)
+    yield from reader.finish_patch()
+
+
+class _Reader:
+    def __init__(self, is_generated: Callable[[str], bool]) -> None:
+        self._is_generated = is_generated
+        self._batch_room = BATCH_LIMIT
+        self.start_patch()
+        self._started = False
+
+    def start_patch(self) -> None:
+        self._patch, self._started = Patch(), True
+        self._room = {False: SOURCE_LIMIT, True: GENERATED_LIMIT}
+        self._position, self._header = -1, b""
+
+    def finish_patch(self) -> list[Patch]:
+        return [self._patch] if self._started else []
+
+    def add_file(self, line: bytes) -> None:
+        facts, *names = line[1:].rstrip(b"\n").split(b"\t")
+        old_mode, new_mode, old_blob, new_blob, _ = facts.decode().split()
+        old_path, path = _unquote(names[0]), _unquote(names[-1])
+        # Moving a file into vendor/ or out of it changes source.
+        generated = self._is_generated(path) and self._is_generated(old_path)
+        self._patch.files.append(FileChange(path, old_path, old_mode, new_mode, old_blob, new_blob, [], generated))
+
+    def enter_file(self, header: bytes) -> None:
+        # A file that becomes a symlink has one raw line and two sections with the same header.
+        if header != self._header:
+            self._position, self._header = self._position + 1, header
+
+    def add_hunk(self, body: list[bytes]) -> None:
+        file, text = self._patch.files[self._position], b"".join(body)
+        self._room[file.generated] -= len(text)
+        # Generated text must not use up the room that later commits need for their source.
+        reserve = BATCH_LIMIT // 2 if file.generated else 0
+        fits = self._room[file.generated] >= 0 and self._batch_room - len(text) >= reserve
+        if fits:
+            self._batch_room -= len(text)
+        elif not file.generated:
+            self._patch.too_large = True
+        file.hunks.append(Hunk(hashlib.sha256(text).digest(), len(body), text if fits else None))
+
+
+def _unquote(name: bytes) -> str:
+    if name.startswith(b'"'):
+        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
+    return decode_path(name)

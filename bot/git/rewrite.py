@@ -1,0 +1,62 @@
+"""Giving commits new subjects. Trees, bodies, authors and the work tree stay as they are."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from bot.errors import BotError
+from bot.git.objects import Commit
+from bot.git.run import Git
+
+_SIGNATURE = re.compile(rb"^gpgsig(?:-sha256)? .*\n(?: .*\n)*", re.M)
+_PARENT = re.compile(rb"^parent ([0-9a-f]+)$", re.M)
+_ENCODING = re.compile(rb"^encoding (\S+)$", re.M)
+
+
+def reword(git: Git, commits: Sequence[Commit], subjects: Mapping[str, str]) -> tuple[str, int]:
+    """Write the new commits, parents first. Returns the new head, and how many signatures could not be kept."""
+    renamed: dict[bytes, bytes] = {}
+    unsigned = 0
+    for commit in commits:
+        if commit.sha not in subjects and not any(parent.encode() in renamed for parent in commit.parents):
+            continue
+        headers, _, message = git.run("cat-file", "commit", commit.sha).partition(b"\n\n")
+        headers, signatures = _SIGNATURE.subn(b"", headers + b"\n")
+        headers = _PARENT.sub(lambda match: b"parent " + renamed.get(match[1], match[1]), headers)
+        if commit.sha in subjects:
+            old, newline, body = message.lstrip(b"\n").partition(b"\n")
+            message = _encode(subjects[commit.sha], old, headers) + (newline or b"\n") + body
+        new = git.run("hash-object", "-t", "commit", "-w", "--stdin", stdin=headers + b"\n" + message)
+        renamed[commit.sha.encode()] = new.strip()
+        unsigned += bool(signatures)
+    last = commits[-1].sha.encode()
+    return renamed.get(last, last).decode(), unsigned
+
+
+def move_ref(git: Git, ref: str, old: str, new: str) -> None:
+    """Only if it still points where it did. The reflog keeps the old commits."""
+    git.run("update-ref", "--create-reflog", "-m", "backport-bot fix", ref, new, old)
+
+
+def require_no_operation_under_way(git: Git) -> None:
+    operations = {
+        "rebase-merge": "rebase",
+        "rebase-apply": "rebase",
+        "MERGE_HEAD": "merge",
+        "CHERRY_PICK_HEAD": "cherry-pick",
+    }
+    for marker, operation in operations.items():
+        if (git.directory / marker).exists():
+            raise BotError(f"a {operation} is under way; finish it, or run `git {operation} --abort`")
+
+
+def _encode(subject: str, old: bytes, headers: bytes) -> bytes:
+    declared = _ENCODING.search(headers)
+    try:
+        encoded = subject.encode(declared[1].decode() if declared else "utf-8")
+    except (LookupError, UnicodeError):
+        encoded = subject.encode()
+    # Bytes that were not UTF-8 were read as U+FFFD. Put back what stood there.
+    for lost in re.findall("[\udc80-\udcff]+", old.decode(errors="surrogateescape")):
+        raw = lost.encode(errors="surrogateescape")
+        encoded = encoded.replace(raw.decode(errors="replace").encode(), raw, 1)
+    return encoded

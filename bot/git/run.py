@@ -1,0 +1,184 @@
+"""Starting git so that nothing in a repository can run code or change an answer."""
+
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from bot.errors import BotError, Unavailable
+
+TIMEOUT_SECONDS = 600
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
+_SAFE_CONFIG = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "core.attributesFile": os.devnull,
+    "core.quotePath": "true",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+    "log.showSignature": "false",
+    "commit.gpgSign": "false",
+}
+# Secrets, tracing that would print them, and whatever points git at another repository.
+_NOT_INHERITED = re.compile(
+    r"GITHUB_|GH_|BACKPORT_BOT_|GIT_(TRACE|CURL_VERBOSE|DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|PREFIX"
+    r"|OBJECT_DIRECTORY|ALTERNATE_OBJECT|DIFF_OPTS|EXTERNAL_DIFF|ASKPASS|\w+_PATHSPECS)"
+)
+
+
+class GitError(Unavailable):
+    pass
+
+
+@dataclass(frozen=True)
+class Git:
+    """One repository, read without its work tree, index or attributes, and without the network."""
+
+    directory: Path
+    # A mirror has every object, so a missing one is damage. Somebody's partial clone may lack some.
+    complete: bool = False
+    config: Mapping[str, str] = field(default_factory=dict, repr=False)
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def find(cls, folder: Path) -> "Git":
+        """The repository that a folder belongs to."""
+        if not folder.is_dir():
+            raise BotError(f"{folder}: no such directory")
+        with start(["rev-parse", "--absolute-git-dir"], folder, environment({})) as process:
+            output = process.stdout.read()
+            if process.wait():
+                raise BotError(f"{folder.absolute()}: {process.complaint()}")
+        return cls(Path(os.fsdecode(output.rstrip(b"\n"))))
+
+    @contextmanager
+    def start(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        timeout: float = TIMEOUT_SECONDS,
+        keep_open: Collection[int] = (),
+        show_errors: bool = False,
+    ) -> Iterator["Process"]:
+        env = environment(self.config) | {
+            "GIT_DIR": str(self.directory),
+            "GIT_INDEX_FILE": str(self.directory / "no-index"),
+            "GIT_ALLOW_PROTOCOL": "",
+            **self.env,
+        }
+        with start(args, self.directory, env, stdin, timeout, keep_open, show_errors) as process:
+            yield process
+
+    @contextmanager
+    def stream(self, *args: str, stdin: bytes = b"") -> Iterator[IO[bytes]]:
+        """Output too large to hold. The caller must read all of it."""
+        with self.start(*args, stdin=stdin) as process:
+            yield process.stdout
+            process.check()
+
+    def run(self, *args: str, stdin: bytes = b"", ok: Collection[int] = (0,)) -> bytes:
+        with self.start(*args, stdin=stdin) as process:
+            output = process.stdout.read()
+            process.check(ok)
+        return output
+
+    def text(self, *args: str, stdin: bytes = b"", ok: Collection[int] = (0,)) -> str:
+        return self.run(*args, stdin=stdin, ok=ok).decode(errors="replace").rstrip("\n")
+
+
+@dataclass
+class Process:
+    name: str
+    stdout: IO[bytes]
+    _child: subprocess.Popen[bytes]
+    _errors: IO[bytes]
+
+    def wait(self) -> int:
+        return self._child.wait()
+
+    def complaint(self) -> str:
+        if self.wait() == -signal.SIGKILL:
+            return "it took too long, or was killed"
+        self._errors.seek(0)
+        said = self._errors.read().decode(errors="replace").splitlines()
+        causes = [line for line in said if line.startswith(("fatal:", "error:", "remote:", " ! "))] or said
+        return " ".join(line.removeprefix("fatal: ").strip() for line in causes[-4:])[:600]
+
+    def check(self, ok: Collection[int] = (0,)) -> None:
+        if self.wait() not in ok:
+            raise GitError(f"git {self.name} failed: {self.complaint() or f'exit status {self.wait()}'}")
+
+
+def environment(config: Mapping[str, str]) -> dict[str, str]:
+    """Configuration travels in the environment, where `ps` and the disk do not show it."""
+    env = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.match(name)}
+    first = int(env.get("GIT_CONFIG_COUNT") or 0)
+    entries = {**_SAFE_CONFIG, **config}
+    for index, (key, value) in enumerate(entries.items(), first):
+        env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return env | {
+        "GIT_CONFIG_COUNT": str(first + len(entries)),
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_NO_REPLACE_OBJECTS": "1",
+        "GIT_NO_LAZY_FETCH": "1",
+        "GIT_ATTR_NOSYSTEM": "1",
+        "GIT_FLUSH": "0",
+        "LC_ALL": "C",
+    }
+
+
+@contextmanager
+def start(
+    args: Iterable[str],
+    folder: Path,
+    env: Mapping[str, str],
+    stdin: bytes = b"",
+    timeout: float = TIMEOUT_SECONDS,
+    keep_open: Collection[int] = (),
+    show_errors: bool = False,
+) -> Iterator[Process]:
+    command = ["git", *args]
+    # Files in place of pipes: neither side can block while we read the output.
+    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:
+        source.write(stdin)
+        source.seek(0)
+        try:
+            child = subprocess.Popen(
+                command,
+                cwd=folder,
+                env=env,
+                stdin=source,
+                stdout=subprocess.PIPE,
+                stderr=None if show_errors else errors,
+                pass_fds=tuple(keep_open),
+                bufsize=1 << 16,
+            )
+        except FileNotFoundError as error:
+            if error.filename == "git":
+                raise BotError("git is not installed; version 2.38 or later is needed") from None
+            raise GitError(f"not a git repository: {folder}") from None
+        assert child.stdout
+        timer = threading.Timer(timeout, child.kill)
+        timer.daemon = True
+        timer.start()
+        try:
+            yield Process(command[1], child.stdout, child, errors)
+        finally:
+            timer.cancel()
+            with suppress(ProcessLookupError):
+                child.kill()
+            child.stdout.close()
+            child.wait()
+
+
+def lines(items: Iterable[str]) -> bytes:
+    """Input for a `--stdin` option."""
+    return "".join(f"{item}\n" for item in items).encode(errors="surrogateescape")

@@ -1,0 +1,83 @@
+"""Trial merges that see several repositories' objects and write to none of them."""
+
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from bot.git.objects import decode_path
+from bot.git.run import EMPTY_TREE, Git, GitError
+
+_IDENTITY = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "backport-bot"), ("EMAIL", "backport-bot@localhost"))
+}
+
+
+@dataclass(frozen=True)
+class Merged:
+    tree: str
+    clean: bool
+    conflicts: tuple[str, ...]
+
+
+class Workbench:
+    """A scratch repository, made at first use and removed on leaving the `with` block."""
+
+    def __init__(self, *sources: Git) -> None:
+        self._sources = sources
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._folder:
+            self._folder.cleanup()
+
+    @cached_property
+    def git(self) -> Git:
+        self._folder = tempfile.TemporaryDirectory(prefix="backport-bot-")
+        directory = Path(self._folder.name)
+        create_bare(directory)
+        stores = dict.fromkeys(f"{_object_store(source)}\n" for source in self._sources)
+        (directory / "objects/info/alternates").write_text("".join(stores))
+        complete = all(source.complete for source in self._sources)
+        config = {"merge.renames": "true", "merge.directoryRenames": "conflict", "merge.default": "text"}
+        return Git(directory, complete, config, _IDENTITY)
+
+    def merge(self, ours: str, theirs: str) -> Merged:
+        options = ("--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories")
+        with self.git.start("merge-tree", *options, ours, theirs) as process:
+            tree, *paths = process.stdout.read().split(b"\0")
+            process.check(ok=(0, 1))
+            if not tree:
+                raise GitError(f"git merge-tree failed: {process.complaint()}")
+            conflicts = tuple(dict.fromkeys(decode_path(path) for path in paths if path))
+            return Merged(tree.decode(), process.wait() == 0, conflicts)
+
+    def replay(self, old: str, new: str, onto: str) -> Merged:
+        """Apply the change from `old` to `new` as cherry-pick would. All three may be trees."""
+        # merge-tree takes a base only since git 2.40, so give both sides a made-up one.
+        base = self.commit(old)
+        return self.merge(self.commit(onto, base), self.commit(new, base))
+
+    def commit(self, tree: str, parent: str = EMPTY_TREE) -> str:
+        parents = () if parent == EMPTY_TREE else ("-p", parent)
+        return self.git.text("commit-tree", f"{tree}^{{tree}}", *parents, "-m", "trial")
+
+
+def create_bare(directory: Path) -> None:
+    """What `git init --bare` makes, without a process and without anybody's templates."""
+    for name in ("objects/info", "objects/pack", "refs"):
+        (directory / name).mkdir(parents=True)
+    (directory / "config").write_text("[core]\n\trepositoryformatversion = 0\n\tbare = true\n")
+    (directory / "HEAD").write_text("ref: refs/heads/none\n")
+
+
+def _object_store(git: Git) -> str:
+    if (git.directory / "objects").is_dir():
+        return str(git.directory / "objects")
+    return git.text("rev-parse", "--path-format=absolute", "--git-path", "objects")

@@ -1,0 +1,41 @@
+"""Names of repositories, branches, labels and statuses."""
+
+import re
+
+VALIDATED = "backports/validated-commits"
+UNVALIDATED = "backports/unvalidated-commits"
+COMMITS_STATUS = "backport-bot/commits"
+
+# GraphQL's Int has 32 bits, and one larger literal spoils a whole query.
+LARGEST_NUMBER = 2**31 - 1
+
+_REPOSITORY = re.compile(
+    r"(?:[a-z][a-z+]*://[^/]+/|[\w.-]+@[^:/]+:|[\w-]+(?:\.[\w-]+)+/)?([\w-]+)/([\w.-]+?)(?:\.git)?/?",
+    re.ASCII | re.IGNORECASE,
+)
+_SERIES = r"(?:release|releases|release-branch|rel|stable|maint|maintenance|support|lts|openshift)"
+_VERSION = r"\d+(?:\.\d+)*(?:\.[xyz])?"
+_RELEASE_BRANCH = re.compile(
+    rf"{_SERIES}[-/_.]?(?:v|go)?{_VERSION}(?:-lts)?"
+    rf"|(?:v{_VERSION}|\d+\.(?:{_VERSION}|x))(?:[-_](?:{_SERIES}|branch))?"
+    r"|stable|release",
+    re.IGNORECASE,
+)
+
+
+def repository_name(text: str) -> str:
+    """`owner/name` in lower case, from that form or from any URL of the repository."""
+    match = _REPOSITORY.fullmatch(text.strip())
+    if not match or not match[2].strip("."):
+        shown = re.sub(r"//[^/]*@", "//", text)
+        raise ValueError(f"{shown!r} is not a repository: write owner/name, or its URL")
+    return f"{match[1]}/{match[2]}".lower()
+
+
+def is_release_branch(name: str) -> bool:
+    """True for `release-1.2`, but not for a scratch branch such as `bump-go-release-1.2`."""
+    return bool(_RELEASE_BRANCH.fullmatch(name))
+
+
+def is_long_lived(branch: str) -> bool:
+    return branch in ("main", "master") or is_release_branch(branch)

@@ -1,0 +1,1 @@
+"""Judging commits against upstream."""

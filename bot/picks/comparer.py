@@ -1,0 +1,141 @@
+"""Reading what a comparison needs from git, in batches, and no more than it needs."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from bot.git.objects import Commit, changed_paths, existing
+from bot.git.patches import FileChange, Patch, Span, read_patches
+from bot.git.run import Git, GitError
+from bot.git.workbench import Workbench
+from bot.picks.align import Alignment, Layout, align
+from bot.picks.compare import Comparison, Original, Siblings
+from bot.picks.paths import PathRules
+from bot.upstream.model import Landing
+from bot.upstream.source import Upstream
+
+log = logging.getLogger(__name__)
+
+# Patches are held in memory for this many pull requests at a time.
+_BATCH = 100
+
+
+@dataclass(frozen=True)
+class Case:
+    """Commits of the fork, oldest first, and the change of upstream's to hold them against."""
+
+    commits: Sequence[Commit]
+    span: Span
+    # Given when the span is a whole pull request, whose separate commits may explain a difference.
+    landing: Landing | None = None
+    # Whether to spend further git processes on proving that an adapted pick is in fact exact.
+    thorough: bool = True
+
+
+class Comparer:
+    def __init__(self, fork: Git, upstream: Upstream, rules: PathRules, bench: Workbench) -> None:
+        self._fork, self._upstream, self._rules, self._bench = fork, upstream, rules, bench
+
+    def patches(self, commits: Iterable[Commit]) -> dict[str, Patch]:
+        found = self._read(self._fork, [(commit.parent, commit.sha) for commit in commits])
+        return {sha: patch for (_, sha), patch in found.items()}
+
+    def compare(self, cases: Sequence[Case]) -> list[list[Comparison]]:
+        """For each case, a comparison for each of its commits."""
+        results = []
+        for start in range(0, len(cases), _BATCH):
+            batch = cases[start : start + _BATCH]
+            spans = [(commit.parent, commit.sha) for case in batch for commit in case.commits]
+            ours = self._read(self._fork, [*spans, *filter(None, (_joined(case.commits) for case in batch))])
+            theirs = self._read(self._upstream.git, [case.span for case in batch])
+            for case in batch:
+                found = self._compare(case, ours, theirs[case.span])
+                if len(batch) > 1 and any(comparison.too_large for comparison in found):
+                    [found] = self.compare([case])  # its neighbours may have used up the room
+                results.append(found)
+        return results
+
+    def _compare(self, case: Case, ours: dict[Span, Patch], theirs: Patch) -> list[Comparison]:
+        patches = [ours[commit.parent, commit.sha] for commit in case.commits]
+        span = _joined(case.commits)
+        if span:
+            net = ours[span]
+        elif span := self._squash(case.commits):
+            net = self._read(self._bench.git, [span])[span]
+        else:
+            net = _concatenate(patches)
+        alignment = self._align(net, theirs, case)
+        found = Siblings(patches, alignment, [], self._rules).classify()
+        if not case.thorough or all(comparison.content == "identical" for comparison in found):
+            return found
+        # Only a likely pick is worth the further git processes, and perhaps a fetch.
+        if alignment.pairs or any(comparison.related for comparison in found) or not net.files:
+            if span and not any(comparison.content is None for comparison in found):
+                self._replay(alignment, span, case.span)
+            complete = alignment.all_exact and alignment.all_whole
+            originals = self._originals(case.landing) if case.landing and not complete else []
+            return Siblings(patches, alignment, originals, self._rules).classify()
+        return found
+
+    def _align(self, net: Patch, theirs: Patch, case: Case) -> Alignment:
+        alignment = align(net, theirs)
+        mine, others = alignment.unpaired
+        if not mine or not others:
+            return alignment
+        fork_commits = (case.commits[0].parent, case.commits[-1].sha)
+        layout = Layout(_absent(self._upstream.git, case.span, mine), _absent(self._fork, fork_commits, others))
+        return align(net, theirs, layout)
+
+    def _replay(self, alignment: Alignment, ours: Span, theirs: Span) -> None:
+        """In other context a diff can cut the same change into other hunks. A real cherry-pick settles it."""
+        try:
+            merged = self._bench.replay(*theirs, onto=ours[0])
+            alignment.accept_replay({*merged.conflicts, *changed_paths(self._bench.git, merged.tree, ours[1])})
+        except GitError as error:
+            if self._bench.git.complete:
+                raise
+            log.debug("no trial cherry-pick: %s", error)
+
+    def _squash(self, commits: Sequence[Commit]) -> Span | None:
+        """The net change of siblings that have other commits between them."""
+        start, tree = commits[0].parent, commits[0].sha
+        for commit in commits[1:]:
+            merged = self._bench.replay(commit.parent, commit.sha, onto=tree)
+            if not merged.clean:
+                return None
+            tree = merged.tree
+        start = self._bench.commit(start)
+        return start, self._bench.commit(tree, start)
+
+    def _originals(self, landing: Landing) -> list[Original]:
+        commits = self._upstream.originals(landing)
+        if len(commits) < 2:
+            return []
+        patches = self._read(self._upstream.git, [(commit.parent, commit.sha) for commit in commits])
+        return [Original(commit.subject, patches[commit.parent, commit.sha]) for commit in commits]
+
+    def _read(self, git: Git, spans: list[Span]) -> dict[Span, Patch]:
+        return read_patches(git, spans, self._rules.is_generated)
+
+
+def _joined(commits: Sequence[Commit]) -> Span | None:
+    if all(later.parent == earlier.sha for earlier, later in pairwise(commits)):
+        return commits[0].parent, commits[-1].sha
+    return None
+
+
+def _concatenate(patches: Sequence[Patch]) -> Patch:
+    """Every hunk of every patch. Nothing cancels out, so nothing can hide."""
+    files: dict[str, FileChange] = {}
+    for file in (file for patch in patches for file in patch.files):
+        if earlier := files.get(file.path):
+            hunks = [*earlier.hunks, *file.hunks]
+            file = replace(earlier, new_mode=file.new_mode, new_blob=file.new_blob, hunks=hunks)
+        files[file.path] = file
+    return Patch(list(files.values()), any(patch.too_large for patch in patches))
+
+
+def _absent(git: Git, commits: Span, files: list[FileChange]) -> frozenset[str]:
+    present = existing(git, (f"{commit}:{file.path}" for commit in commits for file in files))
+    return frozenset(f.path for f in files if not any(f"{commit}:{f.path}" in present for commit in commits))

@@ -1,0 +1,159 @@
+"""Gathering the evidence on a range of commits, and judging them."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from bot.config import Policy
+from bot.errors import BotError, Unavailable
+from bot.git.mirror import is_damage
+from bot.git.objects import Commit, iter_blobs
+from bot.git.run import Git
+from bot.git.workbench import Workbench
+from bot.picks import dependencies
+from bot.picks.comparer import Case, Comparer
+from bot.picks.mend import read_subject
+from bot.picks.model import Evidence, Report
+from bot.picks.origin import OriginFinder
+from bot.picks.paths import PathRules
+from bot.picks.verdict import is_fixup, judge, settles_origin
+from bot.upstream.source import Upstream
+
+# A search takes a few git processes. Past this many, commits get what their text alone suggests.
+MOST_SEARCHES = 250
+# The name under which the fork's main upstream is asked for when only its clone is known.
+UNNAMED = ""
+
+UpstreamFor = Callable[[str], Upstream]
+
+
+@dataclass(frozen=True)
+class Fork:
+    git: Git
+    # The tips of its default and release branches: what its maintainers have let in.
+    branch_tips: Callable[[], Iterable[str]]
+
+
+def examine(fork: Fork, commits: Sequence[Commit], policy: Policy, upstream_for: UpstreamFor) -> Report:
+    """A failure to find something out becomes the verdict `error` on the commits that it concerns."""
+    main = policy.upstream or UNNAMED
+    everything = [_first_look(commit, policy) for commit in commits]
+    by_repository: dict[str, list[Evidence]] = defaultdict(list)
+    for evidence in everything:
+        if evidence.repository is not None:
+            by_repository[evidence.repository].append(evidence)
+    for name, concerned in by_repository.items():
+        with _noting_failure(concerned):
+            upstream = upstream_for(name)
+            try:
+                with Workbench(fork.git, upstream.git) as bench:
+                    _Examination(fork, upstream, policy, bench).run(concerned, is_main=name == main)
+            except sqlite3.Error as error:
+                upstream.close(damaged=True)
+                raise Unavailable(f"the index of upstream's history failed and will be rebuilt: {error}") from None
+    return Report(tuple(judge(evidence, policy.content) for evidence in everything), policy.upstream)
+
+
+def cited_numbers(commits: Sequence[Commit], policy: Policy) -> set[int]:
+    """The main upstream's pull requests that `examine` will ask for."""
+    looks = (_first_look(commit, policy) for commit in commits)
+    return {number for look in looks if look.repository == policy.upstream and (number := _picked(look))}
+
+
+def _first_look(commit: Commit, policy: Policy) -> Evidence:
+    reading = read_subject(commit.subject, policy.prefixes, policy.upstream)
+    named = reading.claim.repository if reading.claim and not commit.is_merge else None
+    if not named:
+        return Evidence(commit, reading, policy.upstream or UNNAMED)
+    trusted = named.lower() in (policy.upstream, *policy.other_upstreams)
+    return Evidence(commit, reading, named.lower() if trusted else None)
+
+
+def _picked(evidence: Evidence) -> int | None:
+    claim = evidence.reading.claim
+    return claim.number if claim and not claim.revert and not evidence.commit.is_merge else None
+
+
+@contextmanager
+def _noting_failure(concerned: Sequence[Evidence]) -> Iterator[None]:
+    try:
+        yield
+    except BotError as error:
+        if is_damage(error):
+            raise
+        for evidence in concerned:
+            evidence.problem = str(error)
+
+
+class _Examination:
+    def __init__(self, fork: Fork, upstream: Upstream, policy: Policy, bench: Workbench) -> None:
+        self._fork, self._upstream, self._bench = fork, upstream, bench
+        self._compares = policy.content != "off"
+        self._comparer = Comparer(fork.git, upstream, PathRules(policy.generated, policy.owners_filenames), bench)
+
+    def run(self, everything: list[Evidence], is_main: bool) -> None:
+        self._upstream.open()
+        for evidence in everything:
+            evidence.in_upstream = is_main and bool(self._upstream.history.get(evidence.commit.sha))
+        ours = [evidence for evidence in everything if not evidence.in_upstream]
+        for evidence in ours:
+            if len(evidence.commit.parents) == 2:
+                with _noting_failure([evidence]):
+                    merged = self._bench.merge(*evidence.commit.parents)
+                    evidence.clean_merge = merged.clean and merged.tree == evidence.commit.tree
+        picks = [evidence for evidence in ours if _picked(evidence) is not None]
+        with _noting_failure(picks):
+            self._hold_against_cited(picks)
+        finder = OriginFinder(self._upstream, self._comparer)
+        for evidence in list(filter(self._lacks_origin, ours))[:MOST_SEARCHES]:
+            with _noting_failure([evidence]):
+                evidence.origin = finder.find(evidence.commit, evidence.reading)
+
+    def _hold_against_cited(self, picks: list[Evidence]) -> None:
+        siblings: dict[int, list[Evidence]] = defaultdict(list)
+        for evidence in picks:
+            siblings[_picked(evidence) or 0].append(evidence)
+        pulls = self._upstream.pulls(siblings)
+        landings = self._upstream.landings(pulls.values())
+        history = self._upstream.history
+        for number, group in siblings.items():
+            landing = landings.get(number)
+            reverts = history.reverts(number, landing.commits) if landing else []
+            fixes = history.fixes(number, landing.commits) if landing else []
+            for evidence in group:
+                evidence.pull, evidence.problem = pulls[number], pulls[number].problem or None
+                evidence.landed, evidence.landed_on_default = (
+                    bool(landing),
+                    bool(landing and landing.on_default),
+                )
+                evidence.reverts, evidence.all_fixes = tuple(reverts), tuple(fixes)
+                evidence.fixes = tuple(fix for fix in fixes if fix.number not in siblings and fix not in reverts)
+        if not self._compares:
+            return
+        cases = [Case([e.commit for e in siblings[n]], landing.span, landing) for n, landing in landings.items()]
+        for number, comparisons in zip(landings, self._comparer.compare(cases), strict=True):
+            for evidence, comparison in zip(siblings[number], comparisons, strict=True):
+                evidence.comparison = comparison
+                evidence.new_sources = self._new_sources(comparison.redirected)
+                if comparison.unreadable:
+                    evidence.problem = (
+                        f"a clone lacks the content of {comparison.unreadable[0]}; "
+                        "run `git fetch --refetch --no-filter` in it, or use a full clone"
+                    )
+
+    def _new_sources(self, redirected: Sequence[tuple[str, str, str]]) -> tuple[str, ...]:
+        paths = {path for path, _, _ in redirected}
+        names = [f"{tip}:{path}" for path in paths for tip in self._fork.branch_tips()]
+        manifests = iter_blobs(self._fork.git, names)
+        in_use = {pair for name, data in manifests for pair in dependencies.sources(name.partition(":")[2], data)}
+        return tuple(source for _, module, source in redirected if (module, source) not in in_use)
+
+    def _lacks_origin(self, evidence: Evidence) -> bool:
+        claim, comparison = evidence.reading.claim, evidence.comparison
+        if not self._compares or evidence.commit.is_merge or evidence.problem or is_fixup(evidence):
+            return False
+        if claim and (claim.revert or (claim.kind != "pick" and claim.repository)):
+            return False
+        return not settles_origin(comparison) and not (comparison and comparison.too_large)

@@ -1,0 +1,115 @@
+"""What was found out about each commit, and the verdict on it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from bot.git.objects import Commit
+from bot.picks.compare import Comparison
+from bot.picks.mend import Reading
+from bot.picks.origin import Origin
+from bot.upstream.history import LaterCommit
+from bot.upstream.model import UpstreamPull
+
+
+class Verdict(StrEnum):
+    """Worst first."""
+
+    ERROR = "error"
+    INVALID = "invalid"
+    NEEDS_APPROVAL = "needs-approval"
+    VALID = "valid"
+
+
+Reason = Literal[
+    "unchecked",
+    "root-author",
+    "near-miss",
+    "no-prefix",
+    "fixup",
+    "absent",
+    "issue",
+    "wrong-number",
+    "carry",
+    "drop",
+    "revert",
+    "merge",
+    "foreign-repository",
+    "open",
+    "closed",
+    "unlisted",
+    "scratch-branch",
+    "reverted",
+    "too-large",
+    "unrelated",
+    "guarded",
+    "adapted",
+    "merged",
+    "upstream-commit",
+    "clean-merge",
+]
+
+
+@dataclass
+class Evidence:
+    """Filled in step by step. What a step could not find out is in `problem`."""
+
+    commit: Commit
+    reading: Reading
+    # The upstream that the subject cites; None if that is no repository which may vouch.
+    repository: str | None = None
+    in_upstream: bool = False
+    clean_merge: bool = False
+    pull: UpstreamPull | None = None
+    landed: bool = False
+    landed_on_default: bool = False
+    comparison: Comparison | None = None
+    # Sources of replaced modules that neither upstream's change nor a branch of the fork uses.
+    new_sources: tuple[str, ...] = ()
+    origin: Origin | None = None
+    reverts: tuple[LaterCommit, ...] = ()
+    all_fixes: tuple[LaterCommit, ...] = ()
+    # Those that are not picked along with it.
+    fixes: tuple[LaterCommit, ...] = ()
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Judgement:
+    evidence: Evidence
+    verdict: Verdict
+    reason: Reason
+    suggested_subject: str | None = None
+
+    @property
+    def commit(self) -> Commit:
+        return self.evidence.commit
+
+    @property
+    def cited_number(self) -> int | None:
+        reading = self.evidence.reading
+        return reading.claim.number if reading.claim and reading.well_formed else None
+
+    @property
+    def comparison(self) -> Comparison | None:
+        """With the cited pull request; one with a number that was only guessed is no finding."""
+        return self.evidence.comparison if self.evidence.reading.well_formed else None
+
+
+@dataclass(frozen=True)
+class Report:
+    judgements: tuple[Judgement, ...]
+    upstream: str | None
+
+    @property
+    def verdict(self) -> Verdict:
+        found = {judgement.verdict for judgement in self.judgements}
+        return next((verdict for verdict in Verdict if verdict in found), Verdict.VALID)
+
+    @property
+    def problem(self) -> str | None:
+        """Why looking again may give a better answer."""
+        return next(filter(None, (judgement.evidence.problem for judgement in self.judgements)), None)
+
+    def having(self, verdict: Verdict) -> list[Judgement]:
+        return [judgement for judgement in self.judgements if judgement.verdict is verdict]

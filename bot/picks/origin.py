@@ -1,0 +1,96 @@
+"""Finding the upstream pull request that a commit came from. Every lead is confirmed by content."""
+
+import re
+from dataclasses import dataclass
+
+from bot.errors import Unavailable
+from bot.git.objects import Commit
+from bot.git.run import EMPTY_TREE
+from bot.picks.compare import LEAST_SHARE, Comparison
+from bot.picks.comparer import Case, Comparer
+from bot.picks.mend import Reading
+from bot.picks.search import LineSearch
+from bot.upstream.history import Entry
+from bot.upstream.model import Landing
+from bot.upstream.source import Upstream
+
+_TRAILER = re.compile(r"\b(?:cherry[- ]picked from commit|upstream[- ]commit:?)\s+([0-9a-f]{7,40})\b", re.I)
+_SUFFIX = re.compile(r"\(#(\d{1,9})\)")
+_LEADS_BY_LINES = 5
+_LEADS_BY_TITLE = 3
+# Twins differ a little where a release branch needed adapting.
+_TWIN_MARGIN = 0.2
+
+
+@dataclass(frozen=True)
+class Origin:
+    # None for a commit that upstream has without a known pull request.
+    number: int | None
+    sha: str
+    comparison: Comparison
+    on_default: bool
+
+
+class OriginFinder:
+    def __init__(self, upstream: Upstream, comparer: Comparer) -> None:
+        self._upstream, self._comparer = upstream, comparer
+        self._search = LineSearch(upstream)
+
+    def find(self, commit: Commit, reading: Reading) -> Origin | None:
+        return _best(self.candidates(commit, reading))
+
+    def candidates(self, commit: Commit, reading: Reading) -> list[Origin]:
+        """Every confirmed origin, in the order of the leads."""
+        patch = self._comparer.patches([commit])[commit.sha]
+        if not patch.files or patch.too_large:
+            return []
+        history = self._upstream.history
+        shas = [*_TRAILER.findall(commit.message)[-3:], *filter(None, [reading.sha])]
+        shas += self._search.commits_like(patch, _LEADS_BY_LINES)
+        by_commit = [entry for sha in shas if (entry := history.get(sha.lower()))]
+        by_title = history.titled(reading.title, _LEADS_BY_TITLE) if reading.title else []
+        numbers = self._upstream.numbers_of([*by_commit, *by_title])
+        leads: list[tuple[int | None, Entry | None]] = [
+            *((numbers.get(entry.sha), entry) for entry in by_commit),
+            *((int(number), None) for number in _SUFFIX.findall(commit.subject)[-2:]),
+            *((numbers.get(entry.sha), entry) for entry in by_title),
+        ]
+        return self._confirm(commit, list(dict.fromkeys(leads)))
+
+    def _confirm(self, commit: Commit, leads: list[tuple[int | None, Entry | None]]) -> list[Origin]:
+        pulls = self._upstream.pulls(number for number, _ in leads if number)
+        if problem := next((pull.problem for pull in pulls.values() if pull.state == "unknown"), None):
+            raise Unavailable(problem)
+        landings = self._upstream.landings(pulls.values())
+        trials: dict[tuple[str, str], tuple[Landing | None, str, bool]] = {}
+        for number, entry in leads:
+            landing = landings.get(number or 0)
+            if landing and entry and entry.landing not in landing.commits:
+                landing = None  # the number belongs to an imported history
+            if landing:
+                trials.setdefault(landing.span, (landing, landing.after, landing.on_default))
+            if entry:
+                # The commit alone, too: the rest of its pull request may have rewritten its lines.
+                span = ((entry.parents or [EMPTY_TREE])[0], entry.sha)
+                trials.setdefault(span, (landing, entry.sha, entry.on_default))
+        results = self._comparer.compare([Case([commit], span, thorough=False) for span in trials])
+        return [
+            Origin(landing.pull.number if landing else None, sha, comparison, on_default)
+            for (landing, sha, on_default), [comparison] in zip(trials.values(), results, strict=True)
+            # Many pull requests raise the same module, so that alone names no origin.
+            if comparison.related and comparison.share >= LEAST_SHARE
+        ]
+
+
+def _best(origins: list[Origin]) -> Origin | None:
+    if not origins:
+        return None
+    closest = max(origin.comparison.share for origin in origins)
+
+    def rank(origin: Origin) -> tuple[bool, bool, bool, bool, float, bool]:
+        comparison = origin.comparison
+        close = comparison.share >= closest - _TWIN_MARGIN
+        identical = comparison.content == "identical"
+        return close, bool(origin.number), comparison.exact, origin.on_default, comparison.share, identical
+
+    return max(origins, key=rank)

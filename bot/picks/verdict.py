@@ -1,0 +1,123 @@
+"""From evidence to a verdict. No I/O."""
+
+import re
+from dataclasses import replace
+
+from bot.picks.compare import Comparison
+from bot.picks.model import Evidence, Judgement, Reason, Verdict
+from bot.picks.origin import Origin
+from bot.picks.subject import Claim
+
+# To overrule what the author wrote, another pull request must have nearly all of the commit's lines.
+CONVINCING_SHARE = 0.8
+
+_FIXUP = re.compile(r"(fixup|squash|amend)! ")
+_NUMBER_SUFFIX = re.compile(r"\s*\(#(\d{1,10})\)$")
+
+
+def judge(evidence: Evidence, content_policy: str) -> Judgement:
+    if evidence.in_upstream:
+        return Judgement(evidence, Verdict.VALID, "upstream-commit")
+    verdict, reason = _decide(evidence, content_policy)
+    suggestion = _suggestion(evidence)
+    if has_root_author(evidence) and verdict not in (Verdict.ERROR, Verdict.INVALID):
+        verdict, reason = Verdict.INVALID, "root-author"
+    return Judgement(evidence, verdict, reason, suggestion)
+
+
+def has_root_author(evidence: Evidence) -> bool:
+    return evidence.commit.email.lower().startswith("root@")
+
+
+def is_fixup(evidence: Evidence) -> bool:
+    return bool(_FIXUP.match(evidence.commit.subject))
+
+
+def _decide(evidence: Evidence, content_policy: str) -> tuple[Verdict, Reason]:
+    claim = evidence.reading.claim
+    if evidence.commit.is_merge:
+        if evidence.clean_merge:
+            return Verdict.VALID, "clean-merge"
+        return (Verdict.ERROR, "unchecked") if evidence.problem else (Verdict.NEEDS_APPROVAL, "merge")
+    if is_fixup(evidence):
+        return Verdict.INVALID, "fixup"
+    if not claim:
+        # Without upstream's history, it cannot be told from one of upstream's own commits.
+        return (Verdict.ERROR, "unchecked") if evidence.problem else (Verdict.INVALID, "no-prefix")
+    if not evidence.reading.well_formed:
+        return Verdict.INVALID, "near-miss"
+    if claim.revert:
+        return Verdict.NEEDS_APPROVAL, "revert"
+    if claim.kind != "pick":
+        return Verdict.NEEDS_APPROVAL, claim.kind
+    if evidence.repository is None:
+        return Verdict.NEEDS_APPROVAL, "foreign-repository"
+    return _decide_pick(evidence, content_policy)
+
+
+def _decide_pick(evidence: Evidence, content_policy: str) -> tuple[Verdict, Reason]:
+    pull, comparison = evidence.pull, evidence.comparison
+    if evidence.problem or not pull or pull.state == "unknown":
+        return Verdict.ERROR, "unchecked"
+    if pull.state in ("absent", "issue"):
+        return Verdict.INVALID, pull.state
+    if _other_number(evidence):
+        return Verdict.INVALID, "wrong-number"
+    if pull.state != "merged":
+        return Verdict.NEEDS_APPROVAL, pull.state
+    if not evidence.landed:
+        return Verdict.NEEDS_APPROVAL, "scratch-branch"
+    if evidence.reverts:
+        return Verdict.NEEDS_APPROVAL, "reverted"
+    if content_policy == "off":
+        return Verdict.VALID, "merged"
+    if not comparison or comparison.unreadable:
+        return Verdict.ERROR, "unchecked"
+    if comparison.too_large:
+        return Verdict.NEEDS_APPROVAL, "too-large"
+    if not comparison.related:
+        return Verdict.NEEDS_APPROVAL, "unrelated"
+    if comparison.guarded or evidence.new_sources:
+        return Verdict.NEEDS_APPROVAL, "guarded"
+    if content_policy == "strict" and not comparison.exact:
+        return Verdict.NEEDS_APPROVAL, "adapted"
+    return Verdict.VALID, "merged"
+
+
+def settles_origin(comparison: Comparison | None) -> bool:
+    """Whether the cited pull request fits so well that no other need be looked for."""
+    return bool(comparison and comparison.related and comparison.share >= CONVINCING_SHARE)
+
+
+def _other_number(evidence: Evidence) -> int | None:
+    """The pull request that the content shows, where the subject gives none or another."""
+    origin, claim = evidence.origin, evidence.reading.claim
+    if not origin or not origin.number:
+        return None
+    if not claim:
+        return origin.number
+    if claim.number == origin.number or not _overrules(origin, evidence):
+        return None
+    return origin.number
+
+
+def _overrules(origin: Origin, evidence: Evidence) -> bool:
+    cited = evidence.comparison
+    if cited and cited.related:
+        # A pick may well be closer to the release-branch twin of what it rightly cites.
+        return origin.comparison.exact and origin.on_default and evidence.landed_on_default
+    return settles_origin(origin.comparison)
+
+
+def _suggestion(evidence: Evidence) -> str | None:
+    reading = evidence.reading
+    if evidence.commit.is_merge or is_fixup(evidence):
+        return None
+    if number := _other_number(evidence):
+        title = reading.title
+        if (suffix := _NUMBER_SUFFIX.search(title[-40:])) and int(suffix[1]) == number:
+            title = title.removesuffix(suffix[0])
+        # Origins are looked for in the repository that the subject cites.
+        cited = reading.claim if reading.claim and reading.claim.kind == "pick" else Claim("pick", title)
+        return str(replace(cited, number=number, title=title))
+    return str(reading.claim) if reading.claim and not reading.well_formed else None

@@ -1,0 +1,1 @@
+"""What upstream has: its history and its pull requests."""

@@ -1,0 +1,131 @@
+"""Questions about the commits that upstream's default branch, release branches and tags reach."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from bot.upstream.index import Index, split_path
+from bot.upstream.mentions import Relation, is_revert, plain_title
+
+_COLUMNS = "c.sha, c.parents, c.subject, c.at, c.number, c.landing, c.on_default"
+_DEEPEST_REVERT = 6
+
+
+@dataclass(frozen=True)
+class Entry:
+    sha: str
+    parents: tuple[str, ...]
+    subject: str
+    at: int
+    # The pull request that its own subject names.
+    number: int | None
+    # The merge that brought it in, or itself.
+    landing: str
+    on_default: bool
+
+
+@dataclass(frozen=True)
+class Touch:
+    sha: str
+    old_blob: str
+    new_blob: str
+
+
+@dataclass(frozen=True)
+class LaterCommit:
+    """An upstream commit that says it reverts or fixes something."""
+
+    sha: str
+    subject: str
+    number: int | None
+
+
+class History:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+
+    def get(self, sha: str) -> Entry | None:
+        """By full or abbreviated id."""
+        return next(iter(self._select("WHERE sha >= ? AND sha < ? LIMIT 1", sha, f"{sha}g")), None)
+
+    def landing_of(self, number: int) -> Entry | None:
+        """The merge or squash commit that names the number. Imported histories can name it too."""
+        order = "depth, length(parents) DESC, on_default DESC, at DESC"
+        return next(iter(self._select(f"WHERE number = ? ORDER BY {order} LIMIT 1", number)), None)
+
+    def members(self, landing: str) -> list[Entry]:
+        return self._select("WHERE landing = ? ORDER BY at", landing)
+
+    def number_of(self, entry: Entry) -> int | None:
+        landing = self.get(entry.landing)
+        return landing.number if landing else None
+
+    def titled(self, title: str, most: int) -> list[Entry]:
+        return self._select("WHERE title = ? ORDER BY on_default DESC, at DESC LIMIT ?", plain_title(title), most)
+
+    def touches(self, path: str, most: int) -> list[Touch]:
+        """The newest changes to this path; if it has none, to files of its name elsewhere."""
+        self._index.scan_paths()
+        name, folder = split_path(path)
+        query = (
+            "SELECT c.sha, old, new FROM touches t CROSS JOIN commits c ON c.sha = lower(hex(t.sha)) "
+            "WHERE {} ORDER BY c.at DESC LIMIT ?"
+        )
+        db = self._index.db
+        rows = db.execute(query.format("name = ? AND folder = ?"), (name, folder, most)).fetchall()
+        rows = rows or db.execute(query.format("name = ?"), (name, most // 4)).fetchall()
+        return [Touch(sha, old.hex(), new.hex()) for sha, old, new in rows]
+
+    def reverts(self, number: int | None, landed: Collection[str]) -> list[LaterCommit]:
+        """Reverts that still stand, of the pull request that landed as these commits."""
+        return [self._later(entry) for entry in self._standing_reverts(number, landed, _DEEPEST_REVERT)]
+
+    def fixes(self, number: int | None, landed: Collection[str]) -> list[LaterCommit]:
+        return [self._later(entry) for entry in self._mentioning("fixes", number, landed)]
+
+    def _standing_reverts(self, number: int | None, landed: Collection[str], depth: int) -> list[Entry]:
+        def undone(revert: Entry) -> bool:
+            # Code that came back inside another change came with the mending that a pick would lack.
+            later = self._standing_reverts(self.number_of(revert), [revert.landing], depth - 1) if depth else []
+            return any(is_revert(entry.subject) for entry in later)
+
+        return [revert for revert in self._mentioning("reverts", number, landed) if not undone(revert)]
+
+    def _mentioning(self, relation: Relation, number: int | None, landed: Collection[str]) -> list[Entry]:
+        """One commit for each later landing that mentions any part of this one."""
+        own = [entry for sha in landed for entry in self.members(sha) or filter(None, [self.get(sha)])]
+        landed_at = min((entry.at for entry in own if entry.sha in landed), default=0)
+        join = "JOIN mentions m ON m.sha = c.sha WHERE m.relation = ? AND m.start = ? AND"
+
+        def naming(name: str) -> list[Entry]:
+            return self._select(f"{join} m.target = ?", relation, name[:7], name)
+
+        by_title = [later for entry in own for later in naming(f"title:{plain_title(entry.subject)}")]
+        found = [*naming(f"#{number}"), *(later for later in by_title if not self._names_a_commit(later))]
+        found = [entry for entry in found if (self.get(entry.landing) or entry).at >= landed_at]
+        for entry in own:
+            found += self._select(f"{join} ? LIKE m.target || '%'", relation, entry.sha[:7], entry.sha)
+        return _one_per_landing(entry for entry in found if entry not in own)
+
+    def _names_a_commit(self, revert: Entry) -> bool:
+        """Titles repeat, so one counts only where the reverted id is of no use, as after a squash merge."""
+        query = "SELECT target FROM mentions WHERE sha = ? AND relation = 'reverts'"
+        return any(self.get(target) for (target,) in self._index.db.execute(query, [revert.sha]).fetchall())
+
+    def _later(self, entry: Entry) -> LaterCommit:
+        return LaterCommit(entry.sha, entry.subject, self.number_of(entry))
+
+    def _select(self, clause: str, *values: Any) -> list[Entry]:
+        rows = self._index.db.execute(f"SELECT {_COLUMNS} FROM commits c {clause}", values)
+        return [
+            Entry(sha, tuple(parents.split()), subject, at, number, landing, bool(on_default))
+            for sha, parents, subject, at, number, landing, on_default in rows
+        ]
+
+
+def _one_per_landing(entries: Iterable[Entry]) -> list[Entry]:
+    """Oldest first, and a commit with a subject of its own in preference to its merge."""
+    chosen: dict[str, Entry] = {}
+    for entry in sorted(entries, key=lambda entry: (len(entry.parents), entry.at, entry.sha)):
+        chosen.setdefault(entry.landing, entry)
+    return list(chosen.values())

@@ -1,0 +1,35 @@
+"""Merged pull requests stay merged, so each is looked up once."""
+
+import json
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from bot.names import LARGEST_NUMBER
+from bot.upstream.model import UpstreamPull
+
+
+class MergedPulls:
+    """A file for each. One that cannot be read or written only costs another lookup."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def recall(self, numbers: Iterable[int]) -> dict[int, UpstreamPull]:
+        found = {}
+        for number in numbers:
+            if number <= LARGEST_NUMBER:
+                with suppress(OSError, ValueError, TypeError):
+                    found[number] = UpstreamPull(**json.loads((self._folder / f"{number}.json").read_bytes()))
+        return found
+
+    def remember(self, pulls: Iterable[UpstreamPull]) -> None:
+        with suppress(OSError):
+            for pull in pulls:
+                if pull.state == "merged" and pull.merge_commit:
+                    self._folder.mkdir(parents=True, exist_ok=True)
+                    draft = self._folder / f"{uuid.uuid4().hex}.tmp"
+                    draft.write_text(json.dumps(asdict(pull)))
+                    draft.replace(self._folder / f"{pull.number}.json")
