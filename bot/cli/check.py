@@ -1,0 +1,77 @@
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from bot.cli import options
+from bot.errors import BotError
+
+if TYPE_CHECKING:
+    from bot.cli.findings import Findings
+    from bot.local import Choices
+
+_PULL = re.compile(
+    r"(?P<name>[\w-]+/[\w.-]+)#(?P<number>[0-9]{1,9})"
+    r"|(?P<server>https?://[^/@]+)/(?P<linked>[\w-]+/[\w.-]+)/pull/(?P<id>[0-9]{1,9})(?:[/?#].*)?"
+)
+
+
+@click.command()
+@click.argument("target", required=False, metavar="[RANGE | OWNER/NAME#N | URL]")
+@options.upstream_options
+@click.option("--start", "-start", metavar="REV", help="Check the commits after this one.")
+@click.option("--end", "-end", metavar="REV", help="Check up to this commit.  [default: HEAD]")
+@click.option("--content", type=click.Choice(["related", "strict", "off"]), help="Override the content policy.")
+@click.option("--format", "form", type=click.Choice(["text", "markdown", "json"]), default="text", show_default=True)
+@click.option("--strict", is_flag=True, help="Also fail on commits that need approval.")
+def check(
+    target: str | None,
+    upstream: str | None,
+    upstream_dir: Path | None,
+    config: Path | None,
+    start: str | None,
+    end: str | None,
+    content: str | None,
+    form: str,
+    strict: bool,
+) -> None:
+    """Judge local commits, or a pull request as a dry run.
+
+    Without a range, checks what this branch adds to the fork's base branch. Exits 0 if there is nothing to
+    correct, 1 if there is, and 2 if it could not find out.
+    """
+    from bot.cli.findings import exit_status, show
+
+    if target and (start is not None or end is not None):
+        raise click.UsageError("give a range or --start and --end, not both")
+    if "" in (target, start, end):
+        raise click.UsageError("a revision is empty; is a variable unset?")
+    chosen = options.choices(config, upstream, upstream_dir, content)
+    if pull := _PULL.fullmatch(target or ""):
+        findings = _check_pull(pull, chosen)
+    else:
+        findings = _check_range(*(options.split_range(target) if target else (start, end or "HEAD")), chosen)
+    show(findings, form)
+    raise SystemExit(exit_status(findings, strict))
+
+
+def _check_range(start: str | None, end: str, chosen: "Choices") -> "Findings":
+    from bot.cli.findings import Findings
+    from bot.messages.report import Setting
+    from bot.messages.text import Markdown
+
+    with options.workspace(chosen) as workspace:
+        commits = workspace.range(start, end)
+        report = workspace.judge(commits)
+        setting = Setting(Markdown(workspace.settings.server_url), workspace.fork, prefixes=workspace.policy.prefixes)
+        return Findings(commits.name, report, setting, problem=workspace.merge_base_problem(commits.head))
+
+
+def _check_pull(pull: re.Match[str], chosen: "Choices") -> "Findings":
+    from bot.cli.dry_run import dry_run, settings_for
+
+    if chosen.upstream_dir:
+        raise BotError("a pull request is read from GitHub, so --upstream-dir cannot be used; check a range instead")
+    settings = settings_for(options.start(), pull["server"])
+    return dry_run(settings, (pull["name"] or pull["linked"]).lower(), int(pull["number"] or pull["id"]), chosen)

@@ -1,0 +1,87 @@
+"""`check` on a pull request: the server's own path, without its last step."""
+
+import base64
+import logging
+
+from bot.cli.findings import Findings
+from bot.config import Config, Policy
+from bot.config_file import parse_config
+from bot.errors import BotError, Refused
+from bot.gather import Gatherer
+from bot.github.auth import GitHub
+from bot.github.cli_token import with_cli_token
+from bot.github.client import Client, expected_shape, route
+from bot.github.read import read_bare_pull
+from bot.local import COMMITCHECKER, CONFIG_IN_REPOSITORY, Choices, commitchecker_policy
+from bot.messages.report import Setting
+from bot.messages.text import Markdown
+from bot.review.decide import decide
+from bot.runtime import Runtime
+from bot.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def settings_for(settings: Settings, linked_server: str | None) -> Settings:
+    """Credentials go only to the server that they were set for, whatever link was pasted."""
+    server = (linked_server or settings.server_url).lower().replace("://www.", "://")
+    if server != settings.server_url.lower():
+        if settings.github_server_url or settings.github_api_url:
+            raise BotError(f"the link is to {server}, but GITHUB_SERVER_URL is {settings.server_url}")
+        unset = dict.fromkeys(("github_token", "github_app_id", "backport_bot_upstream_token"))
+        settings = settings.model_copy(update={"github_server_url": server, **unset})
+    return with_cli_token(settings)
+
+
+def dry_run(settings: Settings, repository: str, number: int, chosen: Choices) -> Findings:
+    github = GitHub(settings)
+    try:
+        policy = _policy(github.client(repository), repository, number, chosen)
+        config = chosen.config or Config()
+        with Gatherer(Runtime(github, lambda: config, dry_run=True), repository, policy) as gatherer:
+            thread = gatherer.thread(number)
+            if not thread.is_pull:
+                raise BotError(f"{repository}#{number} is an issue, not a pull request")
+            facts = gatherer.facts(thread, even_if_closed=True)
+    except Refused as error:
+        if error.status != 404:
+            raise
+        raise BotError(f"{repository}#{number} is no pull request that these credentials can see ({error})") from None
+    if not settings.has_credentials:
+        log.info("without a token the conversation is not read, so approvals are not shown")
+    decision = decide(facts)
+    assert facts.report
+    setting = Setting(
+        Markdown(settings.server_url), repository, prefixes=policy.prefixes, accepted_by=decision.accepted_by
+    )
+    return Findings(f"{repository}#{number}", facts.report, setting, plan=decision.plan)
+
+
+def _policy(client: Client, repository: str, number: int, chosen: Choices) -> Policy:
+    policy = chosen.config.repositories.get(repository) if chosen.config else None
+    if not policy and not chosen.upstream:
+        if chosen.config:
+            raise BotError(f"{repository} is not under 'repositories' in the configuration; add it, or pass --upstream")
+        policy = _policy_on_branch(client, repository, read_bare_pull(client, repository, number).base)
+    policy = policy or Policy()
+    upstream = chosen.upstream or policy.upstream
+    if not upstream:
+        raise BotError(
+            f"cannot tell which repository is upstream of {repository}; pass --upstream OWNER/NAME or --config"
+        )
+    return policy.model_copy(update={"upstream": upstream, "content": chosen.content or policy.content})
+
+
+def _policy_on_branch(client: Client, repository: str, branch: str) -> Policy | None:
+    def read(path: str) -> bytes:
+        try:
+            with expected_shape():
+                return base64.b64decode(
+                    client.get(route(repository, "contents", *path.split("/")), ref=branch)["content"]
+                )
+        except Refused:
+            return b""
+
+    if data := read(CONFIG_IN_REPOSITORY):
+        return parse_config(data, CONFIG_IN_REPOSITORY).repositories.get(repository)
+    return commitchecker_policy(read(COMMITCHECKER))

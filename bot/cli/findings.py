@@ -1,0 +1,131 @@
+"""What `check` found, as text, Markdown or JSON."""
+
+import json
+from dataclasses import dataclass
+
+import click
+
+from bot.messages.data import report_data
+from bot.messages.reasons import FORMS, explain, notes
+from bot.messages.report import Setting, diff_lines, report_markdown, summary
+from bot.messages.text import Plain, code, counted, printable
+from bot.picks.model import Judgement, Report, Verdict
+from bot.plan import Plan, without_marker
+
+_COLOURS = {
+    Verdict.ERROR: "magenta",
+    Verdict.INVALID: "red",
+    Verdict.NEEDS_APPROVAL: "yellow",
+    Verdict.VALID: "green",
+}
+_INDENT = "    "
+_DIFF_LINES = 60
+
+
+@dataclass(frozen=True)
+class Findings:
+    # The range or the pull request.
+    name: str
+    report: Report
+    setting: Setting
+    # Something to correct that belongs to no one commit.
+    problem: str | None = None
+    # What the server would do to the pull request.
+    plan: Plan | None = None
+
+
+def exit_status(findings: Findings, strict: bool) -> int:
+    verdict = findings.report.verdict
+    if verdict is Verdict.ERROR:
+        return 2
+    waiting = verdict is Verdict.NEEDS_APPROVAL and not findings.setting.accepted_by
+    return int(verdict is Verdict.INVALID or bool(findings.problem) or (strict and waiting))
+
+
+def show(findings: Findings, form: str) -> None:
+    {"json": _show_json, "markdown": _show_markdown, "text": _show_text}[form](findings)
+    if problem := findings.report.problem:
+        level = "error" if findings.report.verdict is Verdict.ERROR else "warning"
+        click.echo(f"{level}: {printable(problem, 1000)}", err=True)
+    if findings.problem:
+        click.echo(f"error: {printable(findings.problem)}", err=True)
+
+
+def _comments(plan: Plan | None) -> dict[str, str]:
+    return {purpose: without_marker(body) for purpose, body in plan.comments.items() if body} if plan else {}
+
+
+def _show_json(findings: Findings) -> None:
+    data = report_data(findings.report, bool(findings.setting.accepted_by))
+    if findings.problem:
+        data |= {"validated": False, "problem": findings.problem}
+    if plan := findings.plan:
+        data |= {
+            "accepted_by": list(findings.setting.accepted_by),
+            "labels": sorted(name for name, wanted in plan.labels.items() if wanted),
+            "statuses": {name: {"state": s.state, "description": s.description} for name, s in plan.statuses.items()},
+            "comments": _comments(plan),
+        }
+    click.echo(json.dumps(data, indent=2))
+
+
+def _show_markdown(findings: Findings) -> None:
+    parts = list(_comments(findings.plan).values()) or [report_markdown(findings.report, findings.setting)]
+    if findings.problem:
+        parts.insert(0, f"**Correct this:** {code(findings.problem)}")
+    if findings.plan:
+        parts.append(
+            "\n".join(f"- `{name}`: {s.state}, {code(s.description)}" for name, s in findings.plan.statuses.items())
+        )
+    click.echo("\n\n---\n\n".join(parts))
+
+
+def _show_text(findings: Findings) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True, highlight=False)
+
+    def say(text: str, style: str = "") -> None:
+        console.print(Text(text, style))
+
+    report = findings.report
+    own = [judgement for judgement in report.judgements if not judgement.evidence.in_upstream]
+    say(f"{findings.name}: {counted(len(report.judgements), 'commit')}", "bold")
+    if synced := len(report.judgements) - len(own):
+        say(f"\nvalid  {counted(synced, 'commit')} from upstream's own history", "green")
+    for judgement in own:
+        heading = f"  {judgement.commit.sha[:10]}  {printable(judgement.commit.subject)}"
+        console.print(Text.assemble("\n", (judgement.verdict.value, f"bold {_COLOURS[judgement.verdict]}"), heading))
+        for line, style in _details(judgement):
+            say(_INDENT + printable(line, 2000), style)
+    if any(j.reason in ("no-prefix", "absent", "issue") and not j.suggested_subject for j in own):
+        say("\nEach subject must take one of these forms:")
+        for form, meaning in (
+            *FORMS,
+            *((f"{p} Title", "a further form of this fork's") for p in findings.setting.prefixes),
+        ):
+            say(f"{_INDENT}{form:<26}{meaning}")
+    if report.judgements:
+        say(f"\n{summary(report, findings.setting.accepted_by)}.", "bold")
+    if any(judgement.suggested_subject for judgement in own):
+        say("`backport-bot fix` applies the suggested subjects.")
+    for purpose, body in _comments(findings.plan).items():
+        if purpose != "report":
+            say(f"\n{body}")
+    for name, status in findings.plan.statuses.items() if findings.plan else ():
+        say(f"{name}: {status.state}: {status.description}")
+
+
+def _details(judgement: Judgement) -> list[tuple[str, str]]:
+    lines = [(line, "") for line in (explain(judgement, Plain()), *notes(judgement, Plain()))]
+    if judgement.suggested_subject:
+        lines.append((f"Use this subject: {judgement.suggested_subject}", "bold"))
+    if comparison := judgement.comparison:
+        omitted = () if comparison.same_bump else comparison.omitted
+        for title, excerpts in (("not upstream's", comparison.foreign), ("upstream's, and missing", omitted)):
+            if excerpts:
+                lines.append((f"These lines are {title}:", ""))
+                for line in diff_lines(excerpts, _DIFF_LINES):
+                    lines.append((f"  {line}", {"+": "green", "-": "red"}.get(line[:1], "dim")))
+    return lines

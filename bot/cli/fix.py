@@ -1,0 +1,70 @@
+import shlex
+from pathlib import Path
+
+import click
+
+from bot.cli import options
+from bot.errors import BotError
+
+
+@click.command()
+@click.argument("target", required=False, metavar="[RANGE]")
+@options.upstream_options
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+def fix(target: str | None, upstream: str | None, upstream_dir: Path | None, config: Path | None, yes: bool) -> None:
+    """Rewrite local subjects to the suggested ones.
+
+    Only subjects change. Exits 1 if something is left to correct by hand.
+    """
+    from bot.git.objects import commits_between
+    from bot.git.rewrite import move_ref, require_no_operation_under_way, reword
+    from bot.messages.reasons import explain
+    from bot.messages.text import Plain, counted, printable
+    from bot.picks.model import Verdict
+    from bot.picks.verdict import has_root_author
+
+    with options.workspace(options.choices(config, upstream, upstream_dir)) as workspace:
+        clone = workspace.clone
+        require_no_operation_under_way(clone.git)
+        commits, head = workspace.range(*options.split_range(target)), clone.commit("HEAD")
+        if commits_between(clone.git, head, commits.head):
+            raise BotError(f"{commits.name} is not part of the current branch; check that branch out first")
+        report = workspace.judge(commits)
+    if report.problem:
+        raise BotError(f"nothing was changed: {report.problem}")
+
+    subjects = {j.commit.sha: j.suggested_subject for j in report.judgements if j.suggested_subject}
+    for judgement in report.judgements:
+        if new := judgement.suggested_subject:
+            click.echo(judgement.commit.sha[:10])
+            click.secho(f"  - {printable(judgement.commit.subject, 1000)}", fg="red")
+            click.secho(f"  + {printable(new, 1000)}", fg="green")
+    if subjects:
+        if not yes and not _agrees(f"Rewrite {counted(len(subjects), 'subject')}?"):
+            click.echo("Nothing was changed.")
+            raise SystemExit(1)
+        new_head, unsigned = reword(clone.git, commits_between(clone.git, commits.base, head), subjects)
+        move_ref(clone.git, "HEAD", head, new_head)
+        click.echo(f"Rewrote {counted(len(subjects), 'subject')}.")
+        if unsigned:
+            resign = f"git rebase --force-rebase --gpg-sign {commits.base[:10]}"
+            click.echo(f"{counted(unsigned, 'signature')} no longer held. To sign again: {resign}")
+        click.echo(f"To undo: git reset --soft {head[:12]}")
+        remote = clone.push_remote
+        branch = shlex.quote(clone.branch) if clone.branch else "HEAD:YOUR-BRANCH"
+        click.echo(f"To push: git push --force-with-lease {shlex.quote(remote)} {branch}")
+    else:
+        click.echo(f"No subject to rewrite in {commits.name}.")
+
+    left = [j for j in report.having(Verdict.INVALID) if not j.suggested_subject or has_root_author(j.evidence)]
+    for judgement in left:
+        why = "Its author is root@." if judgement.suggested_subject else explain(judgement, Plain())
+        click.echo(f"Left for you: {printable(judgement.commit.subject)}\n  {why} `backport-bot check` says more.")
+    raise SystemExit(int(bool(left)))
+
+
+def _agrees(question: str) -> bool:
+    try:
+        return click.confirm(question, err=True)
+    except click.Abort:
+        raise BotError("no answer, so nothing was changed; pass --yes to go ahead without being asked") from None

@@ -1,0 +1,83 @@
+"""Options and set-up that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from bot.names import repository_name
+
+if TYPE_CHECKING:
+    from bot.local import Choices, Workspace
+    from bot.settings import Settings
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _repository(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:
+    try:
+        return repository_name(value) if value is not None else None
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def config_option(required: bool) -> Callable[[F], F]:
+    return click.option(
+        "--config",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        envvar="BACKPORT_BOT_CONFIG",
+        required=required,
+        help="The configuration file.",
+    )
+
+
+def upstream_options(command: F) -> F:
+    """Adds `config`, `upstream` and `upstream_dir`."""
+    command = config_option(required=False)(command)
+    command = click.option(
+        "--upstream-dir",
+        type=click.Path(path_type=Path),
+        help="A clone of upstream, to work without the network.",
+    )(command)
+    return click.option("--upstream", metavar="OWNER/NAME", callback=_repository, help="The upstream repository.")(
+        command
+    )
+
+
+dry_run_option = click.option("--dry-run", is_flag=True, help="Log what would be written to GitHub, and write nothing.")
+
+
+def start(*, json_logs: bool = False) -> "Settings":
+    from bot import logs
+    from bot.settings import load_settings
+
+    settings = load_settings()
+    logs.configure(settings.backport_bot_log_level, settings.secrets, as_json=json_logs)
+    return settings
+
+
+def choices(
+    config: Path | None, upstream: str | None, upstream_dir: Path | None, content: str | None = None
+) -> "Choices":
+    from bot.config_file import load_config
+    from bot.local import Choices
+
+    return Choices(load_config(config) if config else None, upstream, upstream_dir, content)
+
+
+def workspace(chosen: "Choices") -> "Workspace":
+    from bot.local import Workspace
+
+    return Workspace(Path.cwd(), start(), chosen)
+
+
+def split_range(text: str | None) -> tuple[str | None, str]:
+    """`A..B`, `A..` or `A...B`; a lone revision is the start, as for `git rebase`."""
+    if not text:
+        return None, "HEAD"
+    if text.endswith("^!"):
+        return f"{text[:-2]}^", text[:-2]
+    first, _, last = text.replace("...", "..").partition("..")
+    return first or "HEAD", last or "HEAD"

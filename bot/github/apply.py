@@ -1,0 +1,70 @@
+"""The only place that writes to GitHub."""
+
+import logging
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from bot.errors import Paused, Refused
+from bot.github.client import Client, route
+from bot.plan import Write
+
+log = logging.getLogger(__name__)
+
+
+class Writer:
+    """No write is retried here: it may have taken effect. The job runs again, and rereads first."""
+
+    def __init__(self, client: Client, repository: str, writes_per_minute: Callable[[], float], dry_run: bool) -> None:
+        self._client, self._repository, self._pace = client, repository, writes_per_minute
+        self.dry_run = dry_run
+        self.made: list[Write] = []
+        # Writes that lack a permission, which trying again would not give them.
+        self.forbidden: list[Write] = []
+
+    def apply(self, stages: Sequence[Sequence[Write]]) -> None:
+        """A stage's writes go out together. A failed one stops no other, and is raised at the end."""
+        self._reserve(sum(map(len, stages)))
+        failures: list[BaseException] = []
+        for stage in stages:
+            with ThreadPoolExecutor(4) as pool:
+                outcomes = [(write, pool.submit(self._send, write)) for write in stage]
+            for write, outcome in outcomes:
+                error = outcome.exception()
+                if isinstance(error, Refused) and error.status == 403:
+                    log.warning(
+                        "not allowed to %s, which needs '%s: write': %s",
+                        write.description,
+                        write.permission,
+                        error,
+                    )
+                    self.forbidden.append(write)
+                elif error:
+                    failures.append(error)
+                else:
+                    self._note(write)
+        if failures:
+            raise next((error for error in failures if isinstance(error, Paused)), failures[0])
+
+    def perform(self, write: Write) -> Any:
+        """One write, and GitHub's answer."""
+        self._reserve(1)
+        answer = self._send(write)
+        self._note(write)
+        return answer
+
+    def _reserve(self, count: int) -> None:
+        # A job that has begun to write may finish, or it could be cut off at the same place for ever.
+        if count and not self.dry_run:
+            self._client.limits.reserve_writes(count, self._pace(), begun=bool(self.made))
+
+    def _note(self, write: Write) -> None:
+        self.made.append(write)
+        log.info("%s %s", "would" if self.dry_run else "did", write.description)
+
+    def _send(self, write: Write) -> Any:
+        if self.dry_run:
+            return None
+        if write.method == "GRAPHQL":
+            return self._client.graphql(str(write.path[0]), **(write.body or {}))
+        return self._client.request(write.method, route(self._repository, *write.path), write.body, write.harmless).data

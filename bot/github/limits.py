@@ -1,0 +1,58 @@
+"""Keeping within GitHub's rate limits without holding a thread."""
+
+import threading
+import time
+from collections.abc import Mapping
+
+from bot.errors import Paused
+
+
+class Limits:
+    """The state of one credential, shared by every job that uses it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._strikes = 0
+        self._spent, self._spent_at = 0.0, time.monotonic()
+        self.paused_until = 0.0
+        # Requests left this hour, by GitHub's name for the quota.
+        self.remaining: dict[str, int] = {}
+
+    def check(self) -> None:
+        if (seconds := self.paused_until - time.time()) > 0:
+            raise Paused(seconds)
+
+    def pause_until(self, moment: float) -> None:
+        with self._lock:
+            self.paused_until = max(self.paused_until, moment)
+
+    def observe(self, headers: Mapping[str, str], limited: bool) -> None:
+        """Note a response; raise Paused if it was a refusal for going too fast."""
+        remaining = headers.get("x-ratelimit-remaining", "")
+        if remaining.isdigit():
+            self.remaining[headers.get("x-ratelimit-resource", "core")] = int(remaining)
+        if not limited:
+            self._strikes = 0
+            return
+        retry_after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
+        if retry_after.isdigit():
+            seconds = float(retry_after)
+        elif remaining == "0" and reset.isdigit():
+            seconds = int(reset) - time.time()
+        else:
+            seconds = 60 * 2 ** min(self._strikes, 4)
+            self._strikes += self.paused_until < time.time()
+        seconds = min(max(seconds, 1), 3700)
+        self.pause_until(time.time() + seconds)
+        raise Paused(seconds)
+
+    def reserve_writes(self, count: int, per_minute: float, begun: bool = False) -> None:
+        """A pull request's writes go out together, or wait together for room."""
+        with self._lock:
+            now, rate = time.monotonic(), per_minute / 60
+            self._spent, self._spent_at = max(0, self._spent - (now - self._spent_at) * rate), now
+            # A small burst on top of the steady rate keeps any one minute close to the limit.
+            excess = self._spent - per_minute / 8
+            if excess > 0 and not begun:
+                raise Paused(excess / rate + 0.05)
+            self._spent += count

@@ -1,0 +1,36 @@
+"""Listing a repository's pull requests."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bot.github.client import Client, Json, expected_shape, owner_and_name
+from bot.github.queries import query
+from bot.github.read import pulse_of
+
+
+@dataclass(frozen=True)
+class Head:
+    number: int
+    sha: str
+    base: str
+
+
+def open_heads(client: Client, repository: str) -> list[Head]:
+    with expected_shape():
+        return [Head(n["number"], n["headRefOid"], n["baseRefName"]) for n in _walk(client, "Heads", repository)]
+
+
+def open_pulses(client: Client, repository: str, *, checks: bool) -> dict[int, str]:
+    with expected_shape():
+        return {node["number"]: pulse_of(node) for node in _walk(client, "OpenPulls", repository, checks=checks)}
+
+
+def _walk(client: Client, name: str, repository: str, **variables: object) -> Iterator[Json]:
+    after = None
+    while True:
+        data = client.graphql(query(name), **owner_and_name(repository), after=after, **variables)
+        page = data["repository"]["list"]
+        yield from filter(None, page["nodes"])
+        if not page["pageInfo"]["hasNextPage"]:
+            return
+        after = page["pageInfo"]["endCursor"]

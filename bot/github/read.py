@@ -1,0 +1,193 @@
+"""Reading one pull request or issue, in a single request unless its thread is long."""
+
+import hashlib
+import json
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, Literal
+
+from bot.github.client import Client, Json, expected_shape, owner_and_name, route
+from bot.github.queries import query
+from bot.model import Event, Post, Status, Thread
+
+_PULSE = (
+    "state",
+    "updatedAt",
+    "isDraft",
+    "headRefOid",
+    "baseRefName",
+    "baseRef",
+    "labels",
+    "commentCount",
+    "reviewCount",
+    "lastCommit",
+)
+
+
+def pulse_of(node: Json) -> str:
+    return hashlib.sha256(json.dumps([node[key] for key in _PULSE], sort_keys=True).encode()).hexdigest()[:32]
+
+
+def seconds(stamp: str) -> int:
+    return int(datetime.fromisoformat(stamp).timestamp())
+
+
+def login_of(actor: Json | None) -> str | None:
+    """As REST and webhooks spell it: GraphQL leaves `[bot]` off, so that a person could pass for an App."""
+    if not actor or not actor.get("login") or actor["login"] == "ghost":
+        return None
+    login: str = actor["login"].lower()
+    return f"{login.removesuffix('[bot]')}[bot]" if actor.get("__typename") == "Bot" else login
+
+
+def read_thread(client: Client, repository: str, number: int, *, checks: bool, queue: bool) -> tuple[Thread, str]:
+    """The thread, and the bot's own login."""
+    variables = {"number": number, "head": f"refs/pull/{number}/head", "checks": checks, "queue": queue}
+    data = client.graphql(query("Thread"), **owner_and_name(repository), **variables)
+    with expected_shape():
+        me, node = data["viewer"]["login"].lower(), data["repository"]["thread"]
+        is_pull = node["__typename"] == "PullRequest"
+        posts = [_post("comment", comment, me) for comment in _all(client, node, "comments")]
+        for review in _all(client, node, "reviews") if is_pull else []:
+            posts += _review(review, me)
+        thread = Thread(
+            repository=repository,
+            number=number,
+            is_pull=is_pull,
+            state=node["state" if is_pull else "issueState"].lower(),
+            title=node["title"],
+            opening=_post("body", node, me),
+            posts=tuple(sorted(posts, key=lambda post: post.at)),
+            events=tuple(_event(e, me) for e in _all(client, node, "events" if is_pull else "issueEvents")),
+            labels=frozenset(label["name"].lower() for label in node["labels"]["nodes"]),
+            assignees=frozenset(filter(None, map(login_of, node["assignees"]["nodes"]))),
+            private=data["repository"]["isPrivate"],
+            closed_at=seconds(node["closedAt"]) if node["closedAt"] else None,
+            pulse=pulse_of(node) if is_pull else node["issuePulse"],
+        )
+        return _with_pull_fields(client, thread, data["repository"]) if is_pull else thread, me
+
+
+def read_bare_pull(client: Client, repository: str, number: int) -> Thread:
+    """A pull request without its conversation, by REST, which needs no token."""
+    pull = client.get(route(repository, "pulls", number))
+    with expected_shape():
+        opening = Post(
+            "body",
+            pull["node_id"],
+            0,
+            login_of(pull["user"]),
+            pull["body"] or "",
+            seconds(pull["created_at"]),
+        )
+        return Thread(
+            repository=repository,
+            number=number,
+            is_pull=True,
+            state="merged" if pull["merged_at"] else pull["state"],
+            title=pull["title"],
+            opening=opening,
+            labels=frozenset(label["name"].lower() for label in pull["labels"]),
+            head=pull["head"]["sha"],
+            base=pull["base"]["ref"],
+            base_sha=pull["base"]["sha"],
+            draft=bool(pull.get("draft")),
+        )
+
+
+def read_statuses(client: Client, repository: str, sha: str) -> dict[str, Status]:
+    with expected_shape():
+        return {
+            status["context"]: Status(status["state"], status["description"] or "", status["target_url"] or "")
+            for status in client.pages(route(repository, "commits", sha, "status"), "statuses")
+        }
+
+
+def _with_pull_fields(client: Client, thread: Thread, repository: Json) -> Thread:
+    node, head = repository["thread"], repository["head"]
+    if head and head["oid"] == node["headRefOid"]:
+        statuses = {
+            status["context"]: Status(
+                "pending" if status["state"] == "EXPECTED" else status["state"].lower(),
+                status["description"] or "",
+                status["targetUrl"] or "",
+            )
+            for status in (head["status"] or {}).get("contexts", [])
+        }
+    else:  # refs/pull lags behind a push
+        statuses = read_statuses(client, thread.repository, node["headRefOid"])
+    neighbours = repository["neighbours"]
+    requests = node["reviewRequests"]["nodes"]
+    return replace(
+        thread,
+        head=node["headRefOid"],
+        head_ref=node["headRefName"],
+        same_repository=not node["isCrossRepository"],
+        base=node["baseRefName"],
+        base_tip=node["baseRef"]["target"]["oid"] if node["baseRef"] else None,
+        base_sha=node["baseRefOid"],
+        merge_commit=(node["mergeCommit"] or {}).get("oid"),
+        commit_count=node["lastCommit"]["totalCount"],
+        draft=node["isDraft"],
+        reviewers=frozenset(filter(None, (login_of(request["requestedReviewer"]) for request in requests))),
+        statuses=statuses,
+        neighbours={n["number"]: n["headRefOid"] for n in neighbours["nodes"] if n["number"] != thread.number},
+        more_neighbours=neighbours["pageInfo"]["hasNextPage"],
+        has_merge_queue=node.get("isMergeQueueEnabled", False),
+        in_merge_queue=node.get("isInMergeQueue", False),
+    )
+
+
+def _all(client: Client, node: Json, field: str) -> list[Json]:
+    page = node[field]
+    items: list[Json] = list(page["nodes"])
+    while page["pageInfo"]["hasNextPage"]:
+        page = client.graphql(query(f"More_{field}"), id=node["id"], after=page["pageInfo"]["endCursor"])["node"][field]
+        items += page["nodes"]
+    return [item for item in items if item]
+
+
+def _post(kind: Literal["body", "comment", "review", "inline"], node: Json, me: str, **more: Any) -> Post:
+    author = login_of(node["author"])
+    return Post(
+        kind,
+        node["id"],
+        int(node.get("fullDatabaseId") or 0),
+        author,
+        node["body"] or "",
+        more.pop("at", None) or seconds(node["createdAt"]),
+        url=node["url"],
+        mine=author == me,
+        by_bot=_is_bot(author, me),
+        edited_at=seconds(node["lastEditedAt"]) if node["lastEditedAt"] else None,
+        tampered=bool(node["lastEditedAt"]) and login_of(node["editor"]) != author,
+        reactions=frozenset(g["content"] for g in node.get("reactionGroups") or [] if g["viewerHasReacted"]),
+        **more,
+    )
+
+
+def _review(node: Json, me: str) -> list[Post]:
+    if not node["submittedAt"]:
+        return []
+    shared = {"at": seconds(node["submittedAt"]), "commit": (node["commit"] or {}).get("oid")}
+    inline = [_post("inline", comment, me, **shared) for comment in node["comments"]["nodes"]]
+    return [replace(post, review_state="DISMISSED") if node["state"] == "DISMISSED" else post for post in inline] + [
+        _post("review", node, me, review_state=node["state"], **shared)
+    ]
+
+
+def _event(node: Json, me: str) -> Event:
+    actor = login_of(node["actor"])
+    person = login_of(node.get("assignee") or node.get("requestedReviewer"))
+    subject = node["label"]["name"].lower() if node.get("label") else person or ""
+    return Event(
+        node["__typename"].removesuffix("Event"),
+        actor,
+        seconds(node["createdAt"]),
+        subject,
+        _is_bot(actor, me),
+    )
+
+
+def _is_bot(login: str | None, me: str) -> bool:
+    return login == me or (login or "").endswith("[bot]")

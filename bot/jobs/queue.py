@@ -1,0 +1,114 @@
+"""The durable queue, on DBOS. No other module imports it."""
+
+import time
+import uuid
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+from dbos import DBOS, DBOSClient, EnqueueOptions, WorkflowSerializationFormat
+
+from bot.jobs.job import Job
+
+WORKERS = 8
+
+# These names are stored with every job. Changing one strands the jobs that an earlier release queued.
+_APPLICATION = "backport-bot"
+_VERSION = "1"
+_WORKFLOW = "job"
+_QUEUE = "jobs"
+
+_WAITING = ["ENQUEUED", "DELAYED", "PENDING"]
+_ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+
+
+def migrate(url: str) -> None:
+    DBOS.migrate(url)
+
+
+class Queue:
+    """Make it after forking: it holds connections."""
+
+    def __init__(self, url: str, executor: str) -> None:
+        self._url, self._executor = url, executor
+        self._client = DBOSClient(
+            system_database_url=url,
+            # SQLite has one writer anyway, and waiting for the pool is quicker than its busy timeout.
+            system_database_pool_size=1 if url.startswith("sqlite") else 4,
+            application_name=_APPLICATION,
+            retry_connection_errors=False,
+        )
+
+    def start(self, run: Callable[[Job], None]) -> None:
+        DBOS(
+            config={
+                "name": _APPLICATION,
+                "system_database_url": self._url,
+                "application_version": _VERSION,
+                "executor_id": self._executor,
+                "log_level": "WARNING",
+            }
+        )
+
+        @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=3, serialization_type=WorkflowSerializationFormat.PORTABLE)
+        def workflow(stored: dict[str, Any]) -> None:
+            run(Job.model_validate(stored))
+
+        DBOS.launch()
+        DBOS.register_queue(
+            _QUEUE,
+            partition_concurrency=1,
+            worker_concurrency=WORKERS,
+            polling_interval_sec=0.05,
+            on_conflict="always_update",
+        )
+
+    def stop(self, drain_seconds: int) -> None:
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=drain_seconds)
+        self._client.destroy()
+
+    def put(self, job: Job, delay: float = 0, once: str = "") -> None:
+        """Returns when the job is stored. Of the jobs with one key and one `once`, only the first is."""
+        # Ids sort by time, since SQLite before 3.42 would shuffle the jobs of one second.
+        name = once or f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
+        options: EnqueueOptions = {
+            "workflow_name": _WORKFLOW,
+            "queue_name": _QUEUE,
+            "workflow_id": f"{job.key}|{'retry' if job.retry_token else 'new'}|{name}",
+            "queue_partition_key": job.key,
+            "app_version": _VERSION,
+            "serialization_type": WorkflowSerializationFormat.PORTABLE,
+            # A sweep's hundreds of visits must not hold up someone who has just pushed.
+            "priority": 1 if job.delivery else 2,
+        }
+        if delay:
+            options["delay_seconds"] = delay
+        self._client.enqueue(options, job.model_dump())
+
+    def has_successor(self, job: Job, even_if_delayed: bool = False) -> bool:
+        """Whether a job is waiting that will do the same work with newer facts."""
+        statuses = ["ENQUEUED", "DELAYED"] if even_if_delayed else ["ENQUEUED"]
+        return bool(self._ids(workflow_id_prefix=f"{job.key}|new|", status=statuses, limit=1))
+
+    def depth(self) -> int:
+        return len(self._ids(status=_WAITING))
+
+    def take_over(self, executor: str) -> None:
+        DBOS.recover_workflows([executor])
+
+    def remove_abandoned(self) -> list[str]:
+        """Keys of the jobs that DBOS gave up on, because the process died each time that they ran."""
+        ids = self._ids(status="MAX_RECOVERY_ATTEMPTS_EXCEEDED")
+        if ids:
+            self._client.delete_workflows(ids)
+        return [name.partition("|")[0] for name in ids]
+
+    def prune(self, seconds: float) -> None:
+        before = datetime.fromtimestamp(time.time() - seconds, UTC).isoformat()
+        while ids := self._ids(status=_ENDED, end_time=before, limit=500):
+            self._client.delete_workflows(ids)
+
+    def _ids(self, **filters: Any) -> list[str]:
+        return [
+            found.workflow_id for found in self._client.list_workflows(load_input=False, load_output=False, **filters)
+        ]

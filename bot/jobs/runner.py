@@ -1,0 +1,93 @@
+"""Running queued jobs: retries with backoff, pauses for rate limits, and parking."""
+
+import logging
+import random
+import time
+import uuid
+from contextlib import suppress
+
+from bot import logs
+from bot.errors import BotError, Paused
+from bot.jobs.job import Job
+from bot.jobs.metrics import Metrics
+from bot.jobs.queue import Queue
+from bot.jobs.store import Failure, Store
+from bot.jobs.tasks import Result, perform
+from bot.reconcile import mark_unchecked
+from bot.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+# The waits between attempts come to about an hour.
+MOST_ATTEMPTS = 14
+_LONGEST_WAIT_SECONDS = 600
+# One failed read says little; this many say that the last verdict can no longer be relied on.
+_ATTEMPTS_BEFORE_DOUBT = 3
+
+
+def wait_before_retry(attempts: int) -> float:
+    return float(min(2 * 1.8 ** (attempts - 1), _LONGEST_WAIT_SECONDS))
+
+
+class Runner:
+    def __init__(self, runtime: Runtime, store: Store, queue: Queue, metrics: Metrics) -> None:
+        self._runtime, self._store, self._queue, self._metrics = runtime, store, queue, metrics
+
+    def run(self, job: Job) -> None:
+        with logs.context(delivery=job.delivery, repository=job.repository, pull_request=job.number, job=job.kind):
+            failure = self._store.failure(job.key)
+            superseded = job.retry_token and (not failure or failure.retry_token != job.retry_token)
+            if superseded or self._queue.has_successor(job):
+                return
+            try:
+                result = self._attempt(job)
+            except Paused as pause:
+                self._postpone(job, pause.seconds)
+            except Exception as error:
+                if not isinstance(error, BotError):
+                    log.exception("the job crashed")
+                problem = str(error) if isinstance(error, BotError) else f"internal error: {type(error).__name__}"
+                attempts = self._retry(job, failure, problem)
+                if job.kind == "thread":
+                    with suppress(BotError, Paused):
+                        doubt = attempts >= _ATTEMPTS_BEFORE_DOUBT
+                        mark_unchecked(self._runtime, job.repository, job.number, even_if_checked=doubt)
+            else:
+                self._metrics.observe(job, result.outcome)
+                if result.unfinished:
+                    self._retry(job, failure, result.unfinished)
+                elif failure:
+                    self._store.clear_failure(job.key)
+
+    def _attempt(self, job: Job) -> Result:
+        github = self._runtime.github
+        for name, until in self._store.moments("pause").items():  # as other replicas learnt them
+            github.limits_of(name).pause_until(until)
+        github.limits_of(github.credential_name(job.repository)).check()
+        result = perform(self._runtime, self._store, job)
+        for follow_up in result.follow_ups:
+            self._queue.put(follow_up)
+        return result
+
+    def _postpone(self, job: Job, seconds: float) -> None:
+        for name, limits in list(self._runtime.github.limits.items()):
+            if limits.paused_until > time.time():
+                self._store.set_moment("pause", name, limits.paused_until)
+        # Waiting jobs spread out, or they would all wake, read, and find the pace used up again.
+        crowd = min(self._queue.depth(), 600) * 60 / self._runtime.config().writes_per_minute
+        delay = seconds + random.uniform(0, 0.2 + crowd * (0 if job.delivery else 3))
+        log.info("waiting %.0f s for GitHub's rate limit", delay)
+        # A delivery keeps its own turn. Sweeps must not pile up one more for the same thread each time.
+        if job.delivery or not self._queue.has_successor(job, even_if_delayed=True):
+            self._queue.put(job, delay)
+
+    def _retry(self, job: Job, earlier: Failure | None, problem: str) -> int:
+        """A new delivery starts the count again; a sweep gives a parked job one more try."""
+        attempts = 1 if not earlier or (job.delivery and not job.retry_token) else earlier.attempts + 1
+        token = uuid.uuid4().hex if attempts < MOST_ATTEMPTS else ""
+        log.warning("attempt %d failed%s: %s", attempts, "" if token else ", so the job is parked", problem)
+        self._store.note_failure(Failure(job.key, job.repository, attempts, token, logs.redact(problem), time.time()))
+        self._store.unsettle(job.repository, job.number)
+        if token:
+            self._queue.put(job.model_copy(update={"retry_token": token}), wait_before_retry(attempts))
+        return attempts

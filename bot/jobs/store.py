@@ -1,0 +1,174 @@
+"""What the bot remembers beside its queue. All of it can be read from GitHub again."""
+
+import json
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from bot.errors import BotError
+
+FORMAT = 1
+
+_schema = sa.MetaData()
+_format = sa.Table("bot_format", _schema, sa.Column("version", sa.Integer, primary_key=True))
+_threads = sa.Table(
+    "bot_threads",
+    _schema,
+    sa.Column("repository", sa.Text, primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("is_open_pull", sa.Boolean, nullable=False),
+    sa.Column("pulse", sa.Text, nullable=False),
+    sa.Column("watch", sa.Text, nullable=False),
+    sa.Column("due", sa.Double),
+    sa.Column("seen", sa.Double, nullable=False),
+    sa.Column("summary", sa.Text, nullable=False),
+    sa.Column("details", sa.Text, nullable=False),
+)
+_failures = sa.Table(
+    "bot_failures",
+    _schema,
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("repository", sa.Text, nullable=False),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("retry_token", sa.Text, nullable=False),
+    sa.Column("error", sa.Text, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+)
+# Named moments: the end of a credential's pause, and each replica's last sign of life.
+_moments = sa.Table(
+    "bot_moments",
+    _schema,
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("at", sa.Double, nullable=False),
+)
+
+
+@dataclass(frozen=True)
+class Remembered:
+    repository: str
+    number: int
+    is_open_pull: bool
+    # Empty unless the thread was left with nothing to do.
+    pulse: str
+    # What its verdicts took from upstream; see `watch`.
+    watch: dict[str, str]
+    due: float | None
+    seen: float
+    summary: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Failure:
+    key: str
+    repository: str
+    attempts: int
+    # Empty once the job is parked.
+    retry_token: str
+    error: str
+    at: float
+
+    @property
+    def parked(self) -> bool:
+        return not self.retry_token
+
+
+def sqlite_url(path: Path) -> str:
+    return sa.URL.create("sqlite", database=str(path.absolute())).render_as_string()
+
+
+class Store:
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self.is_sqlite = url.startswith("sqlite")
+        if self.is_sqlite:
+            self._engine = sa.create_engine(url, connect_args={"timeout": 8}, hide_parameters=True)
+        else:
+            self._engine = sa.create_engine(
+                sa.make_url(url).set(drivername="postgresql+psycopg"),
+                pool_pre_ping=True,
+                pool_timeout=5,
+                connect_args={"connect_timeout": 5},
+                hide_parameters=True,
+            )
+
+    def prepare(self) -> None:
+        with self._engine.begin() as db:
+            # Without WAL the queue manages five jobs a second. On PostgreSQL, replicas may start together.
+            db.exec_driver_sql("PRAGMA journal_mode=WAL" if self.is_sqlite else "SELECT pg_advisory_xact_lock(8888)")
+            _format.create(db, checkfirst=True)
+            found = db.scalar(sa.select(sa.func.max(_format.c.version)))
+            if found and found > FORMAT:
+                raise BotError(f"the database has format {found}, from a later release; this one reads format {FORMAT}")
+            _schema.create_all(db)
+            if not found:
+                db.execute(_format.insert().values(version=FORMAT))
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def remember(self, thread: Remembered, details: dict[str, Any]) -> None:
+        encoded = {"watch": thread.watch, "summary": thread.summary, "details": details}
+        self._upsert(_threads, vars(thread) | {name: json.dumps(value) for name, value in encoded.items()})
+
+    def unsettle(self, repository: str, number: int) -> None:
+        self._run(_threads.update().where(*_one_thread(repository, number)).values(pulse=""))
+
+    def threads(self, repository: str) -> dict[int, Remembered]:
+        columns = [column for column in _threads.c if column.name != "details"]
+        rows = self._rows(sa.select(*columns).where(_threads.c.repository == repository))
+        decoded = (row | {name: json.loads(row[name]) for name in ("watch", "summary")} for row in rows)
+        return {row["number"]: Remembered(**row) for row in decoded}
+
+    def page(self, repository: str, number: int) -> dict[str, Any] | None:
+        for row in self._rows(sa.select(_threads).where(*_one_thread(repository, number), _threads.c.is_open_pull)):
+            return {**json.loads(row["summary"]), **json.loads(row["details"]), "seen": row["seen"]}
+        return None
+
+    def failure(self, key: str) -> Failure | None:
+        return next((Failure(**row) for row in self._rows(sa.select(_failures).where(_failures.c.key == key))), None)
+
+    def failures(self) -> list[Failure]:
+        return [Failure(**row) for row in self._rows(sa.select(_failures).order_by(_failures.c.key))]
+
+    def note_failure(self, failure: Failure) -> None:
+        self._upsert(_failures, vars(failure))
+
+    def clear_failure(self, key: str) -> None:
+        self._run(_failures.delete().where(_failures.c.key == key))
+
+    def moments(self, kind: str) -> dict[str, float]:
+        return {row["name"]: row["at"] for row in self._rows(sa.select(_moments).where(_moments.c.kind == kind))}
+
+    def set_moment(self, kind: str, name: str, at: float) -> None:
+        self._upsert(_moments, {"kind": kind, "name": name, "at": at})
+
+    def clear_moment(self, kind: str, name: str) -> None:
+        self._run(_moments.delete().where(_moments.c.kind == kind, _moments.c.name == name))
+
+    def prune(self, repositories: Iterable[str], seconds: float) -> None:
+        old = time.time() - seconds
+        unconfigured = _threads.c.repository.not_in(list(repositories))
+        self._run(_threads.delete().where(_threads.c.seen < old, unconfigured | ~_threads.c.is_open_pull))
+        self._run(_failures.delete().where(_failures.c.at < old))
+
+    def _upsert(self, table: sa.Table, values: dict[str, Any]) -> None:
+        insert = (sqlite.insert if self.is_sqlite else postgresql.insert)(table).values(values)
+        self._run(insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values))
+
+    def _run(self, statement: sa.Executable) -> None:
+        with self._engine.begin() as db:
+            db.execute(statement)
+
+    def _rows(self, statement: sa.Executable) -> list[dict[str, Any]]:
+        with self._engine.connect() as db:
+            return [dict(row) for row in db.execute(statement).mappings()]
+
+
+def _one_thread(repository: str, number: int) -> tuple[sa.ColumnElement[bool], ...]:
+    return _threads.c.repository == repository, _threads.c.number == number

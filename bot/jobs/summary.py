@@ -1,0 +1,26 @@
+"""What is kept of an evaluation, so that pages need not ask GitHub."""
+
+from typing import Any
+
+from bot.messages.data import report_data
+from bot.reconcile import Outcome
+
+
+def summary_of(outcome: Outcome) -> dict[str, Any]:
+    thread = outcome.facts.thread
+    return {
+        "title": thread.title,
+        "author": thread.author,
+        "base": thread.base,
+        "head": thread.head,
+        "private": thread.private,
+        "statuses": {
+            context: {"state": status.state, "description": status.description}
+            for context, status in outcome.decision.plan.statuses.items()
+        },
+    }
+
+
+def details_of(outcome: Outcome) -> dict[str, Any]:
+    report = outcome.facts.report
+    return {"report": report_data(report, bool(outcome.decision.accepted_by))} if report else {}

@@ -1,0 +1,75 @@
+"""Doing one job, for the server and for the commands that need none."""
+
+import time
+from dataclasses import dataclass, field
+
+from bot.errors import Refused
+from bot.github.read import read_thread
+from bot.jobs.job import Job
+from bot.jobs.store import Remembered, Store
+from bot.jobs.summary import details_of, summary_of
+from bot.jobs.sweep import stamped, threads_to_visit
+from bot.jobs.watch import watched
+from bot.messages.render import render
+from bot.plan import comment_writes, with_marker
+from bot.reconcile import Outcome, reconcile
+from bot.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Result:
+    follow_ups: list[Job] = field(default_factory=list)
+    # Why the job must run again.
+    unfinished: str | None = None
+    outcome: Outcome | None = None
+
+
+def perform(runtime: Runtime, store: Store, job: Job) -> Result:
+    configured = job.repository in runtime.config().repositories
+    if job.kind == "unconfigured" and not configured:
+        return _say_unconfigured(runtime, job)
+    if not configured:
+        return Result()
+    if job.kind == "sweep":
+        return Result(_visits(job, threads_to_visit(runtime, job.repository, store.threads(job.repository))))
+    return _visit(runtime, store, job)
+
+
+def _visits(cause: Job, numbers: list[int]) -> list[Job]:
+    """They inherit the time, so that one fetch of upstream serves them all."""
+    shared = cause.model_dump(include={"repository", "delivery", "created"})
+    return [Job(kind="thread", number=number, **shared) for number in numbers]
+
+
+def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
+    config = runtime.config()
+    policy = config.repositories[job.repository]
+    try:
+        outcome = reconcile(runtime, job.repository, policy, job.number, pushed=job.pushed, since=job.created)
+    except Refused as error:
+        if error.status != 404 or "with the number of" not in str(error):
+            raise
+        # Deleted, as spam is, or an issue that moved.
+        store.remember(Remembered(job.repository, job.number, False, "", {}, None, time.time(), {}), {})
+        return Result()
+    thread, report, plan = outcome.facts.thread, outcome.facts.report, outcome.decision.plan
+    remembered = Remembered(
+        job.repository,
+        job.number,
+        is_open_pull=thread.is_pull and thread.state == "open",
+        pulse=stamped(thread.pulse, config, job.repository) if outcome.settled else "",
+        watch=watched(report) if report else {},
+        due=plan.due,
+        seen=time.time(),
+        summary=summary_of(outcome),
+    )
+    store.remember(remembered, details_of(outcome))
+    return Result(_visits(job, sorted(outcome.released)), plan.unfinished, outcome)
+
+
+def _say_unconfigured(runtime: Runtime, job: Job) -> Result:
+    client = runtime.github.client(job.repository)
+    thread, runtime.github.login = read_thread(client, job.repository, job.number, checks=False, queue=False)
+    body = with_marker(render("unconfigured", repository=job.repository), "unconfigured")
+    runtime.writer(job.repository).apply([comment_writes(thread, "unconfigured", body)])
+    return Result()

@@ -1,0 +1,52 @@
+"""What a pull request's verdicts took from upstream, so that a sweep can tell when that has changed."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from bot.picks.model import Report, Verdict
+from bot.sources import Sources
+from bot.upstream.history import LaterCommit
+from bot.upstream.model import UpstreamPull
+
+
+def watched(report: Report) -> dict[str, str]:
+    """Keys are `owner/name#number` for a cited pull request, and `owner/name@sha` for a commit."""
+    watch = {}
+    for judgement in report.judgements:
+        evidence = judgement.evidence
+        if evidence.pull:
+            later = (*evidence.reverts, *evidence.all_fixes)
+            watch[f"{evidence.repository}#{evidence.pull.number}"] = _standing(evidence.pull, evidence.landed, later)
+        elif evidence.repository and judgement.verdict is not Verdict.VALID:
+            watch[f"{evidence.repository}@{judgement.commit.sha}"] = "absent"
+    return watch
+
+
+def present_values(sources: Sources, keys: Iterable[str]) -> dict[str, str]:
+    """One fetch for each upstream, and one request for each hundred unmerged pull requests."""
+    numbers: dict[str, set[int]] = defaultdict(set)
+    values = {}
+    for key in keys:
+        repository, _, sha = key.partition("@")
+        if sha:
+            upstream = sources.upstream(repository)
+            upstream.open()
+            values[key] = "present" if upstream.history.get(sha) else "absent"
+        else:
+            repository, _, digits = key.partition("#")
+            numbers[repository].add(int(digits))
+    for repository, cited in numbers.items():
+        upstream = sources.upstream(repository)
+        upstream.open()
+        pulls = upstream.pulls(cited)
+        landings, history = upstream.landings(pulls.values()), upstream.history
+        for number, pull in pulls.items():
+            commits = landings[number].commits if number in landings else ()
+            later = (*history.reverts(number, commits), *history.fixes(number, commits)) if commits else ()
+            if pull.state != "unknown":
+                values[f"{repository}#{number}"] = _standing(pull, bool(commits), later)
+    return values
+
+
+def _standing(pull: UpstreamPull, landed: bool, later: Iterable[LaterCommit]) -> str:
+    return " ".join(["landed" if landed else pull.state, *(commit.sha[:10] for commit in later)])

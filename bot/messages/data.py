@@ -1,0 +1,44 @@
+"""A report as JSON. Fields may be added; none is removed or changed."""
+
+from typing import Any
+
+from bot.messages.reasons import explain, notes
+from bot.messages.text import Plain
+from bot.picks.compare import Comparison, Excerpt
+from bot.picks.model import Judgement, Report, Verdict
+
+VERSION = 1
+
+
+def report_data(report: Report, accepted: bool = False) -> dict[str, Any]:
+    return {
+        "version": VERSION,
+        "validated": report.verdict is Verdict.VALID or (accepted and report.verdict is Verdict.NEEDS_APPROVAL),
+        "upstream": report.upstream,
+        "commits": [_commit(judgement) for judgement in report.judgements],
+    }
+
+
+def _commit(judgement: Judgement) -> dict[str, Any]:
+    comparison = judgement.comparison or Comparison(None)
+    return {
+        "sha": judgement.commit.sha,
+        "subject": judgement.commit.subject,
+        "verdict": judgement.verdict.value,
+        "upstream_pr": judgement.cited_number,
+        "suggested_subject": judgement.suggested_subject,
+        "content": comparison.content,
+        "reason": judgement.reason,
+        "message": explain(judgement, Plain()),
+        "notes": notes(judgement, Plain()),
+        "upstream_repository": judgement.evidence.repository or None,
+        "foreign_lines": _excerpts(comparison.foreign),
+        "omitted_lines": _excerpts(comparison.omitted),
+        "generated_files": list(comparison.generated),
+        "missing_files": list(comparison.missing_files) if comparison.related else [],
+        "missing_commits": list(comparison.missing_commits),
+    }
+
+
+def _excerpts(excerpts: tuple[Excerpt, ...]) -> list[dict[str, Any]]:
+    return [{"path": excerpt.path, "lines": list(excerpt.lines)} for excerpt in excerpts]

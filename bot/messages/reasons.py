@@ -1,0 +1,168 @@
+"""Each verdict in words: what is wrong and what to do. Every view uses these."""
+
+from typing import assert_never
+
+from bot.git.patches import MEGABYTE, SOURCE_LIMIT
+from bot.messages.text import Plain, listed
+from bot.picks.model import Evidence, Judgement
+from bot.picks.verdict import has_root_author
+from bot.upstream.history import LaterCommit
+
+FORMS = (
+    ("UPSTREAM: 12345: Title", "a pick of upstream's pull request 12345"),
+    ("UPSTREAM: <carry>: Title", "the fork's own change, to keep through every rebase"),
+    ("UPSTREAM: <drop>: Title", "the fork's own change, to leave behind at the next rebase"),
+)
+
+_FIT = {
+    "identical": ", and this is the same change",
+    "partial": ", and this is a part of it",
+    "adapted": ", and this is an adapted copy",
+}
+
+
+def explain(judgement: Judgement, voice: Plain) -> str:
+    evidence = judgement.evidence
+    claim, comparison = evidence.reading.claim, evidence.comparison
+    repository = evidence.repository or (claim.repository if claim else None)
+    cited = voice.pull(repository, claim.number) if claim and claim.number is not None else ""
+    match judgement.reason:
+        case "unchecked":
+            return f"Not checked: {voice.code(evidence.problem or 'no answer')}"
+        case "root-author":
+            return _root_author(evidence, voice)
+        case "near-miss":
+            return "The subject does not specify an upstream backport in the exact form required."
+        case "no-prefix":
+            return "The subject does not specify an upstream backport."
+        case "fixup":
+            return f"Fold this into the commit that it amends: {voice.code('git rebase -i --autosquash')}."
+        case "absent":
+            return f"{_sentence(cited)} does not exist."
+        case "issue":
+            return f"{_sentence(cited)} does not exist as a pull request: that number is an issue. Cite the fix."
+        case "wrong-number":
+            return f"This is not the change of {cited}."
+        case "carry":
+            return "The fork's own change, to keep through rebases."
+        case "drop":
+            return "The fork's own change, to leave behind at the next rebase."
+        case "revert":
+            return "A revert, for which upstream cannot vouch."
+        case "merge":
+            return "A merge commit that differs from a clean merge of its parents."
+        case "foreign-repository":
+            return f"{voice.code(repository)} is not one of this fork's upstreams, so it cannot vouch for a commit."
+        case "open":
+            return f"{_sentence(cited)} has not yet merged."
+        case "closed":
+            return f"{_sentence(cited)} has not yet merged, and was closed."
+        case "unlisted":
+            return (
+                f"{_sentence(cited)} has not yet merged as far as the clone shows. "
+                "Fetch it, or check online, which also sees rebase merges."
+            )
+        case "scratch-branch":
+            branch = voice.code(evidence.pull.branch if evidence.pull else "")
+            return f"{_sentence(cited)} went into {branch}, and no release branch, tag or default branch has it."
+        case "reverted":
+            return f"Upstream reverted {cited} in {_later(evidence.reverts, evidence, voice)}."
+        case "too-large":
+            limit = SOURCE_LIMIT // MEGABYTE
+            return f"{_sentence(cited)} has merged, but the change is too large to compare (over {limit} MB of source)."
+        case "unrelated":
+            return f"{_sentence(cited)} has merged, but this commit is not its change."
+        case "guarded":
+            things = [f"the {kind} {voice.code(path)}" for kind, path in (comparison.guarded if comparison else ())]
+            things += [f"a module taken from {voice.code(source)}" for source in evidence.new_sources]
+            return f"{_sentence(cited)} has merged, but this commit departs from it in {listed(things, 4)}."
+        case "adapted":
+            return f"{_sentence(cited)} has merged, but this copy is adapted, and the fork takes only exact ones."
+        case "merged":
+            return f"{_sentence(cited)} has merged{_FIT.get(comparison.content or '', '') if comparison else ''}."
+        case "upstream-commit":
+            return "One of upstream's own commits."
+        case "clean-merge":
+            return "A clean merge of its parents."
+        case _:
+            assert_never(judgement.reason)
+
+
+def notes(judgement: Judgement, voice: Plain) -> list[str]:
+    """What else a reader should know about the commit."""
+    evidence, comparison = judgement.evidence, judgement.comparison
+    if evidence.in_upstream:
+        return []
+    found = [*_origin(judgement, voice), *_guessed_number(judgement, voice)]
+    if has_root_author(evidence) and judgement.reason != "root-author":
+        found.append(_root_author(evidence, voice))
+    if comparison and comparison.related:
+        if comparison.same_bump:
+            found.append("It redoes upstream's dependency bump.")
+        for label, names in (
+            ("Commits left out", comparison.missing_commits),
+            ("Files with changes left out", comparison.missing_files),
+            ("Generated or vendored files that differ", comparison.generated),
+            (
+                "Modules taken from another source than upstream's",
+                [source for *_, source in comparison.redirected],
+            ),
+        ):
+            if names:
+                found.append(f"{label}: {listed(map(voice.code, names))}.")
+    if evidence.fixes and evidence.reading.well_formed:
+        found.append(f"Upstream later said that it fixed this in {_later(evidence.fixes, evidence, voice)}.")
+    return found
+
+
+def _origin(judgement: Judgement, voice: Plain) -> list[str]:
+    evidence = judgement.evidence
+    origin, claim = evidence.origin, evidence.reading.claim
+    if not origin or (claim and claim.number is not None and claim.number == origin.number):
+        return []
+    # A loose likeness is worth a word only where there is nothing else to go on.
+    if claim and not judgement.suggested_subject and not origin.comparison.exact:
+        return []
+    if evidence.comparison and evidence.comparison.related and not judgement.suggested_subject:
+        return []
+    place = (
+        voice.pull(evidence.repository, origin.number)
+        if origin.number
+        else f"commit {voice.commit(evidence.repository, origin.sha)}"
+    )
+    return [f"{'This' if origin.comparison.exact else 'Much of this'} change is already upstream, in {place}."]
+
+
+def _guessed_number(judgement: Judgement, voice: Plain) -> list[str]:
+    """So that rewording does not lead straight to the next rejection."""
+    evidence = judgement.evidence
+    claim, pull = evidence.reading.claim, evidence.pull
+    if judgement.reason != "near-miss" or not pull or judgement.suggested_subject != str(claim):
+        return []
+    cited = voice.pull(evidence.repository, pull.number)
+    if pull.state in ("absent", "issue"):
+        return [f"Check the number too: {cited} is no pull request."]
+    if pull.state in ("open", "closed"):
+        return [f"It will then need approval, since {cited} has not yet merged."]
+    if evidence.comparison and evidence.comparison.content == "unrelated":
+        return [f"Check the number too: {cited} is a different change."]
+    return []
+
+
+def _root_author(evidence: Evidence, voice: Plain) -> str:
+    remedy = voice.code("git commit --amend --reset-author --no-edit")
+    email = voice.code(evidence.commit.email)
+    return f"Its author is {email}. Set {voice.code('git config user.email')}, then run {remedy} on it."
+
+
+def _later(commits: tuple[LaterCommit, ...], evidence: Evidence, voice: Plain) -> str:
+    def name(commit: LaterCommit) -> str:
+        repository = evidence.repository
+        place = voice.pull(repository, commit.number) if commit.number else voice.commit(repository, commit.sha)
+        return f"{place} ({voice.code(commit.subject)})"
+
+    return listed(map(name, commits), 4)
+
+
+def _sentence(start: str) -> str:
+    return start.replace("upstream pull", "Upstream pull", 1) if start.startswith("upstream pull") else start

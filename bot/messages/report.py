@@ -1,0 +1,142 @@
+"""The validation comment."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from bot.messages.reasons import FORMS, explain, notes
+from bot.messages.render import render
+from bot.messages.text import Markdown, counted, listed, printable, status_text
+from bot.picks.compare import Excerpt
+from bot.picks.model import Judgement, Report, Verdict
+from bot.plan import COMMENT_LIMIT
+
+_LONGEST_SUBJECT = 1000
+_MOST_REWORDINGS = 20
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where a report is shown, and what goes with it there."""
+
+    voice: Markdown
+    fork: str | None = None
+    author: str | None = None
+    prefixes: Sequence[str] = ()
+    accepted_by: Sequence[str] = ()
+    # What a top-level approver does to accept; empty outside a pull request.
+    how_to_accept: str = ""
+    page_url: str = ""
+    # Release notes that picks inherit, as (link to the pull request, its lines).
+    release_notes: Sequence[tuple[str, Sequence[str]]] = field(default=())
+
+
+@dataclass(frozen=True)
+class _Detail:
+    plain_valid: bool = True
+    diff_lines: int = 30
+    # The most commits listed in a section.
+    valid: int = 10_000
+    problems: int = 10_000
+
+
+def report_markdown(report: Report, setting: Setting) -> str:
+    text = ""
+    for detail in _less_and_less():
+        text = _render(report, setting, detail)
+        if len(text) <= COMMENT_LIMIT:
+            break
+    return text
+
+
+def summary(report: Report, accepted_by: Sequence[str] = ()) -> str:
+    """One line, short enough for a status."""
+    count = counted(len(report.having(report.verdict)), "commit")
+    if report.verdict is Verdict.NEEDS_APPROVAL and accepted_by:
+        return status_text(f"{count} accepted by {listed(accepted_by, 3)}")
+    return {
+        Verdict.ERROR: f"{count} could not be processed",
+        Verdict.INVALID: f"{count} must be corrected",
+        Verdict.NEEDS_APPROVAL: f"{count} must be approved by a top-level approver",
+        Verdict.VALID: f"{count} validated",
+    }[report.verdict]
+
+
+def diff_lines(excerpts: Sequence[Excerpt], most: int | None = None) -> list[str]:
+    lines = [line for excerpt in excerpts for line in (f"@@ {excerpt.path} @@", *excerpt.lines)]
+    if most is not None and len(lines) > most + 1:
+        return [*lines[:most], f"@@ {len(lines) - most} more lines @@"]
+    return lines
+
+
+def _less_and_less() -> Iterator[_Detail]:
+    """Valid commits fold first, then diffs shrink, and problems go last."""
+    yield (detail := _Detail())
+    yield (detail := replace(detail, plain_valid=False))
+    yield (detail := replace(detail, diff_lines=8))
+    yield (detail := replace(detail, valid=25))
+    yield (detail := replace(detail, valid=0, diff_lines=0))
+    for problems in (200, 150, 100, 70, 50, 25, 10, 3, 1, 0):
+        yield replace(detail, problems=problems)
+
+
+def _render(report: Report, setting: Setting, detail: _Detail) -> str:
+    def entry(judgement: Judgement) -> dict[str, object]:
+        comparison, suggestion = judgement.comparison, judgement.suggested_subject
+        shown = comparison if detail.diff_lines else None
+        return {
+            "link": setting.voice.commit(setting.fork, judgement.commit.sha),
+            "subject": judgement.commit.subject,
+            "reason": explain(judgement, setting.voice),
+            "notes": notes(judgement, setting.voice),
+            "suggestion": suggestion,
+            "foreign": diff_lines(shown.foreign, detail.diff_lines) if shown else [],
+            "omitted": diff_lines(shown.omitted, detail.diff_lines) if shown and not shown.same_bump else [],
+        }
+
+    sections = {}
+    for verdict in Verdict:
+        judgements = [j for j in report.having(verdict) if not j.evidence.in_upstream]
+        valid = verdict is Verdict.VALID
+        worth = [j for j in judgements if not valid or detail.plain_valid or _has_more_to_say(j, setting)]
+        shown = worth[: detail.valid if valid else detail.problems]
+        sections[verdict.value] = {"entries": list(map(entry, shown)), "count": len(judgements)}
+    invalid = report.having(Verdict.INVALID)
+    rewordable = [judgement for judgement in invalid if judgement.suggested_subject]
+    # A `root@` author or a fixup is not mended by another subject.
+    to_reword = [j for j in invalid if j.suggested_subject or j.reason not in ("root-author", "fixup")]
+    return render(
+        "report",
+        verdict=report.verdict.value,
+        setting=setting,
+        sections=sections,
+        upstream_commits=sum(judgement.evidence.in_upstream for judgement in report.judgements),
+        forms=FORMS if len(to_reword) > len(rewordable) else (),
+        can_fix=bool(rewordable),
+        commands=_git_commands(report, to_reword) if to_reword else [],
+        upstream=report.upstream,
+        longest=_LONGEST_SUBJECT,
+    )
+
+
+def _has_more_to_say(judgement: Judgement, setting: Setting) -> bool:
+    adapted = judgement.comparison and judgement.comparison.content == "adapted"
+    return bool(adapted or notes(judgement, setting.voice))
+
+
+def _git_commands(report: Report, to_reword: list[Judgement]) -> list[str]:
+    first, subject = to_reword[0].commit, to_reword[0].suggested_subject
+    push = "git push --force-with-lease"
+    if first == report.judgements[-1].commit:
+        if not subject or subject != printable(subject, _LONGEST_SUBJECT // 2):
+            return ["git commit --amend --only", push]
+        body = '"$(git log -1 --format=%B | tail -n +2)"'
+        return [f"git commit --amend --only --allow-empty -m {shlex.quote(subject)} -m {body}", push]
+    keep_merges = " --rebase-merges" if any(j.commit.is_merge for j in report.judgements) else ""
+    start = f"{first.sha[:10]}^" if first.parents else "--root"
+    which = listed((judgement.commit.sha[:7] for judgement in to_reword), _MOST_REWORDINGS)
+    return [
+        f'# In the editor, change "pick" to "reword" for {which}',
+        f"git rebase -i{keep_merges} {start}",
+        push,
+    ]

@@ -1,0 +1,89 @@
+"""Fetching a pull request's commits and judging them. git lists them all, where GitHub's API stops at 250."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+from bot.config import Policy
+from bot.git.objects import commits_between, merge_base
+from bot.git.run import EMPTY_TREE
+from bot.model import Thread
+from bot.picks.examine import Fork, cited_numbers, examine
+from bot.picks.model import Report
+from bot.review.record import Change
+from bot.sources import Sources
+
+
+@dataclass(frozen=True)
+class Judged:
+    report: Report
+    change: Change
+    # The commit of the base branch that the pull request is held against.
+    base_tip: str
+
+
+class PullCommits:
+    def __init__(self, sources: Sources, policy: Policy, pool: ThreadPoolExecutor) -> None:
+        self._sources, self._policy, self._pool = sources, policy, pool
+        self._mirror = sources.mirror
+        self._opening: Future[None] | None = None
+        self._fetching: Future[None] | None = None
+        self._judged: dict[tuple[str, str | None], Judged] = {}
+
+    def start(self, pushed_to: int | None = None) -> None:
+        """Begin the fetches, so that they overlap each other and the API's round trips."""
+        if self._opening:
+            return
+        upstream = self._sources.upstream()
+        cold = not upstream.has_fetched
+        opening = self._opening = self._pool.submit(upstream.open)
+        if cold:
+            opening.exception()  # the fork shares most of its history, which need not come twice
+        if pushed_to:
+            self._fetching = self._pool.submit(self._mirror.fetch_branches, self._sources.fork_remote, pull=pushed_to)
+
+    def judge(self, thread: Thread) -> Judged:
+        key = (thread.head, thread.base_tip if thread.state == "open" else thread.base_sha)
+        if key not in self._judged:
+            self._judged[key] = self._mirror.repairing(lambda: self._judge(thread), self._forget)
+        return self._judged[key]
+
+    def fetch(self, thread: Thread) -> str:
+        """Have the head and the base in the mirror, and return the base's commit."""
+        remote = self._sources.fork_remote
+        if fetching := self._fetching:
+            self._fetching = None
+            fetching.exception()  # whatever it failed to bring is asked for again below
+
+        def tips() -> tuple[str | None, str | None]:
+            refs = self._mirror.refs(remote) if self._mirror.has_fetched(remote) else {}
+            return refs.get(f"pull/{thread.number}"), refs.get(f"heads/{thread.base}")
+
+        head, base = tips()
+        if head != thread.head or not base or base != thread.base_tip:
+            self._mirror.fetch_branches(remote, pull=thread.number)
+            head, base = tips()
+        if thread.state != "open" or not base:
+            base = thread.base_sha
+            self._mirror.fetch_commits(remote, [base])
+        if head != thread.head:  # refs/pull can lag behind the API, or be ahead of it
+            self._mirror.fetch_commits(remote, [thread.head])
+        return base
+
+    def _judge(self, thread: Thread) -> Judged:
+        self.start()
+        assert self._opening
+        base, git = self.fetch(thread), self._mirror.git
+        commits = commits_between(git, base, thread.head)
+        self._sources.upstream().pulls(cited_numbers(commits, self._policy))
+        # One parent outside the range is the merge base, without asking git.
+        outside = {p for commit in commits for p in commit.parents} - {commit.sha for commit in commits}
+        start = outside.pop() if len(outside) == 1 else merge_base(git, base, thread.head) or EMPTY_TREE
+        self._opening.exception()  # if it failed, `examine` tries once more and reports it
+        fork = Fork(git, self._sources.fork_branch_tips)
+        return Judged(examine(fork, commits, self._policy, self._sources.upstream), Change(start, thread.head), base)
+
+    def _forget(self) -> None:
+        if self._opening:
+            self._opening.exception()
+        self._sources.close()
+        self._opening = None

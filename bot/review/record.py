@@ -1,0 +1,81 @@
+"""Which heads the bot saw and when, kept in the validation comment so that no database is needed.
+
+Times must be GitHub's, not ours. So the newest entry is stored without one: it is as old as the comment's last
+edit, and the next edit writes that time down.
+"""
+
+import json
+from dataclasses import dataclass, replace
+
+from bot.model import Post, Thread
+from bot.plan import marker_data, own_comment, with_marker
+
+PURPOSE = "report"
+_MOST_SIGHTINGS = 60
+_MOST_OBEYED = 100
+
+
+@dataclass(frozen=True)
+class Change:
+    """A pull request's commits: what `head` adds to `base`."""
+
+    base: str
+    head: str
+
+
+@dataclass(frozen=True)
+class Sighting:
+    change: Change
+    # None until it has been written.
+    at: int | None
+
+
+@dataclass(frozen=True)
+class Record:
+    sightings: tuple[Sighting, ...] = ()
+    # Reviews whose commands were carried out. A comment shows that by a reaction instead.
+    obeyed: tuple[int, ...] = ()
+
+    def seeing(self, change: Change) -> "Record":
+        if self.sightings and self.sightings[-1].change == change:
+            return self
+        return replace(self, sightings=(*self.sightings, Sighting(change, None))[-_MOST_SIGHTINGS:])
+
+    def having_obeyed(self, ids: list[int]) -> "Record":
+        return replace(self, obeyed=tuple(dict.fromkeys([*self.obeyed, *ids]))[-_MOST_OBEYED:])
+
+    def before(self, moment: int) -> Sighting | None:
+        """Strictly before: within one second, nobody can tell which came first."""
+        return next((s for s in reversed(self.sightings) if s.at is not None and s.at < moment), None)
+
+
+def read_record(thread: Thread) -> Record:
+    comment = own_comment(thread, PURPOSE)
+    return _parse(comment) if comment else Record()
+
+
+def report_body(thread: Thread, text: str, record: Record) -> str:
+    """The comment as it stands, if it already says this: writing down a time is no reason for an edit."""
+    comment = own_comment(thread, PURPOSE)
+    if comment and _parse(comment) == record and comment.body == with_marker(text, PURPOSE, marker_data(comment)):
+        return comment.body
+    data: dict[str, object] = {
+        "heads": [[s.change.base, s.change.head, s.at] for s in record.sightings],
+        "obeyed": record.obeyed,
+    }
+    if comment and comment.tampered:
+        # The body must differ from the tampered one, or the edit would not make the comment ours again.
+        data["reset"] = comment.edited_at
+    return with_marker(text, PURPOSE, json.dumps(data, separators=(",", ":")))
+
+
+def _parse(comment: Post) -> Record:
+    if comment.tampered:
+        return Record()
+    written = comment.edited_at or comment.at
+    try:
+        data = json.loads(marker_data(comment))
+        sightings = (Sighting(Change(base, head), int(at or written)) for base, head, at in data["heads"])
+        return Record(tuple(sightings), tuple(data.get("obeyed", ())))
+    except (ValueError, KeyError, TypeError):
+        return Record()
