@@ -1,0 +1,9 @@
+# Copy this to config/bot.yaml. docs/configuration.md has every key.
+repositories:
+  # The short form validates commits and does nothing else.
+  acme/widgets: upstream/widgets
+
+  acme/kubernetes:
+    upstream: kubernetes/kubernetes
+    other_upstreams: [etcd-io/etcd]
+    content: related
