@@ -1,0 +1,31 @@
+"""Writing commits in somebody else's name, and carrying them into another repository."""
+
+from collections.abc import Iterable
+
+from bot.git.run import Git, lines
+
+
+def tree_of(git: Git, commit: str) -> str:
+    return git.text("rev-parse", "--verify", f"{commit}^{{tree}}")
+
+
+def is_ancestor(git: Git, older: str, newer: str) -> bool:
+    with git.start("merge-base", "--is-ancestor", older, newer) as process:
+        process.check(ok=(0, 1))
+        return process.wait() == 0
+
+
+def write_commit(git: Git, tree: str, parent: str, message: str, authored_as: str, committer: str | None = None) -> str:
+    """With the author and date of the commit `authored_as`. `committer` is a line from `git var`."""
+    # Not commit-tree, which trims names such as "Jr." and refuses some that old commits have.
+    author = git.text("log", "-1", "--encoding=UTF-8", "--date=raw", "--format=%an <%ae> %ad", authored_as, "--")
+    committer = committer or git.text("var", "GIT_COMMITTER_IDENT")
+    text = f"tree {tree}\nparent {parent}\nauthor {author}\ncommitter {committer}\n\n{message.rstrip()}\n"
+    return git.text("hash-object", "-t", "commit", "-w", "--stdin", stdin=text.encode(errors="replace"))
+
+
+def copy_objects(source: Git, target: Git, tips: Iterable[str], known: str) -> None:
+    """What the tips add to the commit `known`. No ref changes."""
+    options = ("--revs", "--stdout", "--quiet", "--missing=allow-any")
+    pack = source.run("pack-objects", *options, stdin=lines([*tips, f"^{known}"]))
+    target.run("index-pack", "--stdin", stdin=pack)

@@ -1,0 +1,135 @@
+"""Making picks: the commits that an upstream pull request comes to, and applying them without a work tree."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bot.git.objects import Commit, read_commits
+from bot.git.patches import Span
+from bot.git.workbench import Workbench
+from bot.git.write import is_ancestor, tree_of, write_commit
+from bot.picks.subject import Claim
+from bot.upstream.model import Landing
+from bot.upstream.source import Upstream
+
+_TRAILER = re.compile(r"[\w-]+: \S|\(cherry picked from commit ")
+
+
+@dataclass(frozen=True)
+class Step:
+    """Apply `commit.parent..commit.sha`, keep its author, and use this message."""
+
+    commit: Commit
+    message: str
+    # The whole change that the step is part of. Where a branch has that, the step is not tried.
+    whole: Span | None = None
+    # The commit to take the author from instead: a merge's own author only pressed the button.
+    authored_as: str | None = None
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+    @property
+    def author_source(self) -> str:
+        return self.authored_as or self.commit.sha
+
+
+@dataclass(frozen=True)
+class Applied:
+    """`head` has every step before `failed`. If nothing failed and it has not moved, the change was already there."""
+
+    head: str
+    conflicts: tuple[str, ...]
+    failed: Step | None
+
+
+def steps_for(upstream: Upstream, landing: Landing, repository: str | None = None) -> list[Step]:
+    """What landed, oldest first. Give `repository` if the subjects must name it, as for a further upstream."""
+    landed = read_commits(upstream.git, landing.commits)
+
+    def step(commit: Commit, message: str) -> Step:
+        return Step(commit, pick_message(message, commit.sha, landing.pull.number, repository), landing.span)
+
+    if not landing.is_merge:
+        return [step(landed[sha], landed[sha].message) for sha in landing.commits]
+    merge, originals = landed[landing.after], upstream.originals(landing)
+    if _add_up(upstream, originals, merge):
+        return [step(commit, commit.message) for commit in originals]
+    whole = step(merge, _joint_message(landing.pull.title, merge, originals))
+    return [replace(whole, authored_as=originals[0].sha if originals else None)]
+
+
+def pick_message(message: str, sha: str, number: int, repository: str | None = None) -> str:
+    subject, _, body = message.partition("\n")
+    # On the fork, the suffix of a squash merge would link to one of the fork's own pull requests.
+    title = subject.strip().removesuffix(f"(#{number})").rstrip()
+    return with_origin(f"{Claim('pick', title, number, repository)}\n{body}", sha)
+
+
+def with_origin(message: str, sha: str) -> str:
+    """As `git cherry-pick -x` words and places it."""
+    text = message.rstrip()
+    _, gap, last = text.rpartition("\n\n")
+    separator = "\n" if gap and all(map(_TRAILER.match, last.split("\n"))) else "\n\n"
+    return f"{text}{separator}(cherry picked from commit {sha})\n"
+
+
+def apply_steps(bench: Workbench, steps: Sequence[Step], onto: str, committer: str | None = None) -> Applied:
+    """Write the commits in `bench.git`, up to the first conflict. Steps that change nothing are skipped."""
+    head, tree = onto, tree_of(bench.git, onto)
+    start_tree = tree
+    present: dict[Span, bool] = {}
+    done = 0
+    for position, step in enumerate(steps):
+        if step.whole and step.whole not in present:
+            present[step.whole] = _has(bench, step.whole, head, tree)
+        if position < done or (step.whole and present[step.whole]):
+            continue
+        merged = bench.replay(step.commit.parent, step.commit.sha, onto=tree)
+        if not merged.clean:
+            if not (run := _run_already_applied(bench, steps[position:], tree)):
+                return Applied(head, merged.conflicts, step)
+            done = position + run
+        elif merged.tree != tree:
+            tree = merged.tree
+            head = write_commit(bench.git, tree, head, step.message, step.author_source, committer)
+    return Applied(onto if tree == start_tree else head, (), None)
+
+
+def _has(bench: Workbench, change: Span, head: str, tree: str) -> bool:
+    merged = bench.replay(*change, onto=tree)
+    # A change that the branch has since built on no longer applies, but its history shows it.
+    return merged.tree == tree if merged.clean else is_ancestor(bench.git, change[1], head)
+
+
+def _run_already_applied(bench: Workbench, steps: Sequence[Step], tree: str) -> int:
+    """How many steps the tree has as a whole. The first conflicts there if a later one rewrote its lines."""
+    for position in range(1, len(steps)):
+        if steps[position].commit.parent != steps[position - 1].commit.sha:
+            break
+        merged = bench.replay(steps[0].commit.parent, steps[position].commit.sha, onto=tree)
+        if merged.clean and merged.tree == tree:
+            return position + 1
+    return 0
+
+
+def _add_up(upstream: Upstream, commits: Sequence[Commit], merge: Commit) -> bool:
+    tree = merge.parent
+    with Workbench(upstream.git) as bench:
+        for commit in commits:
+            merged = bench.replay(commit.parent, commit.sha, onto=tree)
+            if not merged.clean:
+                return False
+            tree = merged.tree
+    return tree == merge.tree
+
+
+def _joint_message(title: str, merge: Commit, originals: Sequence[Commit]) -> str:
+    if len(originals) == 1:
+        return originals[0].message
+    if not title and merge.subject.startswith("Merge pull request "):
+        title = merge.message.partition("\n")[2].strip().partition("\n")[0]
+    authors = {commit.email: commit.author for commit in originals if commit.email != originals[0].email}
+    credits = "\n".join(f"Co-authored-by: {name} <{email}>" for email, name in authors.items())
+    return "\n\n".join([title or merge.subject, *(f"* {commit.message.rstrip()}" for commit in originals), credits])
