@@ -7,8 +7,10 @@ from typing import Any
 import click
 
 from bot import __version__
+from bot.cli.audit import audit
 from bot.cli.check import check
 from bot.cli.fix import fix
+from bot.cli.pick import pick
 from bot.cli.serve import serve
 from bot.errors import BotError, Paused
 
@@ -29,7 +31,9 @@ class _Group(click.Group):
             ctx.exit(2)
 
 
-@click.group(cls=_Group, commands=[check, fix, serve], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Group, commands=[audit, check, fix, pick, serve], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__)
 def main() -> None:
     """Check that a fork's commits are the upstream changes that they cite."""

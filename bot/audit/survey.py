@@ -1,0 +1,165 @@
+"""Gathering the facts on a branch's commits, one after another, as the rebase would meet them."""
+
+import shlex
+import time
+from dataclasses import replace
+
+from bot.audit.bumps import bump_covered
+from bot.audit.decide import decide, needs_trial
+from bot.audit.model import Action, Audit, Facts, Item, Revision
+from bot.audit.rehearsal import Rehearsal
+from bot.audit.target import find_target
+from bot.audit.undo import find_reverts
+from bot.errors import BotError, Unavailable
+from bot.git.lineage import Lineage, own_commits
+from bot.git.objects import Commit, existing, merge_base, read_file
+from bot.git.run import GitError, lines
+from bot.git.workbench import Workbench
+from bot.git.write import is_ancestor
+from bot.local import Workspace
+from bot.picks.comparer import Comparer
+from bot.picks.examine import Fork, examine
+from bot.picks.mend import read_subject
+from bot.picks.origin import OriginFinder
+from bot.picks.paths import PathRules
+from bot.upstream.source import ClonedUpstream
+
+
+def audit_branch(workspace: Workspace, branch: str, onto: str, since: str | None = None) -> Audit:
+    clone = workspace.clone
+    head, earlier = clone.commit(branch), [clone.commit(since)] if since is not None else []
+    workspace.settle(head)
+    upstream = workspace.upstream()
+    upstream.open()
+    target = find_target(onto, upstream, clone)
+    with Workbench(clone.git, upstream.git) as bench:
+        if not merge_base(bench.git, head, target):
+            raise BotError(f"{branch} and {onto} have no commit in common; is that the right upstream?")
+        lineage = own_commits(bench.git, head, [target, *upstream.tips.all, *earlier])
+        items = _Survey(workspace, bench, target).run(lineage)
+        bases = [sha for sha in lineage.bases if upstream.history.get(sha)]
+        lacking = bench.git.text("rev-list", "--count", "--no-merges", "--stdin", stdin=lines([*bases, f"^{target}"]))
+    server = workspace.settings.server_url
+    source = str(upstream.git.directory) if isinstance(upstream, ClonedUpstream) else f"{server}/{upstream.name}.git"
+    return Audit(
+        branch=Revision(branch, head),
+        onto=Revision(onto, target),
+        items=tuple(items),
+        superseded=lineage.superseded,
+        upstream_only=int(lacking),
+        fork=workspace.fork,
+        upstream=upstream.name,
+        server_url=server,
+        fetch_from=None if existing(clone.git, [target]) else shlex.quote(source),
+        made_at=time.time(),
+    )
+
+
+class _Survey:
+    def __init__(self, workspace: Workspace, bench: Workbench, target: str) -> None:
+        self._workspace, self._bench, self._target = workspace, bench, target
+        # Dropping a commit takes proof, whatever the fork asks of new picks.
+        self._policy = policy = workspace.policy.model_copy(update={"content": "related"})
+        self._upstream = workspace.upstream()
+        rules = PathRules(policy.generated, policy.owners_filenames)
+        self._comparer = Comparer(workspace.clone.git, self._upstream, rules, bench)
+        self._finder = OriginFinder(self._upstream, self._comparer)
+        self._rehearsal = Rehearsal(bench, target)
+        self._in_target = set(bench.git.text("rev-list", target, "--").split())
+
+    def run(self, lineage: Lineage) -> list[Item]:
+        listed = [c for c in lineage.commits if c.sha not in lineage.one_sided and not self._is_plain_merge(c)]
+        everything = {commit.sha: self._first_look(commit) for commit in listed}
+        self._judge_picks(list(everything.values()))
+        for sha, undone in find_reverts(self._bench, lineage.commits).items():
+            everything[sha].undoes = undone
+            for commit in undone:
+                everything[commit.sha].undone_by = everything[sha]
+        items = []
+        for facts in everything.values():
+            if facts.undoes:
+                facts.undoes_targets = any(self._target_brings(everything[c.sha]) for c in facts.undoes)
+            tried = needs_trial(facts)
+            if tried:
+                self._try(facts)
+            items.append(decide(facts))
+            if tried and items[-1].action is not Action.DROP:
+                self._rehearsal.keep()
+        return items
+
+    def _first_look(self, commit: Commit) -> Facts:
+        reading = read_subject(commit.subject, self._policy.prefixes, self._policy.upstream)
+        return Facts(commit, reading.claim, reading.well_formed)
+
+    def _is_plain_merge(self, commit: Commit) -> bool:
+        """A rebase loses nothing by leaving such a merge out."""
+        if len(commit.parents) != 2:
+            return False
+        try:
+            merged = self._bench.merge(*commit.parents)
+        except GitError:
+            return False
+        return merged.clean and merged.tree == commit.tree
+
+    def _judge_picks(self, everything: list[Facts]) -> None:
+        workspace, clone = self._workspace, self._workspace.clone
+        picks = [
+            facts
+            for facts in everything
+            if facts.claim and facts.claim.kind == "pick" and not facts.claim.revert and not facts.commit.is_merge
+        ]
+        fork = Fork(clone.git, lambda: clone.long_lived_branches(workspace.upstream_remotes).values())
+        report = examine(fork, [facts.commit for facts in picks], self._policy, workspace.upstream)
+        for facts, judgement in zip(picks, report.judgements, strict=True):
+            evidence = judgement.evidence
+            facts.judgement = judgement
+            facts.cites_other_repository = evidence.repository != (self._policy.upstream or "")
+            facts.released = bool(evidence.pull and evidence.pull.merge_commit in self._in_target)
+
+    def _try(self, facts: Facts) -> None:
+        facts.trial = self._rehearsal.attempt(facts.commit)
+        if facts.trial.contained or facts.undoes or facts.problem:
+            return
+        try:
+            self._hold_pick_against_target(facts)
+            # A commit that applies cleanly changes the target, so the target cannot have it.
+            if facts.trial.conflicts and decide(facts).action is not Action.DROP:
+                self._find_origin(facts)
+        except Unavailable as error:
+            facts.trial = replace(facts.trial, problem=str(error))
+
+    def _hold_pick_against_target(self, facts: Facts) -> None:
+        evidence = facts.judgement.evidence if facts.judgement else None
+        if not evidence or not evidence.pull or not evidence.comparison or facts.cites_other_repository:
+            return
+        pull, commit = evidence.pull, facts.commit
+        landing = self._upstream.landings([pull])[pull.number]
+        if facts.released:
+            facts.repeats_history = facts.trial.applies and is_ancestor(self._bench.git, landing.after, commit.sha)
+        elif evidence.comparison.content != "identical" or not facts.trial.applies:
+            facts.released = self._rehearsal.target_has(landing.span)
+        if facts.released and evidence.comparison.same_bump:
+            patch = self._comparer.patches([commit])[commit.sha]
+            facts.bump_covered = bump_covered(patch, lambda path: read_file(self._bench.git, self._target, path))
+
+    def _find_origin(self, facts: Facts) -> None:
+        commit = facts.commit
+        reading = read_subject(commit.subject, self._policy.prefixes, self._policy.upstream)
+        origins = [
+            origin
+            for origin in self._finder.candidates(commit, reading)
+            # What the fork had before it made the commit cannot stand in for that commit.
+            if origin.sha in self._in_target and not is_ancestor(self._bench.git, origin.sha, commit.sha)
+        ]
+        if origins:
+            best = facts.origin = max(origins, key=lambda origin: (origin.comparison.exact, origin.comparison.share))
+            facts.origin_reverted = bool(self._upstream.history.reverts(best.number, [best.sha]))
+
+    def _target_brings(self, undone: Facts) -> bool:
+        commit = undone.commit
+        if undone.released:
+            return not (undone.judgement and undone.judgement.evidence.reverts) or self._has(commit)
+        return self._has(commit)
+
+    def _has(self, commit: Commit) -> bool:
+        return self._rehearsal.target_has((commit.parent, commit.sha))
