@@ -93,7 +93,6 @@ def _departs(facts: Facts, comparison: Comparison) -> bool:
 
 
 def _twin(facts: Facts) -> Decision | None:
-    origin = facts.origin
-    if not origin or not origin.comparison.exact or origin.comparison.guarded:
+    if not facts.origin_is_twin:
         return None
     return (Action.REVIEW, "reverted") if facts.origin_reverted else (Action.DROP, "twin")

@@ -59,7 +59,7 @@ def as_todo(audit: Audit, comment: str = "#") -> str:
         f"git switch --create next-rebase {onto}",
         "GIT_SEQUENCE_EDITOR='cp ../rebase.todo' git rebase --interactive --empty=drop HEAD",
     ]
-    lines = [note(text) for text in (f"{audit.branch.name} onto {audit.onto.name}", totals(audit), *remarks(audit))]
+    lines = [note(text) for text in (f"{audit.branch} onto {audit.onto}", totals(audit), *remarks(audit))]
     lines += [note("Save this beside the clone as rebase.todo, then run:"), *(note(f"  {step}") for step in steps)]
     for row in rows(audit):
         lines += ["", note(f"{row.action.upper() if row.action is Action.REVIEW else row.action}: {row.reason}")]

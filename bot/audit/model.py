@@ -52,6 +52,8 @@ class Trial:
     idle: bool = False
     # Nor does it change the target alone, so the target has it.
     contained: bool = False
+    # Made without a full search for renames, because a clone lacks a file.
+    rough: bool = False
     problem: str | None = None
 
     @property
@@ -78,6 +80,8 @@ class Facts:
     bump_covered: bool = False
     # A change in the target's history that is like this one.
     origin: Origin | None = None
+    # Applying the commit where that change landed changes nothing.
+    origin_is_twin: bool = False
     origin_reverted: bool = False
     undone_by: "Facts | None" = None
     undoes: tuple[Commit, ...] = ()
@@ -114,6 +118,9 @@ class Revision:
     # As it was typed.
     name: str
     sha: str
+
+    def __str__(self) -> str:
+        return self.sha[:10] if self.name == self.sha else self.name
 
 
 @dataclass(frozen=True)

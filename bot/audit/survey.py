@@ -7,7 +7,7 @@ from dataclasses import replace
 from bot.audit.bumps import bump_covered
 from bot.audit.decide import decide, needs_trial
 from bot.audit.model import Action, Audit, Facts, Item, Revision
-from bot.audit.rehearsal import Rehearsal
+from bot.audit.rehearsal import Rehearsal, is_contained
 from bot.audit.target import find_target
 from bot.audit.undo import find_reverts
 from bot.errors import BotError, Unavailable
@@ -70,11 +70,13 @@ class _Survey:
     def run(self, lineage: Lineage) -> list[Item]:
         listed = [c for c in lineage.commits if c.sha not in lineage.one_sided and not self._is_plain_merge(c)]
         everything = {commit.sha: self._first_look(commit) for commit in listed}
-        self._judge_picks(list(everything.values()))
         for sha, undone in find_reverts(self._bench, lineage.commits).items():
             everything[sha].undoes = undone
             for commit in undone:
                 everything[commit.sha].undone_by = everything[sha]
+        # Picks of one pull request are judged by their sum, to which a reverted attempt does not belong.
+        self._judge_picks([facts for facts in everything.values() if facts.undone_by])
+        self._judge_picks([facts for facts in everything.values() if not facts.undone_by])
         items = []
         for facts in everything.values():
             if facts.undoes:
@@ -137,7 +139,7 @@ class _Survey:
         if facts.released:
             facts.repeats_history = facts.trial.applies and is_ancestor(self._bench.git, landing.after, commit.sha)
         elif evidence.comparison.content != "identical" or not facts.trial.applies:
-            facts.released = self._rehearsal.target_has(landing.span)
+            facts.released = is_contained(self._bench, landing.span, self._target)
         if facts.released and evidence.comparison.same_bump:
             patch = self._comparer.patches([commit])[commit.sha]
             facts.bump_covered = bump_covered(patch, lambda path: read_file(self._bench.git, self._target, path))
@@ -152,14 +154,14 @@ class _Survey:
             if origin.sha in self._in_target and not is_ancestor(self._bench.git, origin.sha, commit.sha)
         ]
         if origins:
-            best = facts.origin = max(origins, key=lambda origin: (origin.comparison.exact, origin.comparison.share))
+            # The same lines may stand elsewhere in the file, so only a trial proves a twin.
+            twins = [o for o in origins if is_contained(self._bench, (commit.parent, commit.sha), o.sha)]
+            best = facts.origin = max(twins or origins, key=lambda origin: origin.comparison.share)
+            facts.origin_is_twin = bool(twins)
             facts.origin_reverted = bool(self._upstream.history.reverts(best.number, [best.sha]))
 
     def _target_brings(self, undone: Facts) -> bool:
-        commit = undone.commit
-        if undone.released:
-            return not (undone.judgement and undone.judgement.evidence.reverts) or self._has(commit)
-        return self._has(commit)
-
-    def _has(self, commit: Commit) -> bool:
-        return self._rehearsal.target_has((commit.parent, commit.sha))
+        reverts = undone.judgement.evidence.reverts if undone.judgement else ()
+        if undone.released and not any(revert.sha in self._in_target for revert in reverts):
+            return True
+        return self._rehearsal.attempt(undone.commit).contained

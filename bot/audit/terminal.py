@@ -29,7 +29,7 @@ def show(audit: Audit) -> None:
             details.append(f"\nConflicts: {listed(map(printable, row.conflicts))}", "red")
         table.add_row(Text(row.action, f"bold {_COLOURS[row.action]}"), row.sha[:10], age(row.age_days), details)
     with console.capture() as captured:
-        console.print(Text(printable(f"{audit.branch.name} onto {audit.onto.name}"), "bold"), end="\n\n")
+        console.print(Text(printable(f"{audit.branch} onto {audit.onto}"), "bold"), end="\n\n")
         if audit.items:
             console.print(table, "")
         console.print(Text(totals(audit), "bold"), *map(Text, remarks(audit)), sep="\n")

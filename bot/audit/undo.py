@@ -7,6 +7,7 @@ from bot.git.objects import Commit, commits_between
 from bot.git.patches import iter_changed_files
 from bot.git.run import GitError
 from bot.git.workbench import Workbench
+from bot.git.write import tree_of
 
 _NAMED = re.compile(r"\breverts commit\s+([0-9a-f]{7,40})\b", re.I)
 _REVERT = re.compile(r"\b(?:revert|reapply)", re.I)
@@ -45,7 +46,7 @@ def _undoes(bench: Workbench, revert: Commit, earlier: Commit) -> bool:
         if not back.clean or back.tree != revert.tree:
             return False
         forth = bench.replay(revert.parent, revert.sha, onto=earlier.sha)
-        return not forth.clean or forth.tree == bench.git.text("rev-parse", f"{earlier.parent}^{{tree}}")
+        return not forth.clean or forth.tree == tree_of(bench.git, earlier.parent)
     except GitError:
         if bench.git.complete:
             raise

@@ -28,7 +28,7 @@ def remarks(audit: Audit) -> list[str]:
     if audit.superseded:
         found.append(f"Not listed: {counted(audit.superseded, 'commit')} that `merge -s ours` left behind.")
     if audit.upstream_only:
-        lacking, onto = counted(audit.upstream_only, "commit"), printable(audit.onto.name)
+        lacking, onto = counted(audit.upstream_only, "commit"), printable(str(audit.onto))
         found.append(f"Not listed: {lacking} of upstream's own that the branch has and {onto}'s history lacks.")
     return found
 
@@ -40,7 +40,7 @@ def age(days: int) -> str:
 
 
 def _why(item: Item, audit: Audit) -> str:
-    facts, onto = item.facts, audit.onto.name
+    facts, onto = item.facts, audit.onto
     claim, judgement = facts.claim, facts.judgement
     cited = _VOICE.pull(claim.repository or audit.upstream, claim.number) if claim and claim.number else "it"
     origin = _place(facts.origin, audit) if facts.origin else ""
@@ -128,10 +128,12 @@ def _notes(item: Item, audit: Audit) -> list[str]:
             found.append(f"This copy differs in generated files: {listed(comparison.generated, 3)}.")
         return found
     if facts.origin and item.basis not in ("similar", "reverted", "adapted"):
-        likeness = "the same" if facts.origin.comparison.exact else "a similar"
-        found.append(f"{audit.onto.name} got {likeness} change in {_place(facts.origin, audit)}.")
+        likeness = "the same" if facts.origin_is_twin else "a similar"
+        found.append(f"{audit.onto} got {likeness} change in {_place(facts.origin, audit)}.")
     if facts.trial.idle and not facts.trial.contained:
         found.append("It changes nothing after the commits kept before it.")
+    if facts.trial.rough:
+        found.append("A clone lacks some files, so renamed files may not have been followed.")
     if suggestion := suggested_subject(facts):
         found.append(f"Better subject: {suggestion}")
     return found

@@ -79,7 +79,7 @@ def pick(
     elif not (progress := sequence.load()):
         raise BotError("no pick is under way")
     elif resume:
-        _report(clone, files, sequence.resume(progress))
+        _report(clone, files, _resume(clone, sequence, progress))
     elif sequence.abort(progress):
         click.echo(f"Gave up. The branch is back at {progress.start[:10]}.")
     else:
@@ -132,6 +132,18 @@ def _begin(workspace: "Workspace", sequence: "PickSequence", pulls: list[re.Matc
             _warn_of_sequels(pull, along, own, workspace, bench, start)
         stand_ins = [stand_in(bench, step.commit, step.message, step.author_source, head) for step in pending]
         return sequence.begin(bench, start, head, stand_ins)
+
+
+def _resume(clone: "Clone", sequence: "PickSequence", progress: "Progress") -> "Progress":
+    from bot.git.objects import commits_between, read_commits
+    from bot.messages.text import printable
+
+    after = sequence.resume(progress)
+    [stuck] = read_commits(clone.git, progress.pending[:1]).values()
+    made = commits_between(clone.git, progress.head, after.head)
+    if progress.stopped and all(commit.subject != stuck.subject for commit in made):
+        click.echo(f"Left out {printable(stuck.subject)}: it was skipped, or its resolution changes nothing.")
+    return after
 
 
 def _repository(pull: re.Match[str], workspace: "Workspace") -> str | None:

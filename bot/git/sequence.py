@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from bot.errors import BotError
 from bot.git.clone import Clone
 from bot.git.objects import Commit, changed_paths, existing, read_commits, resolve
+from bot.git.rewrite import require_no_operation_under_way
 from bot.git.workbench import Workbench
 from bot.git.worktree import WorkTree
 from bot.git.write import copy_objects, tree_of, write_commit
@@ -54,6 +55,8 @@ class Sequence:
     def begin(self, bench: Workbench, start: str, head: str, pending: Iterable[str]) -> Progress:
         """Take over the finished commits up to `head`, then pick the stand-ins. Both are in the bench."""
         progress = Progress(self._clone.branch, start, head, tuple(pending))
+        if head == start and not progress.pending:
+            return progress
         self._require_room(bench, progress)
         copy_objects(bench.git, self._git, [head, *progress.pending], start)
         self._files.advance(start, head)
@@ -64,6 +67,8 @@ class Sequence:
             raise BotError(f"the pick began on {progress.branch or 'a detached HEAD'}; go back there, or pass --abort")
         if existing(self._git, progress.pending) != set(progress.pending):
             raise BotError("git has pruned the commits still to pick; run `backport-bot pick --abort` and start again")
+        if not self._is_conflicted(progress):
+            require_no_operation_under_way(self._git)
         if progress.stopped:
             self._conclude(progress)
         pending = progress.pending[progress.stopped :]
@@ -73,7 +78,10 @@ class Sequence:
         """False if the branch was left alone, because going back would lose somebody's commits."""
         untouched = (self._clone.branch, self._clone.commit("HEAD")) == (progress.branch, progress.head)
         if untouched:
-            self._files.go_back(progress.start)
+            # Once git's cherry-pick has ended, whatever is staged is somebody's own work.
+            if not (conflicted := self._is_conflicted(progress)):
+                require_no_operation_under_way(self._git)
+            self._files.go_back(progress.start, discard_staged=conflicted)
         self._path.unlink()
         return untouched
 
@@ -99,7 +107,10 @@ class Sequence:
         for paths, problem in (
             (self._files.unmerged(), "still has a conflict; resolve it and run `git add`"),
             (self._files.unstaged(), "has changes that are not staged; run `git add` or `git restore`"),
-            (self._files.with_conflict_markers(), "still has conflict markers; remove them and run `git add`"),
+            (
+                self._files.with_conflict_markers(progress.pending[0]),
+                "still has conflict markers; remove them, then run `git add`",
+            ),
         ):
             if paths:
                 raise BotError(f"{paths[0]!r} {problem}")

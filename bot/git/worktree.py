@@ -44,9 +44,9 @@ class WorkTree:
         taken -= set(self._paths("ls-files", "-z"))
         return self._paths("ls-files", "-z", "--others", "--", *(f":(literal){p}" for p in taken)) if taken else []
 
-    def with_conflict_markers(self) -> list[str]:
-        """Staged files that gained a marker. A line of `=` alone is also how some headings look."""
-        marker = "-G^(<{7}|>{7}) "
+    def with_conflict_markers(self, commit: str) -> list[str]:
+        """Staged files with a marker from picking the commit. A line of `=` alone may be a heading."""
+        marker = f"-G^(<{{7}} HEAD|>{{7}} {commit[:4]})"
         return self._paths("diff-index", "--cached", "-z", "--name-only", "--diff-filter=AM", marker, "HEAD", "--")
 
     def staged_tree(self) -> str:
@@ -72,9 +72,9 @@ class WorkTree:
     def end_cherry_pick(self) -> None:
         self._run("cherry-pick", "--quit")
 
-    def go_back(self, commit: str) -> None:
-        """As `git cherry-pick --abort` does: unstaged edits to other files stay."""
-        self._run("reset", "--quiet", "--merge", commit, "--")
+    def go_back(self, commit: str, *, discard_staged: bool) -> None:
+        """Edits that are not staged stay, or git refuses."""
+        self._run("reset", "--quiet", "--merge" if discard_staged else "--keep", commit, "--")
 
     def _status(self) -> list[tuple[str, str]]:
         # A submodule is not checked out along with a pick, so one that lags behind is no edit.
