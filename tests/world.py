@@ -58,7 +58,7 @@ class World:
     # Histories
 
     def upstream_pull(self, number, *changes, merge="merge", base="main", **options):
-        head = self.upstream.stack(self.upstream.tip(base), *changes)
+        head = self.upstream.stack(self.upstream.tip(base), *changes, email="author@example.com")
         title = changes[0][0].partition("\n")[0]
         pull = self.upstream.open_pull(head, number, "author", title, base=base, **options)
         return pull.merge(merge) if merge else pull
