@@ -1,7 +1,7 @@
 """The configuration file's keys. `config_file` reads it."""
 
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -39,6 +39,57 @@ class Section(BaseModel):
         return {key: value for key, value in given.items() if value is not None}
 
 
+Feature = Literal["approve", "ci", "needs-rebase", "lifecycle", "release-note", "cherry-pick", "merge"]
+FileName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^/\n]+$")]
+Days = Annotated[float, Field(gt=0, le=36500)]
+Label = Annotated[Text, AfterValidator(str.lower)]
+
+
+class OwnersOptions(Section):
+    filename: FileName = Field("OWNERS", description="The name of owners files.")
+    aliases: FileName | None = Field(None, description="The root's alias file. By default, `filename` plus `_ALIASES`.")
+    fallback: FileName | None = Field(
+        None, description="A file, such as upstream's `OWNERS`, to use in directories that lack `filename`."
+    )
+    require_self_approval: bool = Field(False, description="Authors do not approve their own changes implicitly.")
+    ignore_review_state: bool = Field(False, description="GitHub's approving reviews do not count as `/approve`.")
+    lgtm_acts_as_approve: bool = Field(False, description="`/lgtm` also approves, but accepts no commit.")
+    bind_approval: bool = Field(False, description="Ordinary approval lapses when the change differs, as `/lgtm` does.")
+    skip_collaborators: bool = Field(False, description="Owners need not be collaborators or members.")
+    labels_denylist: OneOrMore[Label] = Field((), description="Labels that owners files may not add.")
+    request_reviews: int = Field(2, ge=0, le=10, description="How many of the nearest `reviewers` to ask.")
+
+    @property
+    def aliases_filename(self) -> str:
+        return self.aliases or f"{self.filename}_ALIASES"
+
+
+class GateOptions(Section):
+    required_labels: OneOrMore[Label] = Field((), description="Further labels that the gate needs. Patterns work.")
+    forbidden_labels: OneOrMore[Label] = Field((), description="Further labels that close the gate. Patterns work.")
+
+
+class CiOptions(Section):
+    bind_ok_to_test: bool = Field(False, description="`/ok-to-test` covers one head, not later pushes.")
+    optional: OneOrMore[Text] = Field(
+        (), description="Patterns for checks that `/retest-required` skips and that merging does not wait for."
+    )
+
+
+class LifecycleOptions(Section):
+    stale_days: Days = Field(90, description="Idle days until `lifecycle/stale`.")
+    rotten_days: Days = Field(30, description="Days from that label until `lifecycle/rotten`.")
+    close_days: Days = Field(30, description="Days from that label until closing.")
+    issues: bool = Field(False, description="Issues age too.")
+    closures_per_sweep: int = Field(10, ge=0, le=1000, description="The most that one sweep closes.")
+    exempt_labels: OneOrMore[Label] = Field((), description="Labels that stop ageing, beside `lifecycle/frozen`.")
+
+
+class MergeOptions(Section):
+    method: Literal["merge", "squash", "rebase"] = Field("merge", description="`squash` loses the commits' subjects.")
+    allow_no_checks: bool = Field(False, description="Merge a head that has no checks but the bot's own.")
+
+
 class Policy(Section):
     """How one fork is checked."""
 
@@ -61,6 +112,23 @@ class Policy(Section):
         (), description="Patterns for further generated or vendored paths; `!pattern` exempts a path."
     )
 
+    features: OneOrMore[Feature] = Field((), description="What to do besides validating commits.")
+    owners: OwnersOptions = Field(default_factory=OwnersOptions)
+    gate: GateOptions = Field(default_factory=GateOptions)
+    ci: CiOptions = Field(default_factory=CiOptions)
+    lifecycle: LifecycleOptions = Field(default_factory=LifecycleOptions)
+    merge: MergeOptions = Field(default_factory=MergeOptions)
+
+    @model_validator(mode="after")
+    def _merge_needs_a_gate(self) -> Self:
+        if self.has("merge") and not self.has("approve"):
+            raise ValueError("the feature 'merge' needs the feature 'approve'")
+        return self
+
+    def has(self, *features: Feature) -> bool:
+        """Any of them."""
+        return any(feature in self.features for feature in features)
+
     @field_validator("content", mode="before")
     @classmethod
     def _bare_off(cls, value: Any) -> Any:
@@ -68,7 +136,7 @@ class Policy(Section):
 
     @property
     def owners_filenames(self) -> tuple[str, ...]:
-        return ()
+        return tuple(filter(None, (self.owners.filename, self.owners.aliases_filename, self.owners.fallback)))
 
 
 class Config(Section):

@@ -1,32 +1,46 @@
-"""Reading the facts about a thread. Nothing here decides or writes."""
+"""Reading the facts about a thread. Nothing here writes."""
 
-import time
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Self
 
 from bot.config import Policy
+from bot.errors import Unavailable
+from bot.git.mirror import is_damage
+from bot.git.run import GitError
+from bot.github.checks import read_checks
+from bot.github.lookup import GitHubLookup
 from bot.github.people import PeopleReader
 from bot.github.read import read_bare_pull, read_thread
-from bot.model import Thread
+from bot.messages.text import is_login
+from bot.model import People, Thread
 from bot.pull_commits import PullCommits
-from bot.review.decide import people_who_matter
+from bot.pull_files import PullFiles
+from bot.review.decide import Decision, author_of, decide, people_who_matter
 from bot.review.facts import Facts
 from bot.review.record import read_record
+from bot.review.release_note import parent_numbers
+from bot.review.signoffs import signing_posts
 from bot.runtime import Runtime
 from bot.sources import Sources
 
+log = logging.getLogger(__name__)
+
+_ROUNDS_OF_NAMES = 4
+
 
 class Gatherer:
-    """For one job. It rereads GitHub each time, but judges the same commits only once."""
+    """For one job. It rereads GitHub each time, but works on the same commits only once."""
 
     def __init__(self, runtime: Runtime, repository: str, policy: Policy, since: float | None = None) -> None:
         self._runtime, self._repository, self._policy = runtime, repository, policy
-        self._pool = ThreadPoolExecutor(2)
-        self._people = PeopleReader(runtime.github.client(repository), repository)
+        self._pool = ThreadPoolExecutor(3)
         self.client = runtime.github.client(repository)
+        self._people = PeopleReader(self.client, repository)
         self.sources = Sources(runtime.github, repository, policy, since)
         self.commits = PullCommits(self.sources, policy, self._pool)
+        self._files = PullFiles(self.sources)
 
     def __enter__(self) -> Self:
         return self
@@ -38,8 +52,9 @@ class Gatherer:
     def thread(self, number: int) -> Thread:
         if not self.client.token():
             return read_bare_pull(self.client, self._repository, number)
+        checks, queue = self._policy.has("ci", "merge"), self._policy.has("merge")
         thread, self._runtime.github.login = read_thread(
-            self.client, self._repository, number, checks=False, queue=False
+            self.client, self._repository, number, checks=checks, queue=queue
         )
         return thread
 
@@ -48,13 +63,53 @@ class Gatherer:
         facts = Facts(
             thread,
             self._policy,
-            time.time(),
+            runtime.clock(),
             runtime.github.settings.server_url,
             runtime.page_url(f"pulls/{self._repository}/{thread.number}"),
-            self._people.read(people_who_matter(thread), runtime.github.login or ""),
+            self._look_up(people_who_matter(thread, self._policy)),
             read_record(thread),
+            author=author_of(thread),
         )
         if not thread.is_pull or (thread.state != "open" and not even_if_closed):
             return facts
+        return self.sources.mirror.repairing(lambda: self._with_commits(facts), self.commits.forget)
+
+    def decision(self, facts: Facts) -> tuple[Facts, Decision]:
+        """Decides again if it turns out that someone whom it would name has left the project."""
+        decision = decide(facts)
+        for _ in range(_ROUNDS_OF_NAMES if self.client.token() else 0):
+            unheard = set(filter(is_login, decision.named)) - facts.people.asked_about
+            if not unheard:
+                break
+            facts = replace(facts, people=self._look_up(unheard))
+            decision = decide(facts)
+        return facts, decision
+
+    def _look_up(self, logins: set[str]) -> People:
+        return self._people.read(logins, self._runtime.github.login or "") if self.client.token() else People()
+
+    def _with_commits(self, facts: Facts) -> Facts:
+        thread, policy = facts.thread, self._policy
         judged = self.commits.judge(thread)
-        return replace(facts, report=judged.report, change=judged.change, record=facts.record.seeing(judged.change))
+        facts = replace(facts, report=judged.report, change=judged.change, record=facts.record.seeing(judged.change))
+        if policy.has("approve"):
+            ownership = self._files.ownership(judged, policy.owners)
+            signed = filter(None, {facts.record.seen_by(post) for post in signing_posts(thread)} - {judged.change})
+            equivalent = frozenset(old for old in signed if self._files.is_equivalent(old, judged.change))
+            facts = replace(facts, **vars(ownership), equivalent=equivalent)
+        if policy.has("needs-rebase", "merge"):
+            try:
+                facts = replace(facts, conflicts=self._files.conflicts(judged))
+            except GitError as error:
+                if is_damage(error):
+                    raise
+                log.warning("%s", error)
+        if policy.has("release-note"):
+            facts = replace(facts, parent_bodies=self._bodies(parent_numbers(thread.opening.body)))
+        return replace(facts, checks=read_checks(self.client, thread)) if policy.has("ci", "merge") else facts
+
+    def _bodies(self, numbers: list[int]) -> tuple[str, ...]:
+        pulls = GitHubLookup(self.client, self.client).pulls(self._repository, numbers).values()
+        if problem := next((pull.problem for pull in pulls if pull.problem), None):
+            raise Unavailable(problem)
+        return tuple(pull.body for pull in pulls)

@@ -47,6 +47,7 @@ class Event:
     # The label, or the person assigned or asked.
     subject: str = ""
     by_bot: bool = False
+    mine: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Thread:
     labels: frozenset[str] = frozenset()
     assignees: frozenset[str] = frozenset()
     private: bool = False
+    default_branch: str = ""
     closed_at: int | None = None
     # A digest that changes with anything that could change a decision.
     pulse: str = ""
@@ -102,4 +104,34 @@ class People:
     writers: frozenset[str] = frozenset()
     # Writers, other collaborators, and members of the organisation.
     trusted: frozenset[str] = frozenset()
+    outsiders: frozenset[str] = frozenset()
     unknown: frozenset[str] = frozenset()
+
+    @property
+    def asked_about(self) -> frozenset[str]:
+        return self.trusted | self.outsiders | self.unknown
+
+
+CheckState = Literal["held", "running", "failed", "skipped", "passed"]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run of a GitHub Actions workflow."""
+
+    id: int
+    name: str
+    state: CheckState
+    attempt: int
+    started_at: int
+
+
+@dataclass(frozen=True)
+class Check:
+    """A job of Actions, a whole run that has no jobs yet, another App's check, or a commit status."""
+
+    name: str
+    state: CheckState
+    url: str
+    run: Run | None = None
+    job_id: int | None = None

@@ -4,7 +4,19 @@ import re
 
 VALIDATED = "backports/validated-commits"
 UNVALIDATED = "backports/unvalidated-commits"
+APPROVED = "approved"
+LGTM = "lgtm"
+HOLD = "do-not-merge/hold"
+NEEDS_REBASE = "needs-rebase"
+OK_TO_TEST = "ok-to-test"
+NEEDS_OK_TO_TEST = "needs-ok-to-test"
+
 COMMITS_STATUS = "backport-bot/commits"
+READY_STATUS = "backport-bot/ready"
+
+# Branches that the bot pushes.
+PICK_BRANCH = "backport-bot/pick-"
+CHERRY_PICK_BRANCH = "backport-bot/cherry-pick-"
 
 # GraphQL's Int has 32 bits, and one larger literal spoils a whole query.
 LARGEST_NUMBER = 2**31 - 1

@@ -27,6 +27,8 @@ class Write:
     permission: str = "Pull requests"
     # Statuses that mean it is already so.
     harmless: tuple[int, ...] = ()
+    # Tried if GitHub refuses this one.
+    fallback: "Write | None" = None
 
 
 @dataclass
@@ -36,8 +38,10 @@ class Plan:
     # The whole body of the comment for each purpose; None to have no such comment.
     comments: dict[str, str | None] = field(default_factory=dict)
     statuses: dict[str, Status] = field(default_factory=dict)
-    # Made last, and only if everything before succeeded.
+    # Made last, and only if a fresh read finds everything above in place.
     actions: list[Write] = field(default_factory=list)
+    # Whether to close the thread for its age, if the sweep has not closed too many yet.
+    expire: bool = False
     # Why the thread must be looked at again soon.
     unfinished: str | None = None
     # When time alone will change the plan.
@@ -117,6 +121,29 @@ def status_write(sha: str, context: str, status: Status) -> Write:
     body = {"context": context, "state": status.state, "description": status.description}
     body |= {"target_url": status.url} if status.url else {}
     return Write(f"set {context} to {status.state}", "POST", ("statuses", sha), body, "Commit statuses")
+
+
+def state_write(thread: Thread, state: str) -> Write:
+    verb = "reopen" if state == "open" else "close"
+    return Write(f"{verb} it", "PATCH", ("issues", thread.number), {"state": state}, permission_for(thread))
+
+
+def assignee_write(thread: Thread, logins: list[str], *, add: bool = True) -> Write:
+    path, method = ("issues", thread.number, "assignees"), "POST" if add else "DELETE"
+    description = f"{'' if add else 'un'}assign {', '.join(logins)}"
+    return Write(description, method, path, {"assignees": logins}, permission_for(thread))
+
+
+def reviewer_write(thread: Thread, logins: list[str], *, add: bool = True) -> Write:
+    path, method = ("pulls", thread.number, "requested_reviewers"), "POST" if add else "DELETE"
+    description = f"{'ask for' if add else 'stop asking for'} a review from {', '.join(logins)}"
+    return Write(description, method, path, {"reviewers": logins})
+
+
+def mutation(description: str, name: str, given: dict[str, Any], permission: str = "Pull requests") -> Write:
+    kind = f"{name[0].upper()}{name[1:]}Input"
+    text = f"mutation($input: {kind}!) {{ {name}(input: $input) {{ clientMutationId }} }}"
+    return Write(description, "GRAPHQL", (text,), {"input": given}, permission)
 
 
 def permission_for(thread: Thread) -> str:

@@ -44,10 +44,10 @@ class PullCommits:
     def judge(self, thread: Thread) -> Judged:
         key = (thread.head, thread.base_tip if thread.state == "open" else thread.base_sha)
         if key not in self._judged:
-            self._judged[key] = self._mirror.repairing(lambda: self._judge(thread), self._forget)
+            self._judged[key] = self._judge(thread)
         return self._judged[key]
 
-    def fetch(self, thread: Thread) -> str:
+    def _fetch(self, thread: Thread) -> str:
         """Have the head and the base in the mirror, and return the base's commit."""
         remote = self._sources.fork_remote
         if fetching := self._fetching:
@@ -72,7 +72,7 @@ class PullCommits:
     def _judge(self, thread: Thread) -> Judged:
         self.start()
         assert self._opening
-        base, git = self.fetch(thread), self._mirror.git
+        base, git = self._fetch(thread), self._mirror.git
         commits = commits_between(git, base, thread.head)
         self._sources.upstream().pulls(cited_numbers(commits, self._policy))
         # One parent outside the range is the merge base, without asking git.
@@ -82,7 +82,9 @@ class PullCommits:
         fork = Fork(git, self._sources.fork_branch_tips)
         return Judged(examine(fork, commits, self._policy, self._sources.upstream), Change(start, thread.head), base)
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
+        """Before a damaged mirror is rebuilt."""
+        self._judged.clear()
         if self._opening:
             self._opening.exception()
         self._sources.close()

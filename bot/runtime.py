@@ -1,5 +1,6 @@
 """What every job needs, whether a server or a single command runs it."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ class Runtime:
     dry_run: bool = False
     # Processes that share the credential, and so its pace.
     replicas: int = 1
+    clock: Callable[[], float] = time.time
 
     def writer(self, repository: str) -> Writer:
         def pace() -> float:

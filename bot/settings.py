@@ -23,6 +23,8 @@ class Settings(BaseSettings):
     github_server_url: str = ""
     github_api_url: str = ""
     github_graphql_url: str = ""
+    # Set by GitHub Actions: the workflow that is running the bot, which is no test of the pull request.
+    github_workflow: str = ""
     backport_bot_upstream_token: SecretStr | None = None
     backport_bot_database_url: SecretStr | None = None
     backport_bot_pages_password: SecretStr | None = None

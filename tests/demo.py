@@ -1,5 +1,6 @@
 """`make demo`: the real server, a fake GitHub on loopback, and a first-time contributor."""
 
+import re
 import tempfile
 from pathlib import Path
 
@@ -10,16 +11,20 @@ from rich.panel import Panel
 from bot.plan import without_marker
 from tests.fake import FakeGitHub
 from tests.repos import module
-from tests.world import World
+from tests.world import CARRY, World, eventually
 
 console = Console(width=100)
+
+
+def as_github_breaks_lines(comment):
+    return re.sub(r"(?<=\S)\n(?=[^\n|])", "  \n", comment)
 
 
 def show(world, pull, action, phrase="automatically validated"):
     world.settle()
     [comment] = pull.said(phrase)
     console.print(f"\n{action}", style="bold", markup=False, highlight=False)
-    console.print(Panel(Markdown(without_marker(comment).replace("\n  ", "  \n  "), hyperlinks=True)))
+    console.print(Panel(Markdown(as_github_breaks_lines(without_marker(comment)), hyperlinks=True)))
     console.print(f"labels: {', '.join(sorted(pull.labels))}", highlight=False)
     for context, status in sorted(pull.repo.statuses[pull.head].items()):
         console.print(f"{context}: {status['state']} ({status['description']})", highlight=False)
@@ -42,7 +47,15 @@ def play(world):
         else:
             pull = world.open((subject, files))
         show(world, pull, f"The contributor pushes: {subject}")
-    return pull
+
+    world.fork.land(("UPSTREAM: <carry>: Name the approvers", {"OWNERS": "approvers: [maintainer]\n"}))
+    world.configure(features=["approve"])
+    eventually(lambda: pull.said("[APPROVALNOTIFIER]"))
+    pull.push(world.branch((subject, files), CARRY))
+    show(world, pull, f"The fork turns on `approve`, and the contributor adds: {CARRY[0]}")
+    show(world, pull, "The approval notice:", "[APPROVALNOTIFIER]")
+    pull.comment("maintainer", "/approve\n/lgtm")
+    show(world, pull, "A top-level approver comments /approve and /lgtm")
 
 
 def main():

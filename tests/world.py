@@ -86,7 +86,7 @@ class World:
         unset = dict.fromkeys(("github_token", "github_app_id", "github_app_private_key_file"))
         given = {name.lower(): value for name, value in self.credentials.items()}
         settings = Settings(**unset | given, backport_bot_cache_dir=self.folder / "cache")
-        return Runtime(GitHub(settings), lambda: load_config(self.config), dry_run)
+        return Runtime(GitHub(settings), lambda: load_config(self.config), dry_run, clock=self.hub.now)
 
     def do(self, job):
         """Run a job and its follow-ups. Afterwards it is a later second on GitHub."""

@@ -13,9 +13,6 @@ from bot.github.cli_token import with_cli_token
 from bot.github.client import Client, expected_shape, route
 from bot.github.read import read_bare_pull
 from bot.local import COMMITCHECKER, CONFIG_IN_REPOSITORY, Choices, commitchecker_policy
-from bot.messages.report import Setting
-from bot.messages.text import Markdown
-from bot.review.decide import decide
 from bot.runtime import Runtime
 from bot.settings import Settings
 
@@ -42,19 +39,15 @@ def dry_run(settings: Settings, repository: str, number: int, chosen: Choices) -
             thread = gatherer.thread(number)
             if not thread.is_pull:
                 raise BotError(f"{repository}#{number} is an issue, not a pull request")
-            facts = gatherer.facts(thread, even_if_closed=True)
+            facts, decision = gatherer.decision(gatherer.facts(thread, even_if_closed=True))
     except Refused as error:
         if error.status != 404:
             raise
         raise BotError(f"{repository}#{number} is no pull request that these credentials can see ({error})") from None
     if not settings.has_credentials:
         log.info("without a token the conversation is not read, so approvals are not shown")
-    decision = decide(facts)
-    assert facts.report
-    setting = Setting(
-        Markdown(settings.server_url), repository, prefixes=policy.prefixes, accepted_by=decision.accepted_by
-    )
-    return Findings(f"{repository}#{number}", facts.report, setting, plan=decision.plan)
+    assert facts.report and decision.setting
+    return Findings(f"{repository}#{number}", facts.report, decision.setting, plan=decision.plan)
 
 
 def _policy(client: Client, repository: str, number: int, chosen: Choices) -> Policy:

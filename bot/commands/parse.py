@@ -1,5 +1,6 @@
 """Finding the commands in a comment."""
 
+import hashlib
 import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -8,8 +9,6 @@ from markdown_it import MarkdownIt
 
 _COMMAND = re.compile(r"/([A-Za-z][A-Za-z-]*)(?:[ \t\xa0]+(.*)|[.,!:;]+(?:\s.*)?)?")
 _CANDIDATE = re.compile(r"^/(?=[A-Za-z])", re.M)
-# Stands in for a line's slash and number while the parser decides what the line is part of.
-_TAG = re.compile("\ue000(\\d+)\ue001")
 _HIDING_TAG = re.compile(r"<(/?)(?:code|pre|blockquote|kbd|samp|tt)(?=[\s>])[^<>]*>", re.I)
 MOST_COMMANDS = 50
 
@@ -28,12 +27,14 @@ def _parser() -> MarkdownIt:
 @lru_cache(maxsize=512)
 def parse_commands(body: str) -> tuple[Call, ...]:
     """Commands start a line, and count only where a reader sees them as the writer's own words."""
-    lines = re.split(r"\r\n?|\n", body.replace("\ue000", ""))
+    lines = re.split(r"\r\n?|\n", body)
     candidates = {n: match for n, line in enumerate(lines) if (match := _COMMAND.fullmatch(line.rstrip()))}
     if not candidates:
         return ()
-    tagged = "\n".join(f"\ue000{n}\ue001{line}" if n in candidates else line for n, line in enumerate(lines))
-    shown = [candidates[n] for n in dict.fromkeys(_visible_lines(tagged)) if n in candidates]
+    # Each such line gets a tag that the text cannot contain, and the parser shows which tags end up as plain text.
+    tag = f"t{hashlib.sha256(body.encode(errors='replace')).hexdigest()[:16]}"
+    tagged = "\n".join(f"{tag}{n}t{line}" if n in candidates else line for n, line in enumerate(lines))
+    shown = [candidates[int(n)] for n in re.findall(rf"{tag}(\d+)t", "\n".join(_plain_text(tagged)))]
     return tuple(Call(match[1].lower(), tuple((match[2] or "").split())) for match in shown[:MOST_COMMANDS])
 
 
@@ -42,8 +43,8 @@ def may_hold_command(body: str) -> bool:
     return bool(_CANDIDATE.search(body))
 
 
-def _visible_lines(markdown: str) -> list[int]:
-    found: list[int] = []
+def _plain_text(markdown: str) -> list[str]:
+    found: list[str] = []
     quotes = html_depth = 0
     in_comment = False
     for block in _parser().parse(markdown):
@@ -56,5 +57,5 @@ def _visible_lines(markdown: str) -> list[int]:
                 for tag in _HIDING_TAG.finditer(token.content):
                     html_depth = max(0, html_depth + (-1 if tag[1] else 1))
             elif token.type == "text" and not (quotes or html_depth or in_comment):
-                found += [int(number) for number in _TAG.findall(token.content) if len(number) < 9]
+                found.append(token.content)
     return found

@@ -85,11 +85,13 @@ def existing(git: Git, names: Iterable[str]) -> set[str]:
 
 
 def iter_blobs(git: Git, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-    """The content of each blob in turn. What is missing or no blob is passed over."""
+    """The content of each blob in turn, behind any symlink in its tree. What is missing is passed over."""
     asked = [name for name in dict.fromkeys(names) if "\n" not in name]
     if not asked:
         return
-    with git.stream("cat-file", "--batch=%(objecttype) %(objectsize)", "--buffer", stdin=lines(asked)) as output:
+    with git.stream(
+        "cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks", "--buffer", stdin=lines(asked)
+    ) as output:
         for name in asked:
             kind, _, size = output.readline().rstrip().partition(b" ")
             if size.isdigit():

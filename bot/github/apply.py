@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from bot.errors import Paused, Refused
+from bot.errors import Paused, Refused, Unavailable
 from bot.github.client import Client, route
 from bot.plan import Write
 
@@ -21,6 +21,8 @@ class Writer:
         self.made: list[Write] = []
         # Writes that lack a permission, which trying again would not give them.
         self.forbidden: list[Write] = []
+        # Actions that GitHub turned down for another reason, with that reason.
+        self.refused: list[tuple[str, str]] = []
 
     def apply(self, stages: Sequence[Sequence[Write]]) -> None:
         """A stage's writes go out together. A failed one stops no other, and is raised at the end."""
@@ -53,6 +55,18 @@ class Writer:
         self._note(write)
         return answer
 
+    def act(self, action: Write) -> None:
+        """A write that GitHub may well turn down, such as a merge."""
+        try:
+            self.perform(action)
+        except Refused as error:
+            if lacks_permission(error):
+                self.forbidden.append(action)
+            elif error.status == 409 or "was modified" in str(error):
+                raise Unavailable(str(error)) from None
+            else:
+                self.refused.append((action.description, str(error).partition(": ")[2] or str(error)))
+
     def _reserve(self, count: int) -> None:
         # A job that has begun to write may finish, or it could be cut off at the same place for ever.
         if count and not self.dry_run:
@@ -65,6 +79,18 @@ class Writer:
     def _send(self, write: Write) -> Any:
         if self.dry_run:
             return None
-        if write.method == "GRAPHQL":
-            return self._client.graphql(str(write.path[0]), **(write.body or {}))
-        return self._client.request(write.method, route(self._repository, *write.path), write.body, write.harmless).data
+        try:
+            if write.method == "GRAPHQL":
+                return self._client.graphql(str(write.path[0]), **(write.body or {}))
+            path = route(self._repository, *write.path)
+            return self._client.request(write.method, path, write.body, write.harmless).data
+        except Refused:
+            if not write.fallback:
+                raise
+            return self._send(write.fallback)
+
+
+def lacks_permission(error: Refused) -> bool:
+    """GitHub also answers 403 to what no permission would allow, such as rerunning a run that is under way."""
+    words = ("not accessible", "permission", "must have", "scope", "push access", "admin rights")
+    return error.status == 403 and any(word in str(error).lower() for word in words)

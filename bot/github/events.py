@@ -1,8 +1,9 @@
 """From a webhook's payload to the jobs that it calls for."""
 
-from typing import Any
+import re
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, StringConstraints, ValidationError
 
 from bot.commands.parse import may_hold_command, parse_commands
 from bot.config import Config, Policy
@@ -11,8 +12,12 @@ from bot.jobs.job import Job
 from bot.names import LARGEST_NUMBER, repository_name
 
 _HEAD_MOVES = ("opened", "reopened", "synchronize")
-_PULL_ACTIONS = (*_HEAD_MOVES, "closed", "labeled", "unlabeled")
-_KNOWN_EVENTS = ("pull_request", "issue_comment")
+_VALIDATION_ACTIONS = (*_HEAD_MOVES, "closed", "labeled", "unlabeled")
+_ABOUT_THREADS = ("pull_request", "pull_request_review", "issue_comment", "issues")
+_ABOUT_CHECKS = ("workflow_run", "check_run", "check_suite", "status")
+_QUEUED_PULL = re.compile(r"/pr-([0-9]{1,9})-[0-9a-f]+$")
+
+Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}$")]
 
 
 class _Account(BaseModel):
@@ -25,11 +30,17 @@ class _Repository(BaseModel):
 
 class _Issue(BaseModel):
     number: int = Field(gt=0, le=LARGEST_NUMBER)
+    body: str | None = None
     pull_request: dict[str, Any] | None = None
 
 
 class _Comment(BaseModel):
     body: str | None = None
+
+
+class _Head(BaseModel):
+    head_sha: Sha
+    head_ref: str = ""
 
 
 class _Payload(BaseModel):
@@ -42,11 +53,27 @@ class _Payload(BaseModel):
     issue: _Issue | None = None
     comment: _Comment | None = None
     changes: dict[str, Any] | None = None
+    workflow_run: _Head | None = None
+    check_run: _Head | None = None
+    check_suite: _Head | None = None
+    merge_group: _Head | None = None
+    sha: Sha | None = None
+    ref: str = ""
+    forced: bool = False
+    deleted: bool = False
+
+    @property
+    def text(self) -> str:
+        return (self.comment or self.issue or _Comment()).body or ""
+
+    def asks(self, *names: str) -> bool:
+        on_pull = bool(self.issue and self.issue.pull_request is not None)
+        return on_pull and may_hold_command(self.text) and any(call.name in names for call in parse_commands(self.text))
 
 
 def jobs_for(event: str, payload: object, config: Config, me: str | None, delivery: str = "") -> list[Job]:
     event = event.removesuffix("_target")
-    if event not in _KNOWN_EVENTS:
+    if event not in (*_ABOUT_THREADS, *_ABOUT_CHECKS, "push", "merge_group"):
         return []
     try:
         parsed = _Payload.model_validate(payload)
@@ -56,31 +83,56 @@ def jobs_for(event: str, payload: object, config: Config, me: str | None, delive
         raise BotError(f"not a {event} payload: {where}: {error.errors()[0]['msg']}") from None
     except ValueError as error:
         raise BotError(f"not a {event} payload: {error}") from None
-    subject = parsed.pull_request or parsed.issue
-    # The bot may open, push to or merge a pull request. Its other writes call for nothing.
-    own = bool(parsed.sender and parsed.sender.login.lower() == me)
-    if not subject or (own and parsed.action not in (*_HEAD_MOVES, "closed")):
+    if parsed.sender and parsed.sender.login.lower() == me and _is_own_write(event, parsed):
         return []
     policy = config.repositories.get(repository)
-    if not policy:
-        asked = event == "issue_comment" and parsed.action == "created" and _asks(parsed, "validate-backports")
-        return [Job(kind="unconfigured", repository=repository, number=subject.number, delivery=delivery)] * asked
-    if not _matters(event, parsed, policy):
-        return []
-    pushed = event == "pull_request" and parsed.action in _HEAD_MOVES
-    return [Job(kind="thread", repository=repository, number=subject.number, pushed=pushed, delivery=delivery)]
+    fields = _job_fields(event, parsed, policy) if policy else _unconfigured(event, parsed)
+    return [Job(repository=repository, delivery=delivery, **fields)] if fields else []
+
+
+def _is_own_write(event: str, payload: _Payload) -> bool:
+    """What the bot opens, merges or reruns has consequences. Its labels, comments and statuses have none."""
+    if event in ("pull_request", "issues"):
+        return payload.action not in (*_HEAD_MOVES, "closed")
+    return event in ("issue_comment", "status")
+
+
+def _unconfigured(event: str, payload: _Payload) -> dict[str, Any]:
+    asked = event == "issue_comment" and payload.action == "created" and payload.asks("validate-backports")
+    return {"kind": "unconfigured", "number": payload.issue.number} if asked and payload.issue else {}
+
+
+def _job_fields(event: str, payload: _Payload, policy: Policy) -> dict[str, Any]:
+    if event in _ABOUT_CHECKS:
+        head = payload.workflow_run or payload.check_run or payload.check_suite
+        sha = head.head_sha if head else payload.sha
+        return {"kind": "head", "target": sha} if sha and policy.has("ci", "merge") else {}
+    if event == "push":
+        branch = payload.ref.removeprefix("refs/heads/")
+        moved = branch != payload.ref and not payload.deleted and not branch.startswith("gh-readonly-queue/")
+        # A forced push can put commits into a pull request that were not part of it.
+        matters = payload.forced or policy.has("needs-rebase", "approve")
+        return {"kind": "branch", "target": branch} if moved and matters else {}
+    if group := payload.merge_group:
+        queued = _QUEUED_PULL.search(group.head_ref) if payload.action == "checks_requested" else None
+        return {"kind": "merge-group", "target": group.head_sha, "number": int(queued[1])} if queued else {}
+    subject = payload.pull_request or payload.issue
+    if not subject or not _matters(event, payload, policy):
+        return {}
+    pushed = event == "pull_request" and payload.action in _HEAD_MOVES
+    return {"kind": "thread", "number": subject.number, "pushed": pushed}
 
 
 def _matters(event: str, payload: _Payload, policy: Policy) -> bool:
     if event == "pull_request":
-        return payload.action in _PULL_ACTIONS or "base" in (payload.changes or {})
-    body = (payload.comment.body or "") if payload.comment else ""
+        return bool(policy.features) or payload.action in _VALIDATION_ACTIONS or "base" in (payload.changes or {})
+    if event == "pull_request_review":
+        return bool(policy.features)
+    if payload.issue and payload.issue.pull_request is None:
+        ages = policy.has("lifecycle") and policy.lifecycle.issues
+        return ages or (policy.has("lifecycle", "cherry-pick") and may_hold_command(payload.text))
+    if policy.features and (payload.action != "created" or policy.has("lifecycle") or may_hold_command(payload.text)):
+        return True
     # Someone else has edited or deleted a comment of the bot's.
-    ours = payload.action != "created" and "<!-- backport-bot:" in f"{body}{payload.changes}"
-    return ours or _asks(payload, "validate-backports", "retest")
-
-
-def _asks(payload: _Payload, *names: str) -> bool:
-    body = (payload.comment.body or "") if payload.comment else ""
-    on_pull = bool(payload.issue and payload.issue.pull_request is not None)
-    return on_pull and may_hold_command(body) and any(call.name in names for call in parse_commands(body))
+    ours = payload.action != "created" and "<!-- backport-bot:" in f"{payload.text}{payload.changes}"
+    return ours or payload.asks("validate-backports", "retest")

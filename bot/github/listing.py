@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
+from typing import Literal
 
 from bot.github.client import Client, Json, expected_shape, owner_and_name
 from bot.github.queries import query
-from bot.github.read import pulse_of
+from bot.github.read import pulse_of, seconds
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,14 @@ def open_heads(client: Client, repository: str) -> list[Head]:
 def open_pulses(client: Client, repository: str, *, checks: bool) -> dict[int, str]:
     with expected_shape():
         return {node["number"]: pulse_of(node) for node in _walk(client, "OpenPulls", repository, checks=checks)}
+
+
+def pulses_since(
+    client: Client, repository: str, which: Literal["ClosedPulls", "OpenIssues"], since: float
+) -> dict[int, str]:
+    with expected_shape():
+        recent = takewhile(lambda node: seconds(node["updatedAt"]) >= since, _walk(client, which, repository))
+        return {node["number"]: pulse_of(node) for node in recent}
 
 
 def _walk(client: Client, name: str, repository: str, **variables: object) -> Iterator[Json]:

@@ -30,7 +30,7 @@ class PeopleReader:
         def having(*standings: Standing) -> frozenset[str]:
             return frozenset(login for login, standing in self._known.items() if standing in standings)
 
-        return People(having("writer"), having("writer", "trusted"), having("unknown"))
+        return People(having("writer"), having("writer", "trusted"), having("outsider"), having("unknown"))
 
     def _standing(self, login: str) -> Standing:
         try:

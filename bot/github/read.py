@@ -21,11 +21,13 @@ _PULSE = (
     "commentCount",
     "reviewCount",
     "lastCommit",
+    "repository",
 )
 
 
 def pulse_of(node: Json) -> str:
-    return hashlib.sha256(json.dumps([node[key] for key in _PULSE], sort_keys=True).encode()).hexdigest()[:32]
+    keys = _PULSE if node.get("state") == "OPEN" else ("state", "updatedAt", "commentCount")
+    return hashlib.sha256(json.dumps([node.get(key) for key in keys], sort_keys=True).encode()).hexdigest()[:32]
 
 
 def seconds(stamp: str) -> int:
@@ -62,8 +64,9 @@ def read_thread(client: Client, repository: str, number: int, *, checks: bool, q
             labels=frozenset(label["name"].lower() for label in node["labels"]["nodes"]),
             assignees=frozenset(filter(None, map(login_of, node["assignees"]["nodes"]))),
             private=data["repository"]["isPrivate"],
+            default_branch=(data["repository"]["defaultBranchRef"] or {}).get("name", ""),
             closed_at=seconds(node["closedAt"]) if node["closedAt"] else None,
-            pulse=pulse_of(node) if is_pull else node["issuePulse"],
+            pulse=pulse_of(node),
         )
         return _with_pull_fields(client, thread, data["repository"]) if is_pull else thread, me
 
@@ -186,6 +189,7 @@ def _event(node: Json, me: str) -> Event:
         seconds(node["createdAt"]),
         subject,
         _is_bot(actor, me),
+        actor == me,
     )
 
 

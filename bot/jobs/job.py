@@ -2,10 +2,11 @@
 
 import time
 from typing import Literal
+from urllib.parse import quote
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Kind = Literal["thread", "unconfigured", "sweep"]
+Kind = Literal["thread", "unconfigured", "sweep", "head", "branch", "merge-group"]
 
 
 class Job(BaseModel):
@@ -17,6 +18,10 @@ class Job(BaseModel):
     kind: Kind
     repository: str
     number: int = 0
+    # The commit or the branch whose pull requests are meant, or a merge group's commit.
+    target: str = ""
+    # One of many visits that another job asked for. Only a sweep's may close a thread for its age.
+    caused_by: Kind | None = None
     # The head has just moved, so fetching need not wait for the API to say so.
     pushed: bool = False
     delivery: str = ""
@@ -27,4 +32,11 @@ class Job(BaseModel):
     @property
     def key(self) -> str:
         """Jobs with one key never overlap, and the later can stand in for the earlier."""
-        return f"{self.repository}#{self.number}" if self.number else f"{self.repository}:{self.kind}"
+        if self.kind in ("thread", "unconfigured"):
+            return f"{self.repository}#{self.number}"
+        return f"{self.repository}:{self.kind}" + (f":{quote(self.target, safe='')}" if self.target else "")
+
+    @property
+    def urgent(self) -> bool:
+        """Somebody has just done something, and is waiting."""
+        return bool(self.delivery) and self.caused_by != "branch"

@@ -79,7 +79,7 @@ class Queue:
             "app_version": _VERSION,
             "serialization_type": WorkflowSerializationFormat.PORTABLE,
             # A sweep's hundreds of visits must not hold up someone who has just pushed.
-            "priority": 1 if job.delivery else 2,
+            "priority": 1 if job.urgent else 2,
         }
         if delay:
             options["delay_seconds"] = delay

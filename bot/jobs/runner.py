@@ -75,10 +75,10 @@ class Runner:
                 self._store.set_moment("pause", name, limits.paused_until)
         # Waiting jobs spread out, or they would all wake, read, and find the pace used up again.
         crowd = min(self._queue.depth(), 600) * 60 / self._runtime.config().writes_per_minute
-        delay = seconds + random.uniform(0, 0.2 + crowd * (0 if job.delivery else 3))
+        delay = seconds + random.uniform(0, 0.2 + crowd * (0 if job.urgent else 3))
         log.info("waiting %.0f s for GitHub's rate limit", delay)
         # A delivery keeps its own turn. Sweeps must not pile up one more for the same thread each time.
-        if job.delivery or not self._queue.has_successor(job, even_if_delayed=True):
+        if job.urgent or not self._queue.has_successor(job, even_if_delayed=True):
             self._queue.put(job, delay)
 
     def _retry(self, job: Job, earlier: Failure | None, problem: str) -> int:

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -148,14 +149,24 @@ class Store:
     def set_moment(self, kind: str, name: str, at: float) -> None:
         self._upsert(_moments, {"kind": kind, "name": name, "at": at})
 
+    def claim(self, kind: str, most: int) -> bool:
+        """Take one of a limited number of places. Safe between threads and replicas."""
+        for place in range(len(self.moments(kind)), most):
+            with suppress(sa.exc.IntegrityError):
+                self._run(_moments.insert().values(kind=kind, name=str(place), at=time.time()))
+                return True
+        return False
+
     def clear_moment(self, kind: str, name: str) -> None:
         self._run(_moments.delete().where(_moments.c.kind == kind, _moments.c.name == name))
 
     def prune(self, repositories: Iterable[str], seconds: float) -> None:
         old = time.time() - seconds
+        ended = ~_threads.c.is_open_pull & _threads.c.due.is_(None)
         unconfigured = _threads.c.repository.not_in(list(repositories))
-        self._run(_threads.delete().where(_threads.c.seen < old, unconfigured | ~_threads.c.is_open_pull))
+        self._run(_threads.delete().where(_threads.c.seen < old, unconfigured | ended))
         self._run(_failures.delete().where(_failures.c.at < old))
+        self._run(_moments.delete().where(_moments.c.kind != "replica", _moments.c.at < old))
 
     def _upsert(self, table: sa.Table, values: dict[str, Any]) -> None:
         insert = (sqlite.insert if self.is_sqlite else postgresql.insert)(table).values(values)

@@ -13,6 +13,7 @@ def summary_of(outcome: Outcome) -> dict[str, Any]:
         "author": thread.author,
         "base": thread.base,
         "head": thread.head,
+        "blockers": outcome.decision.blockers,
         "private": thread.private,
         "statuses": {
             context: {"state": status.state, "description": status.description}
@@ -23,4 +24,4 @@ def summary_of(outcome: Outcome) -> dict[str, Any]:
 
 def details_of(outcome: Outcome) -> dict[str, Any]:
     report = outcome.facts.report
-    return {"report": report_data(report, bool(outcome.decision.accepted_by))} if report else {}
+    return {"report": report_data(report, outcome.decision.accepted)} if report else {}

@@ -2,18 +2,19 @@
 
 import hashlib
 import logging
-import time
 
 from bot import __version__
 from bot.config import Config
 from bot.errors import BotError
-from bot.github.listing import open_pulses
+from bot.github.listing import open_pulses, pulses_since
 from bot.jobs.store import Remembered
 from bot.jobs.watch import present_values
 from bot.runtime import Runtime
 from bot.sources import Sources
 
 log = logging.getLogger(__name__)
+
+_RECENT_SECONDS = 7 * 86400
 
 
 def stamped(pulse: str, config: Config, repository: str) -> str:
@@ -25,8 +26,13 @@ def stamped(pulse: str, config: Config, repository: str) -> str:
 def threads_to_visit(runtime: Runtime, repository: str, known: dict[int, Remembered]) -> list[int]:
     config = runtime.config()
     policy, client = config.repositories[repository], runtime.github.client(repository)
-    pulses = open_pulses(client, repository, checks=False)
+    pulses = open_pulses(client, repository, checks=policy.has("ci", "merge"))
     closed = {number for number, thread in known.items() if thread.is_open_pull and number not in pulses}
+    if policy.has("cherry-pick", "lifecycle"):  # their commands also work on issues and after closing
+        recently = runtime.clock() - _RECENT_SECONDS
+        ageing = policy.has("lifecycle") and policy.lifecycle.issues
+        pulses |= pulses_since(client, repository, "ClosedPulls", recently)
+        pulses |= pulses_since(client, repository, "OpenIssues", 0 if ageing else recently)
     quiet = {
         number: known[number]
         for number, pulse in pulses.items()
@@ -42,7 +48,7 @@ def threads_to_visit(runtime: Runtime, repository: str, known: dict[int, Remembe
     stirred = {
         number
         for number, thread in quiet.items()
-        if (thread.due and thread.due <= time.time())
+        if (thread.due and thread.due <= runtime.clock())
         or any(upstream.get(key, value) != value for key, value in thread.watch.items())
     }
     return sorted((pulses.keys() - quiet.keys()) | closed | stirred)

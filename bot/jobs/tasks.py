@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 from bot.errors import Refused
+from bot.github.listing import open_heads
 from bot.github.read import read_thread
 from bot.jobs.job import Job
 from bot.jobs.store import Remembered, Store
@@ -12,7 +13,7 @@ from bot.jobs.sweep import stamped, threads_to_visit
 from bot.jobs.watch import watched
 from bot.messages.render import render
 from bot.plan import comment_writes, with_marker
-from bot.reconcile import Outcome, reconcile
+from bot.reconcile import Outcome, reconcile, report_on_merge_group
 from bot.runtime import Runtime
 
 
@@ -32,20 +33,42 @@ def perform(runtime: Runtime, store: Store, job: Job) -> Result:
         return Result()
     if job.kind == "sweep":
         return Result(_visits(job, threads_to_visit(runtime, job.repository, store.threads(job.repository))))
+    if job.kind in ("head", "branch"):
+        return Result(_visits(job, _pulls_of(runtime, store, job)))
+    if job.kind == "merge-group":
+        policy = runtime.config().repositories[job.repository]
+        return Result(unfinished=report_on_merge_group(runtime, job.repository, policy, job.number, job.target))
     return _visit(runtime, store, job)
+
+
+def _pulls_of(runtime: Runtime, store: Store, job: Job) -> list[int]:
+    """Events about checks name no pull request from a fork, and are many, so what is remembered comes first."""
+    if job.kind == "head":
+        known = store.threads(job.repository).values()
+        if numbers := [t.number for t in known if t.is_open_pull and t.summary.get("head") == job.target]:
+            return numbers
+    heads = open_heads(runtime.github.client(job.repository), job.repository)
+    return [head.number for head in heads if job.target == (head.sha if job.kind == "head" else head.base)]
 
 
 def _visits(cause: Job, numbers: list[int]) -> list[Job]:
     """They inherit the time, so that one fetch of upstream serves them all."""
     shared = cause.model_dump(include={"repository", "delivery", "created"})
-    return [Job(kind="thread", number=number, **shared) for number in numbers]
+    return [Job(kind="thread", number=number, caused_by=cause.kind, **shared) for number in numbers]
 
 
 def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
     config = runtime.config()
     policy = config.repositories[job.repository]
+
+    def may_close() -> bool:
+        sweep = f"closures {job.repository} {job.created}"
+        return job.caused_by == "sweep" and store.claim(sweep, policy.lifecycle.closures_per_sweep)
+
     try:
-        outcome = reconcile(runtime, job.repository, policy, job.number, pushed=job.pushed, since=job.created)
+        outcome = reconcile(
+            runtime, job.repository, policy, job.number, pushed=job.pushed, since=job.created, may_close=may_close
+        )
     except Refused as error:
         if error.status != 404 or "with the number of" not in str(error):
             raise

@@ -1,6 +1,7 @@
 """Filling in the Markdown templates."""
 
 import re
+import shlex
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -24,6 +25,7 @@ def _environment() -> Environment:
         text.safe_url,
     ):
         environment.filters[function.__name__] = function
+    environment.filters["shell"] = shlex.quote
     return environment
 
 

@@ -1,7 +1,7 @@
 """The validation comment."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.messages.reasons import FORMS, explain, notes
@@ -23,12 +23,15 @@ class Setting:
     fork: str | None = None
     author: str | None = None
     prefixes: Sequence[str] = ()
+    # Filled only when every commit that needs approval has been accepted.
     accepted_by: Sequence[str] = ()
+    # Who accepted each commit, by its id.
+    accepters: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # What a top-level approver does to accept; empty outside a pull request.
     how_to_accept: str = ""
     page_url: str = ""
     # Release notes that picks inherit, as (link to the pull request, its lines).
-    release_notes: Sequence[tuple[str, Sequence[str]]] = field(default=())
+    release_notes: Sequence[tuple[str, Sequence[str]]] = ()
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,7 @@ def _render(report: Report, setting: Setting, detail: _Detail) -> str:
             "reason": explain(judgement, setting.voice),
             "notes": notes(judgement, setting.voice),
             "suggestion": suggestion,
+            "accepters": setting.accepters.get(judgement.commit.sha, ()),
             "foreign": diff_lines(shown.foreign, detail.diff_lines) if shown else [],
             "omitted": diff_lines(shown.omitted, detail.diff_lines) if shown and not shown.same_bump else [],
         }

@@ -43,9 +43,13 @@ def fenced(lines: Iterable[str], language: str = "", most: int = 300) -> str:
     return "\n".join([ticks + language, *body, ticks])
 
 
+def is_login(name: str) -> bool:
+    return bool(_LOGIN.fullmatch(name))
+
+
 def mention(login: str | None) -> str:
     """Owners files can hold anything, so only what looks like a login notifies."""
-    return f"@{login}" if login and _LOGIN.fullmatch(login) else code(login or "ghost")
+    return f"@{login}" if login and is_login(login) else code(login or "ghost")
 
 
 def listed(items: Iterable[str], most: int = 8, last: str = "and") -> str:

@@ -1,9 +1,11 @@
 """Everything that the decisions about one thread may use."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from bot.config import Policy
-from bot.model import People, Thread
+from bot.model import Check, People, Post, Thread
+from bot.owners.tree import Owners
 from bot.picks.model import Report
 from bot.review.record import Change, Record
 
@@ -22,3 +24,25 @@ class Facts:
     # Only for a pull request that is open, or looked at in a dry run.
     report: Report | None = None
     change: Change | None = None
+    # The author, or for a pick that the bot opened, whoever asked for it.
+    author: str | None = None
+    # Ids of the posts whose commands this job has carried out.
+    handled: frozenset[int] = frozenset()
+
+    # With `approve`: the owners files, every changed path, and the paths of each commit that needs approval.
+    owners: Owners | None = None
+    paths: tuple[str, ...] = ()
+    commit_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Earlier versions that somebody signed off, and of which the present one is a clean rebase or rewording.
+    equivalent: frozenset[Change] = frozenset()
+    # With `ci` or `merge`: the head's checks, other than ours.
+    checks: tuple[Check, ...] = ()
+    # With `needs-rebase` or `merge`: the paths that conflict with the base; None if that is not known.
+    conflicts: tuple[str, ...] | None = None
+    # With `release-note`: the descriptions of the pull requests that this one says it is a cherry-pick of.
+    parent_bodies: tuple[str, ...] = ()
+
+    def covers(self, post: Post) -> bool:
+        """Whether what the post's writer saw is the change as it stands."""
+        seen = self.record.seen_by(post)
+        return seen is not None and (seen == self.change or seen in self.equivalent)

@@ -48,6 +48,15 @@ class Record:
         """Strictly before: within one second, nobody can tell which came first."""
         return next((s for s in reversed(self.sightings) if s.at is not None and s.at < moment), None)
 
+    def seen_by(self, post: Post) -> Change | None:
+        """A review names its commit. A comment is about the head last recorded before it."""
+        if post.kind == "comment":
+            sighting = self.before(post.at)
+        else:
+            of_commit = Record(tuple(s for s in self.sightings if s.change.head == post.commit))
+            sighting = of_commit.before(post.at) or next(iter(of_commit.sightings), None)
+        return sighting.change if sighting else None
+
 
 def read_record(thread: Thread) -> Record:
     comment = own_comment(thread, PURPOSE)

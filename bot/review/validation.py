@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from bot.messages.report import Setting, report_markdown, summary
-from bot.messages.text import Markdown
 from bot.model import Event, Status, StatusState, Thread
 from bot.names import COMMITS_STATUS, UNVALIDATED, VALIDATED
 from bot.picks.model import Report, Verdict
@@ -30,7 +29,7 @@ def label_events(thread: Thread) -> list[Event]:
     return [e for e in thread.events if e.subject in (VALIDATED, UNVALIDATED) and e.kind in ("Labeled", "Unlabeled")]
 
 
-def accepted_by_label(facts: Facts) -> list[str]:
+def accepters_by_label(facts: Facts) -> dict[str, list[str]]:
     """Read from the timeline, so that a passing error, which takes the label off, does not lose an acceptance."""
     accepter = None
     for event in label_events(facts.thread):
@@ -40,29 +39,14 @@ def accepted_by_label(facts: Facts) -> list[str]:
                 accepter = event.actor if present else None
             elif (event.kind, event.subject) != ("Unlabeled", UNVALIDATED):
                 accepter = None
-    return [accepter] if accepter else []
-
-
-def decide(
-    facts: Facts,
-    plan: Plan,
-    accepted_by: Sequence[str],
-    how_to_accept: str,
-    release_notes: Sequence[tuple[str, Sequence[str]]] = (),
-) -> None:
     assert facts.report
-    thread, state = facts.thread, state_of(facts.report, accepted_by)
-    setting = Setting(
-        Markdown(facts.server_url),
-        thread.repository,
-        None if thread.opening.mine else thread.author,
-        facts.policy.prefixes,
-        accepted_by,
-        how_to_accept,
-        facts.page_url,
-        release_notes,
-    )
-    plan.comments[PURPOSE] = report_body(thread, report_markdown(facts.report, setting), facts.record)
+    return {j.commit.sha: [accepter] if accepter else [] for j in facts.report.having(Verdict.NEEDS_APPROVAL)}
+
+
+def decide(facts: Facts, plan: Plan, setting: Setting) -> None:
+    assert facts.report
+    state = state_of(facts.report, setting.accepted_by)
+    plan.comments[PURPOSE] = report_body(facts.thread, report_markdown(facts.report, setting), facts.record)
     plan.labels |= {VALIDATED: state == "success", UNVALIDATED: state != "success"}
-    plan.statuses[COMMITS_STATUS] = Status(state, summary(facts.report, accepted_by), facts.page_url)
+    plan.statuses[COMMITS_STATUS] = Status(state, summary(facts.report, setting.accepted_by), facts.page_url)
     plan.unfinished = plan.unfinished or facts.report.problem

@@ -127,6 +127,7 @@ class Graph:
 
         return {
             "isPrivate": repo.private,
+            "defaultBranchRef": {"name": "main"},
             "issueOrPullRequest": numbered,
             "pullRequests": listed(True),
             "issues": listed(False),
@@ -190,7 +191,7 @@ class Graph:
             "state": issue.state.upper(),
             "updatedAt": stamp(issue.updated_at),
             "closedAt": stamp(issue.closed_at),
-            "repository": {"nameWithOwner": repo.name},
+            "repository": {"nameWithOwner": repo.name, "isPrivate": repo.private},
             "labels": connection([{"name": name} for name in sorted(issue.labels)]),
             "assignees": connection(sorted(issue.assignees), self.actor),
             "comments": connection(issue.comments, self.written),

@@ -54,6 +54,7 @@ def _pull(pull):
         "merged_at": stamp(pull.closed_at) if pull.merge_commit else None,
         "merge_commit_sha": pull.merge_commit or "f" * 40,
         "labels": [{"name": name} for name in pull.labels],
+        "assignees": [{"login": login} for login in pull.assignees],
         "head": {"sha": pull.head, "ref": pull.head_ref},
         "base": {"ref": pull.base, "sha": pull.base_sha},
         "commits": pull.commit_count,

@@ -186,7 +186,7 @@ class TestAcceptanceByLabel:
         pull = world.visited(world.pick(1, merge=None))
         pull.label("maintainer", VALIDATED)
         world.visit(pull)
-        assert (pull.status(), pull.labels) == ("success", {VALIDATED}) and pull.said("accepted by @maintainer")
+        assert (pull.status(), pull.labels) == ("success", {VALIDATED}) and pull.said("Accepted by @maintainer")
         hub.fail("Cited", times=1)
         assert world.visit(pull).unfinished and pull.status() == "error"
         world.visit(pull)

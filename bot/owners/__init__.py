@@ -1,0 +1,1 @@
+"""Owners files: reading them, and who they name for a path."""

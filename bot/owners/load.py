@@ -1,0 +1,54 @@
+"""Reading the owners files above some paths, from one commit."""
+
+from collections.abc import Iterable
+
+from bot.config import OwnersOptions
+from bot.errors import BotError
+from bot.git.objects import existing, iter_blobs
+from bot.git.run import Git
+from bot.owners.files import Aliases, OwnersFile, parse_aliases, parse_owners
+from bot.owners.tree import Owners, folders_of
+
+
+def load_owners(git: Git, commit: str, paths: Iterable[str], options: OwnersOptions) -> Owners:
+    folders = sorted({"", *(folder for path in paths for folder in folders_of(path))})
+    # Each kind of owners file has its own aliases.
+    kinds = {options.filename: options.aliases_filename}
+    if options.fallback:
+        kinds.setdefault(options.fallback, f"{options.fallback}_ALIASES")
+    candidates = [*kinds.values(), *(_join(folder, name) for folder in folders for name in kinds)]
+    present = {name.partition(":")[2] for name in existing(git, (f"{commit}:{path}" for path in candidates))}
+    texts = {name.partition(":")[2]: data for name, data in iter_blobs(git, (f"{commit}:{path}" for path in present))}
+
+    problems: list[str] = []
+    aliases: dict[str, Aliases] = {}
+    for name, path in kinds.items():
+        try:
+            aliases[name] = parse_aliases(path, _text(texts, path)) if path in present else {}
+        except BotError as error:
+            problems.append(str(error))
+    files = {}
+    for folder in folders:
+        if kind := next((name for name in kinds if _join(folder, name) in present), None):
+            files[folder] = _parse(texts, _join(folder, kind), aliases.get(kind, {}))
+            problems += files[folder].problems
+    if "" not in files:
+        problems.append(f"{options.filename}: missing from the root, so there is no top-level approver")
+    return Owners(files, tuple(problems))
+
+
+def _parse(texts: dict[str, bytes], path: str, aliases: Aliases) -> OwnersFile:
+    try:
+        return parse_owners(path, _text(texts, path), aliases)
+    except BotError as error:
+        return OwnersFile(path, broken=True, problems=(str(error),))
+
+
+def _text(texts: dict[str, bytes], path: str) -> bytes:
+    if path not in texts:
+        raise BotError(f"{path}: neither a file nor a link to one in this repository")
+    return texts[path]
+
+
+def _join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name

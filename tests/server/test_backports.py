@@ -1,0 +1,92 @@
+import re
+import subprocess
+
+import pytest
+
+from bot.errors import Unavailable
+from tests.repos import git
+from tests.world import CARRY
+
+
+@pytest.fixture
+def world(world):
+    world.fork.land(("Owners", {"OWNERS": "approvers: [lead]\n"}))
+    for branch in ("release-1", "release-2"):
+        world.fork.set_branch(branch, world.fork.tip())
+    world.configure(features=["cherry-pick", "approve"])
+    return world
+
+
+def opened(world):
+    return [pull for pull in world.fork.pulls if pull.head_ref]
+
+
+@pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
+def test_a_cherry_pick_waits_for_the_merge_even_if_that_is_missed(world, method):
+    pick = world.pick(1)
+    pull = world.visited(pick, CARRY, title="[main] Two things", body="```release-note\nFaster.\n```")
+    pull.label("maintainer", "kind/bug")
+    world.say(pull, "maintainer", "/cherrypick release-2\n/cherry-pick nowhere")
+    world.say(pull, "passerby", "/cherry-pick release-1")
+    assert not opened(world) and pull.said("no branch `nowhere`") and pull.said("Only collaborators")
+    pull.merge(method)
+    world.sweep()
+    [copy] = opened(world)
+    assert (copy.title, copy.base, copy.assignees) == ("[release-2] Two things", "release-2", {"maintainer"})
+    assert "```release-note\nFaster.\n```" in copy.opening.body and "kind/bug" in copy.labels
+    assert world.fork.git("log", "--reverse", "--format=%s", f"release-2..{copy.head}").splitlines() == [
+        pick[0],
+        CARRY[0],
+    ]
+    world.say(pull, "maintainer", "/cherry-pick release-2")
+    assert opened(world) == [copy] and len(pull.said(f"is #{copy.number}")) == 2
+
+
+def test_a_conflict_opens_nothing_and_gives_commands_that_work(world):
+    world.fork.land(("Clash", {"pkg/brand.py": "other\n"}), branch="release-1")
+    pull = world.open(CARRY).merge()
+    world.say(pull, "maintainer", "/cherry-pick release-1 release-2")
+    [reply] = pull.said("`pkg/brand.py`")
+    assert [copy.base for copy in opened(world)] == ["release-2"] and not world.fork.tip(
+        "backport-bot/cherry-pick-1-to-release-1"
+    )
+    clone = world.clone()
+    subprocess.run(["sh", "-c", re.search(r"```sh\n(.*?)```", reply, re.S)[1]], cwd=clone, capture_output=True)
+    assert git(clone, "status", "--short") == "AA pkg/brand.py"
+
+
+def test_whoever_asks_for_a_pick_is_its_author(world, hub):
+    world.pick(5)
+    world.pick(6, merge=None)
+    issue = world.fork.open_issue()
+    world.say(issue, "maintainer", "/pick 5\n/pick #6 release-1\n/pick five")
+    [pull] = opened(world)
+    assert issue.said("has not yet merged") and issue.said("`/pick 123`") and pull.title == "UPSTREAM: 5: Add part 5"
+    world.visit(pull)
+    pull.edit("Nobody asked for this.", "maintainer")
+    world.say(pull, "maintainer", "/lgtm")
+    assert pull.status() == "success" and "lgtm" not in pull.labels
+    pull.merge()
+    world.say(issue, "maintainer", "/pick 5")
+    assert opened(world) == [pull]
+
+
+@pytest.mark.parametrize("fault", ["POST .*/pulls ", "POST .*git-receive-pack"])
+def test_an_interrupted_pick_is_finished_and_not_doubled(world, hub, fault):
+    world.pick(5)
+    issue = world.fork.open_issue()
+    issue.comment("maintainer", "/pick 5 release-1")
+    hub.fail(fault, times=1, after_effect=True)
+    with pytest.raises(Unavailable):
+        world.visit(issue)
+    world.sweep()
+    [pull] = opened(world)
+    assert len(issue.said(f"#{pull.number}")) == 1 and pull.assignees == {"maintainer"}
+
+
+def test_a_missing_permission_is_named(world, hub):
+    world.pick(5)
+    hub.denied.add("Contents")
+    issue = world.fork.open_issue()
+    world.say(issue, "maintainer", "/pick 5")
+    assert issue.said("`Contents`") and not opened(world)

@@ -1,0 +1,79 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.commands.parse import Call, parse_commands
+from bot.review.release_note import read_note
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "/hold",
+        "Thanks.\r\n/HOLD\r\n",
+        "/hold!",
+        "- a list\n/hold",
+        "> quoted\n\n/hold",
+        "<!-- note -->\n\n/hold",
+        "```\ncode\n```\n/hold",
+        "/hold\n---",
+        "<details>\n\nLog\n\n</details>\n\n/hold",
+    ],
+)
+def test_commands_that_count(body):
+    assert parse_commands(body) == (Call("hold"),)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "say /hold",
+        " /hold",
+        "/hold/on",
+        "\\/hold",
+        "&#47;hold",
+        "> /hold",
+        "> quoted\n/hold",
+        "```\n/hold\n```",
+        "~~~\n/hold",
+        "`a\n/hold\nb`",
+        "<!--\n/hold\n-->",
+        "text <!--\n/hold\n-->",
+        "<div><!--\n\n/hold\n\n-->",
+        "<pre>\n/hold\n</pre>",
+        "<blockquote>\n\n/hold\n\n</blockquote>",
+        "[a](b 'title\n/hold\n')",
+        "![alt\n/hold\n](b)",
+    ],
+)
+def test_commands_that_are_inert(body):
+    assert parse_commands(body) == ()
+
+
+def test_several_with_their_words():
+    assert parse_commands("/test a  b\n/lgtm") == (Call("test", ("a", "b")), Call("lgtm"))
+
+
+@given(st.lists(st.sampled_from(["/hold", "\n", "`", "> ", "<!--", "-->", " ", "- ", "x"]), max_size=15).map("".join))
+def test_nothing_in_a_fence_is_a_command(text):
+    assert parse_commands(f"~~~\n{text}\n~~~") == ()
+
+
+@pytest.mark.parametrize(
+    ("body", "note"),
+    [
+        ("```release-note\r\nFaster.\r\nSafer.\r\n```", "Faster.\nSafer."),
+        ("```release-noteNONE\n```", "NONE"),
+        ("```release-notes\nFaster.\n```", "Faster."),
+        ("```release-noteSafer.```", "Safer."),
+        ("```release-notesupport for v2```", "support for v2"),
+        ("``` Release-Note\nFaster.\n```", "Faster."),
+        ("**Release note**:\r\n<!-- Write it below -->\r\n```\r\nFaster.\r\n```", "Faster."),
+        ("**Release note**:\n```release-note\nFaster.\n```", "Faster."),
+        ("<!-- ```release-note\nExample\n``` -->\n```release-note\n\n```", ""),
+        ("````release-note\nUse ```x```.\n````", "Use ```x```."),
+        ("```\nJust code\n```", ""),
+    ],
+)
+def test_release_notes_as_people_write_them(body, note):
+    assert read_note(body) == note
