@@ -7,7 +7,7 @@ from bot.audit.model import Trial
 from bot.git.objects import Commit
 from bot.git.patches import Span
 from bot.git.run import GitError
-from bot.git.workbench import Workbench
+from bot.git.workbench import Merged, Workbench
 from bot.git.write import tree_of
 
 
@@ -25,7 +25,7 @@ class Rehearsal:
         self._tried, change = self._tree, (commit.parent, commit.sha)
         for bench in (self._bench, self._rough_bench):
             try:
-                merged = bench.replay(*change, onto=self._tree)
+                merged = _apply(bench, change, self._tree)
             except GitError as error:
                 problem = str(error)
                 continue
@@ -44,7 +44,13 @@ class Rehearsal:
 def is_contained(bench: Workbench, change: Span, commit: str) -> bool:
     """Whether applying the change to the commit changes nothing."""
     try:
-        merged = bench.replay(*change, onto=commit)
+        merged = _apply(bench, change, commit)
     except GitError:
         return False  # a partial clone lacks a file, so nothing is proved
     return merged.clean and merged.tree == tree_of(bench.git, commit)
+
+
+def _apply(bench: Workbench, change: Span, onto: str) -> Merged:
+    """`replay` in half the processes: the change starts at an ancestor of its end, which serves as the merge base."""
+    start, end = change
+    return bench.merge(bench.commit(onto, start), end)

@@ -2,6 +2,7 @@
 
 import shlex
 import time
+from collections.abc import Iterable
 from dataclasses import replace
 
 from bot.audit.bumps import bump_covered
@@ -10,6 +11,7 @@ from bot.audit.model import Action, Audit, Facts, Item, Revision
 from bot.audit.rehearsal import Rehearsal, is_contained
 from bot.audit.target import find_target
 from bot.audit.undo import find_reverts
+from bot.audit.window import Window
 from bot.errors import BotError, Unavailable
 from bot.git.lineage import Lineage, own_commits
 from bot.git.objects import Commit, existing, merge_base, read_file
@@ -36,7 +38,7 @@ def audit_branch(workspace: Workspace, branch: str, onto: str, since: str | None
         if not merge_base(bench.git, head, target):
             raise BotError(f"{branch} and {onto} have no commit in common; is that the right upstream?")
         lineage = own_commits(bench.git, head, [target, *upstream.tips.all, *earlier])
-        items = _Survey(workspace, bench, target).run(lineage)
+        items = _Survey(workspace, bench, target, lineage).run()
         bases = [sha for sha in lineage.bases if upstream.history.get(sha)]
         lacking = bench.git.text("rev-list", "--count", "--no-merges", "--stdin", stdin=lines([*bases, f"^{target}"]))
     server = workspace.settings.server_url
@@ -56,18 +58,22 @@ def audit_branch(workspace: Workspace, branch: str, onto: str, since: str | None
 
 
 class _Survey:
-    def __init__(self, workspace: Workspace, bench: Workbench, target: str) -> None:
-        self._workspace, self._bench, self._target = workspace, bench, target
+    def __init__(self, workspace: Workspace, bench: Workbench, target: str, lineage: Lineage) -> None:
+        self._workspace, self._bench, self._target, self._lineage = workspace, bench, target, lineage
         # Dropping a commit takes proof, whatever the fork asks of new picks.
         self._policy = policy = workspace.policy.model_copy(update={"content": "related"})
         self._upstream = workspace.upstream()
         rules = PathRules(policy.generated, policy.owners_filenames)
         self._comparer = Comparer(workspace.clone.git, self._upstream, rules, bench)
-        self._finder = OriginFinder(self._upstream, self._comparer)
         self._rehearsal = Rehearsal(bench, target)
-        self._in_target = set(bench.git.text("rev-list", target, "--").split())
+        self._in_target = self._history_of_target([])
+        self._never_merged = self._history_of_target(lineage.bases)
+        # A fork that merges upstream may have older carries whose twins it has merged since.
+        since_first_commit = self._history_of_target(commit.sha for commit in lineage.commits[:1])
+        self._finder = OriginFinder(Window(self._upstream, since_first_commit, rules.is_generated), self._comparer)
 
-    def run(self, lineage: Lineage) -> list[Item]:
+    def run(self) -> list[Item]:
+        lineage = self._lineage
         listed = [c for c in lineage.commits if c.sha not in lineage.one_sided and not self._is_plain_merge(c)]
         everything = {commit.sha: self._first_look(commit) for commit in listed}
         for sha, undone in find_reverts(self._bench, lineage.commits).items():
@@ -137,7 +143,7 @@ class _Survey:
         pull, commit = evidence.pull, facts.commit
         landing = self._upstream.landings([pull])[pull.number]
         if facts.released:
-            facts.repeats_history = facts.trial.applies and is_ancestor(self._bench.git, landing.after, commit.sha)
+            facts.repeats_history = facts.trial.applies and self._came_before(landing.after, commit)
         elif evidence.comparison.content != "identical" or not facts.trial.applies:
             facts.released = is_contained(self._bench, landing.span, self._target)
         if facts.released and evidence.comparison.same_bump:
@@ -151,14 +157,22 @@ class _Survey:
             origin
             for origin in self._finder.candidates(commit, reading)
             # What the fork had before it made the commit cannot stand in for that commit.
-            if origin.sha in self._in_target and not is_ancestor(self._bench.git, origin.sha, commit.sha)
+            if origin.sha in self._in_target and not self._came_before(origin.sha, commit)
         ]
+        origins.sort(key=lambda origin: (origin.comparison.exact, origin.comparison.share), reverse=True)
+        # The same lines may stand elsewhere in the file, so only a trial proves a twin.
+        twin = next((o for o in origins if is_contained(self._bench, (commit.parent, commit.sha), o.sha)), None)
         if origins:
-            # The same lines may stand elsewhere in the file, so only a trial proves a twin.
-            twins = [o for o in origins if is_contained(self._bench, (commit.parent, commit.sha), o.sha)]
-            best = facts.origin = max(twins or origins, key=lambda origin: origin.comparison.share)
-            facts.origin_is_twin = bool(twins)
+            best = facts.origin = twin or origins[0]
+            facts.origin_is_twin = bool(twin)
             facts.origin_reverted = bool(self._upstream.history.reverts(best.number, [best.sha]))
+
+    def _came_before(self, sha: str, commit: Commit) -> bool:
+        return sha not in self._never_merged and is_ancestor(self._bench.git, sha, commit.sha)
+
+    def _history_of_target(self, excluded: Iterable[str]) -> set[str]:
+        revisions = lines([self._target, *(f"^{sha}" for sha in excluded)])
+        return set(self._bench.git.text("rev-list", "--stdin", stdin=revisions).split())
 
     def _target_brings(self, undone: Facts) -> bool:
         reverts = undone.judgement.evidence.reverts if undone.judgement else ()
