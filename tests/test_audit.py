@@ -136,6 +136,13 @@ def test_the_same_line_elsewhere_is_no_twin(world, audit):
     assert found["conflicts"] == ["pkg/core.py"]
 
 
+def test_a_pick_that_restores_what_upstream_removed(world, audit):
+    again = world.pick(1)
+    world.upstream.land(("Tidy up", {"pkg/part1.py": None}))
+    world.fork.set_branch("main", sync(world))
+    expect(world, audit, [(again, "review gone-again")])
+
+
 def test_reverts(world, audit):
     released = world.pick(1)
     table = [

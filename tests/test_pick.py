@@ -235,3 +235,8 @@ def test_in_a_linked_work_tree(world, bot):
     resolve(world.folder / "linked")
     assert bot("pick", "--continue", folder="linked").exit_code == 0
     assert subjects(world.folder / "linked") == ["UPSTREAM: 5: Add the queue"] and not subjects(clone)
+
+
+def test_a_skipped_commit_is_left_out(bot, stuck):
+    git(stuck, "cherry-pick", "--skip")
+    assert "Left out" in bot("pick", "--continue").stdout and subjects(stuck) == [ALL_FOUR[0], *ALL_FOUR[2:]]

@@ -24,6 +24,7 @@ from bot.picks.examine import Fork, examine
 from bot.picks.mend import read_subject
 from bot.picks.origin import OriginFinder
 from bot.picks.paths import PathRules
+from bot.picks.verdict import settles_origin
 from bot.upstream.source import ClonedUpstream
 
 
@@ -162,9 +163,9 @@ class _Survey:
         origins.sort(key=lambda origin: (origin.comparison.exact, origin.comparison.share), reverse=True)
         # The same lines may stand elsewhere in the file, so only a trial proves a twin.
         twin = next((o for o in origins if is_contained(self._bench, (commit.parent, commit.sha), o.sha)), None)
-        if origins:
-            best = facts.origin = twin or origins[0]
-            facts.origin_is_twin = bool(twin)
+        # Two edits of one line share half their lines, so a loose likeness is not worth a word.
+        if best := twin or next((o for o in origins if settles_origin(o.comparison)), None):
+            facts.origin, facts.origin_is_twin = best, bool(twin)
             facts.origin_reverted = bool(self._upstream.history.reverts(best.number, [best.sha]))
 
     def _came_before(self, sha: str, commit: Commit) -> bool:
