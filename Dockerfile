@@ -8,7 +8,7 @@ RUN apt-get update \
 
 COPY pyproject.toml constraints.txt README.md LICENSE /src/
 COPY bot /src/bot
-RUN pip install --no-cache-dir --constraint /src/constraints.txt /src && rm -rf /src
+RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[postgres]' && rm -rf /src
 
 USER 10001
 VOLUME /data

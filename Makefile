@@ -2,10 +2,10 @@ PYTHON ?= python3
 CONFIG ?= config/bot.yaml
 BIN := .venv/bin
 
-.PHONY: demo test lint format run install
+.PHONY: demo test lint format run bench soak fuzz reference install
 
 demo: install
-	$(BIN)/python -m tests.demo
+	$(BIN)/python -m tests.tools.demo
 
 test: install
 	$(BIN)/pytest -q -n auto $(ARGS)
@@ -23,9 +23,22 @@ run: install
 	@test -f $(CONFIG) || { echo "Copy config/example.yaml to $(CONFIG), and name your fork in it."; exit 2; }
 	$(BIN)/backport-bot serve --config $(CONFIG) $(ARGS)
 
+bench: install
+	$(BIN)/python -m tests.tools.bench
+
+soak: install
+	$(BIN)/python -m tests.tools.soak $(ARGS)
+
+fuzz: install
+	$(BIN)/pip install --quiet --disable-pip-version-check atheris
+	for parser in subject commands owners diff; do $(BIN)/python -m tests.tools.fuzz $$parser -max_total_time=30 || exit; done
+
+reference: install
+	$(BIN)/python -m tests.tools.reference
+
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev,postgres]'
 	touch $@

@@ -18,7 +18,7 @@ from bot.github.client import Json, route
 from bot.messages.render import render
 from bot.messages.text import Markdown, code, listed, printable
 from bot.names import CHERRY_PICK_BRANCH, PICK_BRANCH
-from bot.picks.create import Step, apply_steps, steps_for
+from bot.picks.create import Step, apply_steps, steps_for, with_origin
 from bot.plan import Write, with_marker
 from bot.review.facts import Facts
 from bot.review.release_note import read_note
@@ -101,7 +101,7 @@ class Backporter:
         return _Source(
             f"#{thread.number}",
             re.sub(rf"^\[{re.escape(thread.base)}\]:? *", "", thread.title),
-            [Step(c, f"{c.message.rstrip()}\n\n(cherry picked from commit {c.sha})\n") for c in commits],
+            [Step(commit, with_origin(commit.message, commit.sha)) for commit in commits],
             [f"git fetch {self._url} refs/pull/{thread.number}/head", f"git cherry-pick -x {shas}"],
             read_note(thread.opening.body),
         )

@@ -135,6 +135,11 @@ class Policy(Section):
         return "off" if value is False else value
 
     @property
+    def upstreams(self) -> tuple[str, ...]:
+        """Every repository that may vouch for a commit."""
+        return tuple(filter(None, (self.upstream, *self.other_upstreams)))
+
+    @property
     def owners_filenames(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.owners.filename, self.owners.aliases_filename, self.owners.fallback)))
 
@@ -170,6 +175,6 @@ class Config(Section):
         for fork, policy in policies.items():
             if not policy.upstream:
                 raise ValueError(f"{fork} needs the key 'upstream'")
-            if fork in (policy.upstream, *policy.other_upstreams):
+            if fork in policy.upstreams:
                 raise ValueError(f"{fork} cannot be its own upstream")
         return policies

@@ -1,9 +1,10 @@
 """Working in a clone: finding its policy and its upstream, and judging its commits."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from bot.config import Config, Policy
 from bot.config_file import parse_config
@@ -21,6 +22,8 @@ from bot.yaml_file import TextLoader, parse_yaml
 
 if TYPE_CHECKING:
     from bot.sources import Sources
+
+T = TypeVar("T")
 
 CONFIG_IN_REPOSITORY = ".github/backport-bot.yaml"
 COMMITCHECKER = "commitchecker.yaml"
@@ -111,10 +114,10 @@ class Workspace:
         git = self.clone.git
         fork = Fork(git, lambda: self.clone.long_lived_branches(self.upstream_remotes).values())
         listed = commits_between(git, commits.base, commits.head)
+        return self.repairing(lambda: examine(fork, listed, self.policy, self.upstream))
 
-        def work() -> Report:
-            return examine(fork, listed, self.policy, self.upstream)
-
+    def repairing(self, work: Callable[[], T]) -> T:
+        """Do the work; if the cached mirror turns out damaged, rebuild it and do the work again."""
         self.upstream()
         return self._sources.mirror.repairing(work, self._sources.close) if self._sources else work()
 

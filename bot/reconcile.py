@@ -28,6 +28,8 @@ class Outcome:
     settled: bool
     # Pull requests whose status this one no longer holds back.
     released: frozenset[int]
+    # A permission that is missing. Trying again would not help.
+    obstacle: str | None = None
 
 
 def reconcile(
@@ -61,7 +63,8 @@ def reconcile(
     if (stages and not writer.forbidden and plan.actions) or duties(facts):
         plan.unfinished = plan.unfinished or "the thread has changed meanwhile"
     settled = not (stages and not writer.forbidden) and not (acted or plan.expire or plan.unfinished)
-    return Outcome(facts, decision, tuple(writer.made), settled, released)
+    obstacle = next((f"cannot {w.description} without write access to {w.permission}" for w in writer.forbidden), None)
+    return Outcome(facts, decision, tuple(writer.made), settled, released, obstacle)
 
 
 def mark_unchecked(runtime: Runtime, repository: str, number: int, *, even_if_checked: bool) -> None:

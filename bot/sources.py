@@ -52,7 +52,7 @@ class Sources:
 
     def tidy(self, open_pulls: list[int]) -> None:
         self.mirror.tidy(self.fork_remote, open_pulls)
-        for name in (self._policy.upstream, *self._policy.other_upstreams):
+        for name in self._policy.upstreams:
             self.upstream(name).tidy()
 
     def _mirror_of(self, name: str) -> Mirror:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # Copy this to config/bot.yaml. docs/configuration.md has every key.
 repositories:
   # The short form validates commits and does nothing else.
@@ -7,3 +8,6 @@ repositories:
     upstream: kubernetes/kubernetes
     other_upstreams: [etcd-io/etcd]
     content: related
+    features: [approve, ci, needs-rebase, lifecycle, release-note, cherry-pick, merge]
+    owners:
+      filename: DOWNSTREAM_OWNERS

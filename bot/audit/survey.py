@@ -11,7 +11,6 @@ from bot.audit.model import Action, Audit, Facts, Item, Revision
 from bot.audit.rehearsal import Rehearsal, is_contained
 from bot.audit.target import find_target
 from bot.audit.undo import find_reverts
-from bot.audit.window import Window
 from bot.errors import BotError, Unavailable
 from bot.git.lineage import Lineage, own_commits
 from bot.git.objects import Commit, existing, merge_base, read_file
@@ -32,6 +31,11 @@ def audit_branch(workspace: Workspace, branch: str, onto: str, since: str | None
     clone = workspace.clone
     head, earlier = clone.commit(branch), [clone.commit(since)] if since is not None else []
     workspace.settle(head)
+    return workspace.repairing(lambda: _audit(workspace, Revision(branch, head), onto, earlier))
+
+
+def _audit(workspace: Workspace, audited: Revision, onto: str, earlier: list[str]) -> Audit:
+    clone, branch, head = workspace.clone, audited.name, audited.sha
     upstream = workspace.upstream()
     upstream.open()
     target = find_target(onto, upstream, clone)
@@ -45,7 +49,7 @@ def audit_branch(workspace: Workspace, branch: str, onto: str, since: str | None
     server = workspace.settings.server_url
     source = str(upstream.git.directory) if isinstance(upstream, ClonedUpstream) else f"{server}/{upstream.name}.git"
     return Audit(
-        branch=Revision(branch, head),
+        branch=audited,
         onto=Revision(onto, target),
         items=tuple(items),
         superseded=lineage.superseded,
@@ -71,7 +75,7 @@ class _Survey:
         self._never_merged = self._history_of_target(lineage.bases)
         # A fork that merges upstream may have older carries whose twins it has merged since.
         since_first_commit = self._history_of_target(commit.sha for commit in lineage.commits[:1])
-        self._finder = OriginFinder(Window(self._upstream, since_first_commit, rules.is_generated), self._comparer)
+        self._finder = OriginFinder(self._upstream, self._comparer, among=since_first_commit)
 
     def run(self) -> list[Item]:
         lineage = self._lineage

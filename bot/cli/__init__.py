@@ -9,9 +9,12 @@ import click
 from bot import __version__
 from bot.cli.audit import audit
 from bot.cli.check import check
+from bot.cli.commit_msg import commit_msg
+from bot.cli.doctor import doctor
 from bot.cli.fix import fix
 from bot.cli.pick import pick
 from bot.cli.serve import serve
+from bot.cli.serverless import handle, sweep
 from bot.errors import BotError, Paused
 
 
@@ -32,8 +35,10 @@ class _Group(click.Group):
 
 
 @click.group(
-    cls=_Group, commands=[audit, check, fix, pick, serve], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Group,
+    commands=[audit, check, commit_msg, doctor, fix, handle, pick, serve, sweep],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)
 def main() -> None:
-    """Check that a fork's commits are the upstream changes that they cite."""
+    """Make, check and review the backports of a downstream fork."""

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import click
 
 from bot.messages.data import report_data
-from bot.messages.reasons import FORMS, explain, notes
+from bot.messages.forms import forms_in_columns
+from bot.messages.reasons import explain, notes
 from bot.messages.report import Setting, diff_lines, report_markdown, summary
 from bot.messages.text import Plain, code, counted, printable
 from bot.picks.model import Judgement, Report, Verdict
@@ -100,12 +101,7 @@ def _show_text(findings: Findings) -> None:
         for line, style in _details(judgement):
             say(_INDENT + printable(line, 2000), style)
     if any(j.reason in ("no-prefix", "absent", "issue") and not j.suggested_subject for j in own):
-        say("\nEach subject must take one of these forms:")
-        for form, meaning in (
-            *FORMS,
-            *((f"{p} Title", "a further form of this fork's") for p in findings.setting.prefixes),
-        ):
-            say(f"{_INDENT}{form:<26}{meaning}")
+        say("\n".join(["", *forms_in_columns(findings.setting.prefixes)]))
     if report.judgements:
         say(f"\n{summary(report, findings.setting.accepted_by)}.", "bold")
     if any(judgement.suggested_subject for judgement in own):

@@ -112,7 +112,7 @@ def _begin(workspace: "Workspace", sequence: "PickSequence", pulls: list[re.Matc
     start = head = workspace.clone.commit("HEAD")
     workspace.settle(start)
     asked = dict.fromkeys((_repository(pull, workspace), int(pull["number"])) for pull in pulls)
-    wanted = [_look_up(workspace, *pull) for pull in asked]
+    wanted = workspace.repairing(lambda: [_look_up(workspace, *pull) for pull in asked])
     main = workspace.upstream()
     main.open()
     pending: list[Step] = []

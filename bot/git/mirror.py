@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from bot.errors import BotError
@@ -68,6 +68,26 @@ class Remote:
             config[f"http.{self.server_url}/.extraHeader"] = f"Authorization: Basic {secret}"
         env = {**git.env, "GIT_ALLOW_PROTOCOL": "http:https:ssh"}
         return Git(git.directory, git.complete, {**git.config, **config}, env)
+
+    def try_reading(self, git: Git) -> None:
+        self.reading(git, "ls-remote", self.url, "HEAD")
+
+    def reading(self, git: Git, *args: str, **options: Any) -> None:
+        """Run a command that reads from this remote."""
+        failures = []
+        for anonymous in (False, True):
+            with self.connect(git, anonymous=anonymous).start(*args, **options) as process:
+                process.stdout.read()
+                if not process.wait():
+                    return
+                failures.append(process.complaint() or "git failed")
+            # An IP allow list can refuse a token what it gives to anybody.
+            if "error: 403" not in failures[0]:
+                break
+        unseen = "could not read Username" in failures[0] or "not found" in failures[0]
+        raise GitError(
+            f"could not fetch {self.name}: {'it does not exist, or needs other credentials' if unseen else failures[0]}"
+        )
 
 
 class Mirror:
@@ -153,35 +173,17 @@ class Mirror:
         # git inherits our lock, so any lock file of git's that is here now belongs to a dead process.
         for stale in (self.directory / remote.namespace).rglob("*.lock"):
             stale.unlink(missing_ok=True)
-
-        def attempt(anonymous: bool) -> None:
-            with remote.connect(self.git, anonymous=anonymous).start(
-                *_FETCH,
-                *options,
-                "--progress" if progress else "--no-progress",
-                remote.url,
-                stdin=lines(refspecs),
-                timeout=FETCH_TIMEOUT_SECONDS,
-                keep_open=[lock],
-                show_errors=progress,
-            ) as process:
-                if process.wait():
-                    raise GitError(f"could not fetch {remote.name}: {process.complaint() or 'git failed'}")
-
-        try:
-            attempt(anonymous=False)
-        except GitError as error:
-            if "could not read Username" in str(error):
-                raise GitError(
-                    f"could not fetch {remote.name}: it does not exist, or needs other credentials"
-                ) from None
-            # An IP allow list can refuse a token what it gives to anybody.
-            if "error: 403" not in str(error):
-                raise
-            try:
-                attempt(anonymous=True)
-            except GitError:
-                raise error from None
+        remote.reading(
+            self.git,
+            *_FETCH,
+            *options,
+            "--progress" if progress else "--no-progress",
+            remote.url,
+            stdin=lines(refspecs),
+            timeout=FETCH_TIMEOUT_SECONDS,
+            keep_open=[lock],
+            show_errors=progress,
+        )
 
     def _create(self) -> None:
         if not self.directory.exists():

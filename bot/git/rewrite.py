@@ -43,6 +43,7 @@ def require_no_operation_under_way(git: Git) -> None:
         "rebase-apply": "rebase",
         "MERGE_HEAD": "merge",
         "CHERRY_PICK_HEAD": "cherry-pick",
+        "REVERT_HEAD": "revert",
     }
     for marker, operation in operations.items():
         if (git.directory / marker).exists():

@@ -1,5 +1,7 @@
 """Choosing the database and getting it ready."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from pydantic import SecretStr
@@ -24,11 +26,21 @@ def database_url(configured: SecretStr | None, stem: Path) -> str:
 
 
 def prepare_database(url: str) -> None:
-    try:
-        store = Store(url)
-        store.prepare()
-        store.close()
+    with _explained(url):
+        with closing(Store(url)) as store:
+            store.prepare()
         migrate(url)
+
+
+def try_database(url: str) -> None:
+    with _explained(url), closing(Store(url)) as store:
+        store.ping()
+
+
+@contextmanager
+def _explained(url: str) -> Iterator[None]:
+    try:
+        yield
     except ImportError:
         raise BotError("PostgreSQL needs its driver: install backport-bot with the 'postgres' extra") from None
     except SQLAlchemyError as error:

@@ -3,10 +3,13 @@
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
+from contextvars import Context
 from datetime import UTC, datetime
 from typing import Any
 
 from dbos import DBOS, DBOSClient, EnqueueOptions, WorkflowSerializationFormat
+from pydantic import ValidationError
 
 from bot.jobs.job import Job
 
@@ -31,6 +34,8 @@ class Queue:
 
     def __init__(self, url: str, executor: str) -> None:
         self._url, self._executor = url, executor
+        self._running: set[str] = set()
+        self._idle_before: set[str] = set()
         self._client = DBOSClient(
             system_database_url=url,
             # SQLite has one writer anyway, and waiting for the pool is quicker than its busy timeout.
@@ -52,7 +57,14 @@ class Queue:
 
         @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=3, serialization_type=WorkflowSerializationFormat.PORTABLE)
         def workflow(stored: dict[str, Any]) -> None:
-            run(Job.model_validate(stored))
+            name = DBOS.workflow_id or ""
+            self._running.add(name)
+            try:
+                # Outside DBOS's context. Inside it, the job's calls to the queue would be recorded as steps, and a
+                # resumed job, which may decide otherwise, would get the old answers and queue nothing.
+                Context().run(run, Job.model_validate(stored))
+            finally:
+                self._running.discard(name)
 
         DBOS.launch()
         DBOS.register_queue(
@@ -95,6 +107,17 @@ class Queue:
 
     def take_over(self, executor: str) -> None:
         DBOS.recover_workflows([executor])
+
+    def requeue_dropped(self) -> None:
+        """Put back the jobs that a database failure cut short. One left pending would block its thread for good."""
+        idle = set(self._ids(status="PENDING", executor_id=self._executor)) - self._running
+        # Twice in a row, since a job is pending for a moment before it starts and after it ends.
+        dropped = [*(idle & self._idle_before), *self._ids(status="ERROR", limit=100)]
+        self._idle_before = idle
+        for found in self._client.list_workflows(workflow_ids=dropped, load_output=False) if dropped else []:
+            with suppress(ValidationError):  # a later release's job, after a downgrade
+                self.put(Job.model_validate(found.input["args"][0] if found.input else None))
+            self._client.delete_workflows([found.workflow_id])
 
     def remove_abandoned(self) -> list[str]:
         """Keys of the jobs that DBOS gave up on, because the process died each time that they ran."""

@@ -44,6 +44,7 @@ class Service:
             self._every(HEARTBEAT_SECONDS, self._keep_company)
         self.queue.start(Runner(self.runtime, self.store, self.queue, self.metrics).run)
         self._every(0.5, self._schedule_sweeps)
+        self._every(5, self.queue.requeue_dropped)
         self._every(60, self._park_abandoned)
         self._every(3600, self._prune)
 

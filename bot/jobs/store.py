@@ -2,8 +2,8 @@
 
 import json
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -110,6 +110,9 @@ class Store:
             if not found:
                 db.execute(_format.insert().values(version=FORMAT))
 
+    def ping(self) -> None:
+        self._rows(sa.select(sa.literal(1).label("one")))
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -179,6 +182,20 @@ class Store:
     def _rows(self, statement: sa.Executable) -> list[dict[str, Any]]:
         with self._engine.connect() as db:
             return [dict(row) for row in db.execute(statement).mappings()]
+
+
+@contextmanager
+def cache_store(path: Path) -> Iterator[Store]:
+    """For commands without a server. It only saves work, so one that cannot be read is started afresh."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with closing(Store(sqlite_url(path))) as store:
+        try:
+            store.prepare()
+        except (sa.exc.DatabaseError, BotError):
+            store.close()
+            path.unlink(missing_ok=True)
+            store.prepare()
+        yield store
 
 
 def _one_thread(repository: str, number: int) -> tuple[sa.ColumnElement[bool], ...]:

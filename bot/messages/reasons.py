@@ -8,12 +8,6 @@ from bot.picks.model import Evidence, Judgement
 from bot.picks.verdict import has_root_author
 from bot.upstream.history import LaterCommit
 
-FORMS = (
-    ("UPSTREAM: 12345: Title", "a pick of upstream's pull request 12345"),
-    ("UPSTREAM: <carry>: Title", "the fork's own change, to keep through every rebase"),
-    ("UPSTREAM: <drop>: Title", "the fork's own change, to leave behind at the next rebase"),
-)
-
 _FIT = {
     "identical": ", and this is the same change",
     "partial": ", and this is a part of it",

@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.messages.reasons import FORMS, explain, notes
+from bot.messages.forms import forms
+from bot.messages.reasons import explain, notes
 from bot.messages.render import render
 from bot.messages.text import Markdown, counted, listed, printable, status_text
 from bot.picks.compare import Excerpt
@@ -115,7 +116,7 @@ def _render(report: Report, setting: Setting, detail: _Detail) -> str:
         setting=setting,
         sections=sections,
         upstream_commits=sum(judgement.evidence.in_upstream for judgement in report.judgements),
-        forms=FORMS if len(to_reword) > len(rewordable) else (),
+        forms=forms(setting.prefixes) if len(to_reword) > len(rewordable) else (),
         can_fix=bool(rewordable),
         commands=_git_commands(report, to_reword) if to_reword else [],
         upstream=report.upstream,

@@ -67,7 +67,7 @@ def _first_look(commit: Commit, policy: Policy) -> Evidence:
     named = reading.claim.repository if reading.claim and not commit.is_merge else None
     if not named:
         return Evidence(commit, reading, policy.upstream or UNNAMED)
-    trusted = named.lower() in (policy.upstream, *policy.other_upstreams)
+    trusted = named.lower() in policy.upstreams
     return Evidence(commit, reading, named.lower() if trusted else None)
 
 

@@ -1,6 +1,7 @@
 """Finding the upstream pull request that a commit came from. Every lead is confirmed by content."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 
 from bot.errors import Unavailable
@@ -32,9 +33,10 @@ class Origin:
 
 
 class OriginFinder:
-    def __init__(self, upstream: Upstream, comparer: Comparer) -> None:
+    def __init__(self, upstream: Upstream, comparer: Comparer, among: Container[str] | None = None) -> None:
+        """`among` narrows the search by lines to those commits."""
         self._upstream, self._comparer = upstream, comparer
-        self._search = LineSearch(upstream)
+        self._search = LineSearch(upstream, among)
 
     def find(self, commit: Commit, reading: Reading) -> Origin | None:
         return _best(self.candidates(commit, reading))

@@ -1,7 +1,7 @@
 """Finding upstream commits that changed the same lines as a patch, without diffing upstream's history."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from bot.git.objects import iter_blobs
 from bot.git.patches import FileChange, Patch
@@ -17,17 +17,22 @@ _SHORTEST_LINE = 4
 class LineSearch:
     """A few telling lines are counted in each version of a few files; a commit that moves the count is a lead."""
 
-    def __init__(self, upstream: Upstream) -> None:
-        self._upstream = upstream
+    def __init__(self, upstream: Upstream, among: Container[str] | None = None) -> None:
+        self._upstream, self._among = upstream, among
 
     def commits_like(self, patch: Patch, most: int) -> list[str]:
         """The best lead first."""
         scores: Counter[str] = Counter()
-        searched = 0
+        searched, searched_source = 0, False
         for file in _most_telling(patch)[: _FILES * 4]:
+            # Lock files are long, change all the time, and say nothing that their manifest does not.
+            if file.generated and searched_source:
+                break
             touches = self._upstream.history.touches(file.path, _VERSIONS_PER_FILE)
             if not touches:
                 continue
+            searched_source = searched_source or not file.generated
+            touches = [touch for touch in touches if self._among is None or touch.sha in self._among]
             probes = _probes(file)
             counts: dict[str, list[int]] = defaultdict(lambda: [0] * _LINES_PER_FILE)
             blobs = (blob for touch in touches for blob in (touch.new_blob, touch.old_blob) if blob.strip("0"))

@@ -7,6 +7,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.jobs.service import Service
+from bot.web.pages import pages
 from bot.web.webhook import webhook
 
 log = logging.getLogger(__name__)
@@ -18,6 +19,8 @@ def create_app(service: Service) -> Flask:
     assert secret
     app.register_blueprint(webhook(service, secret.get_secret_value().encode()))
 
+    app.register_blueprint(pages(service))
+
     @app.get("/healthz")
     def healthz() -> Response:
         return _text("ok")
@@ -26,7 +29,7 @@ def create_app(service: Service) -> Flask:
     def readyz() -> Response:
         if service.stopping:
             return _text("stopping", 503)
-        service.store.moments("pause")
+        service.store.ping()
         return _text("ready, on the previous configuration: the file is broken" if service.config.problem else "ready")
 
     @app.get("/metrics")

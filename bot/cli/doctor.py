@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import click
+
+from bot.cli.options import config_option, start
+
+
+@click.command()
+@config_option(required=True)
+def doctor(config: Path) -> None:
+    """Check configuration, credentials and permissions.
+
+    Prints a remedy for each problem, and exits non-zero if there is one.
+    """
+    from bot.config_file import load_config
+    from bot.doctor import Finding, examine_set_up
+    from bot.logs import redact
+    from bot.messages.text import counted, printable
+
+    settings, loaded = start(), load_config(config)
+
+    def show(finding: Finding) -> bool:
+        colour = {"ok": "green", "warning": "yellow", "problem": "red"}[finding.level]
+        click.echo(f"{click.style(f'{finding.level:<8}', fg=colour)} {redact(printable(finding.text, 1000))}")
+        for line in finding.remedy.splitlines():
+            click.echo(f"{'':<8} {line}")
+        return finding.level == "problem"
+
+    show(Finding("ok", f"{config} lists {counted(len(loaded.repositories), 'fork')}"))
+    raise SystemExit(int(sum(map(show, examine_set_up(settings, loaded))) > 0))

@@ -1,0 +1,84 @@
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from bot.cli.options import config_option, dry_run_option, start
+from bot.errors import BotError
+
+if TYPE_CHECKING:
+    from bot.config import Config
+    from bot.jobs.job import Job
+
+
+@click.command()
+@config_option(required=True)
+@dry_run_option
+def handle(config: Path, dry_run: bool) -> None:
+    """Act on one event without a server.
+
+    Reads GITHUB_EVENT_NAME and GITHUB_EVENT_PATH. A schedule or a manual run sweeps. Exits 0 whatever the verdict,
+    and 2 if the work could not be done.
+    """
+    _run(config, dry_run, _jobs_for_event)
+
+
+@click.command()
+@config_option(required=True)
+@dry_run_option
+def sweep(config: Path, dry_run: bool) -> None:
+    """Look at every open pull request, without a server."""
+    _run(config, dry_run, _sweeps)
+
+
+def _sweeps(config: "Config") -> list["Job"]:
+    from bot.jobs.job import Job
+
+    return [Job(kind="sweep", repository=repository) for repository in config.repositories]
+
+
+def _jobs_for_event(config: "Config") -> list["Job"]:
+    from bot.github.events import jobs_for
+
+    event, path = os.environ.get("GITHUB_EVENT_NAME"), os.environ.get("GITHUB_EVENT_PATH")
+    if event in ("schedule", "workflow_dispatch"):
+        return _sweeps(config)
+    if not event or not path:
+        raise BotError("set GITHUB_EVENT_NAME and GITHUB_EVENT_PATH, as GitHub Actions does")
+    try:
+        payload = json.loads(Path(path).read_bytes())
+    except (OSError, ValueError) as error:
+        raise BotError(f"GITHUB_EVENT_PATH: cannot read {path} as JSON: {error}") from None
+    return jobs_for(event, payload, config, me=None, delivery=event)
+
+
+def _run(path: Path, dry_run: bool, choose: Callable[["Config"], list["Job"]]) -> None:
+    from bot.config_file import load_config
+    from bot.github.auth import GitHub
+    from bot.jobs.direct import run_directly
+    from bot.jobs.store import cache_store
+    from bot.logs import redact
+    from bot.messages.render import render
+    from bot.messages.text import printable
+    from bot.runtime import Runtime
+
+    settings, config = start(), load_config(path)
+    settings.require_credentials()
+    jobs = choose(config)
+    with cache_store(settings.cache_dir / ("dry-run.sqlite" if dry_run else "threads.sqlite")) as store:
+        finished = run_directly(Runtime(GitHub(settings), lambda: config, dry_run), store, jobs)
+    rows = [done for done in finished if done.job.number or done.problem]
+    for done in rows:
+        statuses = "; ".join(f"{name}: {state}" for name, state, _ in done.statuses)
+        click.echo(f"{done.job.key}: {statuses or ('failed' if done.problem else 'done')}")
+        if done.problem:
+            click.echo(f"error: {done.job.key}: {redact(printable(done.problem, 1000))}", err=True)
+    if not rows:
+        click.echo("Nothing to do.")
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with Path(summary).open("a", encoding="utf-8") as file:
+            file.write(redact(render("job_summary", rows=rows, dry_run=dry_run)) + "\n")
+    raise SystemExit(2 if any(done.problem for done in rows) else 0)

@@ -1,0 +1,76 @@
+"""Running jobs to their end in this process, without a server or a queue."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from bot import logs
+from bot.errors import BotError, Paused
+from bot.jobs.job import Job
+from bot.jobs.store import Store
+from bot.jobs.tasks import perform
+from bot.plan import without_marker
+from bot.reconcile import mark_unchecked
+from bot.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = (1, 4)
+# A longer pause is left to the next sweep, since a waiting workflow costs money.
+_LONGEST_PAUSE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Done:
+    job: Job
+    problem: str | None = None
+    statuses: tuple[tuple[str, str, str], ...] = ()
+    writes: tuple[str, ...] = ()
+    comment: str = ""
+
+
+def run_directly(runtime: Runtime, store: Store, jobs: Iterable[Job]) -> list[Done]:
+    """One job's failure stops no other."""
+    waiting, finished = deque(jobs), []
+    while waiting:
+        job = waiting.popleft()
+        with logs.context(repository=job.repository, pull_request=job.number):
+            finished.append(_run(runtime, store, job, waiting))
+    return finished
+
+
+def _run(runtime: Runtime, store: Store, job: Job, waiting: deque[Job]) -> Done:
+    retries = deque(RETRY_SECONDS)
+    writes: list[str] = []
+    while True:
+        try:
+            result = perform(runtime, store, job)
+        except Paused as pause:
+            if pause.seconds > _LONGEST_PAUSE_SECONDS:
+                return Done(job, str(pause))
+            time.sleep(pause.seconds)
+            continue
+        except BotError as error:
+            done = Done(job, str(error))
+            if job.kind == "thread" and not retries:
+                with suppress(BotError, Paused):
+                    mark_unchecked(runtime, job.repository, job.number, even_if_checked=True)
+        else:
+            waiting.extend(follow_up for follow_up in result.follow_ups if follow_up not in waiting)
+            done = Done(job, result.unfinished)
+            if outcome := result.outcome:
+                plan = outcome.decision.plan
+                writes += [write.description for write in outcome.writes]
+                statuses = tuple((name, status.state, status.description) for name, status in plan.statuses.items())
+                comment = without_marker(plan.comments.get("report") or "")
+                done = Done(job, result.unfinished or outcome.obstacle, statuses, tuple(writes), comment)
+            if not result.unfinished:
+                return done
+        if not retries:
+            store.unsettle(job.repository, job.number)
+            return done
+        log.warning("%s; trying again", done.problem)
+        time.sleep(retries.popleft())

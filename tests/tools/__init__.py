@@ -1,0 +1,1 @@
+"""Programs for developers: the demo, benchmarks, the soak, fuzzing, and the generated reference."""

@@ -1,0 +1,134 @@
+"""`make bench`: the real server against the fake GitHub. Prints figures; docs/performance.md has the targets."""
+
+import itertools
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from bot.names import VALIDATED
+from tests.fake import FakeGitHub
+from tests.repos import code, module
+from tests.world import CARRY, World, eventually
+
+LATENCY = 0.05
+numbers = itertools.count(1)
+
+
+@contextmanager
+def new_world():
+    with tempfile.TemporaryDirectory() as folder, FakeGitHub(Path(folder, "github")) as hub:
+        world = World(hub, Path(folder))
+        try:
+            yield world
+        finally:
+            world.close()
+
+
+def one_request_per_commit(world, pull, cited):
+    """The baseline: read the commits, look each up in turn, then label and comment. It compares nothing."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    own = f"acme/widgets/pulls/{pull.number}"
+    start = time.monotonic()
+    for path in (own, own, *(f"upstream/widgets/pulls/{number}" for number in cited), own, own):
+        opener.open(f"{world.hub.url}/api/v3/repos/{path}").read()
+    return time.monotonic() - start
+
+
+def time_to_verdict(world, size):
+    hub, cited = world.hub, list(itertools.islice(numbers, size))
+    head = world.branch(*(world.pick(number, "squash") for number in cited))
+    world.settle()
+    hub.latency, before, start = LATENCY, len(hub.api_calls), time.monotonic()
+    pull = world.fork.open_pull(head)
+    eventually(lambda: VALIDATED in pull.labels and pull.bot_comments and pull.status(), 300)
+    seconds = time.monotonic() - start
+    world.settle()
+    requests = len(hub.api_calls) - before
+    baseline = one_request_per_commit(world, pull, cited)
+    hub.latency = 0
+    return seconds, requests, baseline
+
+
+def resident_megabytes(process):
+    """Of the server and its worker. Pages that they share are counted once."""
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    rollups = (Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines() for pid in (process.pid, *children))
+    return sum(int(line.split()[1]) for lines in rollups for line in lines if line.startswith("Pss:")) / 1024
+
+
+def verdicts():
+    with new_world() as world:
+        server = world.serve()
+        time_to_verdict(world, 1)
+        for size, rounds in ((3, 3), (25, 3), (100, 3), (1000, 1)):
+            seconds, requests, baseline = zip(*(time_to_verdict(world, size) for _ in range(rounds)), strict=True)
+            print(
+                f"{size} commits: {statistics.median(seconds):.2f} s, {max(requests)} API requests; "
+                f"baseline {statistics.median(baseline):.2f} s, {size + 4} requests"
+            )
+        if sys.platform == "linux":
+            print(f"server at rest afterwards: {resident_megabytes(server.process):.0f} MB")
+
+
+def sweep_and_acknowledgements():
+    with new_world() as world:
+        hub = world.hub
+        pulls = [world.open((CARRY[0], module(f"carry{i}"))) for i in range(500)]
+        world.serve()
+        eventually(lambda: all(pull.status() for pull in pulls), 600)
+        world.settle()
+        world.servers[-1].kill()
+        before, server = len(hub.calls), world.serve()
+        eventually(lambda: len(hub.calls) > before)
+        world.settle()
+        print(f"sweep of 500 unchanged pull requests: {len(hub.calls) - before} requests, git's included")
+
+        def deliver(position):
+            time.sleep(max(0, start + position / 50 - time.monotonic()))
+            payload = {"action": "reopened", "repository": {"full_name": "acme/widgets"}, "filler": "x" * 20_000}
+            body = json.dumps(payload | {"pull_request": {"number": pulls[position].number}}).encode()
+            assert hub.post_hook(server.port, "pull_request", body) == 202
+            return time.monotonic() - start - position / 50
+
+        hub.latency, start = LATENCY, time.monotonic()
+        with ThreadPoolExecutor(32) as pool:
+            waits = sorted(pool.map(deliver, range(500)))
+        print(f"50 deliveries a second for 10 s: median {waits[250] * 1000:.0f} ms, p99 {waits[494] * 1000:.0f} ms")
+
+
+def vendoring():
+    with new_world() as world:
+        files = {f"vendor/lib{i // 50}/f{i}.go": code(f"f{i}", 300) for i in range(5000)} | module("user")
+        world.upstream_pull(1, ("Vendor", files))
+        clone = world.clone(("UPSTREAM: 1: Vendor", files))
+        command = [sys.executable, "-m", "bot", "check", "--upstream-dir", str(world.upstream.path)]
+        # From a small process of its own, since a child's peak starts at its parent's size.
+        probe = (
+            "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL);"
+            "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+        )
+        start = time.monotonic()
+        peak = subprocess.check_output([sys.executable, "-c", probe, *command], cwd=clone, env=world.environment())
+        print(f"check of 5,000 vendored files: {time.monotonic() - start:.1f} s, peak {int(peak) / 1024:.0f} MB")
+
+
+def start_up():
+    def once():
+        start = time.monotonic()
+        subprocess.run([Path(sys.executable).with_name("backport-bot"), "--help"], check=True, capture_output=True)
+        return time.monotonic() - start
+
+    print(f"--help: {statistics.median(once() for _ in range(9)):.2f} s")
+
+
+if __name__ == "__main__":
+    for benchmark in (start_up, verdicts, vendoring, sweep_and_acknowledgements):
+        if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            benchmark()

@@ -1,0 +1,110 @@
+"""`make soak`: random events, kills and failing requests on loopback. Every pull request must end right."""
+
+import random
+import sys
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from bot.names import HOLD, READY_STATUS, UNVALIDATED, VALIDATED
+from tests.fake.server import Fault
+from tests.repos import module
+from tests.tools.bench import new_world
+from tests.world import eventually
+
+PULLS, FAILING_SHARE, EVENTS_PER_KILL = 25, 0.1, 100
+
+
+@dataclass
+class Expected:
+    pull: object
+    state: str
+    held: bool = False
+    # Runs that failed and were asked for once more. Each must be rerun exactly once.
+    retested: object = None
+
+
+def content(world, dice, picks):
+    serial = dice.getrandbits(48)
+    state, subject = dice.choice([("success", None), ("pending", "UPSTREAM: <carry>: Ours"), ("failure", "Ours")])
+    changes = [*dice.sample(picks, 2), *([(subject, module(f"m{serial}"))] if subject else [])]
+    return state, world.branch(*changes, email=f"dev{serial}@example.com")
+
+
+def act(world, dice, picks, expected, reruns):
+    pull, kind = expected.pull, dice.choice(["push", "push", "hold", "label", "recheck", "retest"])
+    if kind == "push" and not (expected.retested and not expected.retested.reruns):
+        expected.state, head = content(world, dice, picks)
+        expected.retested = None
+        pull.push(head)
+    elif kind == "hold":
+        expected.held = not expected.held
+        pull.comment("maintainer", "/hold" if expected.held else "/unhold")
+    elif kind == "label":
+        pull.label("passerby", dice.choice([VALIDATED, UNVALIDATED, "lgtm"]))
+    elif kind == "retest" and not expected.retested:
+        expected.retested = pull.run(f"unit{len(reruns)}", "failure")
+        pull.comment("maintainer", f"/test unit{len(reruns)}")
+        reruns.append(expected.retested)
+    else:
+        pull.comment("contributor", "/validate-backports")
+
+
+def faults(expected, reruns):
+    found = [f"{run.name} was rerun {len(run.reruns)} times" for run in reruns if len(run.reruns) != 1]
+    for each in expected:
+        pull = each.pull
+        labels = {VALIDATED if each.state == "success" else UNVALIDATED} | ({HOLD} if each.held else set())
+        if (pull.status(), pull.status(READY_STATUS), pull.labels) != (each.state, "pending", labels):
+            found.append(f"#{pull.number} has {pull.status()} and {pull.labels}, not {each.state} and {labels}")
+        if not pull.said("automatically validated") or not pull.said("[APPROVALNOTIFIER]"):
+            found.append(f"#{pull.number} lacks a comment")
+    return found
+
+
+def soak(world, events, seed):
+    hub, dice, chaos = world.hub, random.Random(seed), random.Random(seed + 1)
+    world.fork.land(("UPSTREAM: <carry>: Owners", {"OWNERS": "approvers: [lead]\n"}))
+    world.configure({"sweep_seconds": 10}, features=["approve", "ci"])
+    picks, doubled = [world.pick(number) for number in range(1, 9)], []
+
+    def fail_sometimes(call):
+        """Also watches for a second comment, which the bot would otherwise delete before the end."""
+        for each in expected:
+            purposes = Counter(c.body.rpartition("backport-bot:v1 ")[2].split()[0] for c in each.pull.bot_comments)
+            doubled.extend(f"#{each.pull.number} had two of {name}" for name, n in purposes.items() if n > 1)
+        return Fault("", 502, 1, chaos.random() < 0.5, {}) if chaos.random() < FAILING_SHARE else None
+
+    expected, reruns, kills = [], [], 0
+    world.serve()
+    hub.chaos = fail_sometimes
+    for _ in range(PULLS):
+        state, head = content(world, dice, picks)
+        expected.append(Expected(world.fork.open_pull(head, user="maintainer"), state))
+    for _ in range(events - PULLS):
+        with hub.lock:
+            act(world, dice, picks, dice.choice(expected), reruns)
+        for run in reruns:
+            if run.reruns and not run.conclusion:
+                run.finish("failure")  # so that a repeated rerun would be accepted, and counted
+        time.sleep(0.1)
+        if dice.random() < 1 / EVENTS_PER_KILL:
+            kills += 1
+            world.servers[-1].kill()
+            act(world, dice, picks, dice.choice(expected), reruns)  # its delivery is lost
+            world.serve()
+    try:
+        eventually(lambda: not faults(expected, reruns), 420)
+    except AssertionError:
+        print(world.servers[-1].log.read_text()[-3000:])
+    failed = sum(call.status == 502 for call in hub.calls)
+    print(f"{events} events, {kills} kills, {failed} of {len(hub.calls)} requests failed, {len(reruns)} reruns")
+    return [*faults(expected, reruns), *sorted(set(doubled)), *hub.crashes]
+
+
+if __name__ == "__main__":
+    events, seed = (*map(int, sys.argv[1:]), *(1000, 1)[len(sys.argv) - 1 :])
+    with new_world() as world:
+        problems = soak(world, events, seed)
+    print("\n".join(problems) or "Every pull request ended right, and nothing was doubled.")
+    sys.exit(bool(problems))
