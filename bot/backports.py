@@ -53,10 +53,10 @@ class Backporter:
         try:
             response.results += filter(None, [self._sources.mirror.repairing(work, self._gatherer.commits.forget)])
         except _Impossible as reason:
-            response.refusals.append(str(reason))
+            response.failures.append(str(reason))
         except Refused as error:
             why = "I lack write access to `Pull requests`" if lacks_permission(error) else code(error)
-            response.refusals.append(f"I could not open a pull request for {code(backport.branch)}: {why}.")
+            response.failures.append(f"I could not open a pull request for {code(backport.branch)}: {why}.")
 
     def _make(self, backport: Backport, requester: str) -> str | None:
         number, target = backport.upstream_number, backport.branch
@@ -96,7 +96,10 @@ class Backporter:
         mirror.fetch_pulls(self._sources.fork_remote, {thread.number: thread.head})
         mirror.fetch_commits(self._sources.fork_remote, [thread.merge_commit])
         before = thread.base_sha if thread.merge_commit == thread.head else f"{thread.merge_commit}^"
-        commits = [commit for commit in commits_between(mirror.git, before, thread.head) if not commit.is_merge]
+        everything = commits_between(mirror.git, before, thread.head)
+        commits = [commit for commit in everything if not commit.is_merge]
+        with Workbench(mirror.git) as bench:
+            lossy = [commit.sha[:10] for commit in everything if commit.is_merge and not bench.is_clean_merge(commit)]
         shas = " ".join(commit.sha[:12] for commit in commits)
         return _Source(
             f"#{thread.number}",
@@ -104,6 +107,10 @@ class Backporter:
             [Step(commit, with_origin(commit.message, commit.sha)) for commit in commits],
             [f"git fetch {self._url} refs/pull/{thread.number}/head", f"git cherry-pick -x {shas}"],
             read_note(thread.opening.body),
+            [
+                f"**It lacks the changes made in the merge commit {sha}.** Check whether they are needed."
+                for sha in lossy
+            ],
         )
 
     def _upstreams_commits(self, number: int) -> _Source:

@@ -14,7 +14,7 @@ from bot.git.run import EMPTY_TREE
 from bot.git.workbench import Workbench
 from bot.github.auth import GitHub
 from bot.github.client import expected_shape, route
-from bot.github.permissions import lacking, needs_of, registration_url
+from bot.github.permissions import MERGE_QUEUE, lacking, needs_of, registration_url
 from bot.names import is_release_branch
 from bot.owners.load import load_owners
 from bot.settings import Settings
@@ -39,7 +39,7 @@ def examine_set_up(settings: Settings, config: Config) -> Iterator[Finding]:
     if not settings.has_credentials:
         organisation = next(iter(config.repositories)).partition("/")[0]
         link = registration_url(
-            settings.server_url, organisation, needs_of(config.repositories.values()), config.public_url
+            settings.server_url, organisation, needs_of(config.repositories.values(), MERGE_QUEUE), config.public_url
         )
         remedy = f"Set GITHUB_TOKEN; or register an App and set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY_FILE:\n{link}"
         yield Finding("problem", "there are no credentials", remedy)
@@ -117,6 +117,11 @@ def _app_permissions(github: GitHub, fork: str, policy: Policy) -> Iterator[Find
     if events := [event for event in needs.events if event not in installation["events"]]:
         remedy = "Subscribe under the App's 'Permissions & events'. Until then, only the sweep notices them."
         yield Finding("warning", f"{fork}: the App gets no events for {', '.join(events)}", remedy)
+    if policy.has("merge") and (
+        lacking(MERGE_QUEUE, installation["permissions"]) or "merge_group" not in installation["events"]
+    ):
+        remedy = "If a branch has a merge queue, add the permission merge_queues: read and the event merge_group."
+        yield Finding("warning", f"{fork}: the App would not hear from a merge queue", remedy)
     if not missing:
         yield Finding("ok", f"{fork}: the App has the permissions that its features need")
 

@@ -54,7 +54,7 @@ class Gatherer:
             return read_bare_pull(self.client, self._repository, number)
         checks, queue = self._policy.has("ci", "merge"), self._policy.has("merge")
         thread, self._runtime.github.login = read_thread(
-            self.client, self._repository, number, checks=checks, queue=queue
+            self.client, self._repository, number, checks=checks, queue=queue, pushed=self.commits.is_fetching
         )
         return thread
 
@@ -67,7 +67,7 @@ class Gatherer:
             runtime.github.settings.server_url,
             runtime.page_url(f"pulls/{self._repository}/{thread.number}"),
             self._look_up(people_who_matter(thread, self._policy)),
-            read_record(thread),
+            read_record(thread).with_features(self._policy.features, runtime.clock()),
             author=author_of(thread),
         )
         if not thread.is_pull or (thread.state != "open" and not even_if_closed):
@@ -95,7 +95,7 @@ class Gatherer:
         if policy.has("approve"):
             ownership = self._files.ownership(judged, policy.owners)
             signed = filter(None, {facts.record.seen_by(post) for post in signing_posts(thread)} - {judged.change})
-            equivalent = frozenset(old for old in signed if self._files.is_equivalent(old, judged.change))
+            equivalent = frozenset(old for old in signed if self._files.is_equivalent(old, judged))
             facts = replace(facts, **vars(ownership), equivalent=equivalent)
         if policy.has("needs-rebase", "merge"):
             try:

@@ -37,6 +37,13 @@ class Choices:
     upstream: str | None = None
     upstream_dir: Path | None = None
     content: str | None = None
+    prefixes: tuple[str, ...] = ()
+
+    def override(self, policy: Policy, upstream: str | None) -> Policy:
+        prefixes = (*policy.prefixes, *filter(None, map(str.strip, self.prefixes)))
+        return policy.model_copy(
+            update={"upstream": upstream, "content": self.content or policy.content, "prefixes": prefixes}
+        )
 
 
 class Workspace:
@@ -80,9 +87,7 @@ class Workspace:
         if not choices.config:
             self.fork, self.policy = self._described(base)
         upstream = choices.upstream or self.policy.upstream or self._remote_names.get("upstream")
-        self.policy = self.policy.model_copy(
-            update={"upstream": upstream, "content": choices.content or self.policy.content}
-        )
+        self.policy = choices.override(self.policy, upstream)
         folder = choices.upstream_dir
         remote = Path(self.clone.remotes.get("upstream", "-").removeprefix("file://"))
         if not folder and not upstream and remote.is_absolute():

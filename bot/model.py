@@ -37,6 +37,11 @@ class Post:
     # The commit that a review was made on.
     commit: str | None = None
 
+    @property
+    def written_at(self) -> int:
+        """When it came to say what it says now."""
+        return self.edited_at or self.at
+
 
 @dataclass(frozen=True)
 class Event:
@@ -79,7 +84,8 @@ class Thread:
     base_tip: str | None = None
     base_sha: str = ""
     merge_commit: str | None = None
-    commit_count: int = 0
+    # The first subjects, cut short. Only a head start for lookups: git says what the commits are.
+    headlines: tuple[str, ...] = ()
     draft: bool = False
     reviewers: frozenset[str] = frozenset()
     statuses: Mapping[str, Status] = field(default_factory=dict)
@@ -88,6 +94,9 @@ class Thread:
     more_neighbours: bool = False
     has_merge_queue: bool = False
     in_merge_queue: bool = False
+    # The commit that the queue is testing for it, and that commit's statuses.
+    queue_head: str | None = None
+    queue_statuses: Mapping[str, Status] = field(default_factory=dict)
 
     @property
     def author(self) -> str | None:

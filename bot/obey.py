@@ -5,7 +5,7 @@ from dataclasses import replace
 from bot.backports import Backporter
 from bot.commands.duties import Duty, duties, respond
 from bot.commands.response import BACKPORTED, BEGUN, DONE, REFUSED, Response
-from bot.errors import Refused
+from bot.errors import Refused, Unavailable
 from bot.gather import Gatherer
 from bot.github.apply import Writer, lacks_permission
 from bot.messages.text import code, listed, mention
@@ -21,6 +21,7 @@ class Obeyer:
     def __init__(self, gatherer: Gatherer, writer: Writer) -> None:
         self._gatherer, self._writer = gatherer, writer
         self._handled: set[int] = set()
+        self.unfinished: str | None = None
         # Posts that no reaction marks as done, so the record must.
         self._unmarked: list[int] = []
 
@@ -35,7 +36,13 @@ class Obeyer:
             duty = next(iter(duties(facts)), None)
             if not duty or {duty.post.author, facts.thread.author} & facts.people.unknown:
                 break
-            self._carry_out(facts, duty)
+            try:
+                self._carry_out(facts, duty)
+            except Unavailable as error:
+                # A backport that keeps failing must not keep a later hold from taking effect.
+                if any(order.command.feature != "cherry-pick" for order in duty.orders):
+                    raise
+                self.unfinished = str(error)
             self._handled.add(duty.post.id)
             facts = self.facts(number)
         return facts
@@ -49,8 +56,9 @@ class Obeyer:
         for backport in response.backports:
             Backporter(self._gatherer, self._writer, facts).make(backport, post.author or "", response)
         self._reply(thread, duty, response)
-        picked = thread.state == "merged" and any(order.name == "cherry-pick" for order in duty.orders)
-        if not self._react(thread, post, BACKPORTED if picked else REFUSED if response.refusals else DONE):
+        picked = thread.state == "merged" and any(order.name == "cherry-pick" for order in (*duty.orders, *duty.void))
+        reactions = [BACKPORTED] * picked + [REFUSED] * bool(response.refusals or response.failures)
+        if not all(self._react(thread, post, reaction) for reaction in reactions or [DONE]):
             self._unmarked.append(post.id)
 
     def _attempt(self, write: Write, response: Response) -> None:
@@ -83,7 +91,7 @@ class Obeyer:
             for line in dict.fromkeys([*response.refusals, *response.notes])
             if not any(line in body for body in told)
         ]
-        lines = [*response.results, *lines]
+        lines = [*response.results, *dict.fromkeys(response.failures), *lines]
         while len("".join(lines)) > COMMENT_LIMIT:
             lines.pop()
         if lines:
@@ -97,4 +105,4 @@ class Obeyer:
                 self._writer.perform(mutation("react to a command", "addReaction", given, permission_for(thread)))
         except Refused:  # a locked thread, or a comment deleted meanwhile
             return False
-        return post.kind in ("comment", "body")
+        return True

@@ -38,6 +38,8 @@ class Plan:
     # The whole body of the comment for each purpose; None to have no such comment.
     comments: dict[str, str | None] = field(default_factory=dict)
     statuses: dict[str, Status] = field(default_factory=dict)
+    # Made first, whatever else is outstanding.
+    withdrawals: list[Write] = field(default_factory=list)
     # Made last, and only if a fresh read finds everything above in place.
     actions: list[Write] = field(default_factory=list)
     # Whether to close the thread for its age, if the sweep has not closed too many yet.
@@ -77,10 +79,13 @@ def difference(plan: Plan, thread: Thread) -> list[list[Write]]:
     visible = label_writes(thread, plan.labels)
     for purpose, body in plan.comments.items():
         visible += comment_writes(thread, purpose, body)
+    commits = {thread.head: thread.statuses} | ({thread.queue_head: thread.queue_statuses} if thread.queue_head else {})
     statuses = [
-        status_write(thread.head, context, status)
+        status_write(sha, context, status)
+        for sha, present in commits.items()
         for context, status in plan.statuses.items()
-        if thread.statuses.get(context) != status
+        # An error on the queue's commit would eject the pull request for what a retry may mend.
+        if present.get(context) != status and (sha == thread.head or status.state != "error")
     ]
     return [stage for stage in (visible, statuses) if stage]
 

@@ -4,7 +4,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 from bot.config import Policy
-from bot.git.objects import commits_between, merge_base
+from bot.git.objects import commits_between
 from bot.git.run import EMPTY_TREE
 from bot.model import Thread
 from bot.picks.examine import Fork, cited_numbers, examine
@@ -19,6 +19,8 @@ class Judged:
     change: Change
     # The commit of the base branch that the pull request is held against.
     base_tip: str
+    # With several merge bases, merging may change more than the difference from any one of them shows.
+    crossed: bool
 
 
 class PullCommits:
@@ -40,6 +42,10 @@ class PullCommits:
             opening.exception()  # the fork shares most of its history, which need not come twice
         if pushed_to:
             self._fetching = self._pool.submit(self._mirror.fetch_branches, self._sources.fork_remote, pull=pushed_to)
+
+    @property
+    def is_fetching(self) -> bool:
+        return self._fetching is not None
 
     def judge(self, thread: Thread) -> Judged:
         key = (thread.head, thread.base_tip if thread.state == "open" else thread.base_sha)
@@ -72,15 +78,25 @@ class PullCommits:
     def _judge(self, thread: Thread) -> Judged:
         self.start()
         assert self._opening
-        base, git = self._fetch(thread), self._mirror.git
+        upstream = self._sources.upstream()
+        lookup = self._pool.submit(upstream.pulls, cited_numbers(thread.headlines, self._policy))
+        try:
+            base, git = self._fetch(thread), self._mirror.git
+        finally:
+            lookup.exception()
         commits = commits_between(git, base, thread.head)
-        self._sources.upstream().pulls(cited_numbers(commits, self._policy))
+        upstream.pulls(cited_numbers([commit.subject for commit in commits], self._policy))
         # One parent outside the range is the merge base, without asking git.
         outside = {p for commit in commits for p in commit.parents} - {commit.sha for commit in commits}
-        start = outside.pop() if len(outside) == 1 else merge_base(git, base, thread.head) or EMPTY_TREE
+        starts = (
+            list(outside)
+            if len(outside) == 1
+            else git.text("merge-base", "--all", base, thread.head, ok=(0, 1)).split()
+        )
         self._opening.exception()  # if it failed, `examine` tries once more and reports it
         fork = Fork(git, self._sources.fork_branch_tips)
-        return Judged(examine(fork, commits, self._policy, self._sources.upstream), Change(start, thread.head), base)
+        report = examine(fork, commits, self._policy, self._sources.upstream)
+        return Judged(report, Change(min(starts, default=EMPTY_TREE), thread.head), base, len(starts) > 1)
 
     def forget(self) -> None:
         """Before a damaged mirror is rebuilt."""

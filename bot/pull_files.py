@@ -1,16 +1,18 @@
 """What the mirror says about a pull request beyond its verdicts: files, owners, conflicts, earlier versions."""
 
 import logging
+from collections import Counter
 from dataclasses import dataclass
 
 from bot.config import OwnersOptions
-from bot.git.objects import changed_paths
-from bot.git.patches import iter_changed_files
+from bot.git.objects import Commit, changed_paths, commits_between
+from bot.git.patches import Patch, iter_changed_files, read_patches
 from bot.git.run import GitError
 from bot.git.workbench import Workbench
 from bot.owners.load import load_owners
 from bot.owners.tree import Owners
 from bot.picks.model import Verdict
+from bot.picks.overlap import net_lines
 from bot.pull_commits import Judged
 from bot.review.record import Change
 from bot.sources import Sources
@@ -38,6 +40,10 @@ class PullFiles:
         key = judged.change, judged.base_tip
         if key not in self._ownerships:
             paths = tuple(changed_paths(self._git, judged.change.base, judged.change.head))
+            if judged.crossed:
+                with Workbench(self._git) as bench:
+                    merged = bench.merge(judged.base_tip, judged.change.head)
+                    paths = tuple(sorted({*paths, *changed_paths(bench.git, judged.base_tip, merged.tree)}))
             spans = [(j.commit.parent, j.commit.sha) for j in judged.report.having(Verdict.NEEDS_APPROVAL)]
             changed = dict(iter_changed_files(self._git, spans)) if spans else {}
             by_commit = {sha: tuple(file.path for file in changed[parent, sha]) for parent, sha in spans}
@@ -55,11 +61,25 @@ class PullFiles:
             self._conflicts[key] = () if merged.clean else merged.conflicts or ("a renamed directory",)
         return self._conflicts[key]
 
-    def is_equivalent(self, old: Change, new: Change) -> bool:
+    def is_equivalent(self, old: Change, judged: Judged) -> bool:
         """Whether moving the old change to the new base, without a conflict, gives exactly the new tree."""
+        new = judged.change
         if (old, new) not in self._equivalent:
-            self._equivalent[old, new] = self._still_exists(old) and self._replays(old, new)
+            same_tree = not judged.crossed and self._still_exists(old) and self._replays(old, new)
+            self._equivalent[old, new] = same_tree and self._same_commits(old, new)
         return self._equivalent[old, new]
+
+    def _same_commits(self, old: Change, new: Change) -> bool:
+        """A rebase keeps or drops commits one by one, so two that cancel out are still new. A squash is not."""
+        before, after = ({c for c in commits_between(self._git, x.base, x.head) if not c.is_merge} for x in (old, new))
+        if len(after) == 1:
+            return True
+        patches = read_patches(self._git, [(c.parent, c.sha) for c in before ^ after], lambda _: False)
+
+        def contents(commits: set[Commit]) -> Counter[object]:
+            return Counter(_content(patches[commit.parent, commit.sha]) for commit in commits)
+
+        return contents(after - before) <= contents(before - after)
 
     def _still_exists(self, change: Change) -> bool:
         try:
@@ -77,3 +97,10 @@ class PullFiles:
         with Workbench(self._git) as bench:
             merged = bench.replay(old.base, old.head, onto=new.base)
             return merged.clean and not changed_paths(bench.git, merged.tree, new.head)
+
+
+def _content(patch: Patch) -> object:
+    """The same wherever the patch applies, however its hunks fall."""
+    unread = [hunk.digest for file in patch.files for hunk in file.hunks if hunk.text is None]
+    others = [(f.new_mode, f.new_blob) for f in patch.files if not f.hunks or f.old_mode != f.new_mode]
+    return frozenset(net_lines(patch.files).items()), frozenset(unread), frozenset(others), len(patch.files)

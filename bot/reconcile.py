@@ -49,6 +49,8 @@ def reconcile(
         obeyer = Obeyer(gatherer, writer)
         facts, decision = evaluate(gatherer, obeyer.obey(number))
         released = released_by(gatherer, facts.thread)
+        for withdrawal in decision.plan.withdrawals:
+            writer.act(withdrawal)
         stages = difference(decision.plan, facts.thread)
         writer.apply(stages)
         if runtime.dry_run:
@@ -60,9 +62,12 @@ def reconcile(
         plan = decision.plan
         acted = _act(writer, facts.thread, plan, may_close) if not stages else False
         _name_obstacles(writer, facts.thread)
+    plan.unfinished = plan.unfinished or obeyer.unfinished
     if (stages and not writer.forbidden and plan.actions) or duties(facts):
         plan.unfinished = plan.unfinished or "the thread has changed meanwhile"
-    settled = not (stages and not writer.forbidden) and not (acted or plan.expire or plan.unfinished)
+    settled = not (stages and not writer.forbidden) and not (
+        acted or plan.expire or plan.unfinished or facts.thread.in_merge_queue
+    )
     obstacle = next((f"cannot {w.description} without write access to {w.permission}" for w in writer.forbidden), None)
     return Outcome(facts, decision, tuple(writer.made), settled, released, obstacle)
 
@@ -88,8 +93,10 @@ def report_on_merge_group(runtime: Runtime, repository: str, policy: Policy, num
     """The queue tests a commit of its own, and requires our statuses there. Returns why to try again."""
     with Gatherer(runtime, repository, policy) as gatherer:
         facts, decision = gatherer.decision(gatherer.facts(gatherer.thread(number)))
-        group = replace(facts.thread, head=sha, statuses=read_statuses(gatherer.client, repository, sha))
-    unfinished = decision.plan.unfinished
+        group = replace(
+            facts.thread, head=sha, queue_head=None, statuses=read_statuses(gatherer.client, repository, sha)
+        )
+    unfinished = decision.plan.unfinished or ("a command is outstanding" if duties(facts) else None)
     # An error would eject the pull request for what a retry may mend.
     statuses = {name: s for name, s in decision.plan.statuses.items() if not unfinished or s.state == "success"}
     runtime.writer(repository).apply(difference(Plan(statuses=statuses), group))

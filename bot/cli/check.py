@@ -20,6 +20,7 @@ _PULL = re.compile(
 @click.command()
 @click.argument("target", required=False, metavar="[RANGE | OWNER/NAME#N | URL]")
 @options.upstream_options
+@options.prefix_option
 @click.option("--start", "-start", metavar="REV", help="Check the commits after this one.")
 @click.option("--end", "-end", metavar="REV", help="Check up to this commit.  [default: HEAD]")
 @click.option("--content", type=click.Choice(["related", "strict", "off"]), help="Override the content policy.")
@@ -30,6 +31,7 @@ def check(
     upstream: str | None,
     upstream_dir: Path | None,
     config: Path | None,
+    prefixes: tuple[str, ...],
     start: str | None,
     end: str | None,
     content: str | None,
@@ -47,7 +49,7 @@ def check(
         raise click.UsageError("give a range or --start and --end, not both")
     if "" in (target, start, end):
         raise click.UsageError("a revision is empty; is a variable unset?")
-    chosen = options.choices(config, upstream, upstream_dir, content)
+    chosen = options.choices(config, upstream, upstream_dir, content, prefixes)
     if pull := _PULL.fullmatch(target or ""):
         findings = _check_pull(pull, chosen)
     else:

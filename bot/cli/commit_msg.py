@@ -2,10 +2,12 @@ from pathlib import Path
 
 import click
 
+from bot.cli.options import prefix_option
+
 
 @click.command("commit-msg")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--prefix", "prefixes", multiple=True, help="A further prefix that the fork allows. May be repeated.")
+@prefix_option
 def commit_msg(file: Path, prefixes: tuple[str, ...]) -> None:
     """Check a message's subject offline, as a git hook."""
     from bot.messages.forms import forms_in_columns

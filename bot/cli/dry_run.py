@@ -52,8 +52,8 @@ def dry_run(settings: Settings, repository: str, number: int, chosen: Choices) -
 
 def _policy(client: Client, repository: str, number: int, chosen: Choices) -> Policy:
     policy = chosen.config.repositories.get(repository) if chosen.config else None
-    if not policy and not chosen.upstream:
-        if chosen.config:
+    if not policy:
+        if chosen.config and not chosen.upstream:
             raise BotError(f"{repository} is not under 'repositories' in the configuration; add it, or pass --upstream")
         policy = _policy_on_branch(client, repository, read_bare_pull(client, repository, number).base)
     policy = policy or Policy()
@@ -62,7 +62,7 @@ def _policy(client: Client, repository: str, number: int, chosen: Choices) -> Po
         raise BotError(
             f"cannot tell which repository is upstream of {repository}; pass --upstream OWNER/NAME or --config"
         )
-    return policy.model_copy(update={"upstream": upstream, "content": chosen.content or policy.content})
+    return chosen.override(policy, upstream)
 
 
 def _policy_on_branch(client: Client, repository: str, branch: str) -> Policy | None:

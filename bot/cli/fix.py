@@ -10,20 +10,28 @@ from bot.errors import BotError
 @click.command()
 @click.argument("target", required=False, metavar="[RANGE]")
 @options.upstream_options
+@options.prefix_option
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-def fix(target: str | None, upstream: str | None, upstream_dir: Path | None, config: Path | None, yes: bool) -> None:
+def fix(
+    target: str | None,
+    upstream: str | None,
+    upstream_dir: Path | None,
+    config: Path | None,
+    prefixes: tuple[str, ...],
+    yes: bool,
+) -> None:
     """Rewrite local subjects to the suggested ones.
 
     Only subjects change. Exits 1 if something is left to correct by hand.
     """
     from bot.git.objects import commits_between
     from bot.git.rewrite import move_ref, require_no_operation_under_way, reword
-    from bot.messages.reasons import explain
+    from bot.messages.reasons import doubt_about_number, explain
     from bot.messages.text import Plain, counted, printable
     from bot.picks.model import Verdict
     from bot.picks.verdict import has_root_author
 
-    with options.workspace(options.choices(config, upstream, upstream_dir)) as workspace:
+    with options.workspace(options.choices(config, upstream, upstream_dir, prefixes=prefixes)) as workspace:
         clone = workspace.clone
         require_no_operation_under_way(clone.git)
         commits, head = workspace.range(*options.split_range(target)), clone.commit("HEAD")
@@ -34,6 +42,11 @@ def fix(target: str | None, upstream: str | None, upstream_dir: Path | None, con
         raise BotError(f"nothing was changed: {report.problem}")
 
     subjects = {j.commit.sha: j.suggested_subject for j in report.judgements if j.suggested_subject}
+    if subjects and not target and (published := clone.published_in(next(iter(subjects)))):
+        raise BotError(
+            f"nothing was changed: {next(iter(subjects))[:10]} is already in {published[0]}; "
+            f"give the range that is yours, such as {published[0]}..HEAD"
+        )
     for judgement in report.judgements:
         if new := judgement.suggested_subject:
             click.echo(judgement.commit.sha[:10])
@@ -47,7 +60,7 @@ def fix(target: str | None, upstream: str | None, upstream_dir: Path | None, con
         move_ref(clone.git, "HEAD", head, new_head)
         click.echo(f"Rewrote {counted(len(subjects), 'subject')}.")
         if unsigned:
-            resign = f"git rebase --force-rebase --gpg-sign {commits.base[:10]}"
+            resign = f"git rebase --force-rebase --rebase-merges --keep-base --gpg-sign {commits.base[:10]}"
             click.echo(f"{counted(unsigned, 'signature')} no longer held. To sign again: {resign}")
         click.echo(f"To undo: git reset --soft {head[:12]}")
         remote = clone.push_remote
@@ -56,11 +69,13 @@ def fix(target: str | None, upstream: str | None, upstream_dir: Path | None, con
     else:
         click.echo(f"No subject to rewrite in {commits.name}.")
 
-    left = [j for j in report.having(Verdict.INVALID) if not j.suggested_subject or has_root_author(j.evidence)]
-    for judgement in left:
-        why = "Its author is root@." if judgement.suggested_subject else explain(judgement, Plain())
-        click.echo(f"Left for you: {printable(judgement.commit.subject)}\n  {why} `backport-bot check` says more.")
-    raise SystemExit(int(bool(left)))
+    left = False
+    for judgement in report.having(Verdict.INVALID):
+        why = doubt_about_number(judgement, Plain()) if judgement.suggested_subject else explain(judgement, Plain())
+        if why := why or ("Its author is root@." if has_root_author(judgement.evidence) else None):
+            click.echo(f"Left for you: {printable(judgement.commit.subject)}\n  {why} `backport-bot check` says more.")
+            left = True
+    raise SystemExit(int(left))
 
 
 def _agrees(question: str) -> bool:

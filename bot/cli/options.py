@@ -46,6 +46,9 @@ def upstream_options(command: F) -> F:
     )
 
 
+prefix_option = click.option(
+    "--prefix", "prefixes", multiple=True, help="A further prefix that the fork allows. May be repeated."
+)
 dry_run_option = click.option("--dry-run", is_flag=True, help="Log what would be written to GitHub, and write nothing.")
 
 
@@ -59,12 +62,16 @@ def start(*, json_logs: bool = False) -> "Settings":
 
 
 def choices(
-    config: Path | None, upstream: str | None, upstream_dir: Path | None, content: str | None = None
+    config: Path | None,
+    upstream: str | None,
+    upstream_dir: Path | None,
+    content: str | None = None,
+    prefixes: tuple[str, ...] = (),
 ) -> "Choices":
     from bot.config_file import load_config
     from bot.local import Choices
 
-    return Choices(load_config(config) if config else None, upstream, upstream_dir, content)
+    return Choices(load_config(config) if config else None, upstream, upstream_dir, content, prefixes)
 
 
 def workspace(chosen: "Choices") -> "Workspace":
@@ -74,10 +81,14 @@ def workspace(chosen: "Choices") -> "Workspace":
 
 
 def split_range(text: str | None) -> tuple[str | None, str]:
-    """`A..B`, `A..` or `A...B`; a lone revision is the start, as for `git rebase`."""
+    """`A..B`, `A..`, `A...B` or `A^!`."""
     if not text:
         return None, "HEAD"
     if text.endswith("^!"):
         return f"{text[:-2]}^", text[:-2]
-    first, _, last = text.replace("...", "..").partition("..")
+    first, dots, last = text.replace("...", "..").partition("..")
+    if not dots:
+        raise click.UsageError(
+            f"{text!r} is no range; write {text}..HEAD for what follows it, or {text}^! for it alone"
+        )
     return first or "HEAD", last or "HEAD"

@@ -8,12 +8,10 @@ from dataclasses import dataclass
 from bot.commands import backporting, housekeeping, review, testing
 from bot.commands.registry import Order, Who, orders_that_apply
 from bot.commands.response import BACKPORTED, DONE, REFUSED, Handler, Response
+from bot.messages.text import listed
 from bot.model import Post
 from bot.names import HOLD
 from bot.review.facts import Facts
-
-# Older commands, written before the bot first saw the thread, were meant for whatever ran there before.
-OLDEST_SECONDS = 3 * 86400
 
 _HANDLERS: dict[tuple[str, ...], Handler] = {
     ("help",): housekeeping.show_help,
@@ -36,6 +34,8 @@ _HANDLERS: dict[tuple[str, ...], Handler] = {
 class Duty:
     post: Post
     orders: list[Order]
+    # Orders in words that someone else has edited.
+    void: list[Order]
     # The second turn of a `/cherry-pick`, which waited for the merge.
     after_merge: bool = False
 
@@ -44,26 +44,32 @@ def duties(facts: Facts) -> list[Duty]:
     thread = facts.thread
     if not facts.policy.features:
         return []
-    first_seen = next((sighting.at for sighting in facts.record.sightings), None) or facts.now
-    oldest = min(first_seen, facts.now - OLDEST_SECONDS)
     found = []
-    for post in (thread.opening, *thread.posts):
-        orders = orders_that_apply(post, thread, facts.policy)
-        if not orders or post.id in facts.handled or BACKPORTED in post.reactions:
+    for post in sorted((thread.opening, *thread.posts), key=lambda post: post.written_at):
+        orders, void = orders_that_apply(post, thread, facts.policy)
+        if not (orders or void) or post.id in facts.handled or BACKPORTED in post.reactions:
             continue
-        waiting = [order for order in orders if order.name == "cherry-pick"]
         if post.reactions & {DONE, REFUSED} or post.id in facts.record.obeyed:
-            if waiting and thread.state == "merged":
-                found.append(Duty(post, waiting, after_merge=True))
-        elif (post.edited_at or post.at) >= oldest:
-            found.append(Duty(post, orders))
-        elif holds := [order for order in orders if order.name == "hold" and not _was_heeded(facts, post)]:
-            found.append(Duty(post, holds))
+            waiting = Duty(post, _named("cherry-pick", orders), _named("cherry-pick", void), after_merge=True)
+            found += [waiting] if thread.state == "merged" and (waiting.orders or waiting.void) else []
+        elif post.written_at >= facts.record.obeying_since:
+            found.append(Duty(post, orders, void))
+        elif _named("hold", orders) and not _was_heeded(facts, post):
+            found.append(Duty(post, _named("hold", orders), []))
     return found
+
+
+def _named(name: str, orders: list[Order]) -> list[Order]:
+    return [order for order in orders if order.name == name]
 
 
 def respond(facts: Facts, duty: Duty) -> Response:
     response = Response()
+    if duty.void:
+        void = listed(dict.fromkeys(f"`/{order.name}`" for order in duty.void))
+        response.refusals.append(
+            f"Someone else has edited what you wrote, so {void} there does not count. Say it again."
+        )
     allowed = [order for order in duty.orders if _is_allowed(facts, duty.post, order, response)]
     for names, handler in _HANDLERS.items():
         if orders := [order for order in allowed if order.name in names]:

@@ -2,14 +2,17 @@
 
 import hashlib
 import re
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from html.parser import HTMLParser
 
 from markdown_it import MarkdownIt
 
 _COMMAND = re.compile(r"/([A-Za-z][A-Za-z-]*)(?:[ \t\xa0]+(.*)|[.,!:;]+(?:\s.*)?)?")
 _CANDIDATE = re.compile(r"^/(?=[A-Za-z])", re.M)
-_HIDING_TAG = re.compile(r"<(/?)(?:code|pre|blockquote|kbd|samp|tt)(?=[\s>])[^<>]*>", re.I)
+_HIDING_TAGS = ("blockquote", "code", "pre", "kbd", "samp", "tt", "q", "script", "style", "textarea")
 MOST_COMMANDS = 50
 
 
@@ -34,7 +37,9 @@ def parse_commands(body: str) -> tuple[Call, ...]:
     # Each such line gets a tag that the text cannot contain, and the parser shows which tags end up as plain text.
     tag = f"t{hashlib.sha256(body.encode(errors='replace')).hexdigest()[:16]}"
     tagged = "\n".join(f"{tag}{n}t{line}" if n in candidates else line for n, line in enumerate(lines))
-    shown = [candidates[int(n)] for n in re.findall(rf"{tag}(\d+)t", "\n".join(_plain_text(tagged)))]
+    shown = [
+        candidates[int(n)] for n in re.findall(rf"{tag}(\d+)t", "\n".join(_OwnWords(_parser().render(tagged)).words))
+    ]
     return tuple(Call(match[1].lower(), tuple((match[2] or "").split())) for match in shown[:MOST_COMMANDS])
 
 
@@ -43,19 +48,23 @@ def may_hold_command(body: str) -> bool:
     return bool(_CANDIDATE.search(body))
 
 
-def _plain_text(markdown: str) -> list[str]:
-    found: list[str] = []
-    quotes = html_depth = 0
-    in_comment = False
-    for block in _parser().parse(markdown):
-        quotes += {"blockquote_open": 1, "blockquote_close": -1}.get(block.type, 0)
-        for token in block.children or [block]:
-            if token.type in ("html_block", "html_inline"):
-                # HTML can open here and close several Markdown blocks later.
-                opened, closed = token.content.rfind("<!--"), token.content.rfind("-->")
-                in_comment = opened > closed or (in_comment and closed < 0)
-                for tag in _HIDING_TAG.finditer(token.content):
-                    html_depth = max(0, html_depth + (-1 if tag[1] else 1))
-            elif token.type == "text" and not (quotes or html_depth or in_comment):
-                found.append(token.content)
-    return found
+class _OwnWords(HTMLParser):
+    """The text of a rendered comment, outside quotes, code, tags and HTML comments."""
+
+    def __init__(self, html: str) -> None:
+        super().__init__()
+        self.words: list[str] = []
+        self._open: Counter[str] = Counter()
+        # Never closed, so that what an unfinished comment or tag swallows stays swallowed.
+        with suppress(AssertionError):  # how it gives up on a malformed declaration
+            self.feed(f"{html}<end>")
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self._open[tag] += tag in _HIDING_TAGS
+
+    def handle_endtag(self, tag: str) -> None:
+        self._open[tag] = max(0, self._open[tag] - 1)
+
+    def handle_data(self, data: str) -> None:
+        if not any(self._open[tag] for tag in _HIDING_TAGS):
+            self.words.append(data)

@@ -50,7 +50,7 @@ _EVERYWHERE: Place = "pull requests and issues"
 
 COMMANDS = (
     Command("validate-backports", "Check the commits again.", Who.ANYONE, None, posts=_NOT_THE_BODY),
-    Command("help", "List the commands.", Who.ANYONE, None, posts=_NOT_THE_BODY),
+    Command("help", "List the commands, in a fork that has any feature on.", Who.ANYONE, None, posts=_NOT_THE_BODY),
     Command(
         "approve",
         "Approve the files that you own. From a top-level approver, also accept the commits that need it.",
@@ -139,20 +139,29 @@ def available(policy: Policy) -> list[Command]:
 
 
 def orders_in(post: Post, *names: str) -> list[Order]:
-    """None from a bot, from a deleted account, or in words that someone else edited."""
-    if post.by_bot or not post.author or post.tampered:
-        return []
-    orders = []
-    for call in parse_commands(post.body):
-        command = _BY_NAME.get(call.name)
-        if command and post.kind in command.posts and (not names or command.name in names):
-            says_cancel = command.takes_cancel and "".join(call.words[:1]).lower().rstrip(".,!:;") == "cancel"
-            orders.append(Order(command, says_cancel or call.name in command.cancelled_by, call.words))
-    return orders
+    """Words that someone else edited grant nothing, but what they hold back stays held back."""
+    return [order for order in _written_in(post) if (not names or order.name in names) and _counts(order, post)]
 
 
-def orders_that_apply(post: Post, thread: Thread, policy: Policy) -> list[Order]:
+def orders_that_apply(post: Post, thread: Thread, policy: Policy) -> tuple[list[Order], list[Order]]:
+    """Those that count, and those that do not because someone else edited the post."""
     places = [_EVERYWHERE, *["pull requests"] * thread.is_pull]
     places += ["open pull requests"] * (thread.is_pull and thread.state == "open")
     enabled = available(policy)
-    return [order for order in orders_in(post) if order.command in enabled and order.command.place in places]
+    orders = [order for order in _written_in(post) if order.command in enabled and order.command.place in places]
+    return [order for order in orders if _counts(order, post)], [order for order in orders if not _counts(order, post)]
+
+
+def _counts(order: Order, post: Post) -> bool:
+    withholds = order.name in (("approve", "lgtm", "ok-to-test") if order.cancel else ("hold",))
+    return withholds or not post.tampered
+
+
+def _written_in(post: Post) -> list[Order]:
+    orders = []
+    for call in parse_commands(post.body) if post.author and not post.by_bot else ():
+        command = _BY_NAME.get(call.name)
+        if command and post.kind in command.posts:
+            says_cancel = command.takes_cancel and "".join(call.words[:1]).lower().rstrip(".,!:;") == "cancel"
+            orders.append(Order(command, says_cancel or call.name in command.cancelled_by, call.words))
+    return orders

@@ -29,6 +29,8 @@ class Response:
     results: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
+    # Refusals that are given every time, since what is asked may well work next time.
+    failures: list[str] = field(default_factory=list)
 
 
 # It gets all of one post's orders for its commands, so that it can weigh them against each other.
@@ -37,4 +39,6 @@ Handler = Callable[[Facts, Post, list[Order], Response], None]
 
 def overtaken(thread: Thread, post: Post, *kinds: str, subject: str = "") -> bool:
     """Whether a person has since settled the matter by hand."""
-    return any(e.kind in kinds and e.subject == subject and e.at > post.at and not e.by_bot for e in thread.events)
+    return any(
+        e.kind in kinds and e.subject == subject and e.at > post.written_at and not e.by_bot for e in thread.events
+    )

@@ -32,7 +32,7 @@ def approve(facts: Facts, post: Post, orders: list[Order], response: Response) -
     elif not may_approve(facts, post.author):
         response.refusals.append("`/approve` has no effect: you are listed as an approver, but are no collaborator.")
     elif not facts.covers(post) and (facts.commit_paths or facts.policy.owners.bind_approval):
-        response.notes.append(_UNSEEN.format("approve"))
+        response.failures.append(_UNSEEN.format("approve"))
 
 
 def lgtm(facts: Facts, post: Post, orders: list[Order], response: Response) -> None:
@@ -45,39 +45,50 @@ def lgtm(facts: Facts, post: Post, orders: list[Order], response: Response) -> N
     elif not may_give_lgtm(facts, post.author):
         response.refusals.append("Only collaborators and members may use `/lgtm`.")
     elif not facts.covers(post):
-        response.notes.append(_UNSEEN.format("lgtm"))
+        response.failures.append(_UNSEEN.format("lgtm"))
     elif post.author not in facts.thread.assignees and len(facts.thread.assignees) < _MOST_PEOPLE:
         response.writes.append(assignee_write(facts.thread, [post.author]))
 
 
 def hold(facts: Facts, post: Post, orders: list[Order], response: Response) -> None:
-    lifting = any(order.cancel for order in orders)
-    if lifting and HOLD in facts.thread.labels and not _may_lift(facts, post.author, _holders(facts, post)):
+    thread, lifting = facts.thread, any(order.cancel for order in orders)
+    later = [other for other in thread.posts if other.written_at > post.written_at]
+    if lifting and HOLD in thread.labels and post.author not in facts.people.trusted and not _holds_alone(facts, post):
         response.refusals.append("Only whoever placed the hold, a collaborator or a member may lift it.")
-    elif not overtaken(facts.thread, post, "Labeled", "Unlabeled", subject=HOLD):
-        response.writes += label_writes(facts.thread, {HOLD: not lifting})
+    elif not overtaken(thread, post, "Labeled", "Unlabeled", subject=HOLD) and not (
+        lifting and any(map(_holds, later))
+    ):
+        response.writes += label_writes(thread, {HOLD: not lifting})
 
 
-def _may_lift(facts: Facts, login: str | None, holders: set[str | None]) -> bool:
+def _holds(post: Post) -> bool:
+    orders = orders_in(post, "hold")
+    return bool(orders) and not any(order.cancel for order in orders)
+
+
+def _holds_alone(facts: Facts, lifting: Post) -> bool:
     """Anyone may add a hold, so being one of several holders is not enough."""
-    return login in facts.people.trusted or holders == {login}
-
-
-def _holders(facts: Facts, until: Post) -> set[str | None]:
     thread = facts.thread
-    posts = [thread.opening, *thread.posts]
-    events = [event for event in thread.events if event.subject == HOLD and not event.mine and event.at <= until.at]
-    history: list[Post | Event] = [*posts[: posts.index(until)], *events]
+    posts = [post for post in (thread.opening, *thread.posts) if post is not lifting and orders_in(post, "hold")]
+    labelled = thread.last_event("Labeled", subject=HOLD)
+    # The label must have come from this person: the comment that really brought it may have been deleted.
+    began = labelled and (
+        labelled.actor == lifting.author
+        or (
+            labelled.mine
+            and any(p.author == lifting.author and p.written_at <= labelled.at for p in filter(_holds, posts))
+        )
+    )
+    history: list[Post | Event] = [*posts, *(e for e in thread.events if e.subject == HOLD and not e.mine)]
     holders: set[str | None] = set()
-    for item in sorted(history, key=lambda item: item.at):
+    for item in sorted(history, key=lambda item: item.at if isinstance(item, Event) else item.written_at):
         if isinstance(item, Event):
             holders = holders | {item.actor} if item.kind == "Labeled" else set()
-        elif orders := orders_in(item, "hold"):
-            if not any(order.cancel for order in orders):
-                holders.add(item.author)
-            elif _may_lift(facts, item.author, holders):
-                holders = set()
-    return holders
+        elif _holds(item):
+            holders.add(item.author)
+        elif holders == {item.author} or (item.author in facts.people.trusted and not item.edited_at):
+            holders = set()
+    return bool(began) and holders == {lifting.author}
 
 
 def assign(facts: Facts, post: Post, orders: list[Order], response: Response) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from bot.commands.registry import Order
+from bot.commands.registry import Order, orders_in
 from bot.commands.response import BEGUN, Response, overtaken
 from bot.messages.text import code, listed
 from bot.model import Check, Post, Run
@@ -16,8 +16,11 @@ DISPATCH_EVENT = "backport-bot-test"
 
 def ok_to_test(facts: Facts, post: Post, orders: list[Order], response: Response) -> None:
     allow = not orders[-1].cancel
+    later = [p for p in facts.thread.posts if p.written_at > post.written_at and p.author in facts.people.trusted]
+    if allow and any(order.cancel for other in later for order in orders_in(other, "ok-to-test")):
+        return
     if allow and facts.policy.ci.bind_ok_to_test and not saw_this_head(facts, post):
-        response.refusals.append("The commits have changed since you wrote that. Say `/ok-to-test` again.")
+        response.failures.append("The commits have changed since you wrote that. Say `/ok-to-test` again.")
     elif not overtaken(facts.thread, post, "Labeled", "Unlabeled", subject=OK_TO_TEST):
         response.writes += label_writes(facts.thread, {OK_TO_TEST: allow})
 
@@ -64,7 +67,7 @@ def _started_since(run: Run, post: Post) -> bool:
     if run.state == "held":
         return False
     maybe_ours = run.attempt > 1 and (BEGUN in post.reactions or post.kind != "comment")
-    return run.started_at > post.at or (run.started_at == post.at and maybe_ours)
+    return run.started_at > post.written_at or (run.started_at == post.written_at and maybe_ours)
 
 
 def _rerun(run: Run, chosen: list[Check], jobs: list[Check]) -> Write:

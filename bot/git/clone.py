@@ -1,6 +1,7 @@
 """A contributor's clone: its remotes, and the branch that their work is based on."""
 
 import os
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from bot.errors import BotError
 from bot.git.objects import is_shallow, read_refs, resolve
 from bot.git.run import Git
+from bot.git.write import is_ancestor
 from bot.names import is_long_lived, is_release_branch
 
 
@@ -45,9 +47,22 @@ class Clone:
 
     @property
     def push_remote(self) -> str:
-        keys = (f"branch.{self.branch}.pushRemote", "remote.pushDefault", f"branch.{self.branch}.remote")
-        named = (self.git.text("config", key, ok=(0, 1)) for key in keys)
-        return next((name for name in named if name in self.remotes and name != "upstream"), "origin")
+        """The remote that a branch follows may be the shared fork, so one that has the branch comes first."""
+        named = [
+            self.git.text("config", key, ok=(0, 1))
+            for key in (f"branch.{self.branch}.pushRemote", "remote.pushDefault")
+        ]
+        having = [
+            r
+            for r in ("origin", *self.remotes)
+            if r != "upstream" and resolve(self.git, f"refs/remotes/{r}/{self.branch}")
+        ]
+        return next((name for name in (*named, *having) if name in self.remotes), "origin")
+
+    def published_in(self, sha: str) -> list[str]:
+        """Remote branches that have the commit, other than this branch's own copy."""
+        found = self.git.text("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", sha, "refs/remotes").split()
+        return [name for name in found if name != f"{self.push_remote}/{self.branch}" and not name.endswith("/HEAD")]
 
     def commit(self, revision: str) -> str:
         if sha := resolve(self.git, revision):
@@ -58,8 +73,27 @@ class Clone:
 
     def range(self, start: str | None, end: str, ignored_remotes: set[str]) -> Range:
         head = self.commit(end)
-        start = start or self._base(head, end, ignored_remotes)
-        return Range(self.commit(start), head, f"{start}..{end}")
+        name = start or self._base(head, end, ignored_remotes)
+        base = self.commit(name)
+        if is_ancestor(self.git, head, base):
+            # It is no mistake to have done nothing yet. But with several remotes, the guess may be a pushed copy.
+            plainly_nothing = base == head if start else len(self.remotes) < 2 and not self._is_own_release_copy(name)
+            if not plainly_nothing:
+                raise BotError(f"{name}..{end} holds no commit, so nothing was checked; give a range as BASE..{end}")
+        return Range(base, head, f"{name}..{end}")
+
+    def _is_own_release_copy(self, name: str) -> bool:
+        return name.partition("/")[2] == self.branch and is_release_branch(self.branch or "")
+
+    def _followed_series(self) -> dict[str, str]:
+        """A branch such as `product-1.3` that this one follows, and was not pushed from here."""
+        name = self.git.text("rev-parse", "--abbrev-ref", "@{upstream}", ok=(0, 128))
+        if not re.search(r"/[a-z]+-v?\d+\.\d+$", name) or name.partition("/")[2] == self.branch:
+            return {}
+        pushed = "update by push" in self.git.text(
+            "log", "-g", "--format=%gs", f"refs/remotes/{name}", "--", ok=(0, 128)
+        )
+        return {} if pushed else {name: self.commit(f"refs/remotes/{name}")}
 
     def long_lived_branches(self, ignored_remotes: set[str]) -> dict[str, str]:
         """The fork's default and release branches, as `remote/branch`; local ones if no remote has any."""
@@ -83,6 +117,10 @@ class Clone:
         if target and resolve(self.git, f"refs/remotes/origin/{target}"):
             return f"origin/{target}"
         own = self.branch if end == "HEAD" else end
+        if own and own == self.branch:
+            candidates |= {
+                n: sha for n, sha in self._followed_series().items() if n.partition("/")[0] not in ignored_remotes
+            }
         for name in self._copies_of(own, candidates) if own else ():
             del candidates[name]
         if not candidates:

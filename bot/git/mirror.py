@@ -18,8 +18,7 @@ from urllib.parse import urlsplit
 
 from bot.errors import BotError
 from bot.git.objects import existing, read_refs
-from bot.git.run import Git, GitError, lines
-from bot.git.workbench import create_bare
+from bot.git.run import Git, GitError, create_bare, lines
 from bot.locks import file_lock
 
 log = logging.getLogger(__name__)

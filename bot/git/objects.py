@@ -80,7 +80,7 @@ def existing(git: Git, names: Iterable[str]) -> set[str]:
     asked = [name for name in dict.fromkeys(names) if "\n" not in name]
     if not asked:
         return set()
-    answers = git.run("cat-file", "--batch-check=found", "--buffer", stdin=lines(asked)).split(b"\n")
+    answers = git.objects_only.run("cat-file", "--batch-check=found", "--buffer", stdin=lines(asked)).split(b"\n")
     return {name for name, answer in zip(asked, answers, strict=False) if answer == b"found"}
 
 
@@ -89,7 +89,7 @@ def iter_blobs(git: Git, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
     asked = [name for name in dict.fromkeys(names) if "\n" not in name]
     if not asked:
         return
-    with git.stream(
+    with git.objects_only.stream(
         "cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks", "--buffer", stdin=lines(asked)
     ) as output:
         for name in asked:

@@ -1,5 +1,6 @@
 """Starting git so that nothing in a repository can run code or change an answer."""
 
+import atexit
 import os
 import re
 import signal
@@ -9,6 +10,7 @@ import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
 from typing import IO
 
@@ -58,6 +60,19 @@ class Git:
             if process.wait():
                 raise BotError(f"{folder.absolute()}: {process.complaint()}")
         return cls(Path(os.fsdecode(output.rstrip(b"\n"))))
+
+    @cached_property
+    def object_store(self) -> str:
+        if (self.directory / "objects").is_dir():
+            return str(self.directory / "objects")
+        return self.text("rev-parse", "--path-format=absolute", "--git-path", "objects")
+
+    @cached_property
+    def objects_only(self) -> "Git":
+        """Without refs or configuration. A partial clone then says that an object is missing, instead of dying."""
+        if self.complete:
+            return self
+        return Git(_empty_repository(), False, self.config, {**self.env, "GIT_OBJECT_DIRECTORY": self.object_store})
 
     @contextmanager
     def start(
@@ -177,6 +192,22 @@ def start(
                 child.kill()
             child.stdout.close()
             child.wait()
+
+
+def create_bare(directory: Path) -> None:
+    """What `git init --bare` makes, without a process and without anybody's templates."""
+    for name in ("objects/info", "objects/pack", "refs"):
+        (directory / name).mkdir(parents=True)
+    (directory / "config").write_text("[core]\n\trepositoryformatversion = 0\n\tbare = true\n")
+    (directory / "HEAD").write_text("ref: refs/heads/none\n")
+
+
+@cache
+def _empty_repository() -> Path:
+    folder = tempfile.TemporaryDirectory(prefix="backport-bot-")
+    atexit.register(folder.cleanup)
+    create_bare(Path(folder.name))
+    return Path(folder.name)
 
 
 def lines(items: Iterable[str]) -> bytes:

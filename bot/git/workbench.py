@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from bot.git.objects import decode_path
-from bot.git.run import EMPTY_TREE, Git, GitError
+from bot.git.objects import Commit, decode_path
+from bot.git.run import EMPTY_TREE, Git, GitError, create_bare
 
 _IDENTITY = {
     f"GIT_{role}_{field}": value
@@ -42,7 +42,7 @@ class Workbench:
         self._folder = tempfile.TemporaryDirectory(prefix="backport-bot-")
         directory = Path(self._folder.name)
         create_bare(directory)
-        stores = dict.fromkeys(f"{_object_store(source)}\n" for source in self._sources)
+        stores = dict.fromkeys(f"{source.object_store}\n" for source in self._sources)
         (directory / "objects/info/alternates").write_text("".join(stores))
         complete = all(source.complete for source in self._sources)
         config = {"merge.renames": "true", "merge.directoryRenames": "conflict", "merge.default": "text"}
@@ -58,6 +58,10 @@ class Workbench:
             conflicts = tuple(dict.fromkeys(decode_path(path) for path in paths if path))
             return Merged(tree.decode(), process.wait() == 0, conflicts)
 
+    def is_clean_merge(self, commit: Commit) -> bool:
+        merged = self.merge(*commit.parents) if len(commit.parents) == 2 else None
+        return bool(merged and merged.clean and merged.tree == commit.tree)
+
     def replay(self, old: str, new: str, onto: str) -> Merged:
         """Apply the change from `old` to `new` as cherry-pick would. All three may be trees."""
         # merge-tree takes a base only since git 2.40, so give both sides a made-up one.
@@ -67,17 +71,3 @@ class Workbench:
     def commit(self, tree: str, parent: str = EMPTY_TREE) -> str:
         parents = () if parent == EMPTY_TREE else ("-p", parent)
         return self.git.text("commit-tree", f"{tree}^{{tree}}", *parents, "-m", "trial")
-
-
-def create_bare(directory: Path) -> None:
-    """What `git init --bare` makes, without a process and without anybody's templates."""
-    for name in ("objects/info", "objects/pack", "refs"):
-        (directory / name).mkdir(parents=True)
-    (directory / "config").write_text("[core]\n\trepositoryformatversion = 0\n\tbare = true\n")
-    (directory / "HEAD").write_text("ref: refs/heads/none\n")
-
-
-def _object_store(git: Git) -> str:
-    if (git.directory / "objects").is_dir():
-        return str(git.directory / "objects")
-    return git.text("rev-parse", "--path-format=absolute", "--git-path", "objects")

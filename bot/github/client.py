@@ -68,8 +68,10 @@ class Client:
             raise Unavailable("GitHub's answer to a GraphQL request is not JSON; check GITHUB_GRAPHQL_URL")
         return response.data.get("data") or {}, response.data.get("errors") or []
 
-    def graphql(self, query: str, **variables: object) -> Json:
+    def graphql(self, query: str, optional: tuple[str, ...] = (), /, **variables: object) -> Json:
+        """Any error fails it, unless it concerns one of the optional fields."""
         data, errors = self.graphql_partial(query, variables)
+        errors = [error for error in errors if not any(step in optional for step in error.get("path") or ())]
         if not errors:
             return data
         message = f"GitHub said: {str(errors[0].get('message'))[:300]}"

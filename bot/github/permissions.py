@@ -21,6 +21,8 @@ VALIDATION = Needs(
     {"metadata": "read", "contents": "read", "issues": "read", "pull_requests": "write", "statuses": "write"},
     ("pull_request", "issue_comment", "push"),
 )
+# Wherever a branch has GitHub's merge queue, with or without the feature `merge`.
+MERGE_QUEUE = Needs({"merge_queues": "read"}, ("merge_group",))
 FEATURES: dict[Feature, Needs] = {
     "approve": Needs({"members": "read"}, ("pull_request_review",)),
     "ci": Needs({"members": "read", "actions": "write", "checks": "read"}, (*_CHECK_EVENTS, "pull_request_review")),
@@ -32,8 +34,8 @@ FEATURES: dict[Feature, Needs] = {
 }
 
 
-def needs_of(policies: Iterable[Policy]) -> Needs:
-    each = [VALIDATION, *(FEATURES[feature] for policy in policies for feature in policy.features)]
+def needs_of(policies: Iterable[Policy], *further: Needs) -> Needs:
+    each = [VALIDATION, *further, *(FEATURES[feature] for policy in policies for feature in policy.features)]
     grants = sorted((item for needs in each for item in needs.permissions.items()), key=lambda g: LEVELS.index(g[1]))
     return Needs(dict(sorted(dict(grants).items())), tuple(sorted({event for needs in each for event in needs.events})))
 

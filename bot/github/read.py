@@ -10,6 +10,8 @@ from bot.github.client import Client, Json, expected_shape, owner_and_name, rout
 from bot.github.queries import query
 from bot.model import Event, Post, Status, Thread
 
+# A team that was asked to review is an error for credentials that may not read the organisation's members.
+_MAY_BE_HIDDEN = ("requestedReviewer",)
 _PULSE = (
     "state",
     "updatedAt",
@@ -42,10 +44,18 @@ def login_of(actor: Json | None) -> str | None:
     return f"{login.removesuffix('[bot]')}[bot]" if actor.get("__typename") == "Bot" else login
 
 
-def read_thread(client: Client, repository: str, number: int, *, checks: bool, queue: bool) -> tuple[Thread, str]:
+def read_thread(
+    client: Client, repository: str, number: int, *, checks: bool = False, queue: bool = False, pushed: bool = False
+) -> tuple[Thread, str]:
     """The thread, and the bot's own login."""
-    variables = {"number": number, "head": f"refs/pull/{number}/head", "checks": checks, "queue": queue}
-    data = client.graphql(query("Thread"), **owner_and_name(repository), **variables)
+    variables = {
+        "number": number,
+        "head": f"refs/pull/{number}/head",
+        "checks": checks,
+        "queue": queue,
+        "pushed": pushed,
+    }
+    data = client.graphql(query("Thread"), _MAY_BE_HIDDEN, **owner_and_name(repository), **variables)
     with expected_shape():
         me, node = data["viewer"]["login"].lower(), data["repository"]["thread"]
         is_pull = node["__typename"] == "PullRequest"
@@ -109,17 +119,11 @@ def read_statuses(client: Client, repository: str, sha: str) -> dict[str, Status
 def _with_pull_fields(client: Client, thread: Thread, repository: Json) -> Thread:
     node, head = repository["thread"], repository["head"]
     if head and head["oid"] == node["headRefOid"]:
-        statuses = {
-            status["context"]: Status(
-                "pending" if status["state"] == "EXPECTED" else status["state"].lower(),
-                status["description"] or "",
-                status["targetUrl"] or "",
-            )
-            for status in (head["status"] or {}).get("contexts", [])
-        }
+        statuses = _statuses(head)
     else:  # refs/pull lags behind a push
         statuses = read_statuses(client, thread.repository, node["headRefOid"])
     neighbours = repository["neighbours"]
+    queued = (node.get("mergeQueueEntry") or {}).get("headCommit")
     requests = node["reviewRequests"]["nodes"]
     return replace(
         thread,
@@ -130,22 +134,37 @@ def _with_pull_fields(client: Client, thread: Thread, repository: Json) -> Threa
         base_tip=node["baseRef"]["target"]["oid"] if node["baseRef"] else None,
         base_sha=node["baseRefOid"],
         merge_commit=(node["mergeCommit"] or {}).get("oid"),
-        commit_count=node["lastCommit"]["totalCount"],
         draft=node["isDraft"],
-        reviewers=frozenset(filter(None, (login_of(request["requestedReviewer"]) for request in requests))),
+        reviewers=frozenset(filter(None, (login_of(request["requestedReviewer"]) for request in requests if request))),
         statuses=statuses,
         neighbours={n["number"]: n["headRefOid"] for n in neighbours["nodes"] if n["number"] != thread.number},
         more_neighbours=neighbours["pageInfo"]["hasNextPage"],
         has_merge_queue=node.get("isMergeQueueEnabled", False),
         in_merge_queue=node.get("isInMergeQueue", False),
+        queue_head=queued["oid"] if queued else None,
+        queue_statuses=_statuses(queued) if queued else {},
+        headlines=tuple(entry["commit"]["messageHeadline"] for entry in node.get("headlines", {}).get("nodes", ())),
     )
+
+
+def _statuses(commit: Json) -> dict[str, Status]:
+    return {
+        status["context"]: Status(
+            "pending" if status["state"] == "EXPECTED" else status["state"].lower(),
+            status["description"] or "",
+            status["targetUrl"] or "",
+        )
+        for status in (commit["status"] or {}).get("contexts", [])
+    }
 
 
 def _all(client: Client, node: Json, field: str) -> list[Json]:
     page = node[field]
     items: list[Json] = list(page["nodes"])
     while page["pageInfo"]["hasNextPage"]:
-        page = client.graphql(query(f"More_{field}"), id=node["id"], after=page["pageInfo"]["endCursor"])["node"][field]
+        page = client.graphql(
+            query(f"More_{field}"), _MAY_BE_HIDDEN, id=node["id"], after=page["pageInfo"]["endCursor"]
+        )["node"][field]
         items += page["nodes"]
     return [item for item in items if item]
 

@@ -92,7 +92,7 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
 
 def _say_unconfigured(runtime: Runtime, job: Job) -> Result:
     client = runtime.github.client(job.repository)
-    thread, runtime.github.login = read_thread(client, job.repository, job.number, checks=False, queue=False)
+    thread, runtime.github.login = read_thread(client, job.repository, job.number)
     body = with_marker(render("unconfigured", repository=job.repository), "unconfigured")
     runtime.writer(job.repository).apply([comment_writes(thread, "unconfigured", body)])
     return Result()

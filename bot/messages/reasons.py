@@ -7,6 +7,7 @@ from bot.messages.text import Plain, listed
 from bot.picks.model import Evidence, Judgement
 from bot.picks.verdict import has_root_author
 from bot.upstream.history import LaterCommit
+from bot.upstream.model import UpstreamPull
 
 _FIT = {
     "identical": ", and this is the same change",
@@ -44,7 +45,7 @@ def explain(judgement: Judgement, voice: Plain) -> str:
         case "revert":
             return "A revert, for which upstream cannot vouch."
         case "merge":
-            return "A merge commit that differs from a clean merge of its parents."
+            return "A merge commit that is not simply a clean merge of two parents."
         case "foreign-repository":
             return f"{voice.code(repository)} is not one of this fork's upstreams, so it cannot vouch for a commit."
         case "open":
@@ -127,20 +128,30 @@ def _origin(judgement: Judgement, voice: Plain) -> list[str]:
     return [f"{'This' if origin.comparison.exact else 'Much of this'} change is already upstream, in {place}."]
 
 
+def doubt_about_number(judgement: Judgement, voice: Plain) -> str | None:
+    """Why a subject mended from its text alone would be rejected in its turn."""
+    pull = _guessed_pull(judgement)
+    if not pull or pull.state not in ("absent", "issue"):
+        return None
+    return f"Check the number too: {voice.pull(judgement.evidence.repository, pull.number)} is no pull request."
+
+
+def _guessed_pull(judgement: Judgement) -> UpstreamPull | None:
+    stands = judgement.reason == "near-miss" and judgement.suggested_subject == str(judgement.evidence.reading.claim)
+    return judgement.evidence.pull if stands else None
+
+
 def _guessed_number(judgement: Judgement, voice: Plain) -> list[str]:
-    """So that rewording does not lead straight to the next rejection."""
-    evidence = judgement.evidence
-    claim, pull = evidence.reading.claim, evidence.pull
-    if judgement.reason != "near-miss" or not pull or judgement.suggested_subject != str(claim):
+    """So that rewording does not lead straight to the next surprise."""
+    evidence, pull = judgement.evidence, _guessed_pull(judgement)
+    if not pull:
         return []
     cited = voice.pull(evidence.repository, pull.number)
-    if pull.state in ("absent", "issue"):
-        return [f"Check the number too: {cited} is no pull request."]
     if pull.state in ("open", "closed"):
         return [f"It will then need approval, since {cited} has not yet merged."]
     if evidence.comparison and evidence.comparison.content == "unrelated":
         return [f"Check the number too: {cited} is a different change."]
-    return []
+    return list(filter(None, [doubt_about_number(judgement, voice)]))
 
 
 def _root_author(evidence: Evidence, voice: Plain) -> str:

@@ -119,7 +119,7 @@ def _render(report: Report, setting: Setting, detail: _Detail) -> str:
         forms=forms(setting.prefixes) if len(to_reword) > len(rewordable) else (),
         can_fix=bool(rewordable),
         commands=_git_commands(report, to_reword) if to_reword else [],
-        upstream=report.upstream,
+        fix_command=_fix_command(report, setting),
         longest=_LONGEST_SUBJECT,
     )
 
@@ -127,6 +127,11 @@ def _render(report: Report, setting: Setting, detail: _Detail) -> str:
 def _has_more_to_say(judgement: Judgement, setting: Setting) -> bool:
     adapted = judgement.comparison and judgement.comparison.content == "adapted"
     return bool(adapted or notes(judgement, setting.voice))
+
+
+def _fix_command(report: Report, setting: Setting) -> str:
+    upstream = ["--upstream", report.upstream] if report.upstream else []
+    return shlex.join(["backport-bot", "fix", *upstream, *(x for p in setting.prefixes for x in ("--prefix", p))])
 
 
 def _git_commands(report: Report, to_reword: list[Judgement]) -> list[str]:

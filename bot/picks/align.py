@@ -23,6 +23,8 @@ class Alignment:
     pairs: dict[str, FileChange] = field(default_factory=dict)
     # Our paths that hold nothing but whole hunks of their counterpart, in order.
     exact: set[str] = field(default_factory=set)
+    # Our paths where upstream's hunks are known to stand in upstream's place, too.
+    proved: set[str] = field(default_factory=set)
     # Upstream's paths of which nothing is left out.
     whole: set[str] = field(default_factory=set)
 
@@ -44,6 +46,8 @@ class Alignment:
 
     def pair(self, mine: FileChange, theirs: FileChange) -> None:
         self.pairs[mine.path] = theirs
+        if (mine.new_mode, mine.new_blob) == (theirs.new_mode, theirs.new_blob):
+            self.proved.add(mine.path)
         if _is_part_of(mine, theirs):
             self.exact.add(mine.path)
         if _is_part_of(theirs, mine):
@@ -51,7 +55,9 @@ class Alignment:
 
     def accept_replay(self, differing: set[str]) -> None:
         """git's own cherry-pick gave our result everywhere but at these paths."""
-        self.exact |= {file.path for file in self.ours.files if not file.paths & differing}
+        replayed = {file.path for file in self.ours.files if not file.paths & differing}
+        self.exact |= replayed
+        self.proved |= replayed
         counterparts = {theirs.path: path for path, theirs in self.pairs.items()}
         for file in self.theirs.files:
             if not differing or (file.path in counterparts and not {*file.paths, counterparts[file.path]} & differing):

@@ -142,7 +142,10 @@ class Siblings:
         in_upstreams_file = any(
             self._net_files[p].path in self._net.pairs for p in patch.paths & self._net_files.keys()
         )
-        if total:
+        added = {line for line in lines if line.startswith(b"+")}
+        if added and all(lines[line] <= unknown[line] for line in added):
+            share = 0.0  # it replaces the lines that upstream replaced, with something else
+        elif total:
             share = shared / total if in_upstreams_file or shared >= LEAST_LINES_ELSEWHERE else 0.0
         else:  # only whitespace or punctuation, or only what its siblings take out again
             share = self._net_share if patch.paths & self._net.pairs.keys() else 0.0
@@ -180,7 +183,7 @@ class Siblings:
             Counter(b"".join(line.split()) for file in patch.files for line in exact_lines(file))
             for patch in (self._net.ours, self._net.theirs)
         )
-        return (ours & theirs).total() / ours.total()
+        return (ours & theirs).total() / max(ours.total(), 1)
 
     @cached_property
     def _are_upstreams_commits(self) -> bool:
@@ -229,15 +232,16 @@ class Siblings:
         return tuple(missing)
 
     def _guarded(self, files: list[FileChange], departing: list[FileChange]) -> tuple[tuple[str, str], ...]:
-        departed = {file.path for file in departing}
         found = []
         for file in files:
-            # Upstream's lines in another file are no proof here: they would grant other rights.
+            # Upstream's lines in another file, or under another heading, would grant other rights.
             other = self._net.pairs.get(file.path)
-            upstreams = other and other.path == file.path and file.path not in departed
+            upstreams = other and other.path == file.path and file.path in self._net.proved
             if not upstreams and (kind := self._rules.guard(file)):
                 found.append((kind, file.path))
-        return tuple(found)
+        # Nobody can be shown how these differ, or told how much.
+        unseen = [f for f in departing if f.opaque and f.new_mode.startswith("100") and not f.generated]
+        return (*found, *(("binary or oversized file", f.path) for f in unseen if f.path not in self._net.proved))
 
     def _foreign(self, file: FileChange, own: set[bytes]) -> list[bytes]:
         other = self._net.pairs.get(file.path)

@@ -1,16 +1,19 @@
 """Reading what a comparison needs from git, in batches, and no more than it needs."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import PurePosixPath
 
 from bot.git.objects import Commit, changed_paths, existing
-from bot.git.patches import FileChange, Patch, Span, read_patches
+from bot.git.patches import ABSENT, FileChange, Patch, Span, read_patches
 from bot.git.run import Git, GitError
 from bot.git.workbench import Workbench
+from bot.git.write import is_ancestor
 from bot.picks.align import Alignment, Layout, align
 from bot.picks.compare import Comparison, Original, Siblings
+from bot.picks.overlap import net_lines
 from bot.picks.paths import PathRules
 from bot.upstream.model import Landing
 from bot.upstream.source import Upstream
@@ -41,6 +44,9 @@ class Comparer:
         found = self._read(self._fork, [(commit.parent, commit.sha) for commit in commits])
         return {sha: patch for (_, sha), patch in found.items()}
 
+    def descends_from(self, commit: Commit, sha: str) -> bool:
+        return is_ancestor(self._bench.git, sha, commit.sha)
+
     def compare(self, cases: Sequence[Case]) -> list[list[Comparison]]:
         """For each case, a comparison for each of its commits."""
         results = []
@@ -61,13 +67,14 @@ class Comparer:
         span = _joined(case.commits)
         if span:
             net = ours[span]
-        elif span := self._squash(case.commits):
-            net = self._read(self._bench.git, [span])[span]
         else:
-            net = _concatenate(patches)
+            span = self._squash(case.commits)
+            net = self._read(self._bench.git, [span])[span] if span else Patch()
+            if not span or not _is_sum_of(net, patches):
+                span, net = None, _concatenate(patches)
         alignment = self._align(net, theirs, case)
         found = Siblings(patches, alignment, [], self._rules).classify()
-        if not case.thorough or all(comparison.content == "identical" for comparison in found):
+        if not case.thorough or all(c.content == "identical" and not c.guarded for c in found):
             return found
         # Only a likely pick is worth the further git processes, and perhaps a fetch.
         if alignment.pairs or any(comparison.related for comparison in found) or not net.files:
@@ -84,8 +91,13 @@ class Comparer:
         if not mine or not others:
             return alignment
         fork_commits = (case.commits[0].parent, case.commits[-1].sha)
-        layout = Layout(_absent(self._upstream.git, case.span, mine), _absent(self._fork, fork_commits, others))
-        return align(net, theirs, layout)
+        gone = _absent(self._fork, fork_commits, [file.path for file in others])
+        # Any new file is absent from the fork. It has moved only if a folder that upstream had for it is gone.
+        new = {file.path for file in others if file.old_mode == ABSENT}
+        folders = {str(folder) for path in new for folder in PurePosixPath(path).parents[:-1]}
+        moved = _absent(self._fork, fork_commits, folders) - _absent(self._upstream.git, case.span[:1], folders)
+        gone -= {path for path in new if moved.isdisjoint(map(str, PurePosixPath(path).parents))}
+        return align(net, theirs, Layout(_absent(self._upstream.git, case.span, [f.path for f in mine]), gone))
 
     def _replay(self, alignment: Alignment, ours: Span, theirs: Span) -> None:
         """In other context a diff can cut the same change into other hunks. A real cherry-pick settles it."""
@@ -136,6 +148,19 @@ def _concatenate(patches: Sequence[Patch]) -> Patch:
     return Patch(list(files.values()), any(patch.too_large for patch in patches))
 
 
-def _absent(git: Git, commits: Span, files: list[FileChange]) -> frozenset[str]:
-    present = existing(git, (f"{commit}:{file.path}" for commit in commits for file in files))
-    return frozenset(f.path for f in files if not any(f"{commit}:{f.path}" in present for commit in commits))
+def _is_sum_of(net: Patch, patches: Sequence[Patch]) -> bool:
+    """A merge applies the same change only once, which would let a repeated one slip past."""
+    files = [file for patch in patches for file in patch.files]
+    latest: dict[str, tuple[str, str]] = {}
+    for file in files:
+        follows = latest.pop(file.old_path, (file.old_mode, file.old_blob)) == (file.old_mode, file.old_blob)
+        as_lines = file.old_mode == file.new_mode and file.hunks and all(hunk.text for hunk in file.hunks)
+        if not follows and not as_lines:
+            return False
+        latest[file.path] = file.new_mode, file.new_blob
+    return net_lines(f for f in net.files if not f.generated) == net_lines(f for f in files if not f.generated)
+
+
+def _absent(git: Git, commits: Sequence[str], paths: Collection[str]) -> frozenset[str]:
+    present = existing(git, (f"{commit}:{path}" for commit in commits for path in paths))
+    return frozenset(path for path in paths if not any(f"{commit}:{path}" in present for commit in commits))

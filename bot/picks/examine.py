@@ -56,10 +56,10 @@ def examine(fork: Fork, commits: Sequence[Commit], policy: Policy, upstream_for:
     return Report(tuple(judge(evidence, policy.content) for evidence in everything), policy.upstream)
 
 
-def cited_numbers(commits: Sequence[Commit], policy: Policy) -> set[int]:
+def cited_numbers(subjects: Iterable[str], policy: Policy) -> set[int]:
     """The main upstream's pull requests that `examine` will ask for."""
-    looks = (_first_look(commit, policy) for commit in commits)
-    return {number for look in looks if look.repository == policy.upstream and (number := _picked(look))}
+    claims = filter(None, (read_subject(subject, policy.prefixes, policy.upstream).claim for subject in subjects))
+    return {claim.number for claim in claims if claim.number and not claim.repository and not claim.revert}
 
 
 def _first_look(commit: Commit, policy: Policy) -> Evidence:
@@ -99,10 +99,9 @@ class _Examination:
             evidence.in_upstream = is_main and bool(self._upstream.history.get(evidence.commit.sha))
         ours = [evidence for evidence in everything if not evidence.in_upstream]
         for evidence in ours:
-            if len(evidence.commit.parents) == 2:
+            if evidence.commit.is_merge:
                 with _noting_failure([evidence]):
-                    merged = self._bench.merge(*evidence.commit.parents)
-                    evidence.clean_merge = merged.clean and merged.tree == evidence.commit.tree
+                    evidence.clean_merge = self._bench.is_clean_merge(evidence.commit)
         picks = [evidence for evidence in ours if _picked(evidence) is not None]
         with _noting_failure(picks):
             self._hold_against_cited(picks)
@@ -110,6 +109,9 @@ class _Examination:
         for evidence in list(filter(self._lacks_origin, ours))[:MOST_SEARCHES]:
             with _noting_failure([evidence]):
                 evidence.origin = finder.find(evidence.commit, evidence.reading)
+                if evidence.origin and evidence.pull and (proposed := self._upstream.proposal(evidence.pull)):
+                    [[comparison]] = self._comparer.compare([Case([evidence.commit], proposed)])
+                    evidence.is_proposed = settles_origin(comparison)
 
     def _hold_against_cited(self, picks: list[Evidence]) -> None:
         siblings: dict[int, list[Evidence]] = defaultdict(list)

@@ -11,6 +11,8 @@ from bot.picks.subject import Claim, Kind, claim_with_prefix, parse_subject
 _DEEPEST_REVERT = 8
 
 _GAP = r"[\s:;,_=\u2013\u2014-]*"
+# Before the title, a dash or an underscore that touches a word is part of it, as in `--force`.
+_LAST_GAP = r"(?:[\s:;,]|[_=\u2013\u2014-]+(?=\s|$))*"
 _OPEN, _CLOSE = r"[<\[({]", r"[>\])}]"
 _REPOSITORY = r"[\w-]+/[\w.-]+"
 _TICKET = r"(?:[A-Z][A-Z0-9]+-\d+|(?i:bug|bz)[ #]*\d+|(?i:no-(?:jira|issue)))"
@@ -20,16 +22,16 @@ _REVERT_WORD = re.compile(rf"{_OPEN}?revert{_CLOSE}?{_GAP}", re.I)
 _GIT_REVERT = re.compile(r"(revert|reapply)[: ]+(?:\"(.*?)\"?(?: \(#\d+\))?|(.*))", re.I | re.S)
 _NUMBER = re.compile(
     rf"{_OPEN}?\s*(?:https?://[^/\s]+/(?P<linked>{_REPOSITORY})/pull/|(?P<named>{_REPOSITORY})[\s:#]+{_OPEN}?)?"
-    rf"(?:(?:pr|pull request|pull|gh)[\s:-]*)?#?\s*(?P<number>[0-9]{{1,10}})(?:/files|/commits|/)?"
-    rf"(?:\s*{_CLOSE}|(?!\w|[.-]\d))\.?{_GAP}",
+    rf"(?:(?:pr|pull request|pull|gh)[\s:-]*)?#?\s*(?P<number>[0-9]{{1,10}})(?(linked)(?:[/?#][^\s:]*)?)"
+    rf"(?:\s*{_CLOSE}|(?!\w|[.-]\d))\.?{_LAST_GAP}",
     re.I,
 )
 _KIND = re.compile(
     rf"(?:(?P<named>{_REPOSITORY})[\s:]+)?(?P<open>{_OPEN}\s*)?(?P<word>[a-z]{{3,7}})\b(?P<close>\s*{_CLOSE})?"
-    rf"(?P<gap>{_GAP})",
+    rf"(?P<gap>{_LAST_GAP})",
     re.I,
 )
-_SHA = re.compile(rf"{_OPEN}?(?:commit )?((?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{{7,40}}|\d{{11,40}})\b{_CLOSE}?{_GAP}")
+_SHA = re.compile(rf"{_OPEN}?(?:commit )?((?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{{7,40}}|\d{{11,40}})\b{_CLOSE}?{_LAST_GAP}")
 
 
 @dataclass(frozen=True)
@@ -80,21 +82,35 @@ def _mend_start(text: str, prefixes: Sequence[str], depth: int, after_tag: bool)
         claim = _kind(text, announced=False) or (None if after_tag else _bare_number(text))
         return Reading(claim, False, claim.title) if claim else None
     rest = text[keyword.end() :]
+    marked = bool(re.search(r"[:\]>]", keyword[0]))
+    # In "upstream 503 is retried" the word merely begins a sentence.
+    if not marked and not keyword[1].isupper() and not re.match(r"[#<\[(]|\w+[:)]|(?i:pr|http)", rest):
+        return None
     reverting = _REVERT_WORD.match(rest)
     target = rest[reverting.end() :] if reverting else rest
     if claim := _number(target) or _kind(target, announced=True):
         return Reading(replace(claim, revert=bool(reverting)), False, claim.title)
     if sha := _SHA.match(rest):
         return Reading(None, False, rest[sha.end() :], sha[1])
-    if not re.search(r"[:\]>]", keyword[0]):
-        return None  # the word merely begins a sentence
+    # What follows the keyword may be a ticket and then the number, a revert, or a whole subject again.
+    ticket = _TAG.match(rest) if re.match(_TICKET, rest) else None
+    again = (
+        _mend(f"{ticket[0]}UPSTREAM: {rest[ticket.end() :]}" if ticket else rest, prefixes, depth - 1)
+        if depth
+        else None
+    )
+    if again and again.claim:
+        return again
+    if not marked:
+        return None
+    rest = text[keyword.end(1) :].lstrip(" \t:;>])")
     return Reading(Claim("carry", rest) if side == "downstream" else None, False, rest)
 
 
 def _near_own_prefix(text: str, prefixes: Sequence[str]) -> Claim | None:
     for prefix in sorted(prefixes, key=len, reverse=True):
         words = r"\W*".join(map(re.escape, re.findall(r"\w+", prefix)))
-        if words and (match := re.match(rf"{_OPEN}?{words}\b{_CLOSE}?{_GAP}", text, re.I)):
+        if words and (match := re.match(rf"{_OPEN}?{words}\b{_CLOSE}?{_LAST_GAP}", text, re.I)):
             return claim_with_prefix(prefix, text[match.end() :])
     return None
 
@@ -116,7 +132,7 @@ def _kind(text: str, announced: bool) -> Claim | None:
         return None
     bracketed = bool(match["open"] or match["close"])
     word = match["word"].lower()
-    if bracketed or (announced and ":" in match["gap"]):
+    if announced and (bracketed or ":" in match["gap"]):
         word = _nearest(word, ("carry", "drop")) or word
     # "Drop support for X" is a sentence, even after the keyword.
     marked = bracketed or ":" in match["gap"] or (announced and (word == "carry" or match["word"].isupper()))

@@ -67,6 +67,8 @@ class Evidence:
     # Sources of replaced modules that neither upstream's change nor a branch of the fork uses.
     new_sources: tuple[str, ...] = ()
     origin: Origin | None = None
+    # The cited pull request has not merged, but this is what it proposes.
+    is_proposed: bool = False
     reverts: tuple[LaterCommit, ...] = ()
     all_fixes: tuple[LaterCommit, ...] = ()
     # Those that are not picked along with it.

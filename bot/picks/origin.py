@@ -39,7 +39,9 @@ class OriginFinder:
         self._search = LineSearch(upstream, among)
 
     def find(self, commit: Commit, reading: Reading) -> Origin | None:
-        return _best(self.candidates(commit, reading))
+        # If the fork has had that commit all along, upstream has since undone it, and this is the fork's own choice.
+        found = self.candidates(commit, reading)
+        return _best([origin for origin in found if not self._comparer.descends_from(commit, origin.sha)])
 
     def candidates(self, commit: Commit, reading: Reading) -> list[Origin]:
         """Every confirmed origin, in the order of the leads."""
@@ -80,7 +82,7 @@ class OriginFinder:
             Origin(landing.pull.number if landing else None, sha, comparison, on_default)
             for (landing, sha, on_default), [comparison] in zip(trials.values(), results, strict=True)
             # Many pull requests raise the same module, so that alone names no origin.
-            if comparison.related and comparison.share >= LEAST_SHARE
+            if comparison.related and comparison.share > LEAST_SHARE
         ]
 
 

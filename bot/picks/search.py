@@ -1,74 +1,79 @@
 """Finding upstream commits that changed the same lines as a patch, without diffing upstream's history."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container
+from functools import lru_cache
 
 from bot.git.objects import iter_blobs
 from bot.git.patches import FileChange, Patch
 from bot.picks.overlap import exact_lines
+from bot.upstream.history import Touch
 from bot.upstream.source import Upstream
 
 _FILES = 4
-_LINES_PER_FILE = 12
 _VERSIONS_PER_FILE = 1500
+_REMEMBERED_FILES = 64
 _SHORTEST_LINE = 4
+_LEAST_SCORE = 30
 
 
 class LineSearch:
-    """A few telling lines are counted in each version of a few files; a commit that moves the count is a lead."""
+    """Only the versions of a few of the patch's files are read, each once for all the commits that are searched."""
 
     def __init__(self, upstream: Upstream, among: Container[str] | None = None) -> None:
         self._upstream, self._among = upstream, among
+        self._changes = lru_cache(_REMEMBERED_FILES)(self._read_changes)
 
     def commits_like(self, patch: Patch, most: int) -> list[str]:
         """The best lead first."""
         scores: Counter[str] = Counter()
-        searched, searched_source = 0, False
+        searched: list[FileChange] = []
         for file in _most_telling(patch)[: _FILES * 4]:
             # Lock files are long, change all the time, and say nothing that their manifest does not.
-            if file.generated and searched_source:
+            if len(searched) == _FILES or (file.generated and any(not other.generated for other in searched)):
                 break
-            touches = self._upstream.history.touches(file.path, _VERSIONS_PER_FILE)
-            if not touches:
+            changes = self._changes(file.path)
+            if changes is None:
                 continue
-            searched_source = searched_source or not file.generated
-            touches = [touch for touch in touches if self._among is None or touch.sha in self._among]
-            probes = _probes(file)
-            counts: dict[str, list[int]] = defaultdict(lambda: [0] * _LINES_PER_FILE)
-            blobs = (blob for touch in touches for blob in (touch.new_blob, touch.old_blob) if blob.strip("0"))
-            for blob, data in iter_blobs(self._upstream.git, blobs if probes else []):
-                counts[blob] = [sign * data.count(text) for sign, text in probes]
-            for touch in touches:
-                old, new = counts[touch.old_blob], counts[touch.new_blob]
-                moved = sum(after > before for before, after in zip(old, new, strict=False))
-                same_result = touch.new_blob == file.new_blob
-                scores[touch.sha] += 100 * moved // max(len(probes), 1) + 50 * same_result
-            searched += 1
-            if searched == _FILES:
-                break
-        return [sha for sha, score in scores.most_common(most) if score >= 30]
+            searched.append(file)
+            ours = _keys(exact_lines(file))
+            for touch, theirs in changes.items():
+                shared = len(ours & theirs)
+                # Of two commits that have all the lines, the one with less else is likelier.
+                scores[touch.sha] += 100 * shared // max(len(ours), 1) + 10 * shared // max(len(theirs), 1)
+                scores[touch.sha] += 50 * (touch.new_blob == file.new_blob)
+        return [sha for sha, score in scores.most_common(most) if score >= _LEAST_SCORE]
+
+    def _read_changes(self, path: str) -> dict[Touch, frozenset[int]] | None:
+        """The lines that each of upstream's commits changed in the file; None if upstream has no such file."""
+        touches = self._upstream.history.touches(path, _VERSIONS_PER_FILE)
+        if not touches:
+            return None
+        touches = [touch for touch in touches if self._among is None or touch.sha in self._among]
+        waiting: dict[str, set[Touch]] = defaultdict(set)
+        for touch in touches:
+            for blob in (touch.new_blob, touch.old_blob):
+                waiting[blob].add(touch)
+        nothing = "0" * 40
+        versions: dict[str, Counter[bytes]] = {nothing: Counter()}
+        changes = dict.fromkeys(touches, frozenset[int]())
+        for blob, data in iter_blobs(self._upstream.git, [blob for blob in waiting if blob != nothing]):
+            versions[blob] = Counter(data.split(b"\n"))
+            for touch in [t for t in waiting[blob] if t.old_blob in versions and t.new_blob in versions]:
+                old, new = versions[touch.old_blob], versions[touch.new_blob]
+                differing = {line for line, _ in old.items() ^ new.items()}
+                changes[touch] = _keys([(b"+" if new[line] > old[line] else b"-") + line for line in differing])
+                for used in {touch.old_blob, touch.new_blob} - {nothing}:
+                    waiting[used].discard(touch)
+                    if not waiting[used]:
+                        del versions[used]
+        return changes
 
 
 def _most_telling(patch: Patch) -> list[FileChange]:
     return sorted(patch.files, key=lambda file: (file.generated, -min(sum(hunk.size for hunk in file.hunks), 50)))
 
 
-def _probes(file: FileChange) -> list[tuple[int, bytes]]:
-    """Long lines from all over the change, each with +1 if it is added and -1 if it is removed."""
-    changed = [line for line in exact_lines(file) if line[:1] in b"+-" and len(line[1:].strip()) >= _SHORTEST_LINE]
-    # Indentation differs between branches, so it counts only where nothing else changed.
-    balance = _balance((line[:1], line[1:].strip()) for line in changed) or _balance(
-        (line[:1], b"\n" + line[1:]) for line in changed
-    )
-    # What is added says more: the lines removed depend on where the fork stood.
-    ranked = sorted(balance, key=lambda text: (balance[text] < 0, -min(len(text), 30)))
-    wide = ranked[: max(_LINES_PER_FILE, len(ranked) // 2)]
-    chosen = wide[:: max(1, len(wide) // _LINES_PER_FILE)][:_LINES_PER_FILE]
-    return [(1 if balance[text] > 0 else -1, text) for text in chosen]
-
-
-def _balance(lines: Iterable[tuple[bytes, bytes]]) -> dict[bytes, int]:
-    counts: Counter[bytes] = Counter()
-    for sign, text in lines:
-        counts[text] += 1 if sign == b"+" else -1
-    return {text: count for text, count in counts.items() if count}
+def _keys(lines: list[bytes]) -> frozenset[int]:
+    """Without indentation, which differs between branches."""
+    return frozenset(hash(line[:1] + text) for line in lines if len(text := line[1:].strip()) >= _SHORTEST_LINE)

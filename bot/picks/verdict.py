@@ -96,7 +96,7 @@ def _other_number(evidence: Evidence) -> int | None:
         return None
     if not claim:
         return origin.number
-    if claim.number == origin.number or not _overrules(origin, evidence):
+    if claim.number == origin.number or evidence.is_proposed or not _overrules(origin, evidence):
         return None
     return origin.number
 

@@ -32,7 +32,8 @@ def decide(facts: Facts, plan: Plan) -> None:
         touched = [event.at for event in thread.events if not event.by_bot and event.kind != "HeadRefForcePushed"]
         due = max([revived, *touched]) + _DAY * options.stale_days
         stage = None
-    if facts.now < due:
+    # An outdated label goes first, so that a new one has a new date.
+    if facts.now < due or (not stage and thread.labels & {STALE, ROTTEN}):
         plan.due = due
     elif stage == ROTTEN:
         plan.expire = True

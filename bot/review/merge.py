@@ -15,7 +15,7 @@ def decide(facts: Facts, plan: Plan, *, gate_open: bool) -> list[str]:
     plan.comments["ejected"] = with_marker(render("ejected", author=facts.author), "ejected") if ejected else None
     if thread.in_merge_queue:
         if not gate_open:
-            plan.actions.append(
+            plan.withdrawals.append(
                 mutation("take it out of the merge queue", "dequeuePullRequest", {"id": node}, "Contents")
             )
         return []

@@ -5,7 +5,7 @@ edit, and the next edit writes that time down.
 """
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bot.model import Post, Thread
 from bot.plan import marker_data, own_comment, with_marker
@@ -13,6 +13,7 @@ from bot.plan import marker_data, own_comment, with_marker
 PURPOSE = "report"
 _MOST_SIGHTINGS = 60
 _MOST_OBEYED = 100
+_GRACE_SECONDS = 3 * 86400
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,19 @@ class Sighting:
 @dataclass(frozen=True)
 class Record:
     sightings: tuple[Sighting, ...] = ()
-    # Reviews whose commands were carried out. A comment shows that by a reaction instead.
+    # Posts whose commands were carried out, but that GitHub would not take a reaction on.
     obeyed: tuple[int, ...] = ()
+    # The features that were on. Commands from before this time were meant for whatever ran until then.
+    features: tuple[str, ...] = ()
+    obeying_since: int = 0
+    # Not stored: when the base branch was last changed or forced.
+    base_changed_at: int = field(default=0, compare=False)
+
+    def with_features(self, features: tuple[str, ...], now: float) -> "Record":
+        grown = not set(features) <= set(self.features)
+        return replace(
+            self, features=features, obeying_since=int(now - _GRACE_SECONDS) if grown else self.obeying_since
+        )
 
     def seeing(self, change: Change) -> "Record":
         if self.sightings and self.sightings[-1].change == change:
@@ -54,13 +66,16 @@ class Record:
             sighting = self.before(post.at)
         else:
             of_commit = Record(tuple(s for s in self.sightings if s.change.head == post.commit))
-            sighting = of_commit.before(post.at) or next(iter(of_commit.sightings), None)
+            # With another base, the same commit brings other changes than the reviewer was shown.
+            later = of_commit.sightings if post.at > self.base_changed_at else ()
+            sighting = of_commit.before(post.at) or next(iter(later), None)
         return sighting.change if sighting else None
 
 
 def read_record(thread: Thread) -> Record:
     comment = own_comment(thread, PURPOSE)
-    return _parse(comment) if comment else Record()
+    moved = thread.last_event("BaseRefChanged", "BaseRefForcePushed")
+    return replace(_parse(comment) if comment else Record(), base_changed_at=moved.at if moved else 0)
 
 
 def report_body(thread: Thread, text: str, record: Record) -> str:
@@ -71,6 +86,8 @@ def report_body(thread: Thread, text: str, record: Record) -> str:
     data: dict[str, object] = {
         "heads": [[s.change.base, s.change.head, s.at] for s in record.sightings],
         "obeyed": record.obeyed,
+        "features": record.features,
+        "since": record.obeying_since,
     }
     if comment and comment.tampered:
         # The body must differ from the tampered one, or the edit would not make the comment ours again.
@@ -81,10 +98,11 @@ def report_body(thread: Thread, text: str, record: Record) -> str:
 def _parse(comment: Post) -> Record:
     if comment.tampered:
         return Record()
-    written = comment.edited_at or comment.at
     try:
         data = json.loads(marker_data(comment))
-        sightings = (Sighting(Change(base, head), int(at or written)) for base, head, at in data["heads"])
-        return Record(tuple(sightings), tuple(data.get("obeyed", ())))
+        sightings = (Sighting(Change(base, head), int(at or comment.written_at)) for base, head, at in data["heads"])
+        return Record(
+            tuple(sightings), tuple(data.get("obeyed", ())), tuple(data.get("features", ())), data.get("since", 0)
+        )
     except (ValueError, KeyError, TypeError):
         return Record()

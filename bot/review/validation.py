@@ -33,10 +33,11 @@ def accepters_by_label(facts: Facts) -> dict[str, list[str]]:
     """Read from the timeline, so that a passing error, which takes the label off, does not lose an acceptance."""
     accepter = None
     for event in label_events(facts.thread):
-        if event.actor in facts.people.writers:
+        # Someone whose rights could not be looked up grants nothing, but may have taken something back.
+        if event.actor in facts.people.writers | facts.people.unknown:
             if (event.kind, event.subject) == ("Labeled", VALIDATED):
                 present = facts.record.before(event.at) is facts.record.sightings[-1]
-                accepter = event.actor if present else None
+                accepter = event.actor if present and event.actor in facts.people.writers else None
             elif (event.kind, event.subject) != ("Unlabeled", UNVALIDATED):
                 accepter = None
     assert facts.report

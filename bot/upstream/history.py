@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from bot.upstream.index import Index, split_path
+from bot.upstream.index import INSIDE, Index, split_path
 from bot.upstream.mentions import Relation, is_revert, plain_title
 
 _COLUMNS = "c.sha, c.parents, c.subject, c.at, c.number, c.landing, c.on_default"
@@ -41,8 +41,10 @@ class LaterCommit:
 
 
 class History:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Index, repository: str | None = None) -> None:
         self._index = index
+        # Without the owner, which changes over the years. If it is not known, any repository may be meant.
+        self._name = repository.partition("/")[2] if repository else "%"
 
     def get(self, sha: str) -> Entry | None:
         """By full or abbreviated id."""
@@ -50,8 +52,10 @@ class History:
 
     def landing_of(self, number: int) -> Entry | None:
         """The merge or squash commit that names the number. Imported histories can name it too."""
+        # Inside a pull request, `(#12)` after a subject is as likely to be an issue.
+        landed = f"(depth < {INSIDE} OR parents LIKE '% %')"
         order = "depth, length(parents) DESC, on_default DESC, at DESC"
-        return next(iter(self._select(f"WHERE number = ? ORDER BY {order} LIMIT 1", number)), None)
+        return next(iter(self._select(f"WHERE number = ? AND {landed} ORDER BY {order} LIMIT 1", number)), None)
 
     def members(self, landing: str) -> list[Entry]:
         return self._select("WHERE landing = ? ORDER BY at", landing)
@@ -98,7 +102,8 @@ class History:
         join = "JOIN mentions m ON m.sha = c.sha WHERE m.relation = ? AND m.start = ? AND"
 
         def naming(name: str) -> list[Entry]:
-            return self._select(f"{join} m.target = ?", relation, name[:7], name)
+            clause = f"{join} (m.target = ? OR m.target LIKE ?)"
+            return self._select(clause, relation, name[:7], name, f"{name}@{self._name}" if name[0] == "#" else "")
 
         by_title = [later for entry in own for later in naming(f"title:{plain_title(entry.subject)}")]
         found = [*naming(f"#{number}"), *(later for later in by_title if not self._names_a_commit(later))]

@@ -137,9 +137,8 @@ class Index:
                 ),
             )
             for relation, target in mentions(commit.message):
-                self.db.execute(
-                    "INSERT OR IGNORE INTO mentions VALUES (?, ?, ?, ?)", (target[:7], target, relation, sha)
-                )
+                start = (target.partition("@")[0] if target.startswith("#") else target)[:7]
+                self.db.execute("INSERT OR IGNORE INTO mentions VALUES (?, ?, ?, ?)", (start, target, relation, sha))
         self.db.executemany(
             "INSERT OR IGNORE INTO unscanned VALUES (?, ?)",
             ((sha, (above or [EMPTY_TREE])[0]) for sha, above in parents.items() if len(above) < 2),

@@ -9,17 +9,18 @@ Relation = Literal["reverts", "fixes"]
 _MERGE = re.compile(r"Merge pull request #(\d{1,10})\b")
 _SUFFIX = re.compile(r"\s*\(#(\d{1,10})\)\s*$")
 _DECORATION = re.compile(r"^(?:\s*\[[^\]]*\]:?)+|(?:\s*\(#\d+\))+\s*$")
-_TARGET = r"(?:(?:#|/pull/|\bPR ?#?)(?P<number>\d{1,10})|\b(?P<sha>[0-9a-f]{7,40}))\b"
-_REVERTED_COMMIT = re.compile(r"\breverts commit\s+([0-9a-f]{7,40})\b", re.I)
-_REVERTED_PULL = re.compile(
-    r"^Merge pull request #\d+ from \S+?/revert-(\d{1,10})-"
-    r"|^(?:this )?revert(?:s|ing)?:? (?:pr |pull request )?(?:\S{0,80}#|\S{0,200}/pull/|pr ?)(\d{1,10})\b",
-    re.I | re.M,
+_PULL = (
+    r"(?:(?:https?://[^/\s]{1,80}/)?[\w.-]{1,40}/(?P<repository>[\w.-]{1,100}?)(?:#|/pull/)|#|\bPR ?#?)"
+    r"(?P<number>\d{1,10})\b"
 )
+_REVERTED_COMMIT = re.compile(r"\breverts commit\s+([0-9a-f]{7,40})\b", re.I)
+_REVERT_BRANCH = re.compile(r"Merge pull request #\d+ from \S+?/revert-(\d{1,10})-")
+_REVERTED_PULL = re.compile(rf"^(?:this )?revert(?:s|ing)?:? (?:pr |pull request )?{_PULL}", re.I | re.M)
 _REVERTED_TITLE = re.compile(r'(?:\[[^\]]*\] *)?Revert "(.*)"')
 _FIXED = re.compile(
-    r"\b(?:fix(?:es|ed|ing)?(?: up)?|fixup|follow[- ]?up|(?:introduced|broken|caused|regressed|regression))"
-    rf"(?::| (?:to|for|of|on|in|by|from|with))* *(?:commit |pull request |https?://\S{{1,200}}?)?{_TARGET}",
+    r"\b(?:fix(?:es|ed|ing)?(?: up)?|fixup|follow[- ]?up|introduced|broken|caused|regressed|regression)"
+    r"(?::| (?:to|for|of|on|in|by|from|with)){0,4} {0,4}(?:commit |pull request |https?://\S{1,200}?/commit/)?"
+    rf"(?:{_PULL}|\b(?P<sha>[0-9a-f]{{7,40}})\b)",
     re.I,
 )
 
@@ -40,15 +41,21 @@ def plain_title(subject: str) -> str:
 
 
 def mentions(message: str) -> Iterator[tuple[Relation, str]]:
-    """Each target is `#number`, an abbreviated or full commit id, or `title:...`."""
+    """Each target is `#number`, `#number@repository`, an abbreviated or full commit id, or `title:...`."""
     subject = message.partition("\n")[0]
     shas = _REVERTED_COMMIT.findall(message)
     yield from (("reverts", sha.lower()) for sha in shas)
-    yield from (("reverts", f"#{int(a or b)}") for a, b in _REVERTED_PULL.findall(message))
+    yield from (("reverts", _pull(match)) for match in _REVERTED_PULL.finditer(message))
+    if branch := _REVERT_BRANCH.match(subject):
+        yield "reverts", f"#{int(branch[1])}"
     if quoted := _REVERTED_TITLE.match(subject):
         if number := pull_number(quoted[1]):
             yield "reverts", f"#{number}"
         else:
             yield "reverts", f"title:{plain_title(quoted[1])}"
     for match in _FIXED.finditer(message):
-        yield "fixes", f"#{int(match['number'])}" if match["number"] else match["sha"].lower()
+        yield "fixes", _pull(match) if match["number"] else match["sha"].lower()
+
+
+def _pull(match: re.Match[str]) -> str:
+    return f"#{int(match['number'])}" + (f"@{match['repository'].lower()}" if match["repository"] else "")

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from bot.errors import BotError
 from bot.git.mirror import Mirror, Remote
-from bot.git.objects import Commit, existing, is_shallow, iter_commits, read_refs
+from bot.git.objects import Commit, existing, is_shallow, iter_commits, merge_base, read_refs
 from bot.git.run import EMPTY_TREE, Git, GitError
 from bot.names import LARGEST_NUMBER
 from bot.upstream.history import Entry, History
@@ -70,7 +70,7 @@ class Upstream(ABC):
     @property
     def history(self) -> History:
         assert self._index, "not open"
-        return History(self._index)
+        return History(self._index, self.name)
 
     def numbers_of(self, entries: Iterable[Entry]) -> dict[str, int]:
         """The pull request that brought each commit in, where that is known."""
@@ -97,6 +97,12 @@ class Upstream(ABC):
                 tip.on_default,
             )
         return landings
+
+    def proposal(self, pull: UpstreamPull) -> tuple[str, str] | None:
+        """The span of what an unmerged pull request would change."""
+        head = self._heads([pull]).get(pull.number) if pull.state in ("open", "closed") else None
+        start = head and merge_base(self.git, head, self.refs().get(f"heads/{pull.branch}", self.tips.default))
+        return (start, head) if head and start else None
 
     def originals(self, landing: Landing) -> list[Commit]:
         """The pull request's separate commits, oldest first, without its merges of other branches."""
@@ -211,7 +217,9 @@ class MirroredUpstream(Upstream):
         return super().landings(pulls)
 
     def _heads(self, pulls: Collection[UpstreamPull]) -> dict[int, str]:
-        heads = {pull.number: pull.head for pull in pulls if pull.head and pull.commit_count > 1}
+        heads = {
+            pull.number: pull.head for pull in pulls if pull.head and (pull.commit_count > 1 or not pull.merge_commit)
+        }
         if heads:
             self._mirror.fetch_pulls(self._remote, heads)
         present = existing(self.git, heads.values())

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from tests.repos import git, module
+from tests.repos import code, git, module
 from tests.world import CARRY
 
 COMMITCHECKER = "upstreamOrg: upstream\nupstreamRepo: widgets\nupstreamBranch: main\n"
@@ -121,3 +121,55 @@ def test_fix_changes_subjects_only_and_can_be_undone(world):
     assert "git push --force-with-lease origin work" in done.stdout and not (world.folder / "hook-ran").exists()
     git(clone, *done.stdout.partition("To undo: git ")[2].splitlines()[0].split())
     assert git(clone, "rev-parse", "HEAD") == before
+
+
+def test_a_range_without_commits_is_no_pass_unless_there_is_plainly_nothing(world):
+    clone = world.clone(("Bad", module("bad")))
+
+    def status(*args):
+        return world.run("check", *args, "--upstream-dir", world.upstream.path, cwd=clone).returncode
+
+    assert [status(name) for name in ("HEAD", "work", "HEAD..origin/main", "HEAD^!")] == [2, 2, 2, 1]
+    git(clone, "checkout", "main")
+    assert status() == 0
+    git(clone, "checkout", "work")
+    git(clone, "remote", "add", "mine", "/nowhere")
+    git(clone, "update-ref", "refs/remotes/mine/main", "HEAD")
+    assert status() == 2
+
+
+def test_partial_clones_work_without_fetching(world):
+    for number in (4, 5):
+        world.upstream_pull(number, ("Edit", {"pkg/core.py": code(f"core{number}")}))
+    clone = world.clone(("Edit", {"pkg/core.py": code("ours")}), world.pick(6))
+    git(world.folder, "clone", "--filter=blob:none", f"file://{world.upstream.path}", "partial")
+    assert check(world, clone, "--upstream-dir", world.folder / "partial") == (1, ["invalid", "valid"])
+
+
+def test_fix_leaves_alone_what_has_landed_and_the_forks_own_prefixes(world):
+    world.fork.set_branch("product-1.3", world.branch(("UPSTREAM <carry>: Landed", module("landed"))))
+    clone = world.clone(
+        ("DOWNSTREAM: <carry>: Ours", module("ours")), ("carry: Pin", module("pin")), base="product-1.3"
+    )
+    fix = ("fix", "--yes", "--upstream-dir", world.upstream.path, "--prefix", "DOWNSTREAM: <carry>:")
+    assert "origin/product-1.3..HEAD" in world.run(*fix, cwd=clone).stderr
+    git(clone, "branch", "--set-upstream-to", "origin/product-1.3")
+    assert world.run(*fix, cwd=clone).returncode == 0
+    subjects = git(clone, "log", "-3", "--format=%s").splitlines()
+    assert subjects == ["UPSTREAM: <carry>: Pin", "DOWNSTREAM: <carry>: Ours", "UPSTREAM <carry>: Landed"]
+
+
+def test_fix_says_when_the_mended_number_is_no_pull_request(world):
+    clone = world.clone(("UPSTREAM: #3 Fix", module("x")))
+    done = world.run("fix", "--yes", "--upstream", "upstream/widgets", cwd=clone)
+    assert done.returncode == 1 and "no pull request" in done.stdout
+
+
+def test_the_dry_run_uses_the_policy_on_the_base(world):
+    world.configure(content="strict")
+    world.fork.land(("UPSTREAM: <carry>: Set up", {".github/backport-bot.yaml": world.config.read_text()}))
+    pull = world.open((world.pick(5)[0], {"pkg/part5.py": code("part5") + "own()\n"}))
+    assert check(world, None, f"acme/widgets#{pull.number}", "--upstream", "upstream/widgets") == (
+        0,
+        ["needs-approval"],
+    )

@@ -85,7 +85,7 @@ class Graph:
     def _find(self, node_id):
         for repo in self.hub.repos.values():
             for issue in repo.issues.values():
-                for comment in (issue.opening, *issue.comments):
+                for comment in (issue.opening, *issue.comments, *getattr(issue, "reviews", ())):
                     if f"N{comment.id}" == node_id:
                         return issue, comment
         raise GraphError("NOT_FOUND", f"Could not resolve to a node with the global id of '{node_id}'")
@@ -150,8 +150,18 @@ class Graph:
             "associatedPullRequests": connection(merged, self.thread),
         }
 
+    def headlines(self, pull, most):
+        subjects = pull.repo.git("log", "--reverse", "--format=%s", f"{pull.base_sha}..{pull.head}").split("\n")
+        return [{"commit": {"messageHeadline": subject[:70]}} for subject in subjects[:most]]
+
     def actor(self, login):
         return login and {"__typename": "Bot" if "[bot]" in login else "User", "login": login.removesuffix("[bot]")}
+
+    def reviewer(self, name):
+        def team():
+            raise GraphError("FORBIDDEN", "Resource not accessible by integration")
+
+        return team if name and name.startswith("acme/") else self.actor(name)
 
     def written(self, comment):
         return {
@@ -172,7 +182,7 @@ class Graph:
 
     def event(self, event):
         kind, user, at, subject = event
-        person = self.actor(subject)
+        person = self.reviewer(subject)
         return {
             "__typename": f"{kind}Event",
             "createdAt": stamp(at),
@@ -211,12 +221,13 @@ class Graph:
             "baseRef": lambda: (tip := repo.branch_tip(issue.base)) and {"target": {"oid": tip}},
             "isMergeQueueEnabled": repo.merge_queue,
             "isInMergeQueue": issue.queued,
+            "mergeQueueEntry": {"headCommit": self.commit(repo, "a" * 40)} if issue.queued else None,
             "reviews": connection(issue.reviews, self.written),
             "reviewRequests": connection(
-                sorted(issue.reviewers), lambda login: {"requestedReviewer": self.actor(login)}
+                sorted(issue.reviewers), lambda login: {"requestedReviewer": self.reviewer(login)}
             ),
-            "commits": lambda **_: {
+            "commits": lambda first=None, last=None: {
                 "totalCount": issue.commit_count,
-                "nodes": lambda: [{"commit": self.commit(repo, issue.head)}],
+                "nodes": lambda: self.headlines(issue, first) if first else [{"commit": self.commit(repo, issue.head)}],
             },
         }

@@ -158,6 +158,7 @@ class Pull(Issue):
 
     def retarget(self, base):
         self.base, self.base_sha = base, self.repo.tip(base)
+        self.record("BaseRefChanged", self.opening.user)
         self.emit("edited", self.opening.user, changes={"base": {}})
 
     def review(self, user, state, body="", commit=None, inline=()):

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.git import patches
-from tests.offline import cite, judge, outcomes, share
+from tests.offline import cite, judge, judge_range, outcomes, share
 from tests.repos import Entry, code, module
 
 ONE, TWO = ("Add one", module("one")), ("Add two", module("two"))
@@ -192,3 +192,51 @@ def test_a_blob_that_the_clone_lacks_is_never_a_pass(world):
     assert outcomes(judge(world, cite(5, ONE))) == [IDENTICAL]
     [judgement] = judge(world, cite(5, ("Add one", {"pkg/one.py": code("one") + "x = 1\n"})))
     assert judgement.verdict == "error" and "pkg/one.py" in judgement.evidence.problem
+
+
+def test_a_change_that_is_made_twice_does_not_cancel_out_twice(world):
+    (five, a), (six, b) = world.pick(5), world.pick(6)
+    extra = {".github/workflows/x.yml": "on: push\n"}
+    gone = dict.fromkeys(extra)
+    judgements = judge(world, (five, a | extra), (six, b | gone), (six, extra), (five, gone), (six, extra))
+    assert judgements[-1].verdict == "needs-approval"
+    parents = world.branch((five, a | extra), (five, gone)), world.branch((five, extra))
+    for order in (parents, parents[::-1]):
+        merged = judge_range(world, world.fork.tip(), world.fork.merge_commit(*order, "Merge"))
+        assert "needs-approval" in {judgement.verdict for judgement in merged}
+
+
+def test_upstreams_line_under_another_heading_of_an_owners_file_needs_approval(world):
+    share(world, {"OWNERS": "approvers:\n- a\nreviewers:\n- c\n"})
+    world.upstream_pull(5, ("Join", {"OWNERS": "approvers:\n- a\nreviewers:\n- c\n- b\n"}))
+    assert judge(world, cite(5, ("Join", {"OWNERS": "approvers:\n- a\n- b\nreviewers:\n- c\n"})))[0].reason == "guarded"
+    world.fork.land(("Ours", {"OWNERS": "approvers:\n- z\nreviewers:\n- c\n"}))
+    assert judge(world, cite(5, ("Join", {"OWNERS": "approvers:\n- z\nreviewers:\n- c\n- b\n"})))[0].reason == "merged"
+
+
+def test_replacing_the_same_line_with_something_else_is_unrelated(world):
+    share(world, {"Dockerfile": "FROM golang:1.21\n"})
+    world.upstream_pull(5, ("Newer", {"Dockerfile": "FROM golang:1.22\n"}))
+    ours = ("Ours", {"Dockerfile": "FROM builder:9\n"})
+    assert outcomes(judge(world, cite(5, ours))) == [UNRELATED] and not judge(world, ours)[0].suggested_subject
+
+
+def test_a_file_that_cannot_be_shown_as_lines_needs_approval(world):
+    subject, files = world.pick(5)
+    assert judge(world, (subject, files | {"pkg/hidden.py": "#\0\n" + code("x", 500)}))[0].reason == "guarded"
+
+
+def test_a_new_file_may_go_elsewhere_only_if_its_folder_has_moved(world):
+    world.upstream_pull(5, ONE)
+    elsewhere = cite(5, ("Add one", {"lib/one.py": code("one")}))
+    assert outcomes(judge(world, elsewhere)) == [ADAPTED]
+    world.fork.land(("Move", {"pkg/core.py": None, "lib/core.py": "".join(CORE)}))
+    assert outcomes(judge(world, elsewhere)) == [IDENTICAL]
+
+
+def test_siblings_that_leave_only_a_large_generated_change(world, monkeypatch):
+    monkeypatch.setattr(patches, "GENERATED_LIMIT", 100)
+    share(world, {"swagger.json": "{}\n"})
+    world.upstream_pull(5, ("Generate", {"swagger.json": code("theirs")}))
+    changes = ("Generate", {"swagger.json": code("ours"), "notes": "wip\n"}), ("Tidy", {"notes": None})
+    assert outcomes(judge(world, *(cite(5, change) for change in changes))) == [UNRELATED] * 2

@@ -138,12 +138,24 @@ def test_only_a_subject_names_its_pull_request(world):
 @pytest.mark.parametrize(
     ("message", "found"),
     [
-        ("Undo\n\nReverts up/stream#12", {("reverts", "#12")}),
+        ("Undo\n\nReverts up/stream#12", {("reverts", "#12@stream")}),
         ("Merge pull request #13 from up/revert-12-topic", {("reverts", "#12")}),
         ('Revert "Revert "A (#12)" (#13)" (#14)', {("reverts", "#13")}),
-        ("Fix a regression introduced in https://github.com/a/b/pull/12", {("fixes", "#12")}),
+        ("Fix a regression introduced in https://github.com/a/b/pull/12", {("fixes", "#12@b")}),
         ("See #12, and revert to the old name", set()),
     ],
 )
 def test_mentions(message, found):
     assert set(mentions(message)) == found
+
+
+def test_a_carry_that_restores_what_upstream_removed_is_no_pick(world):
+    world.upstream_pull(3, ONE)
+    world.upstream_pull(4, ("Remove one", {"pkg/one.py": None}))
+    world.fork.git("fetch", world.upstream.path, "+main:main")
+    assert suggestion(world, "UPSTREAM: <carry>: Keep one", ONE[1]) == ("needs-approval", None)
+
+
+def test_a_suffix_inside_a_pull_request_names_none(world):
+    world.upstream_pull(5, ("Add one (#3)", ONE[1]), ("Test it", module("test")))
+    assert suggestion(world, "UPSTREAM: 3: Add one", ONE[1]) == ("invalid", "UPSTREAM: 5: Add one")

@@ -244,3 +244,71 @@ def test_the_dry_run_shows_the_notice_and_the_gate(world, hub):
     text, data = world.run(*command).stdout, json.loads(world.run(*command, "--format", "json").stdout)
     assert "NOT APPROVED" in text and "backport-bot/ready: pending" in text
     assert data["statuses"][READY_STATUS]["state"] == "pending" and not hub.writes
+
+
+def test_edits_do_not_let_an_outsider_lift_a_hold(world):
+    pull = world.visited(CARRY)
+    first, second = (world.say(pull, "contributor", "Ping") for _ in range(2))
+    hold = world.say(pull, "lead", "/hold untill Friday")
+    pull.edit_comment(first, "/hold")
+    pull.edit_comment(second, "/hold cancel")
+    world.visit(pull)
+    for change in (lambda: pull.edit_comment(hold, "/hold", "writer"), lambda: pull.delete_comment(hold, "writer")):
+        change()
+        world.say(pull, "contributor", "/hold")
+        world.say(pull, "contributor", "/hold cancel")
+        assert HOLD in pull.labels
+
+
+def test_a_cancellation_stands_although_someone_else_edited_it(world):
+    pull = world.visited(CARRY)
+    world.say(pull, "lead", "/approve\n/lgtm")
+    cancel = world.say(pull, "lead", "/approve cancel\n/lgtm cancel\nIt corupts data")
+    pull.edit_comment(cancel, cancel.body.replace("corupts", "corrupts"), "writer")
+    world.visit(pull)
+    assert pull.labels == {UNVALIDATED}
+
+
+def test_sign_offs_survive_a_squash_but_not_new_commits_that_cancel_out(world):
+    second = ("UPSTREAM: <carry>: More", module("more"))
+    pull = world.visited(CARRY, second)
+    world.say(pull, "lead", "/approve\n/lgtm")
+    unseen = ("UPSTREAM: <carry>: Unseen", module("unseen")), ("UPSTREAM: <drop>: Hide", {"pkg/unseen.py": None})
+    for changes, expected in (
+        ([second, CARRY], "success"),
+        ([(CARRY[0], CARRY[1] | second[1])], "success"),
+        ([CARRY, second, *unseen], "pending"),
+    ):
+        pull.push(world.branch(*changes))
+        world.visit(pull)
+        assert gate(pull) == expected
+
+
+def test_a_merge_that_would_undo_what_has_landed_ends_the_sign_offs(world):
+    fork = world.fork
+    other = world.open(("UPSTREAM: <carry>: Fix", {"fix.py": "fixed = True\n"}))
+    fork.land(("UPSTREAM: <carry>: Meanwhile", {"other": "x\n"}))
+    pull = world.visited(CARRY)
+    other.merge()
+    world.say(pull, "keeper", "/approve\n/lgtm")
+    pull.push(fork.merge_commit(pull.head, other.head, "Merge", f"{pull.head}^{{tree}}"))
+    world.visit(pull)
+    assert pull.labels == {UNVALIDATED}
+
+
+def test_a_review_from_before_a_retargeting_that_the_bot_missed_covers_nothing(world, hub):
+    world.fork.set_branch("side", world.branch(("UPSTREAM: <carry>: Unseen", module("unseen"))))
+    pull = world.open(CARRY, base="side")
+    pull.review("lead", "APPROVED")
+    hub.tick()
+    pull.retarget("main")
+    world.visit(pull)
+    assert pull.status() == "pending"
+
+
+def test_an_lgtm_that_does_not_count_is_answered_every_time(world):
+    pull = world.visited(CARRY)
+    for name in "ab":
+        pull.push(world.branch((CARRY[0], module(name))))
+        assert world.say(pull, "lead", "/lgtm").reactions == {"CONFUSED"}
+    assert len(pull.said("say `/lgtm` again")) == 2

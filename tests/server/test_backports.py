@@ -3,7 +3,6 @@ import subprocess
 
 import pytest
 
-from bot.errors import Unavailable
 from tests.repos import git
 from tests.world import CARRY
 
@@ -77,8 +76,7 @@ def test_an_interrupted_pick_is_finished_and_not_doubled(world, hub, fault):
     issue = world.fork.open_issue()
     issue.comment("maintainer", "/pick 5 release-1")
     hub.fail(fault, times=1, after_effect=True)
-    with pytest.raises(Unavailable):
-        world.visit(issue)
+    assert world.visit(issue).unfinished
     world.sweep()
     [pull] = opened(world)
     assert len(issue.said(f"#{pull.number}")) == 1 and pull.assignees == {"maintainer"}
@@ -90,3 +88,27 @@ def test_a_missing_permission_is_named(world, hub):
     issue = world.fork.open_issue()
     world.say(issue, "maintainer", "/pick 5")
     assert issue.said("`Contents`") and not opened(world)
+
+
+def test_a_waiting_cherry_pick_that_someone_else_edited_is_not_dropped_in_silence(world):
+    pull = world.visited(CARRY, user="maintainer", body="/cherry-pick release-1")
+    pull.edit("/cherry-pick release-1\n\nA summary", "summary[bot]")
+    world.visit(pull.merge())
+    assert not opened(world) and pull.said("`/cherry-pick` there does not count")
+
+
+def test_a_copy_says_that_it_lacks_a_merges_own_changes(world):
+    head, tip = world.branch(CARRY), world.fork.land(("Meanwhile", {"other": "x\n"}))
+    amended = world.fork.stack(world.fork.merge_commit(head, tip, "Merge"), ("Amend", {"needed": "y\n"}))
+    pull = world.fork.open_pull(world.fork.merge_commit(head, tip, "Merge", f"{amended}^{{tree}}")).merge()
+    world.say(pull, "maintainer", "/cherry-pick release-1")
+    assert f"lacks the changes made in the merge commit {pull.head[:10]}" in opened(world)[0].opening.body
+
+
+def test_a_pick_that_keeps_failing_holds_up_no_other_command(world, hub):
+    world.pick(5)
+    hub.fail("git-receive-pack")
+    pull = world.open(CARRY)
+    pull.comment("maintainer", "/pick 5")
+    pull.comment("maintainer", "/hold")
+    assert world.visit(pull).unfinished and "do-not-merge/hold" in pull.labels and pull.status() == "pending"

@@ -110,3 +110,28 @@ def test_a_missing_permission_is_named_once_and_not_retried(world, hub):
         world.say(pull, "member", "/retest")
     hub.calls.clear()
     assert not world.visit(pull).unfinished and not hub.writes and len(pull.said("`Actions`")) == 1
+
+
+def test_a_command_in_a_review_acts_once_without_the_record(world):
+    pull = world.visited(CARRY, user="member")
+    world.fork.set_status(pull.head, "ci/prow/unit", "failure")
+    pull.review("member", "COMMENTED", "/retest")
+    world.visit(pull)
+    pull.delete_comment(pull.bot_comments[0], "maintainer")
+    world.visit(pull)
+    assert len(world.fork.dispatches) == 1
+
+
+def test_turning_the_feature_on_does_not_replay_old_commands(world, hub):
+    world.configure()
+    pull = world.visited(CARRY, user="member")
+    world.say(pull, "member", "/retest")
+    world.fork.set_status(pull.head, "ci/prow/unit", "failure")
+    hub.tick(60 * 86400)
+    world.configure(features=["ci"])
+    world.visit(pull)
+    assert not world.fork.dispatches
+    pull.comment("member", "/retest")
+    hub.tick(60 * 86400)  # however long the bot is then away
+    world.visit(pull)
+    assert len(world.fork.dispatches) == 1

@@ -76,6 +76,16 @@ class TestLifecycle:
             world.sweep()
             assert [stage(issue) for issue in issues].count("closed") == closed
 
+    def test_a_label_that_another_bot_left_behind_starts_afresh(self, world, hub):
+        pull = world.open(CARRY)
+        pull.label("prow[bot]", "lifecycle/stale")
+        hub.tick(DAY)
+        pull.comment("contributor", "Soon")
+        for _ in range(4):
+            hub.tick(100 * DAY)
+            world.sweep()
+        assert stage(pull) == "closed"
+
     def test_commands(self, world, hub):
         pull = world.visited(CARRY)
         world.say(pull, "passerby", "/close\n/lifecycle frozen")
@@ -178,7 +188,7 @@ class TestMerge:
         pull.run("unit", "success")
         world.visit(pull)
         assert pull.queued and pull.state == "open"
-        world.do(Job(kind="merge-group", repository="acme/widgets", number=pull.number, target="a" * 40))
+        world.sweep()  # as if the merge_group delivery had been lost
         assert [status["state"] for status in world.fork.statuses["a" * 40].values()] == ["success"] * 2
         for command, queued in (("/hold", False), ("/unhold", True)):
             world.say(pull, "maintainer", command)

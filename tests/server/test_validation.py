@@ -181,6 +181,29 @@ def test_a_shared_head_shows_the_worst_result_while_both_are_open(world):
     assert good.status() == "success"
 
 
+def test_a_pick_of_an_open_pull_request_is_not_taken_for_an_older_one(world):
+    world.upstream_pull(5, ("Add cache", module("cache")))
+    world.upstream_pull(6, ("Remove cache", {"pkg/cache.py": None}))
+    again = ("Add cache again", {"pkg/cache.py": code("cache") + "lock()\n"})
+    world.upstream_pull(9, again, merge=None)
+    world.pick(10, merge=None)
+    assert [reasons(world, cite(number, again)) for number in (9, 10)] == [["open"], ["wrong-number"]]
+
+
+def test_a_revert_in_another_repository_is_not_upstreams(world):
+    pick = world.pick(5)
+    world.upstream_pull(6, ("Bump\n\nReverts other/library#5", module("bump")))
+    assert reasons(world, pick) == ["merged"]
+
+
+def test_a_team_that_the_bot_may_not_see_is_no_obstacle(world):
+    pull = world.open(world.pick(1))
+    pull.reviewers = {"acme/reviewers"}
+    pull.record("ReviewRequested", "maintainer", "acme/reviewers")
+    world.visit(pull)
+    assert pull.status() == "success"
+
+
 class TestAcceptanceByLabel:
     def test_holds_through_an_error_until_the_commits_change(self, world, hub):
         pull = world.visited(world.pick(1, merge=None))
@@ -211,11 +234,13 @@ class TestAcceptanceByLabel:
         world.visit(pull)
         assert pull.labels == {UNVALIDATED}
 
-    def test_can_be_taken_back(self, world):
+    def test_can_be_taken_back(self, world, hub):
+        hub.writers.add("lead")
         pull = world.visited(CARRY)
         pull.label("maintainer", VALIDATED)
         world.visit(pull)
-        pull.unlabel("maintainer", VALIDATED)
+        pull.unlabel("lead", VALIDATED)
+        hub.fail("collaborators/lead")
         world.visit(pull)
         assert pull.status() == "pending"
 

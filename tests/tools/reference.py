@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from bot.commands.registry import COMMANDS
 from bot.config import Config, Policy
-from bot.github.permissions import FEATURES, VALIDATION, needs_of
+from bot.github.permissions import FEATURES, MERGE_QUEUE, VALIDATION, needs_of
 
 ROOT = Path(__file__).parents[2]
 
@@ -64,6 +64,7 @@ def quoted(items):
 
 def tables():
     features = {"Validation": VALIDATION} | {f"`{name}`": needs for name, needs in FEATURES.items()}
+    features["A merge queue"] = MERGE_QUEUE
     return {
         "top-level keys": table(("Key", "Default", "Meaning"), keys(Config)),
         "policy keys": table(("Key", "Default", "Meaning"), keys(Policy)),
