@@ -117,6 +117,8 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
         from bot.runtime import Runtime
         from bot.web.app import create_app
 
+        # A delivery gives up the interpreter at each database call, and must not wait 5 ms for busy jobs every time.
+        sys.setswitchinterval(0.0005)
         runtime = Runtime(GitHub(self._settings), lambda: self._config.current, self._dry_run)
         self._service = Service(runtime, self._config, Store(self._url))
         self._service.start()

@@ -36,6 +36,14 @@ def _app_key():
     return rsa.generate_private_key(public_exponent=65537, key_size=2048)
 
 
+def post_hook(port, secret, event, body, headers=None):
+    signature = "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()
+    usual = {"X-GitHub-Event": event, "X-GitHub-Delivery": str(uuid.uuid4()), "X-Hub-Signature-256": signature}
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=40)) as connection:
+        connection.request("POST", "/hook", body, {"Content-Type": "application/json"} | usual | (headers or {}))
+        return connection.getresponse().status
+
+
 @dataclass
 class Call:
     hub: "FakeGitHub"
@@ -150,11 +158,7 @@ class FakeGitHub:
         self._outbox.join()
 
     def post_hook(self, port, event, body, headers=None):
-        signature = "sha256=" + hmac.new(self.secret.encode(), body, "sha256").hexdigest()
-        usual = {"X-GitHub-Event": event, "X-GitHub-Delivery": str(uuid.uuid4()), "X-Hub-Signature-256": signature}
-        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=40)) as connection:
-            connection.request("POST", "/hook", body, {"Content-Type": "application/json"} | usual | (headers or {}))
-            return connection.getresponse().status
+        return post_hook(port, self.secret, event, body, headers)
 
     def _send_deliveries(self):
         while delivery := self._outbox.get():

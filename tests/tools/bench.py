@@ -8,12 +8,14 @@ import sys
 import tempfile
 import time
 import urllib.request
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
+from multiprocessing import get_context
 from pathlib import Path
 
 from bot.names import VALIDATED
 from tests.fake import FakeGitHub
+from tests.fake.server import post_hook
 from tests.repos import code, module
 from tests.world import CARRY, World, eventually
 
@@ -89,18 +91,26 @@ def sweep_and_acknowledgements():
         eventually(lambda: len(hub.calls) > before)
         world.settle()
         print(f"sweep of 500 unchanged pull requests: {len(hub.calls) - before} requests, git's included")
-
-        def deliver(position):
-            time.sleep(max(0, start + position / 50 - time.monotonic()))
-            payload = {"action": "reopened", "repository": {"full_name": "acme/widgets"}, "filler": "x" * 20_000}
-            body = json.dumps(payload | {"pull_request": {"number": pulls[position].number}}).encode()
-            assert hub.post_hook(server.port, "pull_request", body) == 202
-            return time.monotonic() - start - position / 50
-
-        hub.latency, start = LATENCY, time.monotonic()
-        with ThreadPoolExecutor(32) as pool:
-            waits = sorted(pool.map(deliver, range(500)))
+        hub.latency = LATENCY
+        # From a process of its own, so that the fake's work does not count as waiting.
+        with ProcessPoolExecutor(1, get_context("spawn")) as sender:
+            waits = sender.submit(deliver_steadily, server.port, hub.secret, [pull.number for pull in pulls]).result()
         print(f"50 deliveries a second for 10 s: median {waits[250] * 1000:.0f} ms, p99 {waits[494] * 1000:.0f} ms")
+
+
+def deliver_steadily(port, secret, pull_numbers):
+    """Each wait counts from when the delivery was due, so a backlog is not hidden."""
+
+    def deliver(position):
+        payload = {"action": "reopened", "repository": {"full_name": "acme/widgets"}, "filler": "x" * 20_000}
+        body = json.dumps(payload | {"pull_request": {"number": pull_numbers[position]}}).encode()
+        time.sleep(max(0, start + position / 50 - time.monotonic()))
+        assert post_hook(port, secret, "pull_request", body) == 202
+        return time.monotonic() - start - position / 50
+
+    start = time.monotonic() + 0.5
+    with ThreadPoolExecutor(32) as pool:
+        return sorted(pool.map(deliver, range(len(pull_numbers))))
 
 
 def vendoring():
