@@ -253,7 +253,10 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def _body(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        length = int(self.headers.get("Content-Length") or 0)
+        body = self.rfile.read(length)
+        if len(body) < length:
+            raise ConnectionError("the client was killed while it was sending")
         while self.headers.get("Transfer-Encoding") == "chunked":
             size = int(self.rfile.readline(), 16)
             body += self.rfile.read(size + 2)[:size]

@@ -97,6 +97,8 @@ def soak(world, events, seed):
         eventually(lambda: not faults(expected, reruns), 420)
     except AssertionError:
         print(world.servers[-1].log.read_text()[-3000:])
+    hub.chaos = None
+    time.sleep(25)  # two more sweeps, in which nothing may be done again
     failed = sum(call.status == 502 for call in hub.calls)
     print(f"{events} events, {kills} kills, {failed} of {len(hub.calls)} requests failed, {len(reruns)} reruns")
     return [*faults(expected, reruns), *sorted(set(doubled)), *hub.crashes]
