@@ -31,7 +31,7 @@ soak: install
 
 fuzz: install
 	$(BIN)/pip install --quiet --disable-pip-version-check atheris
-	for parser in subject commands owners diff; do $(BIN)/python -m tests.tools.fuzz $$parser -max_total_time=30 || exit; done
+	for parser in subject commands owners diff; do $(BIN)/python -m tests.tools.fuzz $$parser -max_total_time=60 || exit; done
 
 reference: install
 	$(BIN)/python -m tests.tools.reference

@@ -44,7 +44,7 @@ def parse_yaml(data: bytes, name: str, loader: type[yaml.SafeLoader] = StrictLoa
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = "a tab stands where YAML needs spaces" if "'\\t'" in str(error.problem) else error.problem
         raise BotError(f"{name}{line}: {problem}") from None
-    except (yaml.YAMLError, ValueError, RecursionError, LookupError, AttributeError) as error:
+    except Exception as error:  # on odd escapes and tags, PyYAML lets Python's own errors through
         raise BotError(f"{name}: not YAML: {str(error).splitlines()[0]}") from None
     if len(documents) > 1:
         raise BotError(f"{name}: holds {len(documents)} YAML documents; keep one")

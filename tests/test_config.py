@@ -44,6 +44,8 @@ def test_files_as_people_save_them(data):
         ("repositories:\n\tacme/widgets: up/widgets\n", "line 2: a tab"),
         ("repositories:\n  acme/widgets:\n", "needs the key 'upstream'"),
         ("repositories: [acme/widgets]\n", "expected keys with values"),
+        ("repositories: !!set [acme/widgets]\n", "not YAML"),
+        ('repositories: "C:\\UFFFFFFFF"\n', "not YAML"),
         ("", "at least one fork"),
     ],
 )

@@ -70,6 +70,11 @@ def test_a_pattern_that_would_backtrack_for_ever_is_harmless():
     assert not file.names("approvers", "a" * 500 + "!")
 
 
+@pytest.mark.parametrize("data", [b'approvers: ["\\UFFFFFFFF"]', b"[" * 5000])
+def test_a_file_that_trips_the_yaml_library_is_broken(data):
+    assert parse_owners("OWNERS", data, {}).problems[0].startswith("OWNERS: not YAML")
+
+
 PIECES = [
     "approvers",
     "filters",
