@@ -66,7 +66,6 @@ class Issue:
         self.opening = Comment(user, body, self.hub.now())
         self.state, self.closed_at, self.updated_at = "open", None, self.hub.now()
         self.comments, self.events, self.labels, self.assignees = [], [], set(), set()
-        repo.issues[number] = self
 
     @property
     def bot_comments(self):
@@ -202,7 +201,7 @@ class Repo(Repository):
 
     @property
     def pulls(self):
-        return [issue for issue in list(self.issues.values()) if issue.is_pull]
+        return [issue for issue in self.issues.values() if issue.is_pull]
 
     def branch_tip(self, branch):
         """Without a process, since a listing asks this for every pull request."""
@@ -229,14 +228,16 @@ class Repo(Repository):
         self.emit("check_run", "completed", "ci[bot]", check_run={"head_sha": sha})
 
     def open_issue(self, number=None, user="reporter", body=""):
-        issue = Issue(self, number or self._next_number(), user, "A problem", body)
-        issue.emit("opened", user)
-        return issue
+        return self._publish(Issue(self, number or self._next_number(), user, "A problem", body))
 
     def open_pull(self, head, number=None, user="contributor", title="A change", body="", base="main", head_ref=None):
-        pull = Pull(self, number or self._next_number(), user, title, body, head, base, head_ref)
-        pull.emit("opened", user)
-        return pull
+        return self._publish(Pull(self, number or self._next_number(), user, title, body, head, base, head_ref))
+
+    def _publish(self, thread):
+        """Only once it is whole, since a test and the API read from different threads."""
+        self.issues = self.issues | {thread.number: thread}
+        thread.emit("opened", thread.opening.user)
+        return thread
 
     def _next_number(self):
         return max(self.issues, default=0) + 1

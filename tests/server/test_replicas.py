@@ -35,7 +35,7 @@ def test_replicas_share_the_work_and_take_over_from_a_dead_one(world, hub, datab
     release.set()
     eventually(lambda: not hub.faults[0].times)
     others = [world.open(world.pick(number)) for number in (2, 3)]
-    eventually(lambda: all(pull.status() == "success" for pull in (stranded, *others)), 90)
+    eventually(lambda: all(pull.status() == "success" and pull.bot_comments for pull in (stranded, *others)), 90)
     assert [len(pull.bot_comments) for pull in (stranded, *others)] == [1] * 3
     assert "taking over" in survivor.log.read_text()
 

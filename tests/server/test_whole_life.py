@@ -50,7 +50,7 @@ def test_a_pull_request_that_is_abandoned(world, hub):
 
     minute = dict.fromkeys(("stale_days", "rotten_days", "close_days"), 1 / 1440)
     world.configure({"sweep_seconds": 1}, features=FEATURES, lifecycle=minute)
-    eventually(lambda: pull.said("/reopen"))
+    eventually(lambda: pull.said("/reopen") and pull.state == "closed")
     ageing = [subject for kind, _, _, subject in pull.events if kind == "Labeled" and "lifecycle" in subject]
     assert (ageing, pull.state) == (["lifecycle/stale", "lifecycle/rotten"], "closed")
     purposes = [comment.body.rpartition("backport-bot:v1 ")[2].split()[0] for comment in pull.bot_comments]
