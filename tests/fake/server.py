@@ -271,7 +271,9 @@ class _Handler(BaseHTTPRequestHandler):
             Call(hub, self.command, path, dict(parse_qsl(query)), self._body()), self.headers
         )
         self.send_response(status)
-        for name, value in (headers | {"Content-Length": str(len(body))}).items():
+        # Without a charset the client guesses one, and takes some JSON for Shift JIS.
+        usual = {"Content-Type": "application/json; charset=utf-8"}
+        for name, value in (usual | headers | {"Content-Length": str(len(body))}).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
