@@ -25,7 +25,6 @@ class Post:
     author: str | None
     body: str
     at: int
-    url: str = ""
     mine: bool = False
     by_bot: bool = False
     edited_at: int | None = None
@@ -77,8 +76,6 @@ class Thread:
     # The rest is for pull requests only.
     head: str = ""
     head_ref: str = ""
-    # Whether the head is a branch of the fork itself.
-    same_repository: bool = False
     base: str = ""
     # The base branch's tip now, and when the pull request last moved.
     base_tip: str | None = None

@@ -63,11 +63,10 @@ def reconcile(
         acted = _act(writer, facts.thread, plan, may_close) if not stages else False
         _name_obstacles(writer, facts.thread)
     plan.unfinished = plan.unfinished or obeyer.unfinished
-    if (stages and not writer.forbidden and plan.actions) or duties(facts):
+    behind = bool(stages) and not writer.forbidden
+    if (behind and plan.actions) or duties(facts):
         plan.unfinished = plan.unfinished or "the thread has changed meanwhile"
-    settled = not (stages and not writer.forbidden) and not (
-        acted or plan.expire or plan.unfinished or facts.thread.in_merge_queue
-    )
+    settled = not (behind or acted or plan.expire or plan.unfinished or facts.thread.in_merge_queue)
     obstacle = next((f"cannot {w.description} without write access to {w.permission}" for w in writer.forbidden), None)
     return Outcome(facts, decision, tuple(writer.made), settled, released, obstacle)
 

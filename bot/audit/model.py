@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from bot.git.objects import Commit
+from bot.picks.mend import Reading
 from bot.picks.model import Judgement
 from bot.picks.origin import Origin
 from bot.picks.subject import Claim
@@ -66,9 +67,7 @@ class Facts:
     """Filled in step by step."""
 
     commit: Commit
-    # As written, or as meant by a subject that is nearly right.
-    claim: Claim | None
-    well_formed: bool
+    reading: Reading
     # What `check` makes of a pick.
     judgement: Judgement | None = None
     cites_other_repository: bool = False
@@ -88,6 +87,15 @@ class Facts:
     # The target has what this commit undoes, so dropping the revert would bring it back.
     undoes_targets: bool = False
     trial: Trial = Trial()
+
+    @property
+    def claim(self) -> Claim | None:
+        """As written, or as meant by a subject that is nearly right."""
+        return self.reading.claim
+
+    @property
+    def well_formed(self) -> bool:
+        return self.reading.well_formed
 
     @property
     def marked_drop(self) -> bool:

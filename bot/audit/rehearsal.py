@@ -4,11 +4,10 @@ from copy import copy
 from dataclasses import replace
 
 from bot.audit.model import Trial
-from bot.git.objects import Commit
+from bot.git.objects import Commit, tree_of
 from bot.git.patches import Span
 from bot.git.run import GitError
 from bot.git.workbench import Merged, Workbench
-from bot.git.write import tree_of
 
 
 class Rehearsal:

@@ -13,10 +13,9 @@ from bot.audit.target import find_target
 from bot.audit.undo import find_reverts
 from bot.errors import BotError, Unavailable
 from bot.git.lineage import Lineage, own_commits
-from bot.git.objects import Commit, existing, merge_base, read_file
+from bot.git.objects import Commit, existing, is_ancestor, merge_base, read_file
 from bot.git.run import GitError, lines
 from bot.git.workbench import Workbench
-from bot.git.write import is_ancestor
 from bot.local import Workspace
 from bot.picks.comparer import Comparer
 from bot.picks.examine import Fork, examine
@@ -101,18 +100,14 @@ class _Survey:
         return items
 
     def _first_look(self, commit: Commit) -> Facts:
-        reading = read_subject(commit.subject, self._policy.prefixes, self._policy.upstream)
-        return Facts(commit, reading.claim, reading.well_formed)
+        return Facts(commit, read_subject(commit.subject, self._policy.prefixes, self._policy.upstream))
 
     def _is_plain_merge(self, commit: Commit) -> bool:
         """A rebase loses nothing by leaving such a merge out."""
-        if len(commit.parents) != 2:
-            return False
         try:
-            merged = self._bench.merge(*commit.parents)
+            return self._bench.is_clean_merge(commit)
         except GitError:
             return False
-        return merged.clean and merged.tree == commit.tree
 
     def _judge_picks(self, everything: list[Facts]) -> None:
         workspace, clone = self._workspace, self._workspace.clone
@@ -157,10 +152,9 @@ class _Survey:
 
     def _find_origin(self, facts: Facts) -> None:
         commit = facts.commit
-        reading = read_subject(commit.subject, self._policy.prefixes, self._policy.upstream)
         origins = [
             origin
-            for origin in self._finder.candidates(commit, reading)
+            for origin in self._finder.candidates(commit, facts.reading)
             # What the fork had before it made the commit cannot stand in for that commit.
             if origin.sha in self._in_target and not self._came_before(origin.sha, commit)
         ]

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from bot.git.objects import Commit, commits_between
+from bot.git.objects import Commit, commits_between, tree_of
 from bot.git.patches import iter_changed_files
 from bot.git.run import GitError
 from bot.git.workbench import Workbench
-from bot.git.write import tree_of
+from bot.upstream.mentions import REVERTED_COMMIT
 
-_NAMED = re.compile(r"\breverts commit\s+([0-9a-f]{7,40})\b", re.I)
 _REVERT = re.compile(r"\b(?:revert|reapply)", re.I)
 
 
@@ -25,7 +24,7 @@ def find_reverts(bench: Workbench, commits: Sequence[Commit]) -> dict[str, tuple
     for position, revert in reversed(list(enumerate(commits))):
         if revert.sha not in free or revert.is_merge or not _REVERT.search(revert.message):
             continue
-        named = tuple(_NAMED.findall(revert.message))
+        named = tuple(REVERTED_COMMIT.findall(revert.message))
         # A rebase leaves the id in the message stale, so any commit to the same files is a candidate.
         alike = [c for c in reversed(commits[:position]) if changes[c.sha] == changes[revert.sha] and changes[c.sha]]
         for earlier in sorted(alike, key=lambda commit: (not commit.sha.startswith(named), commit.is_merge)):

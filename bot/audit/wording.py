@@ -5,15 +5,14 @@ from typing import assert_never
 from bot.audit.decide import own_lines
 from bot.audit.model import Action, Audit, Facts, Item
 from bot.messages.reasons import explain
-from bot.messages.text import Plain, counted, listed, printable
+from bot.messages.text import Plain, counted, listed, printable, sentence
 from bot.picks.origin import Origin
 
 _VOICE = Plain()
 
 
 def reason(item: Item, audit: Audit) -> str:
-    text = " ".join([_why(item, audit), *_notes(item, audit)])
-    return printable(text.replace("upstream pull", "Upstream pull", 1) if text.startswith("upstream p") else text, 2000)
+    return printable(sentence(" ".join([_why(item, audit), *_notes(item, audit)])), 2000)
 
 
 def totals(audit: Audit) -> str:
@@ -146,4 +145,4 @@ def suggested_subject(facts: Facts) -> str | None:
 
 
 def _place(origin: Origin, audit: Audit) -> str:
-    return _VOICE.pull(audit.upstream, origin.number) if origin.number else f"commit {origin.sha[:10]}"
+    return _VOICE.place(audit.upstream, origin.number, origin.sha)

@@ -29,7 +29,6 @@ def fix(
     from bot.messages.reasons import doubt_about_number, explain
     from bot.messages.text import Plain, counted, printable
     from bot.picks.model import Verdict
-    from bot.picks.verdict import has_root_author
 
     with options.workspace(options.choices(config, upstream, upstream_dir, prefixes=prefixes)) as workspace:
         clone = workspace.clone
@@ -72,7 +71,7 @@ def fix(
     left = False
     for judgement in report.having(Verdict.INVALID):
         why = doubt_about_number(judgement, Plain()) if judgement.suggested_subject else explain(judgement, Plain())
-        if why := why or ("Its author is root@." if has_root_author(judgement.evidence) else None):
+        if why := why or ("Its author is root@." if judgement.commit.has_root_author else None):
             click.echo(f"Left for you: {printable(judgement.commit.subject)}\n  {why} `backport-bot check` says more.")
             left = True
     raise SystemExit(int(left))

@@ -7,9 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from bot.errors import BotError
-from bot.git.objects import is_shallow, read_refs, resolve
+from bot.git.objects import is_ancestor, is_shallow, read_refs, resolve
 from bot.git.run import Git
-from bot.git.write import is_ancestor
 from bot.names import is_long_lived, is_release_branch
 
 

@@ -29,6 +29,10 @@ class Commit:
         return len(self.parents) > 1
 
     @property
+    def has_root_author(self) -> bool:
+        return self.email.lower().startswith("root@")
+
+    @property
     def parent(self) -> str:
         return self.parents[0] if self.parents else EMPTY_TREE
 
@@ -69,6 +73,16 @@ def resolve(git: Git, revision: str) -> str | None:
 
 def merge_base(git: Git, one: str, other: str) -> str | None:
     return git.text("merge-base", one, other, ok=(0, 1)) or None
+
+
+def tree_of(git: Git, commit: str) -> str:
+    return git.text("rev-parse", "--verify", f"{commit}^{{tree}}")
+
+
+def is_ancestor(git: Git, older: str, newer: str) -> bool:
+    with git.start("merge-base", "--is-ancestor", older, newer) as process:
+        process.check(ok=(0, 1))
+        return process.wait() == 0
 
 
 def is_shallow(git: Git) -> bool:

@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass, replace
 
 from bot.errors import BotError
 from bot.git.clone import Clone
-from bot.git.objects import Commit, changed_paths, existing, read_commits, resolve
+from bot.git.objects import Commit, changed_paths, existing, read_commits, resolve, tree_of
 from bot.git.rewrite import require_no_operation_under_way
 from bot.git.workbench import Workbench
 from bot.git.worktree import WorkTree
-from bot.git.write import copy_objects, tree_of, write_commit
+from bot.git.write import copy_objects, write_commit
 
 
 @dataclass(frozen=True)

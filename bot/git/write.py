@@ -5,16 +5,6 @@ from collections.abc import Iterable
 from bot.git.run import Git, lines
 
 
-def tree_of(git: Git, commit: str) -> str:
-    return git.text("rev-parse", "--verify", f"{commit}^{{tree}}")
-
-
-def is_ancestor(git: Git, older: str, newer: str) -> bool:
-    with git.start("merge-base", "--is-ancestor", older, newer) as process:
-        process.check(ok=(0, 1))
-        return process.wait() == 0
-
-
 def write_commit(git: Git, tree: str, parent: str, message: str, authored_as: str, committer: str | None = None) -> str:
     """With the author and date of the commit `authored_as`. `committer` is a line from `git var`."""
     # Not commit-tree, which trims names such as "Jr." and refuses some that old commits have.

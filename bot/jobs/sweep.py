@@ -17,10 +17,10 @@ log = logging.getLogger(__name__)
 _RECENT_SECONDS = 7 * 86400
 
 
-def stamped(pulse: str, config: Config, repository: str) -> str:
+def pulse_suffix(config: Config, repository: str) -> str:
     """Another policy or another release may decide otherwise about the same thread."""
     settings = f"{__version__} {config.public_url} {config.repositories[repository].model_dump_json()}"
-    return f"{pulse}/{hashlib.sha256(settings.encode()).hexdigest()[:12]}"
+    return f"/{hashlib.sha256(settings.encode()).hexdigest()[:12]}"
 
 
 def threads_to_visit(runtime: Runtime, repository: str, known: dict[int, Remembered]) -> list[int]:
@@ -33,10 +33,11 @@ def threads_to_visit(runtime: Runtime, repository: str, known: dict[int, Remembe
         ageing = policy.has("lifecycle") and policy.lifecycle.issues
         pulses |= pulses_since(client, repository, "ClosedPulls", recently)
         pulses |= pulses_since(client, repository, "OpenIssues", 0 if ageing else recently)
+    suffix = pulse_suffix(config, repository)
     quiet = {
         number: known[number]
         for number, pulse in pulses.items()
-        if number in known and known[number].pulse == stamped(pulse, config, repository)
+        if number in known and known[number].pulse == pulse + suffix
     }
     with Sources(runtime.github, repository, policy) as sources:
         keys = {key for thread in quiet.values() for key in thread.watch}

@@ -9,7 +9,7 @@ from bot.github.read import read_thread
 from bot.jobs.job import Job
 from bot.jobs.store import Remembered, Store
 from bot.jobs.summary import details_of, summary_of
-from bot.jobs.sweep import stamped, threads_to_visit
+from bot.jobs.sweep import pulse_suffix, threads_to_visit
 from bot.jobs.watch import watched
 from bot.messages.render import render
 from bot.plan import comment_writes, with_marker
@@ -80,7 +80,7 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
         job.repository,
         job.number,
         is_open_pull=thread.is_pull and thread.state == "open",
-        pulse=stamped(thread.pulse, config, job.repository) if outcome.settled else "",
+        pulse=thread.pulse + pulse_suffix(config, job.repository) if outcome.settled else "",
         watch=watched(report) if report else {},
         due=plan.due,
         seen=time.time(),

@@ -3,9 +3,8 @@
 from typing import assert_never
 
 from bot.git.patches import MEGABYTE, SOURCE_LIMIT
-from bot.messages.text import Plain, listed
+from bot.messages.text import Plain, listed, sentence
 from bot.picks.model import Evidence, Judgement
-from bot.picks.verdict import has_root_author
 from bot.upstream.history import LaterCommit
 from bot.upstream.model import UpstreamPull
 
@@ -33,9 +32,9 @@ def explain(judgement: Judgement, voice: Plain) -> str:
         case "fixup":
             return f"Fold this into the commit that it amends: {voice.code('git rebase -i --autosquash')}."
         case "absent":
-            return f"{_sentence(cited)} does not exist."
+            return f"{sentence(cited)} does not exist."
         case "issue":
-            return f"{_sentence(cited)} does not exist as a pull request: that number is an issue. Cite the fix."
+            return f"{sentence(cited)} does not exist as a pull request: that number is an issue. Cite the fix."
         case "wrong-number":
             return f"This is not the change of {cited}."
         case "carry":
@@ -49,32 +48,32 @@ def explain(judgement: Judgement, voice: Plain) -> str:
         case "foreign-repository":
             return f"{voice.code(repository)} is not one of this fork's upstreams, so it cannot vouch for a commit."
         case "open":
-            return f"{_sentence(cited)} has not yet merged."
+            return f"{sentence(cited)} has not yet merged."
         case "closed":
-            return f"{_sentence(cited)} has not yet merged, and was closed."
+            return f"{sentence(cited)} has not yet merged, and was closed."
         case "unlisted":
             return (
-                f"{_sentence(cited)} has not yet merged as far as the clone shows. "
+                f"{sentence(cited)} has not yet merged as far as the clone shows. "
                 "Fetch it, or check online, which also sees rebase merges."
             )
         case "scratch-branch":
             branch = voice.code(evidence.pull.branch if evidence.pull else "")
-            return f"{_sentence(cited)} went into {branch}, and no release branch, tag or default branch has it."
+            return f"{sentence(cited)} went into {branch}, and no release branch, tag or default branch has it."
         case "reverted":
             return f"Upstream reverted {cited} in {_later(evidence.reverts, evidence, voice)}."
         case "too-large":
             limit = SOURCE_LIMIT // MEGABYTE
-            return f"{_sentence(cited)} has merged, but the change is too large to compare (over {limit} MB of source)."
+            return f"{sentence(cited)} has merged, but the change is too large to compare (over {limit} MB of source)."
         case "unrelated":
-            return f"{_sentence(cited)} has merged, but this commit is not its change."
+            return f"{sentence(cited)} has merged, but this commit is not its change."
         case "guarded":
             things = [f"the {kind} {voice.code(path)}" for kind, path in (comparison.guarded if comparison else ())]
             things += [f"a module taken from {voice.code(source)}" for source in evidence.new_sources]
-            return f"{_sentence(cited)} has merged, but this commit departs from it in {listed(things, 4)}."
+            return f"{sentence(cited)} has merged, but this commit departs from it in {listed(things, 4)}."
         case "adapted":
-            return f"{_sentence(cited)} has merged, but this copy is adapted, and the fork takes only exact ones."
+            return f"{sentence(cited)} has merged, but this copy is adapted, and the fork takes only exact ones."
         case "merged":
-            return f"{_sentence(cited)} has merged{_FIT.get(comparison.content or '', '') if comparison else ''}."
+            return f"{sentence(cited)} has merged{_FIT.get(comparison.content or '', '') if comparison else ''}."
         case "upstream-commit":
             return "One of upstream's own commits."
         case "clean-merge":
@@ -89,7 +88,7 @@ def notes(judgement: Judgement, voice: Plain) -> list[str]:
     if evidence.in_upstream:
         return []
     found = [*_origin(judgement, voice), *_guessed_number(judgement, voice)]
-    if has_root_author(evidence) and judgement.reason != "root-author":
+    if evidence.commit.has_root_author and judgement.reason != "root-author":
         found.append(_root_author(evidence, voice))
     if comparison and comparison.related:
         if comparison.same_bump:
@@ -120,11 +119,7 @@ def _origin(judgement: Judgement, voice: Plain) -> list[str]:
         return []
     if evidence.comparison and evidence.comparison.related and not judgement.suggested_subject:
         return []
-    place = (
-        voice.pull(evidence.repository, origin.number)
-        if origin.number
-        else f"commit {voice.commit(evidence.repository, origin.sha)}"
-    )
+    place = voice.place(evidence.repository, origin.number, origin.sha)
     return [f"{'This' if origin.comparison.exact else 'Much of this'} change is already upstream, in {place}."]
 
 
@@ -167,7 +162,3 @@ def _later(commits: tuple[LaterCommit, ...], evidence: Evidence, voice: Plain) -
         return f"{place} ({voice.code(commit.subject)})"
 
     return listed(map(name, commits), 4)
-
-
-def _sentence(start: str) -> str:
-    return start.replace("upstream pull", "Upstream pull", 1) if start.startswith("upstream pull") else start

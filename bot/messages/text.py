@@ -52,15 +52,20 @@ def mention(login: str | None) -> str:
     return f"@{login}" if login and is_login(login) else code(login or "ghost")
 
 
-def listed(items: Iterable[str], most: int = 8, last: str = "and") -> str:
+def listed(items: Iterable[str], most: int = 8) -> str:
     shown = list(items)
     if len(shown) > most:
         shown = [*shown[:most], f"{len(shown) - most} more"]
-    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def sentence(text: str) -> str:
+    """A repository's name keeps its case, so only the words that stand in for one get a capital."""
+    return text.replace("upstream pull", "Upstream pull", 1) if text.startswith("upstream pull") else text
 
 
 def status_text(text: str) -> str:
@@ -89,6 +94,10 @@ class Plain:
 
     def commit(self, repository: str | None, sha: str) -> str:
         return sha[:10]
+
+    def place(self, repository: str | None, number: int | None, sha: str) -> str:
+        """Where a change landed: its pull request if that is known, or else its commit."""
+        return self.pull(repository, number) if number else f"commit {self.commit(repository, sha)}"
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from bot.git.objects import Commit, changed_paths, existing
+from bot.git.objects import Commit, changed_paths, existing, is_ancestor
 from bot.git.patches import ABSENT, FileChange, Patch, Span, read_patches
 from bot.git.run import Git, GitError
 from bot.git.workbench import Workbench
-from bot.git.write import is_ancestor
 from bot.picks.align import Alignment, Layout, align
 from bot.picks.compare import Comparison, Original, Siblings
 from bot.picks.overlap import net_lines

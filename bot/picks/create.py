@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.git.objects import Commit, read_commits
+from bot.git.objects import Commit, is_ancestor, read_commits, tree_of
 from bot.git.patches import Span
 from bot.git.workbench import Workbench
-from bot.git.write import is_ancestor, tree_of, write_commit
+from bot.git.write import write_commit
 from bot.picks.subject import Claim
 from bot.upstream.model import Landing
 from bot.upstream.source import Upstream
@@ -25,10 +25,6 @@ class Step:
     whole: Span | None = None
     # The commit to take the author from instead: a merge's own author only pressed the button.
     authored_as: str | None = None
-
-    @property
-    def subject(self) -> str:
-        return self.message.partition("\n")[0]
 
     @property
     def author_source(self) -> str:

@@ -20,13 +20,9 @@ def judge(evidence: Evidence, content_policy: str) -> Judgement:
         return Judgement(evidence, Verdict.VALID, "upstream-commit")
     verdict, reason = _decide(evidence, content_policy)
     suggestion = _suggestion(evidence)
-    if has_root_author(evidence) and verdict not in (Verdict.ERROR, Verdict.INVALID):
+    if evidence.commit.has_root_author and verdict not in (Verdict.ERROR, Verdict.INVALID):
         verdict, reason = Verdict.INVALID, "root-author"
     return Judgement(evidence, verdict, reason, suggestion)
-
-
-def has_root_author(evidence: Evidence) -> bool:
-    return evidence.commit.email.lower().startswith("root@")
 
 
 def is_fixup(evidence: Evidence) -> bool:

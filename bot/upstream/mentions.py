@@ -13,7 +13,7 @@ _PULL = (
     r"(?:(?:https?://[^/\s]{1,80}/)?[\w.-]{1,40}/(?P<repository>[\w.-]{1,100}?)(?:#|/pull/)|#|\bPR ?#?)"
     r"(?P<number>\d{1,10})\b"
 )
-_REVERTED_COMMIT = re.compile(r"\breverts commit\s+([0-9a-f]{7,40})\b", re.I)
+REVERTED_COMMIT = re.compile(r"\breverts commit\s+([0-9a-f]{7,40})\b", re.I)
 _REVERT_BRANCH = re.compile(r"Merge pull request #\d+ from \S+?/revert-(\d{1,10})-")
 _REVERTED_PULL = re.compile(rf"^(?:this )?revert(?:s|ing)?:? (?:pr |pull request )?{_PULL}", re.I | re.M)
 _REVERTED_TITLE = re.compile(r'(?:\[[^\]]*\] *)?Revert "(.*)"')
@@ -43,7 +43,7 @@ def plain_title(subject: str) -> str:
 def mentions(message: str) -> Iterator[tuple[Relation, str]]:
     """Each target is `#number`, `#number@repository`, an abbreviated or full commit id, or `title:...`."""
     subject = message.partition("\n")[0]
-    shas = _REVERTED_COMMIT.findall(message)
+    shas = REVERTED_COMMIT.findall(message)
     yield from (("reverts", sha.lower()) for sha in shas)
     yield from (("reverts", _pull(match)) for match in _REVERTED_PULL.finditer(message))
     if branch := _REVERT_BRANCH.match(subject):

@@ -10,6 +10,7 @@ from bot.commands.registry import COMMANDS
 from bot.jobs.service import Service
 from bot.jobs.store import Remembered
 from bot.messages.text import printable, pull_url
+from bot.names import LARGEST_NUMBER
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
@@ -51,7 +52,7 @@ def pages(service: Service) -> Blueprint:
         shown = [failure for failure in failures if failure.repository in visible]
         return page("overview", repositories=visible, failures=shown, hidden_failures=len(failures) - len(shown))
 
-    @routes.get("/pulls/<owner>/<name>/<int(max=2147483647):number>")
+    @routes.get(f"/pulls/<owner>/<name>/<int(max={LARGEST_NUMBER}):number>")
     def pull(owner: str, name: str, number: int) -> str | Response:
         repository = f"{owner}/{name}".lower()
         if repository not in service.config.current.repositories or not may_see(service.store.threads(repository)):

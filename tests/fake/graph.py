@@ -167,7 +167,6 @@ class Graph:
         return {
             "id": f"N{comment.id}",
             "fullDatabaseId": str(comment.id),
-            "url": f"{self.hub.url}/comment/{comment.id}",
             "body": comment.body,
             "createdAt": stamp(comment.at),
             "submittedAt": stamp(comment.at),
@@ -215,7 +214,6 @@ class Graph:
             "isDraft": issue.draft,
             "headRefOid": issue.head,
             "headRefName": issue.head_ref or "topic",
-            "isCrossRepository": not issue.head_ref,
             "baseRefName": issue.base,
             "baseRefOid": issue.base_sha,
             "baseRef": lambda: (tip := repo.branch_tip(issue.base)) and {"target": {"oid": tip}},
