@@ -1,8 +1,10 @@
 import os
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
+from bot.cli import main
 from tests.fake import FakeGitHub
 from tests.repos import GIT_ENV
 from tests.world import FOREIGN_VARIABLES, World
@@ -35,3 +37,18 @@ def world(hub, tmp_path):
     world.close()
     for server in world.servers:
         print(server.log.read_text()[-3000:])
+
+
+@pytest.fixture
+def cli(world, monkeypatch):
+    """The command line in this process: quicker than `world.run`."""
+    for name, value in world.environment().items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr("bot.logs.configure", lambda *_, **__: None)
+
+    def run(folder, *args, online):
+        monkeypatch.chdir(folder)
+        source = ("--upstream", "upstream/widgets") if online else ("--upstream-dir", world.upstream.path)
+        return CliRunner().invoke(main, list(map(str, (*args, *source))), catch_exceptions=False)
+
+    return run

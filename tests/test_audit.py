@@ -4,24 +4,18 @@ import subprocess
 from html.parser import HTMLParser
 
 import pytest
-from click.testing import CliRunner
 
-from bot.cli import main
 from tests.repos import code, git, module
 from tests.world import CARRY
 
 
 @pytest.fixture
-def audit(world, monkeypatch):
+def audit(world, cli):
     """Audit the fork's main in this process, onto upstream's main unless told otherwise."""
-    for name, value in world.environment().items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setattr("bot.logs.configure", lambda *_, **__: None)
 
     def run(*args, onto="main", online=False):
-        monkeypatch.chdir(world.folder / "clone" if (world.folder / "clone").exists() else world.clone())
-        source = ("--upstream", "upstream/widgets") if online else ("--upstream-dir", str(world.upstream.path))
-        return CliRunner().invoke(main, ["audit", "--onto", onto, *source, *args], catch_exceptions=False)
+        clone = world.folder / "clone" if (world.folder / "clone").exists() else world.clone()
+        return cli(clone, "audit", "--onto", onto, *args, online=online)
 
     return run
 

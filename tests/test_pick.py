@@ -1,9 +1,7 @@
 import os
 
 import pytest
-from click.testing import CliRunner
 
-from bot.cli import main
 from bot.picks.create import pick_message
 from tests.repos import code, git, module
 
@@ -14,16 +12,11 @@ OURS = ("UPSTREAM: <carry>: Rename", {"README.md": "# Ours\n"})
 
 
 @pytest.fixture
-def bot(world, monkeypatch):
+def bot(world, cli):
     """The command line in this process, in the clone."""
-    for name, value in world.environment().items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setattr("bot.logs.configure", lambda *_, **__: None)
 
     def run(*args, online=False, folder="clone"):
-        monkeypatch.chdir(world.folder / folder)
-        source = ("--upstream", "upstream/widgets") if online else ("--upstream-dir", world.upstream.path)
-        return CliRunner().invoke(main, list(map(str, (*args, *source))), catch_exceptions=False)
+        return cli(world.folder / folder, *args, online=online)
 
     return run
 

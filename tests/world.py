@@ -6,9 +6,12 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.error
 import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
 
 from bot.config_file import load_config
 from bot.github.auth import GitHub
@@ -17,6 +20,7 @@ from bot.jobs.store import Store, sqlite_url
 from bot.jobs.tasks import perform
 from bot.runtime import Runtime
 from bot.settings import Settings
+from tests.fake import FakeGitHub
 from tests.repos import GIT_ENV, code, git, module
 
 CARRY = ("UPSTREAM: <carry>: Brand the console", module("brand"))
@@ -29,6 +33,16 @@ def eventually(holds, seconds=60):
         assert time.monotonic() < deadline, "it never came true"
         time.sleep(0.02)
     return value
+
+
+@contextmanager
+def new_world():
+    with tempfile.TemporaryDirectory() as folder, FakeGitHub(Path(folder, "github")) as hub:
+        world = World(hub, Path(folder))
+        try:
+            yield world
+        finally:
+            world.close()
 
 
 class World:

@@ -5,32 +5,19 @@ import json
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 import urllib.request
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 
 from bot.names import VALIDATED
-from tests.fake import FakeGitHub
 from tests.fake.server import post_hook
 from tests.repos import code, module
-from tests.world import CARRY, World, eventually
+from tests.world import CARRY, eventually, new_world
 
 LATENCY = 0.05
 numbers = itertools.count(1)
-
-
-@contextmanager
-def new_world():
-    with tempfile.TemporaryDirectory() as folder, FakeGitHub(Path(folder, "github")) as hub:
-        world = World(hub, Path(folder))
-        try:
-            yield world
-        finally:
-            world.close()
 
 
 def one_request_per_commit(world, pull, cited):

@@ -1,17 +1,14 @@
 """`make demo`: the real server, a fake GitHub on loopback, and a first-time contributor."""
 
 import re
-import tempfile
-from pathlib import Path
 
 from rich.console import Console
 from rich.markdown import Markdown
 from rich.panel import Panel
 
 from bot.plan import without_marker
-from tests.fake import FakeGitHub
 from tests.repos import module
-from tests.world import CARRY, World, eventually
+from tests.world import CARRY, eventually, new_world
 
 console = Console(width=100)
 
@@ -58,14 +55,6 @@ def play(world):
     show(world, pull, "A top-level approver comments /approve and /lgtm")
 
 
-def main():
-    with tempfile.TemporaryDirectory() as folder, FakeGitHub(Path(folder, "github")) as hub:
-        world = World(hub, Path(folder))
-        try:
-            play(world)
-        finally:
-            world.close()
-
-
 if __name__ == "__main__":
-    main()
+    with new_world() as world:
+        play(world)

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from bot.names import HOLD, READY_STATUS, UNVALIDATED, VALIDATED
 from tests.fake.server import Fault
 from tests.repos import module
-from tests.tools.bench import new_world
-from tests.world import eventually
+from tests.world import eventually, new_world
 
 PULLS, FAILING_SHARE, EVENTS_PER_KILL = 25, 0.1, 100
 
