@@ -44,7 +44,7 @@ def cli(world, monkeypatch):
     """The command line in this process: quicker than `world.run`."""
     for name, value in world.environment().items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr("bot.logs.configure", lambda *_, **__: None)
+    monkeypatch.setattr("bot.base.logs.configure", lambda *_, **__: None)
 
     def run(folder, *args, online):
         monkeypatch.chdir(folder)

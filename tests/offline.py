@@ -1,6 +1,6 @@
 """Judging commits straight from repositories on disk."""
 
-from bot.config import Policy
+from bot.config.policy import Policy
 from bot.git.objects import commits_between, read_refs
 from bot.git.run import Git
 from bot.picks.examine import Fork, examine

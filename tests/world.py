@@ -13,13 +13,13 @@ import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
-from bot.config_file import load_config
+from bot.config.environment import Settings
+from bot.config.file import load_config
 from bot.github.auth import GitHub
 from bot.jobs.job import Job
 from bot.jobs.store import Store, sqlite_url
 from bot.jobs.tasks import perform
-from bot.runtime import Runtime
-from bot.settings import Settings
+from bot.visit.runtime import Runtime
 from tests.fake import FakeGitHub
 from tests.repos import GIT_ENV, code, git, module
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from bot import __version__
+from bot.base.errors import BotError, Paused
 from bot.cli.audit import audit
 from bot.cli.check import check
 from bot.cli.commit_msg import commit_msg
@@ -15,7 +16,6 @@ from bot.cli.fix import fix
 from bot.cli.pick import pick
 from bot.cli.serve import serve
 from bot.cli.serverless import handle, sweep
-from bot.errors import BotError, Paused
 
 
 class _Group(click.Group):
@@ -28,7 +28,7 @@ class _Group(click.Group):
         except BrokenPipeError:
             raise
         except (BotError, Paused, OSError) as error:
-            from bot.logs import redact
+            from bot.base.logs import redact
 
             click.echo(f"error: {redact(str(error))}", err=True)
             ctx.exit(2)

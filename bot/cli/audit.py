@@ -27,9 +27,9 @@ def audit(
     Lists the fork's own commits on BRANCH (by default HEAD), and says which to keep, drop or review. Changes
     nothing in the clone. Exits 2 if a commit could not be checked.
     """
-    from bot.audit import export, page, terminal
-    from bot.audit.survey import audit_branch
+    from bot.messages.audit import export, page, terminal
     from bot.messages.text import printable
+    from bot.workspace.auditing import audit_branch
 
     if "" in (branch, onto, since):
         raise click.UsageError("a revision is empty; is a variable unset?")

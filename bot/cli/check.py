@@ -1,20 +1,15 @@
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from bot.base.errors import BotError
+from bot.base.references import PullReference, parse_pull_reference
 from bot.cli import options
-from bot.errors import BotError
 
 if TYPE_CHECKING:
     from bot.cli.findings import Findings
-    from bot.local import Choices
-
-_PULL = re.compile(
-    r"(?P<name>[\w-]+/[\w.-]+)#(?P<number>[0-9]{1,9})"
-    r"|(?P<server>https?://[^/@]+)/(?P<linked>[\w-]+/[\w.-]+)/pull/(?P<id>[0-9]{1,9})(?:[/?#].*)?"
-)
+    from bot.config.discovery import Choices
 
 
 @click.command()
@@ -50,8 +45,9 @@ def check(
     if "" in (target, start, end):
         raise click.UsageError("a revision is empty; is a variable unset?")
     chosen = options.choices(config, upstream, upstream_dir, content, prefixes)
-    if pull := _PULL.fullmatch(target or ""):
-        findings = _check_pull(pull, chosen)
+    pull = parse_pull_reference(target or "")
+    if pull and pull.repository:
+        findings = _check_pull(pull.repository, pull, chosen)
     else:
         findings = _check_range(*(options.split_range(target) if target else (start, end or "HEAD")), chosen)
     show(findings, form)
@@ -60,20 +56,22 @@ def check(
 
 def _check_range(start: str | None, end: str, chosen: "Choices") -> "Findings":
     from bot.cli.findings import Findings
-    from bot.messages.report import Setting
+    from bot.messages.report import ReportContext
     from bot.messages.text import Markdown
 
     with options.workspace(chosen) as workspace:
         commits = workspace.range(start, end)
         report = workspace.judge(commits)
-        setting = Setting(Markdown(workspace.settings.server_url), workspace.fork, prefixes=workspace.policy.prefixes)
-        return Findings(commits.name, report, setting, problem=workspace.merge_base_problem(commits.head))
+        context = ReportContext(
+            Markdown(workspace.settings.server_url), workspace.fork, prefixes=workspace.policy.prefixes
+        )
+        return Findings(commits.name, report, context, problem=workspace.merge_base_problem(commits.head))
 
 
-def _check_pull(pull: re.Match[str], chosen: "Choices") -> "Findings":
+def _check_pull(repository: str, pull: PullReference, chosen: "Choices") -> "Findings":
     from bot.cli.dry_run import dry_run, settings_for
 
     if chosen.upstream_dir:
         raise BotError("a pull request is read from GitHub, so --upstream-dir cannot be used; check a range instead")
-    settings = settings_for(options.start(), pull["server"])
-    return dry_run(settings, (pull["name"] or pull["linked"]).lower(), int(pull["number"] or pull["id"]), chosen)
+    settings = settings_for(options.start(), pull.server)
+    return dry_run(settings, repository, pull.number, chosen)

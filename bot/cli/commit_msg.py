@@ -10,22 +10,24 @@ from bot.cli.options import prefix_option
 @prefix_option
 def commit_msg(file: Path, prefixes: tuple[str, ...]) -> None:
     """Check a message's subject offline, as a git hook."""
-    from bot.messages.forms import forms_in_columns
+    from bot.config.policy import Policy
+    from bot.conventions import convention_of
+    from bot.messages.convention import describe_forms
     from bot.messages.text import printable
-    from bot.picks.mend import read_subject
 
     # Below the scissors is the diff of `git commit --verbose`.
     message = file.read_bytes().decode(errors="replace").partition(" >8 ---")[0]
     subject = next((line for line in message.split("\n") if line.strip() and not line.startswith("#")), "").rstrip()
-    reading = read_subject(subject, prefixes)
+    convention = convention_of(Policy(prefixes=tuple(filter(str.strip, prefixes))))
+    reading = convention.read(subject)
     # git rejects an empty message itself, merges are judged by content, and a rebase folds fixups away.
     passing = (file.parent / "MERGE_HEAD").exists() or subject.startswith(("fixup! ", "squash! ", "amend! "))
     if reading.well_formed or not subject or passing:
         return
     click.echo(f"This subject does not specify an upstream backport: {printable(subject)}", err=True)
-    if reading.claim:
-        click.echo(f"Use this subject: {printable(str(reading.claim), 1000)}", err=True)
+    if reading.repaired:
+        click.echo(f"Use this subject: {printable(reading.repaired, 1000)}", err=True)
     else:
-        click.echo("\n".join(forms_in_columns(prefixes)), err=True)
+        click.echo("\n".join(describe_forms(convention)), err=True)
     click.echo(f"Your message is kept. To edit it: git commit --edit --file {file}", err=True)
     raise SystemExit(1)

@@ -12,9 +12,9 @@ def doctor(config: Path) -> None:
 
     Prints a remedy for each problem, and exits non-zero if there is one.
     """
-    from bot.config_file import load_config
-    from bot.doctor import Finding, examine_set_up
-    from bot.logs import redact
+    from bot.base.logs import redact
+    from bot.cli.diagnosis import Finding, examine_set_up
+    from bot.config.file import load_config
     from bot.messages.text import counted, printable
 
     settings, loaded = start(), load_config(config)

@@ -1,20 +1,21 @@
 """`check` on a pull request: the server's own path, without its last step."""
 
-import base64
 import logging
+from dataclasses import replace
+from functools import cache
 
+from bot.base.errors import BotError, Refused
 from bot.cli.findings import Findings
-from bot.config import Config, Policy
-from bot.config_file import parse_config
-from bot.errors import BotError, Refused
-from bot.gather import Gatherer
+from bot.config.discovery import Choices, discover_policy
+from bot.config.environment import Settings
+from bot.config.policy import Config, Policy
 from bot.github.auth import GitHub
 from bot.github.cli_token import with_cli_token
-from bot.github.client import Client, expected_shape, route
+from bot.github.client import Client
 from bot.github.read import read_bare_pull
-from bot.local import COMMITCHECKER, CONFIG_IN_REPOSITORY, Choices, commitchecker_policy
-from bot.runtime import Runtime
-from bot.settings import Settings
+from bot.github.repository import read_content
+from bot.visit.gather import Gatherer
+from bot.visit.runtime import Runtime
 
 log = logging.getLogger(__name__)
 
@@ -46,35 +47,21 @@ def dry_run(settings: Settings, repository: str, number: int, chosen: Choices) -
         raise BotError(f"{repository}#{number} is no pull request that these credentials can see ({error})") from None
     if not settings.has_credentials:
         log.info("without a token the conversation is not read, so approvals are not shown")
-    assert facts.report and decision.setting
-    return Findings(f"{repository}#{number}", facts.report, decision.setting, plan=decision.plan)
+    assert facts.report
+    assert decision.context
+    return Findings(f"{repository}#{number}", facts.report, decision.context, plan=decision.plan)
 
 
 def _policy(client: Client, repository: str, number: int, chosen: Choices) -> Policy:
-    policy = chosen.config.repositories.get(repository) if chosen.config else None
-    if not policy:
-        if chosen.config and not chosen.upstream:
+    if chosen.config and repository not in chosen.config.repositories:
+        if not chosen.upstream:
             raise BotError(f"{repository} is not under 'repositories' in the configuration; add it, or pass --upstream")
-        policy = _policy_on_branch(client, repository, read_bare_pull(client, repository, number).base)
-    policy = policy or Policy()
+        chosen = replace(chosen, config=None)
+    base = cache(lambda: read_bare_pull(client, repository, number).base)
+    _, policy = discover_policy(chosen, [repository], lambda path: read_content(client, repository, base(), path))
     upstream = chosen.upstream or policy.upstream
     if not upstream:
         raise BotError(
             f"cannot tell which repository is upstream of {repository}; pass --upstream OWNER/NAME or --config"
         )
     return chosen.override(policy, upstream)
-
-
-def _policy_on_branch(client: Client, repository: str, branch: str) -> Policy | None:
-    def read(path: str) -> bytes:
-        try:
-            with expected_shape():
-                return base64.b64decode(
-                    client.get(route(repository, "contents", *path.split("/")), ref=branch)["content"]
-                )
-        except Refused:
-            return b""
-
-    if data := read(CONFIG_IN_REPOSITORY):
-        return parse_config(data, CONFIG_IN_REPOSITORY).repositories.get(repository)
-    return commitchecker_policy(read(COMMITCHECKER))

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import click
 
+from bot.messages.convention import describe_forms
 from bot.messages.data import report_data
-from bot.messages.forms import forms_in_columns
-from bot.messages.reasons import explain, notes
-from bot.messages.report import Setting, diff_lines, report_markdown, summary
+from bot.messages.report import ReportContext, diff_lines, report_markdown, summary
 from bot.messages.text import Plain, code, counted, printable
+from bot.messages.verdicts import explain, notes
 from bot.picks.model import Judgement, Report, Verdict
-from bot.plan import Plan, without_marker
+from bot.thread.markers import without_marker
+from bot.thread.plan import Plan
 
 _COLOURS = {
     Verdict.ERROR: "magenta",
@@ -28,7 +29,7 @@ class Findings:
     # The range or the pull request.
     name: str
     report: Report
-    setting: Setting
+    context: ReportContext
     # Something to correct that belongs to no one commit.
     problem: str | None = None
     # What the server would do to the pull request.
@@ -39,7 +40,7 @@ def exit_status(findings: Findings, strict: bool) -> int:
     verdict = findings.report.verdict
     if verdict is Verdict.ERROR:
         return 2
-    waiting = verdict is Verdict.NEEDS_APPROVAL and not findings.setting.accepted_by
+    waiting = verdict is Verdict.NEEDS_APPROVAL and not findings.context.accepted_by
     return int(verdict is Verdict.INVALID or bool(findings.problem) or (strict and waiting))
 
 
@@ -53,16 +54,18 @@ def show(findings: Findings, form: str) -> None:
 
 
 def _comments(plan: Plan | None) -> dict[str, str]:
-    return {purpose: without_marker(body) for purpose, body in plan.comments.items() if body} if plan else {}
+    return {purpose: without_marker(body) for purpose, body in _report_first(plan) if body} if plan else {}
+
+
+def _report_first(plan: Plan) -> list[tuple[str, str | None]]:
+    return sorted(plan.comments.items(), key=lambda comment: comment[0] != "report")
 
 
 def _show_json(findings: Findings) -> None:
-    data = report_data(findings.report, bool(findings.setting.accepted_by))
-    if findings.problem:
-        data |= {"validated": False, "problem": findings.problem}
+    data = report_data(findings.report, bool(findings.context.accepted_by), findings.problem)
     if plan := findings.plan:
         data |= {
-            "accepted_by": list(findings.setting.accepted_by),
+            "accepted_by": list(findings.context.accepted_by),
             "labels": sorted(name for name, wanted in plan.labels.items() if wanted),
             "statuses": {name: {"state": s.state, "description": s.description} for name, s in plan.statuses.items()},
             "comments": _comments(plan),
@@ -71,7 +74,7 @@ def _show_json(findings: Findings) -> None:
 
 
 def _show_markdown(findings: Findings) -> None:
-    parts = list(_comments(findings.plan).values()) or [report_markdown(findings.report, findings.setting)]
+    parts = list(_comments(findings.plan).values()) or [report_markdown(findings.report, findings.context)]
     if findings.problem:
         parts.insert(0, f"**Correct this:** {code(findings.problem)}")
     if findings.plan:
@@ -101,9 +104,9 @@ def _show_text(findings: Findings) -> None:
         for line, style in _details(judgement):
             say(_INDENT + printable(line, 2000), style)
     if any(j.reason in ("no-prefix", "absent", "issue") and not j.suggested_subject for j in own):
-        say("\n".join(["", *forms_in_columns(findings.setting.prefixes)]))
+        say("\n".join(["", *describe_forms(findings.context.convention)]))
     if report.judgements:
-        say(f"\n{summary(report, findings.setting.accepted_by)}.", "bold")
+        say(f"\n{summary(report, findings.context.accepted_by)}.", "bold")
     if any(judgement.suggested_subject for judgement in own):
         say("`backport-bot fix` applies the suggested subjects.")
     for purpose, body in _comments(findings.plan).items():

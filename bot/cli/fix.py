@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
+from bot.base.errors import BotError
 from bot.cli import options
-from bot.errors import BotError
 
 
 @click.command()
@@ -26,8 +26,8 @@ def fix(
     """
     from bot.git.objects import commits_between
     from bot.git.rewrite import move_ref, require_no_operation_under_way, reword
-    from bot.messages.reasons import doubt_about_number, explain
     from bot.messages.text import Plain, counted, printable
+    from bot.messages.verdicts import doubt_about_number, explain
     from bot.picks.model import Verdict
 
     with options.workspace(options.choices(config, upstream, upstream_dir, prefixes=prefixes)) as workspace:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from bot.names import repository_name
+from bot.base.names import repository_name
 
 if TYPE_CHECKING:
-    from bot.local import Choices, Workspace
-    from bot.settings import Settings
+    from bot.config.discovery import Choices
+    from bot.config.environment import Settings
+    from bot.workspace.local import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -53,8 +54,8 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Log what would be
 
 
 def start(*, json_logs: bool = False) -> "Settings":
-    from bot import logs
-    from bot.settings import load_settings
+    from bot.base import logs
+    from bot.config.environment import load_settings
 
     settings = load_settings()
     logs.configure(settings.backport_bot_log_level, settings.secrets, as_json=json_logs)
@@ -68,14 +69,14 @@ def choices(
     content: str | None = None,
     prefixes: tuple[str, ...] = (),
 ) -> "Choices":
-    from bot.config_file import load_config
-    from bot.local import Choices
+    from bot.config.discovery import Choices
+    from bot.config.file import load_config
 
     return Choices(load_config(config) if config else None, upstream, upstream_dir, content, prefixes)
 
 
 def workspace(chosen: "Choices") -> "Workspace":
-    from bot.local import Workspace
+    from bot.workspace.local import Workspace
 
     return Workspace(Path.cwd(), start(), chosen)
 

@@ -1,15 +1,10 @@
-import re
 from pathlib import Path
 
 import click
 
+from bot.base.errors import BotError
+from bot.base.references import PullReference, parse_pull_reference, without_credentials
 from bot.cli import options
-from bot.errors import BotError
-
-_PULL = re.compile(
-    r"(?:#|(?P<name>[\w-]+/[\w.-]+)#|https?://(?P<host>[^/@]+)/(?P<linked>[\w-]+/[\w.-]+)/pull/)?"
-    r"(?P<number>[0-9]{1,9})(?(host)(?:[/?#].*)?)"
-)
 
 
 @click.command()
@@ -33,6 +28,7 @@ def pick(
     from bot.git.clone import Clone
     from bot.git.sequence import Sequence
     from bot.git.worktree import WorkTree
+    from bot.workspace.picking import require_clean
 
     if bool(targets) + resume + abort != 1:
         raise click.UsageError("give the pull requests to pick, or --continue, or --abort")
@@ -41,9 +37,9 @@ def pick(
     sequence = Sequence(clone, files)
     if pulls:
         sequence.require_none_under_way()
-        picking.require_clean(clone, files)
+        require_clean(clone, files)
         with options.workspace(options.choices(config, upstream, upstream_dir)) as workspace:
-            picking.report(clone, files, picking.begin(workspace, sequence, pulls, files.committer()))
+            picking.report(clone, files, picking.start(workspace, sequence, pulls, files.committer()))
     elif not (progress := sequence.load()):
         raise BotError("no pick is under way")
     elif resume:
@@ -54,8 +50,8 @@ def pick(
         click.echo(f"Gave up. HEAD has moved since the conflict, so it stays. The pick began at {progress.start[:10]}.")
 
 
-def _parse(target: str) -> re.Match[str]:
-    if match := _PULL.fullmatch(target):
-        return match
-    shown = re.sub(r"//[^/]*@", "//", target)
+def _parse(target: str) -> PullReference:
+    if reference := parse_pull_reference(target):
+        return reference
+    shown = without_credentials(target)
     raise click.UsageError(f"{shown!r} is not a pull request: give its number, OWNER/NAME#N, or its URL")

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from bot.base.errors import BotError
 from bot.cli.options import config_option, dry_run_option, start
-from bot.errors import BotError
 
 if TYPE_CHECKING:
-    from bot.config import Config
+    from bot.config.policy import Config
     from bot.jobs.job import Job
 
 
@@ -41,7 +41,7 @@ def _sweeps(config: "Config") -> list["Job"]:
 
 
 def _jobs_for_event(config: "Config") -> list["Job"]:
-    from bot.github.events import jobs_for
+    from bot.jobs.events import jobs_for
 
     event, path = os.environ.get("GITHUB_EVENT_NAME"), os.environ.get("GITHUB_EVENT_PATH")
     if event in ("schedule", "workflow_dispatch"):
@@ -56,14 +56,14 @@ def _jobs_for_event(config: "Config") -> list["Job"]:
 
 
 def _run(path: Path, dry_run: bool, choose: Callable[["Config"], list["Job"]]) -> None:
-    from bot.config_file import load_config
+    from bot.base.logs import redact
+    from bot.config.file import load_config
     from bot.github.auth import GitHub
     from bot.jobs.direct import run_directly
     from bot.jobs.store import cache_store
-    from bot.logs import redact
     from bot.messages.render import render
     from bot.messages.text import printable
-    from bot.runtime import Runtime
+    from bot.visit.runtime import Runtime
 
     settings, config = start(), load_config(path)
     settings.require_credentials()

@@ -1,1 +1,1 @@
-"""Commands that people type in comments."""
+"""Commands that people type in comments: parsing, declaring and authorising them."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from bot.errors import BotError
+from bot.base.errors import BotError
+from bot.base.names import is_long_lived, is_release_branch
 from bot.git.objects import is_ancestor, is_shallow, read_refs, resolve
 from bot.git.run import Git
-from bot.names import is_long_lived, is_release_branch
 
 
 @dataclass(frozen=True)

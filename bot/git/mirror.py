@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from bot.errors import BotError
+from bot.base.errors import BotError
+from bot.base.locks import file_lock
 from bot.git.objects import existing, read_refs
 from bot.git.run import Git, GitError, create_bare, lines
-from bot.locks import file_lock
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

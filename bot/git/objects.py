@@ -36,6 +36,11 @@ class Commit:
     def parent(self) -> str:
         return self.parents[0] if self.parents else EMPTY_TREE
 
+    @property
+    def span(self) -> tuple[str, str]:
+        """Its own change."""
+        return self.parent, self.sha
+
 
 def iter_commits(git: Git, revisions: Iterable[str], *options: str) -> Iterator[Commit]:
     """The commits that `git log` lists. `^sha` excludes, and no revision gives no commit."""

@@ -1,6 +1,6 @@
 """Creating a branch on GitHub."""
 
-from bot.errors import Refused
+from bot.base.errors import Refused
 from bot.git.mirror import Remote
 from bot.git.run import Git, GitError
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from bot.errors import BotError
+from bot.base.errors import BotError
 from bot.git.objects import Commit
 from bot.git.run import Git
 

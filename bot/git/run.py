@@ -14,7 +14,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import IO
 
-from bot.errors import BotError, Unavailable
+from bot.base.errors import BotError, Unavailable
 
 TIMEOUT_SECONDS = 600
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"

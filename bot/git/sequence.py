@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 
-from bot.errors import BotError
+from bot.base.errors import BotError
 from bot.git.clone import Clone
 from bot.git.objects import Commit, changed_paths, existing, read_commits, resolve, tree_of
 from bot.git.rewrite import require_no_operation_under_way

@@ -1,7 +1,7 @@
 """Trial merges that see several repositories' objects and write to none of them."""
 
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -48,9 +48,10 @@ class Workbench:
         config = {"merge.renames": "true", "merge.directoryRenames": "conflict", "merge.default": "text"}
         return Git(directory, complete, config, _IDENTITY)
 
-    def merge(self, ours: str, theirs: str) -> Merged:
+    def merge(self, ours: str, theirs: str, *, find_renames: bool = True) -> Merged:
+        git = self.git if find_renames else replace(self.git, config={**self.git.config, "merge.renameLimit": "1"})
         options = ("--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories")
-        with self.git.start("merge-tree", *options, ours, theirs) as process:
+        with git.start("merge-tree", *options, ours, theirs) as process:
             tree, *paths = process.stdout.read().split(b"\0")
             process.check(ok=(0, 1))
             if not tree:

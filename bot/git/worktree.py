@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from bot.errors import BotError
+from bot.base.errors import BotError
 from bot.git.objects import decode_path
 from bot.git.run import environment, start
 

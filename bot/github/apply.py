@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from bot.errors import Paused, Refused, Unavailable
+from bot.base.errors import Paused, Refused, Unavailable
 from bot.github.client import Client, route
-from bot.plan import Write
+from bot.thread.plan import Write
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ class Writer:
         self.made: list[Write] = []
         # Writes that lack a permission, which trying again would not give them.
         self.forbidden: list[Write] = []
-        # Actions that GitHub turned down for another reason, with that reason.
+        # Writes that GitHub turned down for another reason, with that reason.
         self.refused: list[tuple[str, str]] = []
 
     def apply(self, stages: Sequence[Sequence[Write]]) -> None:
@@ -34,13 +34,7 @@ class Writer:
             for write, outcome in outcomes:
                 error = outcome.exception()
                 if isinstance(error, Refused) and error.status == 403:
-                    log.warning(
-                        "not allowed to %s, which needs '%s: write': %s",
-                        write.description,
-                        write.permission,
-                        error,
-                    )
-                    self.forbidden.append(write)
+                    self._note_refusal(write, error)
                 elif error:
                     failures.append(error)
                 else:
@@ -60,12 +54,17 @@ class Writer:
         try:
             self.perform(action)
         except Refused as error:
-            if lacks_permission(error):
-                self.forbidden.append(action)
-            elif error.status == 409 or "was modified" in str(error):
+            if error.status == 409 or "was modified" in str(error):
                 raise Unavailable(str(error)) from None
-            else:
-                self.refused.append((action.description, str(error).partition(": ")[2] or str(error)))
+            self._note_refusal(action, error)
+
+    def _note_refusal(self, write: Write, error: Refused) -> None:
+        if lacks_permission(error):
+            log.warning("not allowed to %s, which needs '%s: write': %s", write.description, write.permission, error)
+            self.forbidden.append(write)
+        else:
+            log.warning("GitHub would not let me %s: %s", write.description, error)
+            self.refused.append((write.description, str(error).partition(": ")[2] or str(error)))
 
     def _reserve(self, count: int) -> None:
         # A job that has begun to write may finish, or it could be cut off at the same place for ever.

@@ -8,11 +8,11 @@ from datetime import datetime
 from github import Auth
 from pydantic import SecretStr
 
-from bot.errors import BotError, Refused
+from bot.base.errors import BotError, Refused
+from bot.config.environment import Settings
 from bot.github.client import Client, Credential, expected_shape, route
 from bot.github.limits import Limits
 from bot.github.transport import Transport
-from bot.settings import Settings
 
 # Long enough for a fetch that starts just before a token ends.
 _RENEW_EARLY_SECONDS = 600
@@ -32,7 +32,8 @@ class _Fixed:
 class _App:
     def __init__(self, settings: Settings) -> None:
         path = settings.github_app_private_key_file
-        assert path and settings.github_app_id
+        assert path
+        assert settings.github_app_id
         try:
             self._signer = Auth.AppAuth(settings.github_app_id.strip(), path.read_text(encoding="utf-8-sig"))
             self.auth()

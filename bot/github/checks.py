@@ -3,10 +3,10 @@
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
+from bot.base.names import COMMITS_STATUS, READY_STATUS
 from bot.github.client import Client, Json, expected_shape, route
 from bot.github.read import seconds
-from bot.model import Check, CheckState, Run, Thread
-from bot.names import COMMITS_STATUS, READY_STATUS
+from bot.thread.model import Check, CheckState, Run, Thread
 
 _STATUS_STATES: dict[str, CheckState] = {"success": "passed", "pending": "running"}
 
@@ -50,7 +50,7 @@ def _jobs(shape: Json, jobs: list[Json]) -> list[Check]:
     unexplained = run.state in ("running", "failed") and all(check.state != run.state for check in checks)
     if unexplained and run.state == "running":
         checks = [check for check in checks if check.state != "failed"]
-    return [*checks, *[whole] * unexplained]
+    return [*checks, whole] if unexplained else checks
 
 
 def _state(shape: Json) -> CheckState:

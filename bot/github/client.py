@@ -9,10 +9,10 @@ from urllib.parse import quote, urlencode
 
 from github import Auth
 
-from bot.errors import Refused, Unavailable
+from bot.base.errors import Refused, Unavailable
+from bot.config.environment import Settings
 from bot.github.limits import Limits
 from bot.github.transport import Response, Transport
-from bot.settings import Settings
 
 Json = dict[str, Any]
 PAGE = 100

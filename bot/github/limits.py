@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Mapping
 
-from bot.errors import Paused
+from bot.base.errors import Paused
 
 
 class Limits:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from bot.github.client import Client, Json, expected_shape, owner_and_name
 from bot.github.queries import query
-from bot.github.read import pulse_of, seconds
+from bot.github.read import fingerprint_of, seconds
 
 
 @dataclass(frozen=True)
@@ -22,17 +22,17 @@ def open_heads(client: Client, repository: str) -> list[Head]:
         return [Head(n["number"], n["headRefOid"], n["baseRefName"]) for n in _walk(client, "Heads", repository)]
 
 
-def open_pulses(client: Client, repository: str, *, checks: bool) -> dict[int, str]:
+def open_fingerprints(client: Client, repository: str, *, checks: bool) -> dict[int, str]:
     with expected_shape():
-        return {node["number"]: pulse_of(node) for node in _walk(client, "OpenPulls", repository, checks=checks)}
+        return {node["number"]: fingerprint_of(node) for node in _walk(client, "OpenPulls", repository, checks=checks)}
 
 
-def pulses_since(
+def fingerprints_since(
     client: Client, repository: str, which: Literal["ClosedPulls", "OpenIssues"], since: float
 ) -> dict[int, str]:
     with expected_shape():
         recent = takewhile(lambda node: seconds(node["updatedAt"]) >= since, _walk(client, which, repository))
-        return {node["number"]: pulse_of(node) for node in recent}
+        return {node["number"]: fingerprint_of(node) for node in recent}
 
 
 def _walk(client: Client, name: str, repository: str, **variables: object) -> Iterator[Json]:

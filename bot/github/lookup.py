@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from bot.errors import BotError, Refused, Unavailable
+from bot.base.errors import BotError, Refused, Unavailable
+from bot.base.names import LARGEST_NUMBER
 from bot.github.client import PAGE, Client, Json, expected_shape, owner_and_name, route
-from bot.names import LARGEST_NUMBER
 from bot.upstream.model import State, UpstreamPull
 
 T = TypeVar("T")

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
-from bot.errors import BotError
+from bot.base.errors import BotError
 from bot.github.client import Client, expected_shape, route
-from bot.model import People
+from bot.thread.model import People
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 from bot.github.client import Client, Json, expected_shape, owner_and_name, route
 from bot.github.queries import query
-from bot.model import Event, Post, Status, Thread
+from bot.thread.model import Event, Post, Status, Thread
 
 # A team that was asked to review is an error for credentials that may not read the organisation's members.
 _MAY_BE_HIDDEN = ("requestedReviewer",)
-_PULSE = (
+_FINGERPRINTED = (
     "state",
     "updatedAt",
     "isDraft",
@@ -27,8 +27,8 @@ _PULSE = (
 )
 
 
-def pulse_of(node: Json) -> str:
-    keys = _PULSE if node.get("state") == "OPEN" else ("state", "updatedAt", "commentCount")
+def fingerprint_of(node: Json) -> str:
+    keys = _FINGERPRINTED if node.get("state") == "OPEN" else ("state", "updatedAt", "commentCount")
     return hashlib.sha256(json.dumps([node.get(key) for key in keys], sort_keys=True).encode()).hexdigest()[:32]
 
 
@@ -76,7 +76,7 @@ def read_thread(
             private=data["repository"]["isPrivate"],
             default_branch=(data["repository"]["defaultBranchRef"] or {}).get("name", ""),
             closed_at=seconds(node["closedAt"]) if node["closedAt"] else None,
-            pulse=pulse_of(node),
+            fingerprint=fingerprint_of(node),
         )
         return _with_pull_fields(client, thread, data["repository"]) if is_pull else thread, me
 

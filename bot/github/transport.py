@@ -11,7 +11,7 @@ from github import Auth, Github, GithubException
 from github.Requester import Requester
 
 from bot import __version__
-from bot.errors import Unavailable
+from bot.base.errors import Unavailable
 
 API_VERSION = "2022-11-28"
 TIMEOUT_SECONDS = 30

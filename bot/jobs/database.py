@@ -8,7 +8,7 @@ from pydantic import SecretStr
 from sqlalchemy import make_url
 from sqlalchemy.exc import SQLAlchemyError
 
-from bot.errors import BotError
+from bot.base.errors import BotError
 from bot.jobs.queue import migrate
 from bot.jobs.store import Store, sqlite_url
 

@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bot import logs
-from bot.errors import BotError, Paused
+from bot.base import logs
+from bot.base.errors import BotError, Paused
 from bot.jobs.job import Job
 from bot.jobs.store import Store
 from bot.jobs.tasks import perform
-from bot.plan import without_marker
-from bot.reconcile import mark_unchecked
-from bot.runtime import Runtime
+from bot.thread.markers import without_marker
+from bot.visit.reconcile import mark_unchecked
+from bot.visit.runtime import Runtime
 
 log = logging.getLogger(__name__)
 

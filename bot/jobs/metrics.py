@@ -5,7 +5,7 @@ import time
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from bot.jobs.job import Job
-from bot.reconcile import Outcome
+from bot.visit.reconcile import Outcome
 
 
 class Metrics:

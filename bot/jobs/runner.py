@@ -6,15 +6,15 @@ import time
 import uuid
 from contextlib import suppress
 
-from bot import logs
-from bot.errors import BotError, Paused
+from bot.base import logs
+from bot.base.errors import BotError, Paused
 from bot.jobs.job import Job
 from bot.jobs.metrics import Metrics
 from bot.jobs.queue import Queue
 from bot.jobs.store import Failure, Store
 from bot.jobs.tasks import Result, perform
-from bot.reconcile import mark_unchecked
-from bot.runtime import Runtime
+from bot.visit.reconcile import mark_unchecked
+from bot.visit.runtime import Runtime
 
 log = logging.getLogger(__name__)
 

@@ -6,16 +6,16 @@ import time
 import uuid
 from collections.abc import Callable
 
-from bot.config_file import WatchedConfig
-from bot.errors import BotError
+from bot.base.errors import BotError
+from bot.config.file import WatchedConfig
 from bot.git.mirror import remove_unused_mirrors
 from bot.jobs.job import Job
 from bot.jobs.metrics import Metrics
 from bot.jobs.queue import Queue
 from bot.jobs.runner import MOST_ATTEMPTS, Runner
 from bot.jobs.store import Failure, Store
-from bot.runtime import Runtime
-from bot.sources import Sources
+from bot.visit.runtime import Runtime
+from bot.workspace.sources import Sources
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from bot.errors import BotError
+from bot.base.errors import BotError
 
 FORMAT = 1
 
@@ -23,7 +23,7 @@ _threads = sa.Table(
     sa.Column("repository", sa.Text, primary_key=True),
     sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("is_open_pull", sa.Boolean, nullable=False),
-    sa.Column("pulse", sa.Text, nullable=False),
+    sa.Column("pulse", sa.Text, nullable=False, key="fingerprint"),
     sa.Column("watch", sa.Text, nullable=False),
     sa.Column("due", sa.Double),
     sa.Column("seen", sa.Double, nullable=False),
@@ -56,7 +56,7 @@ class Remembered:
     number: int
     is_open_pull: bool
     # Empty unless the thread was left with nothing to do.
-    pulse: str
+    fingerprint: str
     # What its verdicts took from upstream; see `watch`.
     watch: dict[str, str]
     due: float | None
@@ -121,7 +121,7 @@ class Store:
         self._upsert(_threads, vars(thread) | {name: json.dumps(value) for name, value in encoded.items()})
 
     def unsettle(self, repository: str, number: int) -> None:
-        self._run(_threads.update().where(*_one_thread(repository, number)).values(pulse=""))
+        self._run(_threads.update().where(*_one_thread(repository, number)).values(fingerprint=""))
 
     def threads(self, repository: str) -> dict[int, Remembered]:
         columns = [column for column in _threads.c if column.name != "details"]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bot.messages.data import report_data
-from bot.reconcile import Outcome
+from bot.visit.reconcile import Outcome
 
 
 def summary_of(outcome: Outcome) -> dict[str, Any]:

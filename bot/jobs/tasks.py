@@ -3,18 +3,20 @@
 import time
 from dataclasses import dataclass, field
 
-from bot.errors import Refused
+from bot.base.errors import Refused
+from bot.features.registry import enabled
 from bot.github.listing import open_heads
 from bot.github.read import read_thread
+from bot.github.writes import comment_writes
 from bot.jobs.job import Job
 from bot.jobs.store import Remembered, Store
 from bot.jobs.summary import details_of, summary_of
-from bot.jobs.sweep import pulse_suffix, threads_to_visit
+from bot.jobs.sweep import policy_fingerprint, threads_to_visit
 from bot.jobs.watch import watched
 from bot.messages.render import render
-from bot.plan import comment_writes, with_marker
-from bot.reconcile import Outcome, reconcile, report_on_merge_group
-from bot.runtime import Runtime
+from bot.thread.markers import with_marker
+from bot.visit.reconcile import Outcome, reconcile, report_on_merge_group
+from bot.visit.runtime import Runtime
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,8 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
 
     def may_close() -> bool:
         sweep = f"closures {job.repository} {job.created}"
-        return job.caused_by == "sweep" and store.claim(sweep, policy.lifecycle.closures_per_sweep)
+        most = sum(feature.closures(policy) for feature in enabled(policy))
+        return job.caused_by == "sweep" and store.claim(sweep, most)
 
     try:
         outcome = reconcile(
@@ -80,7 +83,7 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
         job.repository,
         job.number,
         is_open_pull=thread.is_pull and thread.state == "open",
-        pulse=thread.pulse + pulse_suffix(config, job.repository) if outcome.settled else "",
+        fingerprint=thread.fingerprint + policy_fingerprint(config, job.repository) if outcome.settled else "",
         watch=watched(report) if report else {},
         due=plan.due,
         seen=time.time(),

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from bot.picks.model import Report, Verdict
-from bot.sources import Sources
 from bot.upstream.history import LaterCommit
 from bot.upstream.model import UpstreamPull
+from bot.workspace.sources import Sources
 
 
 def watched(report: Report) -> dict[str, str]:

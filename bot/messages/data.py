@@ -2,21 +2,23 @@
 
 from typing import Any
 
-from bot.messages.reasons import explain, notes
 from bot.messages.text import Plain
-from bot.picks.compare import Comparison, Excerpt
+from bot.messages.verdicts import explain, notes
+from bot.picks.compare.classify import Comparison, Excerpt
 from bot.picks.model import Judgement, Report, Verdict
 
 VERSION = 1
 
 
-def report_data(report: Report, accepted: bool = False) -> dict[str, Any]:
-    return {
+def report_data(report: Report, accepted: bool = False, problem: str | None = None) -> dict[str, Any]:
+    """`problem` is something to correct that belongs to no one commit."""
+    data = {
         "version": VERSION,
         "validated": report.verdict is Verdict.VALID or (accepted and report.verdict is Verdict.NEEDS_APPROVAL),
         "upstream": report.upstream,
         "commits": [_commit(judgement) for judgement in report.judgements],
     }
+    return data | {"validated": False, "problem": problem} if problem else data
 
 
 def _commit(judgement: Judgement) -> dict[str, Any]:

@@ -4,23 +4,25 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.messages.forms import forms
-from bot.messages.reasons import explain, notes
+from bot.config.policy import Policy
+from bot.conventions import convention_of
+from bot.conventions.model import Convention
 from bot.messages.render import render
 from bot.messages.text import Markdown, counted, listed, printable, status_text
-from bot.picks.compare import Excerpt
+from bot.messages.verdicts import explain, notes
+from bot.picks.compare.classify import Excerpt
 from bot.picks.model import Judgement, Report, Verdict
-from bot.plan import COMMENT_LIMIT
+from bot.thread.markers import COMMENT_LIMIT
 
 _LONGEST_SUBJECT = 1000
 _MOST_REWORDINGS = 20
 
 
 @dataclass(frozen=True)
-class Setting:
+class ReportContext:
     """Where a report is shown, and what goes with it there."""
 
-    voice: Markdown
+    markup: Markdown
     fork: str | None = None
     author: str | None = None
     prefixes: Sequence[str] = ()
@@ -34,6 +36,10 @@ class Setting:
     # Release notes that picks inherit, as (link to the pull request, its lines).
     release_notes: Sequence[tuple[str, Sequence[str]]] = ()
 
+    @property
+    def convention(self) -> Convention:
+        return convention_of(Policy(prefixes=tuple(self.prefixes)))
+
 
 @dataclass(frozen=True)
 class _Detail:
@@ -44,10 +50,10 @@ class _Detail:
     problems: int = 10_000
 
 
-def report_markdown(report: Report, setting: Setting) -> str:
+def report_markdown(report: Report, context: ReportContext) -> str:
     text = ""
     for detail in _less_and_less():
-        text = _render(report, setting, detail)
+        text = _render(report, context, detail)
         if len(text) <= COMMENT_LIMIT:
             break
     return text
@@ -84,17 +90,17 @@ def _less_and_less() -> Iterator[_Detail]:
         yield replace(detail, problems=problems)
 
 
-def _render(report: Report, setting: Setting, detail: _Detail) -> str:
+def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
     def entry(judgement: Judgement) -> dict[str, object]:
         comparison, suggestion = judgement.comparison, judgement.suggested_subject
         shown = comparison if detail.diff_lines else None
         return {
-            "link": setting.voice.commit(setting.fork, judgement.commit.sha),
+            "link": context.markup.commit(context.fork, judgement.commit.sha),
             "subject": judgement.commit.subject,
-            "reason": explain(judgement, setting.voice),
-            "notes": notes(judgement, setting.voice),
+            "reason": explain(judgement, context.markup),
+            "notes": notes(judgement, context.markup),
             "suggestion": suggestion,
-            "accepters": setting.accepters.get(judgement.commit.sha, ()),
+            "accepters": context.accepters.get(judgement.commit.sha, ()),
             "foreign": diff_lines(shown.foreign, detail.diff_lines) if shown else [],
             "omitted": diff_lines(shown.omitted, detail.diff_lines) if shown and not shown.same_bump else [],
         }
@@ -103,7 +109,7 @@ def _render(report: Report, setting: Setting, detail: _Detail) -> str:
     for verdict in Verdict:
         judgements = [j for j in report.having(verdict) if not j.evidence.in_upstream]
         valid = verdict is Verdict.VALID
-        worth = [j for j in judgements if not valid or detail.plain_valid or _has_more_to_say(j, setting)]
+        worth = [j for j in judgements if not valid or detail.plain_valid or _has_more_to_say(j, context)]
         shown = worth[: detail.valid if valid else detail.problems]
         sections[verdict.value] = {"entries": list(map(entry, shown)), "count": len(judgements)}
     invalid = report.having(Verdict.INVALID)
@@ -113,25 +119,25 @@ def _render(report: Report, setting: Setting, detail: _Detail) -> str:
     return render(
         "report",
         verdict=report.verdict.value,
-        setting=setting,
+        context=context,
         sections=sections,
         upstream_commits=sum(judgement.evidence.in_upstream for judgement in report.judgements),
-        forms=forms(setting.prefixes) if len(to_reword) > len(rewordable) else (),
+        forms=context.convention.forms() if len(to_reword) > len(rewordable) else (),
         can_fix=bool(rewordable),
         commands=_git_commands(report, to_reword) if to_reword else [],
-        fix_command=_fix_command(report, setting),
+        fix_command=_fix_command(report, context),
         longest=_LONGEST_SUBJECT,
     )
 
 
-def _has_more_to_say(judgement: Judgement, setting: Setting) -> bool:
+def _has_more_to_say(judgement: Judgement, context: ReportContext) -> bool:
     adapted = judgement.comparison and judgement.comparison.content == "adapted"
-    return bool(adapted or notes(judgement, setting.voice))
+    return bool(adapted or notes(judgement, context.markup))
 
 
-def _fix_command(report: Report, setting: Setting) -> str:
+def _fix_command(report: Report, context: ReportContext) -> str:
     upstream = ["--upstream", report.upstream] if report.upstream else []
-    return shlex.join(["backport-bot", "fix", *upstream, *(x for p in setting.prefixes for x in ("--prefix", p))])
+    return shlex.join(["backport-bot", "fix", *upstream, *(x for p in context.prefixes for x in ("--prefix", p))])
 
 
 def _git_commands(report: Report, to_reword: list[Judgement]) -> list[str]:

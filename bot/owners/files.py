@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import re2
 
-from bot.errors import BotError
-from bot.yaml_file import TextLoader, parse_yaml
+from bot.base.errors import BotError
+from bot.base.yaml_file import TextLoader, parse_yaml
 
 Role = Literal["approvers", "reviewers", "required_reviewers", "labels"]
 Aliases = Mapping[str, frozenset[str]]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from bot.config import OwnersOptions
-from bot.errors import BotError
+from bot.base.errors import BotError
+from bot.config.policy import OwnersOptions
 from bot.git.objects import existing, iter_blobs
 from bot.git.run import Git
 from bot.owners.files import Aliases, OwnersFile, parse_aliases, parse_owners

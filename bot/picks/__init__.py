@@ -1,1 +1,1 @@
-"""Judging commits against upstream."""
+"""Making picks, and judging commits against upstream."""

@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from bot.config import Policy
-from bot.errors import BotError, Unavailable
+from bot.base.errors import BotError, Unavailable
+from bot.config.policy import Policy
+from bot.conventions import convention_of
 from bot.git.mirror import is_damage
 from bot.git.objects import Commit, iter_blobs
 from bot.git.run import Git
 from bot.git.workbench import Workbench
-from bot.picks import dependencies
-from bot.picks.comparer import Case, Comparer
-from bot.picks.mend import read_subject
+from bot.picks.compare import dependencies
+from bot.picks.compare.comparer import Case, Comparer
+from bot.picks.compare.paths import PathRules
 from bot.picks.model import Evidence, Report
 from bot.picks.origin import OriginFinder
-from bot.picks.paths import PathRules
 from bot.picks.verdict import is_fixup, judge, settles_origin
 from bot.upstream.source import Upstream
 
@@ -53,17 +53,19 @@ def examine(fork: Fork, commits: Sequence[Commit], policy: Policy, upstream_for:
             except sqlite3.Error as error:
                 upstream.close(damaged=True)
                 raise Unavailable(f"the index of upstream's history failed and will be rebuilt: {error}") from None
-    return Report(tuple(judge(evidence, policy.content) for evidence in everything), policy.upstream)
+    return Report(
+        tuple(judge(evidence, policy.content, convention_of(policy)) for evidence in everything), policy.upstream
+    )
 
 
 def cited_numbers(subjects: Iterable[str], policy: Policy) -> set[int]:
     """The main upstream's pull requests that `examine` will ask for."""
-    claims = filter(None, (read_subject(subject, policy.prefixes, policy.upstream).claim for subject in subjects))
+    claims = filter(None, (convention_of(policy).read(subject).claim for subject in subjects))
     return {claim.number for claim in claims if claim.number and not claim.repository and not claim.revert}
 
 
 def _first_look(commit: Commit, policy: Policy) -> Evidence:
-    reading = read_subject(commit.subject, policy.prefixes, policy.upstream)
+    reading = convention_of(policy).read(commit.message)
     named = reading.claim.repository if reading.claim and not commit.is_merge else None
     if not named:
         return Evidence(commit, reading, policy.upstream or UNNAMED)

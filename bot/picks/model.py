@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
+from bot.conventions.model import Reading
 from bot.git.objects import Commit
-from bot.picks.compare import Comparison
-from bot.picks.mend import Reading
+from bot.picks.compare.classify import Comparison
 from bot.picks.origin import Origin
 from bot.upstream.history import LaterCommit
 from bot.upstream.model import UpstreamPull

@@ -4,12 +4,12 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 
-from bot.errors import Unavailable
+from bot.base.errors import Unavailable
+from bot.conventions.model import Reading
 from bot.git.objects import Commit
 from bot.git.run import EMPTY_TREE
-from bot.picks.compare import LEAST_SHARE, Comparison
-from bot.picks.comparer import Case, Comparer
-from bot.picks.mend import Reading
+from bot.picks.compare.classify import LEAST_SHARE, Comparison
+from bot.picks.compare.comparer import Case, Comparer
 from bot.picks.search import LineSearch
 from bot.upstream.history import Entry
 from bot.upstream.model import Landing

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from bot.git.objects import iter_blobs
 from bot.git.patches import FileChange, Patch
-from bot.picks.overlap import exact_lines
+from bot.picks.compare.overlap import exact_lines
 from bot.upstream.history import Touch
 from bot.upstream.source import Upstream
 

@@ -1,25 +1,24 @@
 """From evidence to a verdict. No I/O."""
 
 import re
-from dataclasses import replace
 
-from bot.picks.compare import Comparison
+from bot.conventions import DEFAULT_CONVENTION
+from bot.conventions.model import Convention
+from bot.picks.compare.classify import Comparison
 from bot.picks.model import Evidence, Judgement, Reason, Verdict
 from bot.picks.origin import Origin
-from bot.picks.subject import Claim
 
 # To overrule what the author wrote, another pull request must have nearly all of the commit's lines.
 CONVINCING_SHARE = 0.8
 
 _FIXUP = re.compile(r"(fixup|squash|amend)! ")
-_NUMBER_SUFFIX = re.compile(r"\s*\(#(\d{1,10})\)$")
 
 
-def judge(evidence: Evidence, content_policy: str) -> Judgement:
+def judge(evidence: Evidence, content_policy: str, convention: Convention = DEFAULT_CONVENTION) -> Judgement:
     if evidence.in_upstream:
         return Judgement(evidence, Verdict.VALID, "upstream-commit")
     verdict, reason = _decide(evidence, content_policy)
-    suggestion = _suggestion(evidence)
+    suggestion = _suggestion(evidence, convention)
     if evidence.commit.has_root_author and verdict not in (Verdict.ERROR, Verdict.INVALID):
         verdict, reason = Verdict.INVALID, "root-author"
     return Judgement(evidence, verdict, reason, suggestion)
@@ -105,15 +104,8 @@ def _overrules(origin: Origin, evidence: Evidence) -> bool:
     return settles_origin(origin.comparison)
 
 
-def _suggestion(evidence: Evidence) -> str | None:
-    reading = evidence.reading
+def _suggestion(evidence: Evidence, convention: Convention) -> str | None:
     if evidence.commit.is_merge or is_fixup(evidence):
         return None
-    if number := _other_number(evidence):
-        title = reading.title
-        if (suffix := _NUMBER_SUFFIX.search(title[-40:])) and int(suffix[1]) == number:
-            title = title.removesuffix(suffix[0])
-        # Origins are looked for in the repository that the subject cites.
-        cited = reading.claim if reading.claim and reading.claim.kind == "pick" else Claim("pick", title)
-        return str(replace(cited, number=number, title=title))
-    return str(reading.claim) if reading.claim and not reading.well_formed else None
+    number = _other_number(evidence)
+    return convention.corrected(evidence.reading, number) if number else evidence.reading.repaired

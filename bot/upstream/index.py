@@ -6,10 +6,10 @@ import sqlite3
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
+from bot.base.locks import file_lock
 from bot.git.objects import existing, iter_commits
 from bot.git.patches import iter_changed_files
 from bot.git.run import EMPTY_TREE, Git, lines
-from bot.locks import file_lock
 from bot.upstream.mentions import mentions, plain_title, pull_number
 from bot.upstream.tips import Tips
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from bot.names import LARGEST_NUMBER
+from bot.base.names import LARGEST_NUMBER
 from bot.upstream.model import UpstreamPull
 
 

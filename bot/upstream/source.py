@@ -8,11 +8,11 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from bot.errors import BotError
+from bot.base.errors import BotError
+from bot.base.names import LARGEST_NUMBER
 from bot.git.mirror import Mirror, Remote
 from bot.git.objects import Commit, existing, is_shallow, iter_commits, merge_base, read_refs
 from bot.git.run import EMPTY_TREE, Git, GitError
-from bot.names import LARGEST_NUMBER
 from bot.upstream.history import Entry, History
 from bot.upstream.index import Index
 from bot.upstream.memory import MergedPulls

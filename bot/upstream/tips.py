@@ -4,13 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from bot.errors import BotError
+from bot.base.errors import BotError
+from bot.base.names import RELEASES, is_release_branch
 from bot.git.objects import read_refs
 from bot.git.run import Git
-from bot.names import is_release_branch
-
-# Among the patterns for branches, this one stands for every name like a release's.
-RELEASES = "<releases>"
 
 
 @dataclass(frozen=True)

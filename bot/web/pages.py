@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from flask import Blueprint, Response, abort, redirect, render_template, request
 from werkzeug.wrappers import Response as Redirect
 
-from bot.commands.registry import COMMANDS
+from bot.base.names import LARGEST_NUMBER
+from bot.features.registry import COMMANDS
 from bot.jobs.service import Service
 from bot.jobs.store import Remembered
 from bot.messages.text import printable, pull_url
-from bot.names import LARGEST_NUMBER
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 

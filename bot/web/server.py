@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
-from bot.config_file import WatchedConfig
-from bot.errors import BotError
-from bot.locks import file_lock
-from bot.settings import Settings
+from bot.base.errors import BotError
+from bot.base.locks import file_lock
+from bot.config.environment import Settings
+from bot.config.file import WatchedConfig
 
 if TYPE_CHECKING:
     from flask import Flask
@@ -62,7 +62,7 @@ def serve(settings: Settings, options: Options) -> None:
             "listening on %s port %d%s",
             options.host,
             listener.getsockname()[1],
-            " (dry run)" * options.dry_run,
+            " (dry run)" if options.dry_run else "",
         )
         _Gunicorn(settings, config, url, listener.detach(), options.dry_run).run()
 
@@ -114,7 +114,7 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
         from bot.github.auth import GitHub
         from bot.jobs.service import Service
         from bot.jobs.store import Store
-        from bot.runtime import Runtime
+        from bot.visit.runtime import Runtime
         from bot.web.app import create_app
 
         # A delivery gives up the interpreter at each database call, and must not wait 5 ms for busy jobs every time.

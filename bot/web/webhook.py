@@ -9,9 +9,9 @@ from urllib.parse import parse_qs
 
 from flask import Blueprint, Response, request
 
-from bot import logs
-from bot.errors import BotError
-from bot.github.events import jobs_for
+from bot.base import logs
+from bot.base.errors import BotError
+from bot.jobs.events import jobs_for
 from bot.jobs.service import Service
 
 log = logging.getLogger(__name__)

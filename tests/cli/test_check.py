@@ -21,8 +21,11 @@ def test_offline_exit_statuses_and_formats(world, hub):
     assert check(world, clone, *offline, "--strict", "-start", "HEAD~2", "--end", "HEAD")[0] == 1
     git(clone, "commit", "--allow-empty", "-m", "carry: [bold]Pin\x1b[2J")
     text, markdown = (world.run("check", *offline, "--format", form, cwd=clone) for form in ("text", "markdown"))
-    assert text.returncode == 1 and "UPSTREAM: <carry>: [bold]Pin" in text.stdout and "\x1b" not in text.stdout
-    assert "must be corrected" in markdown.stdout and not hub.calls
+    assert text.returncode == 1
+    assert "UPSTREAM: <carry>: [bold]Pin" in text.stdout
+    assert "\x1b" not in text.stdout
+    assert "must be corrected" in markdown.stdout
+    assert not hub.calls
 
 
 def test_the_base_may_be_a_release_branch_but_never_the_pushed_copy(world):
@@ -58,7 +61,8 @@ def test_expected_merge_base(world):
         files = {"commitchecker.yaml": f"{COMMITCHECKER}expectedMergeBase: {expected}\n"}
         clone = world.clone(("UPSTREAM: <drop>: Configure", files), name=name)
         done = world.run("check", "--upstream-dir", world.upstream.path, cwd=clone)
-        assert (done.returncode, right in done.stderr) == (status, bool(status))
+        assert done.returncode == status
+        assert (right in done.stderr) == (bool(status))
 
 
 def test_what_cannot_be_checked_is_exit_2_with_the_remedy(world, hub):
@@ -88,7 +92,8 @@ def test_a_pull_request_without_a_token(world, hub):
     world.credentials = hub.anonymous_env
     url = f"{hub.url}/acme/widgets/pull/{pull.number}/files"
     assert check(world, None, url) == (1, ["valid", "needs-approval", "invalid"])
-    assert not hub.writes and not any(call.user for call in hub.calls)
+    assert not hub.writes
+    assert not any(call.user for call in hub.calls)
 
 
 def test_the_token_of_gh_is_borrowed(world, hub):
@@ -98,7 +103,8 @@ def test_the_token_of_gh_is_borrowed(world, hub):
     pull, world.credentials = world.open(world.pick(1)), hub.anonymous_env
     path = {"PATH": f"{world.folder}{os.pathsep}{os.environ['PATH']}"}
     assert check(world, None, f"acme/widgets#{pull.number}", "--config", world.config, env=path) == (0, ["valid"])
-    assert all(call.user for call in hub.calls) and not hub.writes
+    assert all(call.user for call in hub.calls)
+    assert not hub.writes
 
 
 def test_fix_changes_subjects_only_and_can_be_undone(world):
@@ -113,12 +119,15 @@ def test_fix_changes_subjects_only_and_can_be_undone(world):
     unchanged, fix = git(clone, *facts), ("fix", "--upstream-dir", world.upstream.path)
 
     assert "--yes" in world.run(*fix, cwd=clone).stderr
-    assert world.run(*fix, cwd=clone, stdin="n\n").returncode == 1 and git(clone, "rev-parse", "HEAD") == before
+    assert world.run(*fix, cwd=clone, stdin="n\n").returncode == 1
+    assert git(clone, "rev-parse", "HEAD") == before
     done = world.run(*fix, cwd=clone, stdin="y\n")
     subjects = git(clone, "log", "-3", "--reverse", "--format=%s").splitlines()
     assert subjects == ["UPSTREAM: 1: Caf\ufffd", "UPSTREAM: <carry>: Pin", CARRY[0]]
-    assert git(clone, *facts) == unchanged and git(clone, "status", "--short") == "M README.md"
-    assert "git push --force-with-lease origin work" in done.stdout and not (world.folder / "hook-ran").exists()
+    assert git(clone, *facts) == unchanged
+    assert git(clone, "status", "--short") == "M README.md"
+    assert "git push --force-with-lease origin work" in done.stdout
+    assert not (world.folder / "hook-ran").exists()
     git(clone, *done.stdout.partition("To undo: git ")[2].splitlines()[0].split())
     assert git(clone, "rev-parse", "HEAD") == before
 
@@ -162,7 +171,8 @@ def test_fix_leaves_alone_what_has_landed_and_the_forks_own_prefixes(world):
 def test_fix_says_when_the_mended_number_is_no_pull_request(world):
     clone = world.clone(("UPSTREAM: #3 Fix", module("x")))
     done = world.run("fix", "--yes", "--upstream", "upstream/widgets", cwd=clone)
-    assert done.returncode == 1 and "no pull request" in done.stdout
+    assert done.returncode == 1
+    assert "no pull request" in done.stdout
 
 
 def test_the_dry_run_uses_the_policy_on_the_base(world):

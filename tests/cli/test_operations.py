@@ -3,7 +3,7 @@
 import json
 import sys
 
-from bot.github.permissions import VALIDATION
+from bot.features.registry import needs_of
 from tests.repos import git
 from tests.world import CARRY
 
@@ -26,14 +26,17 @@ def test_handle_binds_a_sign_off_without_any_database(world, hub):
     world.configure(features=["approve"])
     pull = world.open(CARRY)
     opened = hub.deliveries[-1][1]
-    assert handle(world, "pull_request_target", opened, "--dry-run").returncode == 0 and not hub.writes
-    assert handle(world, "pull_request_target", opened).returncode == 0 and pull.status() == "pending"
+    assert handle(world, "pull_request_target", opened, "--dry-run").returncode == 0
+    assert not hub.writes
+    assert handle(world, "pull_request_target", opened).returncode == 0
+    assert pull.status() == "pending"
     assert "Brand the console" in (world.folder / "summary").read_text()
     hub.tick()
     pull.comment("maintainer", "/approve")
     world.fork.land(("Elsewhere", {"other": "x\n"}))
     pull.push(world.branch(CARRY))
-    assert handle(world, "schedule", {}).returncode == 0 and pull.status() == "success"
+    assert handle(world, "schedule", {}).returncode == 0
+    assert pull.status() == "success"
     assert "pull_request.number" in handle(world, "pull_request", opened | {"pull_request": {}}).stderr
 
 
@@ -41,7 +44,9 @@ def test_sweep_goes_on_after_a_failure_and_reports_it(world, hub):
     stuck, fine = world.open(CARRY), world.open(world.pick(1))
     hub.fail(f'"number": {stuck.number},')
     done = world.run("sweep", "--config", world.config)
-    assert (done.returncode, stuck.status(), fine.status()) == (2, "error", "success")
+    assert done.returncode == 2
+    assert stuck.status() == "error"
+    assert fine.status() == "success"
     assert f"error: acme/widgets#{stuck.number}" in done.stderr
 
 
@@ -52,18 +57,21 @@ def test_doctor_names_each_problem_with_its_remedy(world, hub):
 
     assert doctor()[0] == 0
     world.configure(other_upstreams=["upstream/gone"])
-    assert doctor()[0] == 1 and "BACKPORT_BOT_UPSTREAM_TOKEN" in doctor()[1]
+    assert doctor()[0] == 1
+    assert "BACKPORT_BOT_UPSTREAM_TOKEN" in doctor()[1]
 
-    world.credentials, hub.app_permissions = hub.app_env, dict(VALIDATION.permissions)
+    world.credentials, hub.app_permissions = hub.app_env, dict(needs_of([]).permissions)
     world.fork.land(("Owners", {"pkg/OWNERS": "approvers: [\n"}))
     world.configure(features=["approve", "ci"])
     status, output = doctor()
-    assert status == 1 and all(x in output for x in ("actions: write", "workflow_run", "pkg/OWNERS", "OWNERS: missing"))
+    assert status == 1
+    assert all(x in output for x in ("actions: write", "workflow_run", "pkg/OWNERS", "OWNERS: missing"))
 
     world.credentials = hub.anonymous_env
     assert "/organizations/acme/settings/apps/new?" in doctor()[1]
     world.credentials = hub.env | {"GITHUB_TOKEN": "ghp_wrong"}
-    assert "credentials do not work" in doctor()[1] and not hub.writes
+    assert "credentials do not work" in doctor()[1]
+    assert not hub.writes
 
 
 def test_the_commit_hook(world):
@@ -76,4 +84,5 @@ def test_the_commit_hook(world):
         git(clone, "commit", "--allow-empty", "-m", subject, check=False)
     assert git(clone, "rev-list", "--count", "origin/main..HEAD") == "3"
     said = (world.folder / "said").read_text()
-    assert "Use this subject: UPSTREAM: 5: Fix" in said and "UPSTREAM: <drop>: Title" in said
+    assert "Use this subject: UPSTREAM: 5: Fix" in said
+    assert "UPSTREAM: <drop>: Title" in said

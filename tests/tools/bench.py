@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from bot.names import VALIDATED
+from bot.base.names import VALIDATED
 from tests.fake.server import post_hook
 from tests.repos import code, module
 from tests.world import CARRY, eventually, new_world

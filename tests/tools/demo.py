@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.panel import Panel
 
-from bot.plan import without_marker
+from bot.thread.markers import without_marker
 from tests.repos import module
 from tests.world import CARRY, eventually, new_world
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["bot", "markdown_it", "yaml"]):
+    from bot.base.errors import BotError
     from bot.commands.parse import parse_commands
-    from bot.errors import BotError
+    from bot.conventions.prefix.grammar import parse_subject
+    from bot.conventions.prefix.repair import read_subject
     from bot.git.patches import parse_patches
     from bot.messages.text import code
     from bot.owners.files import parse_aliases, parse_owners
-    from bot.picks.mend import read_subject
-    from bot.picks.subject import parse_subject
-    from bot.review.release_note import read_note
+    from bot.thread.description import read_note
     from bot.upstream.mentions import mentions
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from bot.commands.registry import COMMANDS
-from bot.config import Config, Policy
-from bot.github.permissions import FEATURES, MERGE_QUEUE, VALIDATION, needs_of
+from bot.config.policy import Config, Policy
+from bot.features.registry import COMMANDS, SWITCHES, needs_of, needs_of_switch
+from bot.github.permissions import MERGE_QUEUE
 
 ROOT = Path(__file__).parents[2]
 
@@ -63,7 +63,7 @@ def quoted(items):
 
 
 def tables():
-    features = {"Validation": VALIDATION} | {f"`{name}`": needs for name, needs in FEATURES.items()}
+    features = {f"`{name}`" if name else "Validation": needs_of_switch(name) for name in SWITCHES}
     features["A merge queue"] = MERGE_QUEUE
     return {
         "top-level keys": table(("Key", "Default", "Meaning"), keys(Config)),

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 
-from bot.names import HOLD, READY_STATUS, UNVALIDATED, VALIDATED
+from bot.base.names import HOLD, READY_STATUS, UNVALIDATED, VALIDATED
 from tests.fake.server import Fault
 from tests.repos import module
 from tests.world import eventually, new_world

@@ -1,0 +1,142 @@
+"""The Python interface. `docs/python.md` describes it; every other module is internal."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from bot.base.errors import BotError, Paused
+from bot.base.names import repository_name
+from bot.base.references import parse_pull_reference, without_credentials
+from bot.config.discovery import Choices
+from bot.config.environment import load_settings
+from bot.config.file import load_config
+from bot.git.objects import commits_between
+from bot.git.sequence import Sequence as PickSequence
+from bot.git.worktree import WorkTree
+from bot.messages.audit.export import audit_data
+from bot.messages.data import report_data
+from bot.workspace.auditing import audit_branch
+from bot.workspace.local import Workspace
+from bot.workspace.picking import begin_picks, require_clean
+
+__all__ = ["BotError", "Checked", "CheckedCommit", "Fork", "Paused", "Picked", "PlannedCommit", "RebasePlan"]
+
+_Path = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class CheckedCommit:
+    sha: str
+    subject: str
+    verdict: Literal["error", "invalid", "needs-approval", "valid"]
+    # Why, in words.
+    message: str
+    upstream_pr: int | None
+    suggested_subject: str | None
+    content: Literal["identical", "partial", "adapted", "unrelated"] | None
+
+
+@dataclass(frozen=True)
+class Checked:
+    validated: bool
+    # Oldest first.
+    commits: tuple[CheckedCommit, ...]
+    # All that `check --format json` prints.
+    data: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Picked:
+    # The ids of the new commits, oldest first.
+    commits: tuple[str, ...]
+    # The pick waits for `backport-bot pick --continue` or `--abort`.
+    stopped: bool
+    conflicts: tuple[str, ...]
+    # Sentences: what the branch already had, and what upstream has since reverted or fixed.
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PlannedCommit:
+    sha: str
+    subject: str
+    action: Literal["keep", "drop", "review"]
+    reason: str
+    conflicts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RebasePlan:
+    # Oldest first.
+    commits: tuple[PlannedCommit, ...]
+    # Why some commits could not be checked. They are marked `review`.
+    problem: str | None
+    # All that `audit --format json` prints.
+    data: dict[str, Any]
+
+
+class Fork:
+    """A clone of a fork. Its upstream and policy are found as the command line finds them."""
+
+    def __init__(
+        self,
+        path: _Path = ".",
+        *,
+        upstream: str | None = None,
+        upstream_dir: _Path | None = None,
+        config: _Path | None = None,
+    ) -> None:
+        try:
+            name = repository_name(upstream) if upstream else None
+        except ValueError as error:
+            raise BotError(str(error)) from None
+        self._path = Path(path).expanduser().absolute()
+        self._choices = Choices(
+            load_config(Path(config)) if config else None, name, Path(upstream_dir).absolute() if upstream_dir else None
+        )
+
+    def check(self, start: str | None = None, end: str = "HEAD") -> Checked:
+        """Judge the commits after `start`, by default those that `end` adds to the fork's base branch."""
+        with self._workspace() as workspace:
+            commits = workspace.range(start, end)
+            data = report_data(workspace.judge(commits), problem=workspace.merge_base_problem(commits.head))
+        rows = (CheckedCommit(**_fields_of(CheckedCommit, commit)) for commit in data["commits"])
+        return Checked(data["validated"], tuple(rows), data)
+
+    def pick(self, pulls: Sequence[int | str]) -> Picked:
+        """Cherry-pick upstream's pull requests onto the current branch: numbers, `owner/name#N` or URLs."""
+        references = []
+        for pull in [pulls] if isinstance(pulls, str) else pulls:
+            if not (reference := parse_pull_reference(str(pull))):
+                raise BotError(f"{without_credentials(str(pull))!r} is not a pull request")
+            references.append(reference)
+        with self._workspace() as workspace:
+            clone, files = workspace.clone, WorkTree(self._path)
+            sequence = PickSequence(clone, files)
+            sequence.require_none_under_way()
+            require_clean(clone, files)
+            begun = begin_picks(workspace, sequence, references, files.committer())
+        made = commits_between(clone.git, begun.progress.start, begun.progress.head)
+        return Picked(
+            tuple(commit.sha for commit in made),
+            bool(begun.progress.pending),
+            tuple(files.unmerged()),
+            (*begun.already_there, *begun.warnings),
+        )
+
+    def plan_rebase(self, onto: str, branch: str = "HEAD", *, since: str | None = None) -> RebasePlan:
+        """Say which of the fork's own commits to keep, drop or review. Changes nothing in the clone."""
+        with self._workspace() as workspace:
+            audit = audit_branch(workspace, branch, onto, since)
+        data = audit_data(audit)
+        rows = (PlannedCommit(**_fields_of(PlannedCommit, commit)) for commit in data["commits"])
+        return RebasePlan(tuple(rows), audit.problem, data)
+
+    def _workspace(self) -> Workspace:
+        return Workspace(self._path, load_settings(), self._choices)
+
+
+def _fields_of(kind: type, row: dict[str, Any]) -> dict[str, Any]:
+    return {name: row[name] for name in kind.__annotations__}

@@ -1,0 +1,1 @@
+"""What every package may use. Nothing here knows git, GitHub or a fork."""

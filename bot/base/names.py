@@ -1,0 +1,57 @@
+"""Names of repositories, branches, labels and statuses."""
+
+import re
+
+from bot.base.references import without_credentials
+
+VALIDATED = "backports/validated-commits"
+UNVALIDATED = "backports/unvalidated-commits"
+APPROVED = "approved"
+LGTM = "lgtm"
+HOLD = "do-not-merge/hold"
+NEEDS_REBASE = "needs-rebase"
+OK_TO_TEST = "ok-to-test"
+NEEDS_OK_TO_TEST = "needs-ok-to-test"
+
+COMMITS_STATUS = "backport-bot/commits"
+READY_STATUS = "backport-bot/ready"
+
+# Among the patterns for branches, this one stands for every name like a release's.
+RELEASES = "<releases>"
+
+# Branches that the bot pushes.
+PICK_BRANCH = "backport-bot/pick-"
+CHERRY_PICK_BRANCH = "backport-bot/cherry-pick-"
+
+# GraphQL's Int has 32 bits, and one larger literal spoils a whole query.
+LARGEST_NUMBER = 2**31 - 1
+
+_REPOSITORY = re.compile(
+    r"(?:[a-z][a-z+]*://[^/]+/|[\w.-]+@[^:/]+:|[\w-]+(?:\.[\w-]+)+/)?([\w-]+)/([\w.-]+?)(?:\.git)?/?",
+    re.ASCII | re.IGNORECASE,
+)
+_SERIES = r"(?:release|releases|release-branch|rel|stable|maint|maintenance|support|lts|openshift)"
+_VERSION = r"\d+(?:\.\d+)*(?:\.[xyz])?"
+_RELEASE_BRANCH = re.compile(
+    rf"{_SERIES}[-/_.]?(?:v|go)?{_VERSION}(?:-lts)?"
+    rf"|(?:v{_VERSION}|\d+\.(?:{_VERSION}|x))(?:[-_](?:{_SERIES}|branch))?"
+    r"|stable|release",
+    re.IGNORECASE,
+)
+
+
+def repository_name(text: str) -> str:
+    """`owner/name` in lower case, from that form or from any URL of the repository."""
+    match = _REPOSITORY.fullmatch(text.strip())
+    if not match or not match[2].strip("."):
+        raise ValueError(f"{without_credentials(text)!r} is not a repository: write owner/name, or its URL")
+    return f"{match[1]}/{match[2]}".lower()
+
+
+def is_release_branch(name: str) -> bool:
+    """True for `release-1.2`, but not for a scratch branch such as `bump-go-release-1.2`."""
+    return bool(_RELEASE_BRANCH.fullmatch(name))
+
+
+def is_long_lived(branch: str) -> bool:
+    return branch in ("main", "master") or is_release_branch(branch)

@@ -1,0 +1,37 @@
+"""The ways in which people name a pull request."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+_REFERENCE = re.compile(
+    r"(?:(?P<server>https?://[^/@\s]+)/(?P<linked>[\w-]+/[\w.-]+)/pull/|(?P<named>[\w-]+/[\w.-]+)?#)?"
+    r"(?P<number>[0-9]{1,9})(?(server)(?:[/?#]\S*)?)",
+    re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class PullReference:
+    number: int
+    # In lower case; None for a bare number.
+    repository: str | None = None
+    # The scheme and host of a URL.
+    server: str | None = None
+
+    def may_be_on(self, server_url: str) -> bool:
+        host = urlsplit(server_url).netloc.lower()
+        return not self.server or urlsplit(self.server).netloc.lower() in (host, f"www.{host}", f"redirect.{host}")
+
+
+def parse_pull_reference(text: str) -> PullReference | None:
+    """`12`, `#12`, `owner/name#12`, or the URL of any of a pull request's pages."""
+    match = _REFERENCE.fullmatch(text)
+    if not match:
+        return None
+    repository = match["named"] or match["linked"]
+    return PullReference(int(match["number"]), repository.lower() if repository else None, match["server"])
+
+
+def without_credentials(url: str) -> str:
+    return re.sub(r"//[^/]*@", "//", url)

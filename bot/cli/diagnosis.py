@@ -1,0 +1,162 @@
+"""Checking a set-up before the first pull request does. Reads only."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from bot.base.errors import BotError
+from bot.base.names import is_release_branch
+from bot.config.environment import Settings
+from bot.config.policy import Config, Policy
+from bot.features.feature import Read
+from bot.features.registry import needs_of, reads_of
+from bot.git.mirror import Remote
+from bot.git.objects import changed_paths
+from bot.git.run import EMPTY_TREE
+from bot.git.workbench import Workbench
+from bot.github.auth import GitHub
+from bot.github.client import expected_shape
+from bot.github.permissions import MERGE_QUEUE, lacking, registration_url
+from bot.github.repository import read_app_name, read_installation, read_own_login, read_repository
+from bot.owners.load import load_owners
+from bot.workspace.sources import Sources
+
+_OLDEST_GIT = (2, 38)
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "warning", "problem"]
+    text: str
+    remedy: str = ""
+
+
+def examine_set_up(settings: Settings, config: Config) -> Iterator[Finding]:
+    yield _git_version()
+    if not settings.github_webhook_secret:
+        yield Finding("warning", "GITHUB_WEBHOOK_SECRET is not set", "`serve` needs it; `handle` and `sweep` do not.")
+    if settings.backport_bot_database_url:
+        yield _database(settings)
+    if not settings.has_credentials:
+        organisation = next(iter(config.repositories)).partition("/")[0]
+        link = registration_url(
+            settings.server_url, organisation, needs_of(config.repositories.values(), MERGE_QUEUE), config.public_url
+        )
+        remedy = f"Set GITHUB_TOKEN; or register an App and set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY_FILE:\n{link}"
+        yield Finding("problem", "there are no credentials", remedy)
+        return
+    try:
+        github = GitHub(settings)
+        with expected_shape():
+            name = f"the App {read_app_name(github.app)}" if github.app else read_own_login(github.client(""))
+    except BotError as error:
+        yield Finding(
+            "problem", f"the credentials do not work: {error}", f"Check that they are for {settings.api_url}."
+        )
+        return
+    yield Finding("ok", f"signed in to {settings.server_url} as {name}")
+    for fork, policy in config.repositories.items():
+        try:
+            with expected_shape():
+                yield from _fork(github, fork, policy)
+        except BotError as error:
+            remedy = "Install the App on it" if github.app else "Give the token access to it"
+            yield Finding("problem", f"{fork}: {error}", f"Check the name. {remedy}.")
+
+
+def _git_version() -> Finding:
+    with Workbench() as bench:
+        version = bench.git.text("version")
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        return Finding("problem", f"{version} is too old", "Install git 2.38 or later.")
+    return Finding("ok", version)
+
+
+def _database(settings: Settings) -> Finding:
+    from bot.jobs.database import database_url, try_database
+
+    try:
+        try_database(database_url(settings.backport_bot_database_url, Path()))
+    except BotError as error:
+        return Finding("problem", str(error), "Correct BACKPORT_BOT_DATABASE_URL, or unset it to use SQLite.")
+    return Finding("ok", "the database answers")
+
+
+def _fork(github: GitHub, fork: str, policy: Policy) -> Iterator[Finding]:
+    repository = read_repository(github.client(fork), fork)
+    if repository["full_name"].lower() != fork:
+        yield Finding("problem", f"{fork} is now {repository['full_name']}", "Use the new name in the configuration.")
+    if repository.get("archived"):
+        yield Finding("problem", f"{fork} is archived", "Unarchive it, or remove it from the configuration.")
+    yield from _app_permissions(github, fork, policy) if github.app else _token_permissions(fork, policy, repository)
+    readable = True
+    for name, client in ((fork, github.client(fork)), *((u, github.upstream_client(fork)) for u in policy.upstreams)):
+        try:
+            with Workbench() as bench:
+                Remote(github.settings.server_url, name, client.token).try_reading(bench.git)
+            yield Finding("ok", f"git can read {name}")
+        except BotError as error:
+            readable = False
+            remedy = "Check the name. A private upstream may need BACKPORT_BOT_UPSTREAM_TOKEN."
+            yield Finding("problem", str(error), remedy if name != fork else "Grant read access to Contents.")
+    if readable and Read.OWNERS in reads_of(policy):
+        yield from _owners(github, fork, policy, repository["default_branch"])
+
+
+def _app_permissions(github: GitHub, fork: str, policy: Policy) -> Iterator[Finding]:
+    assert github.app
+    installation, needs = read_installation(github.app, fork), needs_of([policy])
+    missing = lacking(needs, installation["permissions"])
+    if (installation.get("account") or {}).get("type") == "User":
+        missing.pop("members", None)
+    for name, level in missing.items():
+        remedy = "Add it under the App's 'Permissions & events', then accept the change for the installation."
+        yield Finding("problem", f"{fork}: the App lacks the permission {name}: {level}", remedy)
+    if events := [event for event in needs.events if event not in installation["events"]]:
+        remedy = "Subscribe under the App's 'Permissions & events'. Until then, only the sweep notices them."
+        yield Finding("warning", f"{fork}: the App gets no events for {', '.join(events)}", remedy)
+    if Read.MERGE_QUEUE in reads_of(policy) and (
+        lacking(MERGE_QUEUE, installation["permissions"]) or "merge_group" not in installation["events"]
+    ):
+        remedy = "If a branch has a merge queue, add the permission merge_queues: read and the event merge_group."
+        yield Finding("warning", f"{fork}: the App would not hear from a merge queue", remedy)
+    if not missing:
+        yield Finding("ok", f"{fork}: the App has the permissions that its features need")
+
+
+def _token_permissions(fork: str, policy: Policy, repository: dict[str, object]) -> Iterator[Finding]:
+    rights = repository.get("permissions")
+    # An installation's token, as in Actions, is told that it has no rights at all, not even to read.
+    if isinstance(rights, dict) and rights.get("pull") and not rights.get("push"):
+        yield Finding(
+            "problem", f"{fork}: the token's account may not write", "Make it a collaborator with write access."
+        )
+    else:
+        wanted = ", ".join(f"{name}: {level}" for name, level in needs_of([policy]).permissions.items())
+        yield Finding(
+            "ok", f"{fork} is there. GitHub does not tell what a fine-grained token may do; it needs {wanted}"
+        )
+
+
+def _owners(github: GitHub, fork: str, policy: Policy, default_branch: str) -> Iterator[Finding]:
+    """Every file of the default branch, and the root's file on release branches."""
+    with Sources(github, fork, policy) as sources:
+        sources.mirror.fetch_branches(sources.fork_remote)
+        git, refs = sources.mirror.git, sources.mirror.refs(sources.fork_remote)
+    for ref, sha in refs.items():
+        branch = ref.removeprefix("heads/")
+        is_default = branch == default_branch
+        if ref == branch or not (is_default or is_release_branch(branch)):
+            continue
+        owners = load_owners(git, sha, changed_paths(git, EMPTY_TREE, sha) if is_default else [], policy.owners)
+        root = owners.files.get("")
+        problems = list(owners.problems)
+        if root and not root.broken and not any(rule.names["approvers"] for rule in root.rules):
+            problems.append(f"{root.path}: names no approver")
+        for problem in problems:
+            remedy = "Correct the file on that branch, or set `owners.filename`."
+            yield Finding("problem" if is_default else "warning", f"{fork}, branch {branch}: {problem}", remedy)
+        if is_default and not problems:
+            yield Finding("ok", f"{fork}, branch {branch}: read {len(owners.files)} owners files")

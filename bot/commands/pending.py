@@ -1,0 +1,41 @@
+"""Which posts still have commands to carry out. No I/O.
+
+Commands are found in the thread, not in deliveries, so a lost delivery loses none and a repeated one repeats none.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.commands.declaration import Command, Order, orders_that_apply
+from bot.commands.result import BACKPORTED, DONE, REFUSED
+from bot.thread.facts import Facts
+from bot.thread.model import Post
+
+
+@dataclass(frozen=True)
+class PendingPost:
+    post: Post
+    orders: list[Order]
+    # Orders in words that someone else has edited.
+    void: list[Order]
+    # The second turn of orders that waited for the merge.
+    after_merge: bool = False
+
+
+def find_pending(facts: Facts, commands: Sequence[Command]) -> list[PendingPost]:
+    posts = sorted((facts.thread.opening, *facts.thread.posts), key=lambda post: post.written_at)
+    found = (_left_to_do(facts, post, commands) for post in posts)
+    return [pending for pending in found if pending.orders or pending.void]
+
+
+def _left_to_do(facts: Facts, post: Post, commands: Sequence[Command]) -> PendingPost:
+    had_first_turn = bool(post.reactions & {DONE, REFUSED}) or post.id in facts.record.handled
+    if post.id in facts.handled or BACKPORTED in post.reactions or (had_first_turn and facts.thread.state != "merged"):
+        return PendingPost(post, [], [])
+    if had_first_turn:
+        waited = [command for command in commands if command.again_after_merge]
+        return PendingPost(post, *orders_that_apply(post, facts.thread, waited), after_merge=True)
+    orders, void = orders_that_apply(post, facts.thread, commands)
+    if post.written_at >= facts.record.commands_since:
+        return PendingPost(post, orders, void)
+    return PendingPost(post, [o for o in orders if o.command.still_stands and o.command.still_stands(facts, post)], [])

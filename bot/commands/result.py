@@ -1,0 +1,46 @@
+"""What a handler makes of a command."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from bot.commands.declaration import Order
+from bot.thread.facts import Facts
+from bot.thread.model import Post, Thread
+from bot.thread.plan import Write
+
+# Reactions are the bot's memory of what it has done about a comment.
+BEGUN, DONE, REFUSED, BACKPORTED = "EYES", "THUMBS_UP", "CONFUSED", "ROCKET"
+
+
+@dataclass(frozen=True)
+class Backport:
+    branch: str
+    # Upstream's pull request; None for a copy of this one.
+    upstream_number: int | None = None
+    # The further upstream that has it; None for the main one.
+    repository: str | None = None
+
+
+@dataclass
+class CommandResult:
+    writes: list[Write] = field(default_factory=list)
+    # Writes that leave no sure trace, so the comment is marked as begun before them.
+    one_off: list[Write] = field(default_factory=list)
+    backports: list[Backport] = field(default_factory=list)
+    # Markdown paragraphs for the reply. Notes and refusals are left out if the person has had them before.
+    answers: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+    # Refusals that are given every time, since what is asked may well work next time.
+    failures: list[str] = field(default_factory=list)
+
+
+# It gets all of one post's orders for its commands, so that it can weigh them against each other.
+Handler = Callable[[Facts, Post, list[Order], CommandResult], None]
+
+
+def overtaken(thread: Thread, post: Post, *kinds: str, subject: str = "") -> bool:
+    """Whether a person has since settled the matter by hand."""
+    return any(
+        e.kind in kinds and e.subject == subject and e.at > post.written_at and not e.by_bot for e in thread.events
+    )

@@ -1,0 +1,1 @@
+"""A fork's policy, the configuration file and the environment."""

@@ -1,0 +1,76 @@
+"""Finding a fork's policy: from the command line, a configuration file, or the files on the fork's base."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.base.errors import BotError
+from bot.base.names import RELEASES, repository_name
+from bot.base.yaml_file import TextLoader, parse_yaml
+from bot.config.file import parse_config
+from bot.config.policy import Config, Policy
+
+CONFIG_IN_REPOSITORY = ".github/backport-bot.yaml"
+COMMITCHECKER = "commitchecker.yaml"
+
+# The content of a file on the base; None if there is no such file.
+ReadFile = Callable[[str], bytes | None]
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the command line says. It overrides what the clone says."""
+
+    config: Config | None = None
+    upstream: str | None = None
+    upstream_dir: Path | None = None
+    content: str | None = None
+    prefixes: tuple[str, ...] = ()
+
+    def override(self, policy: Policy, upstream: str | None) -> Policy:
+        prefixes = (*policy.prefixes, *filter(None, map(str.strip, self.prefixes)))
+        return policy.model_copy(
+            update={"upstream": upstream, "content": self.content or policy.content, "prefixes": prefixes}
+        )
+
+
+def discover_policy(choices: Choices, known_as: Collection[str], read: ReadFile) -> tuple[str | None, Policy]:
+    """The fork's name, if a configuration gives it, and its policy before the command line overrides any of it.
+
+    `known_as` has the names that the repository goes by. Files come from the base, so that a branch cannot choose
+    who vouches for it.
+    """
+    if choices.config:
+        return _entry(choices.config, known_as, choices.upstream)
+    if data := read(CONFIG_IN_REPOSITORY):
+        return _entry(parse_config(data, CONFIG_IN_REPOSITORY), known_as, choices.upstream)
+    return None, commitchecker_policy(read(COMMITCHECKER) or b"")
+
+
+def commitchecker_policy(data: bytes) -> Policy:
+    described = parse_yaml(data, COMMITCHECKER, TextLoader)
+    if not described.get("upstreamOrg") or not described.get("upstreamRepo"):
+        return Policy()
+    try:
+        upstream = repository_name(f"{described['upstreamOrg']}/{described['upstreamRepo']}")
+    except ValueError as error:
+        raise BotError(f"{COMMITCHECKER}: upstreamOrg and upstreamRepo: {error}") from None
+    branch = described.get("upstreamBranch")
+    return Policy(upstream=upstream, upstream_branches=(RELEASES, str(branch)) if branch else None)
+
+
+def _entry(config: Config, known_as: Collection[str], upstream: str | None) -> tuple[str, Policy]:
+    """A contributor's own copy has the fork's name under another owner."""
+    tests: tuple[Callable[[str], bool], ...] = (
+        lambda fork: fork in known_as,
+        lambda fork: config.repositories[fork].upstream == upstream,
+        lambda fork: fork.partition("/")[2] in {name.partition("/")[2] for name in known_as},
+        lambda _: True,
+    )
+    for test in tests:
+        if len(forks := list(filter(test, config.repositories))) == 1:
+            return forks[0], config.repositories[forks[0]]
+    raise BotError(
+        f"cannot tell which of {', '.join(config.repositories)} this is a copy of; "
+        "in a clone, add it as a remote, or pass --upstream"
+    )

@@ -1,0 +1,180 @@
+"""The configuration file's keys. `file` reads it."""
+
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
+
+from bot.base.names import repository_name
+
+T = TypeVar("T")
+
+Repository = Annotated[str, AfterValidator(repository_name)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+OneOrMore = Annotated[tuple[T, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        for key in given:
+            if key not in cls.model_fields:
+                [nearest] = get_close_matches(str(key).lower(), cls.model_fields, n=1, cutoff=0)
+                raise ValueError(f"unknown key {key!r}; the nearest known key is {nearest!r}")
+        # YAML reads a key with nothing after it as null, which means "the default".
+        return {key: value for key, value in given.items() if value is not None}
+
+
+FeatureName = Literal["approve", "ci", "needs-rebase", "lifecycle", "release-note", "cherry-pick", "merge"]
+FileName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^/\n]+$")]
+Days = Annotated[float, Field(gt=0, le=36500)]
+Label = Annotated[Text, AfterValidator(str.lower)]
+
+
+class OwnersOptions(Section):
+    filename: FileName = Field("OWNERS", description="The name of owners files.")
+    aliases: FileName | None = Field(None, description="The root's alias file. By default, `filename` plus `_ALIASES`.")
+    fallback: FileName | None = Field(
+        None, description="A file, such as upstream's `OWNERS`, to use in directories that lack `filename`."
+    )
+    require_self_approval: bool = Field(False, description="Authors do not approve their own changes implicitly.")
+    ignore_review_state: bool = Field(False, description="GitHub's approving reviews do not count as `/approve`.")
+    lgtm_acts_as_approve: bool = Field(False, description="`/lgtm` also approves, but accepts no commit.")
+    bind_approval: bool = Field(False, description="Ordinary approval lapses when the change differs, as `/lgtm` does.")
+    skip_collaborators: bool = Field(False, description="Owners need not be collaborators or members.")
+    labels_denylist: OneOrMore[Label] = Field((), description="Labels that owners files may not add.")
+    request_reviews: int = Field(2, ge=0, le=10, description="How many of the nearest `reviewers` to ask.")
+
+    @property
+    def aliases_filename(self) -> str:
+        return self.aliases or f"{self.filename}_ALIASES"
+
+
+class GateOptions(Section):
+    required_labels: OneOrMore[Label] = Field((), description="Further labels that the gate needs. Patterns work.")
+    forbidden_labels: OneOrMore[Label] = Field((), description="Further labels that close the gate. Patterns work.")
+
+
+class CiOptions(Section):
+    bind_ok_to_test: bool = Field(False, description="`/ok-to-test` covers one head, not later pushes.")
+    optional: OneOrMore[Text] = Field(
+        (), description="Patterns for checks that `/retest-required` skips and that merging does not wait for."
+    )
+
+
+class LifecycleOptions(Section):
+    stale_days: Days = Field(90, description="Idle days until `lifecycle/stale`.")
+    rotten_days: Days = Field(30, description="Days from that label until `lifecycle/rotten`.")
+    close_days: Days = Field(30, description="Days from that label until closing.")
+    issues: bool = Field(False, description="Issues age too.")
+    closures_per_sweep: int = Field(10, ge=0, le=1000, description="The most that one sweep closes.")
+    exempt_labels: OneOrMore[Label] = Field((), description="Labels that stop ageing, beside `lifecycle/frozen`.")
+
+
+class MergeOptions(Section):
+    method: Literal["merge", "squash", "rebase"] = Field("merge", description="`squash` loses the commits' subjects.")
+    allow_no_checks: bool = Field(False, description="Merge a head that has no checks but the bot's own.")
+
+
+class Policy(Section):
+    """How one fork is checked."""
+
+    upstream: Repository | None = Field(None, description="The repository that the fork follows. Required.")
+    upstream_branches: OneOrMore[Text] | None = Field(
+        None,
+        description="Patterns for upstream's branches that vouch, beside its default branch and tags. "
+        "`<releases>`, the default, stands for names like `release-1.2`.",
+    )
+    other_upstreams: OneOrMore[Repository] = Field(
+        (), description="Further repositories whose pull requests may be cited, by their name."
+    )
+    prefixes: OneOrMore[Text] = Field(
+        (), description="Further subject prefixes, such as `DOWNSTREAM: <carry>:`. They need approval."
+    )
+    content: Literal["related", "strict", "off"] = Field(
+        "related", description="`related` validates adapted picks, `strict` does not, `off` compares nothing."
+    )
+    generated: OneOrMore[Text] = Field(
+        (), description="Patterns for further generated or vendored paths; `!pattern` exempts a path."
+    )
+
+    features: OneOrMore[FeatureName] = Field((), description="What to do besides validating commits.")
+    owners: OwnersOptions = Field(default_factory=OwnersOptions)
+    gate: GateOptions = Field(default_factory=GateOptions)
+    ci: CiOptions = Field(default_factory=CiOptions)
+    lifecycle: LifecycleOptions = Field(default_factory=LifecycleOptions)
+    merge: MergeOptions = Field(default_factory=MergeOptions)
+
+    @model_validator(mode="after")
+    def _merge_needs_a_gate(self) -> Self:
+        if self.has("merge") and not self.has("approve"):
+            raise ValueError("the feature 'merge' needs the feature 'approve'")
+        return self
+
+    def has(self, *features: FeatureName) -> bool:
+        """Any of them."""
+        return any(feature in self.features for feature in features)
+
+    @field_validator("content", mode="before")
+    @classmethod
+    def _bare_off(cls, value: Any) -> Any:
+        return "off" if value is False else value
+
+    @property
+    def upstreams(self) -> tuple[str, ...]:
+        """Every repository that may vouch for a commit."""
+        return tuple(filter(None, (self.upstream, *self.other_upstreams)))
+
+    @property
+    def owners_filenames(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.owners.filename, self.owners.aliases_filename, self.owners.fallback)))
+
+
+class Config(Section):
+    sweep_seconds: float = Field(
+        900, ge=1, allow_inf_nan=False, description="Time between sweeps. The first starts with the server."
+    )
+    writes_per_minute: int = Field(80, ge=1, description="Pace of writes to GitHub, per credential.")
+    public_url: Annotated[str, StringConstraints(pattern=r"^https?://[^\s<>()]+$")] | None = Field(
+        None, description="Where people reach the status pages. Comments and statuses then link to them."
+    )
+    repositories: dict[Repository, Policy] = Field(
+        default_factory=dict, description="Each fork, with its policy or just its upstream's name."
+    )
+
+    @field_validator("repositories", mode="before")
+    @classmethod
+    def _expand(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        expanded: dict[str, Any] = {}
+        for fork, entry in given.items():
+            name = repository_name(str(fork))
+            if name in expanded:
+                raise ValueError(f"{name} is listed twice")
+            expanded[name] = {"upstream": entry} if entry is None or isinstance(entry, str) else entry
+        return expanded
+
+    @field_validator("repositories")
+    @classmethod
+    def _have_upstreams(cls, policies: dict[str, Policy]) -> dict[str, Policy]:
+        for fork, policy in policies.items():
+            if not policy.upstream:
+                raise ValueError(f"{fork} needs the key 'upstream'")
+            if fork in policy.upstreams:
+                raise ValueError(f"{fork} cannot be its own upstream")
+        return policies

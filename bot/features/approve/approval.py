@@ -1,0 +1,89 @@
+"""OWNERS approval, and acceptance by a top-level approver, from one replay of the thread."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bot.features.approve.signoffs import replay
+from bot.owners.files import Role
+from bot.thread.facts import Facts
+
+
+@dataclass(frozen=True)
+class Approval:
+    approved: bool
+    approvers: list[str]
+    # Changed paths that no approver covers.
+    unapproved: list[str]
+    # Paths where an adapted pick departs from upstream, and that no approver has signed as they stand.
+    unsigned: list[str]
+    # For each commit that needs approval, who accepted it.
+    accepters: dict[str, list[str]]
+    lgtm: list[str]
+    # People whose sign-off was for another version, where that is holding things up.
+    lapsed: list[str]
+    suggested: list[str]
+
+
+def evaluate(facts: Facts) -> Approval:
+    assert facts.owners
+    assert facts.report
+    owners, signoffs = facts.owners, replay(facts)
+    bound = {login for login, posts in signoffs.explicit.items() if any(map(facts.covers, posts))}
+    standing = set(signoffs.approvals)
+    if facts.policy.owners.bind_approval:
+        implicit = {facts.author} if not facts.policy.owners.require_self_approval else set()
+        standing = {who for who in standing if who in implicit or any(map(facts.covers, signoffs.approvals[who]))}
+    approvers_of = {path: owners.names(path, "approvers") for path in facts.paths}
+    unapproved = [p for p in facts.paths if not approvers_of[p] & standing and not owners.needs_no_approval(p)]
+    departing = {path for j in facts.report.judgements if j.comparison for path in j.comparison.departing}
+    unsigned = [path for path in facts.paths if path in departing and not approvers_of[path] & bound]
+    top_level = {sha: owners.top_level_approvers(paths) for sha, paths in facts.commit_paths.items()}
+    accepters = {sha: sorted(logins & bound) for sha, logins in top_level.items()}
+    lgtm = sorted({post.author for post in signoffs.lgtm if post.author and facts.covers(post)})
+
+    needs = [(logins, logins) for sha, logins in top_level.items() if not accepters[sha]]
+    needs += [(nearest(facts, path, "approvers"), approvers_of[path]) for path in {*unapproved, *unsigned}]
+    awaited = frozenset().union(*(everyone for _, everyone in needs))
+    lapsed = (set(signoffs.explicit) - bound) & awaited
+    lapsed |= set() if lgtm else {post.author for post in signoffs.lgtm if post.author}
+    return Approval(
+        approved=bool(facts.paths) and not unapproved,
+        approvers=sorted(standing & frozenset().union(*approvers_of.values(), *top_level.values())),
+        unapproved=unapproved,
+        unsigned=unsigned,
+        accepters=accepters,
+        lgtm=lgtm,
+        lapsed=sorted(lapsed),
+        suggested=_fewest(facts, needs),
+    )
+
+
+def nearest(facts: Facts, path: str, role: Role) -> frozenset[str]:
+    """The people of the nearest file that names somebody worth asking."""
+    assert facts.owners
+    return next(filter(None, (_askable(facts, level.names) for level in facts.owners.levels(path, role))), frozenset())
+
+
+def shuffled(facts: Facts, logins: Iterable[str]) -> list[str]:
+    """The same order each time for one pull request, and another for the next, so that the load spreads."""
+    return sorted(logins, key=lambda login: hashlib.sha256(f"{facts.thread.number} {login!a}".encode()).digest())
+
+
+def _askable(facts: Facts, logins: frozenset[str]) -> frozenset[str]:
+    gone = frozenset() if facts.policy.owners.skip_collaborators else facts.people.outsiders
+    return logins - gone - {facts.author}
+
+
+def _fewest(facts: Facts, needs: list[tuple[frozenset[str], frozenset[str]]]) -> list[str]:
+    """A greedy cover. Each need is the people to ask first, and everyone who could meet it."""
+    assignees = facts.thread.assignees
+    open_needs = {(_askable(facts, first | (everyone & assignees)), everyone) for first, everyone in needs}
+    chosen = []
+    while candidates := frozenset().union(*(first for first, _ in open_needs)):
+        reach = Counter(login for _, everyone in open_needs for login in everyone & candidates)
+        best = max(shuffled(facts, candidates), key=lambda login: (login in assignees, reach[login]))
+        chosen.append(best)
+        open_needs = {need for need in open_needs if best not in need[1]}
+    return chosen

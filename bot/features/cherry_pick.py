@@ -1,0 +1,78 @@
+"""/cherry-pick and /pick. They say which backports to open, and the visit opens them."""
+
+from bot.base.errors import BotError
+from bot.base.references import parse_pull_reference
+from bot.commands.declaration import EVERYWHERE, Command, Order, Who
+from bot.commands.result import Backport, CommandResult
+from bot.features.feature import Feature
+from bot.github.permissions import Needs
+from bot.messages.text import code
+from bot.picks.picker import upstream_named
+from bot.thread.facts import Facts
+from bot.thread.model import Post
+
+CHERRY_PICK = Command(
+    "cherry-pick",
+    "Once this has merged, open a copy of it for each branch.",
+    Who.TRUSTED,
+    "cherry-pick",
+    "BRANCH...",
+    aliases=("cherrypick",),
+    place="pull requests",
+    posts=("body", "comment"),
+    again_after_merge=True,
+    may_wait=True,
+)
+PICK = Command(
+    "pick",
+    "Open a backport of upstream's pull request N.",
+    Who.TRUSTED,
+    "cherry-pick",
+    "N [BRANCH]",
+    place=EVERYWHERE,
+    posts=("body", "comment"),
+    may_wait=True,
+)
+_MOST_BRANCHES = 20
+
+
+def cherry_pick(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -> None:
+    thread = facts.thread
+    branches = list(dict.fromkeys(word.strip(",`") for order in orders for word in order.words))
+    if thread.state == "closed":
+        result.refusals.append("This was closed without merging, so there is nothing to cherry-pick.")
+    elif not 0 < len(branches) <= _MOST_BRANCHES:
+        result.refusals.append(f"Name from 1 to {_MOST_BRANCHES} branches, as in `/cherry-pick release-1.2`.")
+    else:
+        if thread.base in branches:
+            result.refusals.append(f"{code(thread.base)} is this pull request's own base.")
+        result.backports += [Backport(branch) for branch in branches if branch != thread.base]
+
+
+def pick(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -> None:
+    for order in orders[:_MOST_BRANCHES]:
+        if backport := _asked_for(facts, order):
+            result.backports.append(backport)
+        else:
+            result.refusals.append(
+                f"Name a pull request of {code(facts.policy.upstream)}, as in `/pick 123` or `/pick 123 release-1.2`."
+            )
+
+
+def _asked_for(facts: Facts, order: Order) -> Backport | None:
+    thread, words = facts.thread, [word.strip("`") for word in order.words]
+    reference = parse_pull_reference(words[0]) if words else None
+    if not reference:
+        return None
+    try:
+        repository = upstream_named(reference, facts.policy, thread.repository, facts.server_url)
+    except BotError:
+        return None
+    return Backport(words[1] if words[1:] else thread.base or thread.default_branch, reference.number, repository)
+
+
+FEATURE = Feature(
+    "cherry-pick",
+    commands={CHERRY_PICK: cherry_pick, PICK: pick},
+    needs=Needs({"members": "read", "contents": "write", "issues": "write"}, ("issues",)),
+)

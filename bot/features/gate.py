@@ -1,0 +1,49 @@
+"""The one status to require in branch protection."""
+
+from fnmatch import fnmatchcase
+
+from bot.base.names import COMMITS_STATUS, NEEDS_REBASE, READY_STATUS
+from bot.features.feature import Decision, Feature
+from bot.messages.text import status_text
+from bot.thread.facts import Facts
+from bot.thread.model import Status
+from bot.thread.plan import Plan
+
+_COMMITS = {
+    "error": "commits not checked",
+    "failure": "commits must be corrected",
+    "pending": "needs a top-level approver",
+}
+
+
+def decide(facts: Facts, decision: Decision) -> None:
+    plan = decision.plan
+    commits = _COMMITS.get(plan.statuses[COMMITS_STATUS].state)
+    missing = [commits] if commits else []
+    missing += decision.missing_sign_offs
+    if facts.thread.draft:
+        missing.append("is a draft")
+    missing += _wrong_labels(facts, plan)
+    if decision.commands_outstanding:  # it may be a hold
+        missing.append("a lookup or a command is outstanding")
+    description = status_text(f"Waiting: {'; '.join(missing)}") if missing else "Ready to merge once tests pass"
+    plan.statuses[READY_STATUS] = Status("pending" if missing else "success", description, facts.page_url)
+    decision.blockers = missing
+
+
+def _wrong_labels(facts: Facts, plan: Plan) -> list[str]:
+    options = facts.policy.gate
+    wanted = {name.lower(): present for name, present in plan.labels.items()}
+    labels = sorted(name for name in {*facts.thread.labels, *wanted} if wanted.get(name, True))
+    forbidden = ("do-not-merge/*", NEEDS_REBASE, *options.forbidden_labels)
+    return [
+        *(f"has {name}" for name in labels if any(_matches(name, pattern) for pattern in forbidden)),
+        *(f"needs {want}" for want in options.required_labels if not any(_matches(name, want) for name in labels)),
+    ]
+
+
+def _matches(label: str, pattern: str) -> bool:
+    return label == pattern or fnmatchcase(label, pattern)
+
+
+FEATURE = Feature("approve", decide)

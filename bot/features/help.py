@@ -1,0 +1,25 @@
+"""/help."""
+
+from collections.abc import Callable
+
+from bot.commands.declaration import NOT_THE_BODY, Command, Order, Who
+from bot.commands.result import CommandResult
+from bot.config.policy import Policy
+from bot.features.feature import Feature
+from bot.github.writes import comment_writes
+from bot.messages.render import render
+from bot.thread.facts import Facts
+from bot.thread.markers import with_marker
+from bot.thread.model import Post
+
+HELP = Command("help", "List the commands, in a fork that has any feature on.", Who.ANYONE, None, posts=NOT_THE_BODY)
+
+
+def feature(commands_of: Callable[[Policy], list[Command]]) -> Feature:
+    """It is given the list, since it stands in that list itself."""
+
+    def show(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -> None:
+        body = with_marker(render("help", commands=commands_of(facts.policy)), "help")
+        result.writes += comment_writes(facts.thread, "help", body)
+
+    return Feature(None, commands={HELP: show})

@@ -1,0 +1,103 @@
+"""The validation comment, its two labels and its status."""
+
+from collections.abc import Sequence
+
+from bot.base.names import COMMITS_STATUS, UNVALIDATED, VALIDATED
+from bot.commands.declaration import NOT_THE_BODY, Command, Order, Who
+from bot.commands.result import CommandResult
+from bot.config.policy import Policy
+from bot.features.feature import Decision, Feature
+from bot.github.permissions import Needs
+from bot.messages.report import ReportContext, report_markdown, summary
+from bot.messages.text import Markdown
+from bot.picks.model import Report, Verdict
+from bot.thread.facts import Facts
+from bot.thread.model import Event, Post, Status, StatusState, Thread
+from bot.thread.plan import Plan
+from bot.thread.record import PURPOSE, report_body
+
+VALIDATE = Command(
+    "validate-backports", "Check the commits again.", Who.ANYONE, None, posts=NOT_THE_BODY, rechecks=True
+)
+BY_LABEL = f"Someone with write access accepts it by adding the label `{VALIDATED}`."
+
+_STATES: dict[Verdict, StatusState] = {
+    Verdict.ERROR: "error",
+    Verdict.INVALID: "failure",
+    Verdict.NEEDS_APPROVAL: "pending",
+    Verdict.VALID: "success",
+}
+
+
+def state_of(report: Report, accepted_by: Sequence[str]) -> StatusState:
+    return "success" if accepted_by and report.verdict is Verdict.NEEDS_APPROVAL else _STATES[report.verdict]
+
+
+def label_events(thread: Thread) -> list[Event]:
+    """Changes to the two labels that may accept commits or take that back."""
+    return [e for e in thread.events if e.subject in (VALIDATED, UNVALIDATED) and e.kind in ("Labeled", "Unlabeled")]
+
+
+def accepters_by_label(facts: Facts) -> dict[str, list[str]]:
+    """Read from the timeline, so that a passing error, which takes the label off, does not lose an acceptance."""
+    accepter = None
+    for event in label_events(facts.thread):
+        # Someone whose rights could not be looked up grants nothing, but may have taken something back.
+        if event.actor in facts.people.writers | facts.people.unknown:
+            if (event.kind, event.subject) == ("Labeled", VALIDATED):
+                present = facts.record.before(event.at) is facts.record.sightings[-1]
+                accepter = event.actor if present and event.actor in facts.people.writers else None
+            elif (event.kind, event.subject) != ("Unlabeled", UNVALIDATED):
+                accepter = None
+    assert facts.report
+    return {j.commit.sha: [accepter] if accepter else [] for j in facts.report.having(Verdict.NEEDS_APPROVAL)}
+
+
+def decide(facts: Facts, decision: Decision) -> None:
+    by_label = decision.accepters is None
+    accepters = accepters_by_label(facts) if decision.accepters is None else decision.accepters
+    opened_by_us = facts.author == facts.thread.author and facts.thread.opening.mine
+    decision.context = ReportContext(
+        Markdown(facts.server_url),
+        facts.thread.repository,
+        None if opened_by_us else facts.author,
+        facts.policy.prefixes,
+        accepted_by=sorted(set().union(*accepters.values())) if all(accepters.values()) else [],
+        accepters=accepters,
+        how_to_accept=BY_LABEL if by_label else decision.how_to_accept,
+        page_url=facts.page_url,
+        release_notes=decision.release_notes,
+    )
+    plan_report(facts, decision.plan, decision.context)
+    status = decision.plan.statuses[COMMITS_STATUS]
+    if status.state != "success":
+        decision.blockers.append(status.description)
+
+
+def plan_report(facts: Facts, plan: Plan, context: ReportContext) -> None:
+    assert facts.report
+    state = state_of(facts.report, context.accepted_by)
+    plan.comments[PURPOSE] = report_body(facts.thread, report_markdown(facts.report, context), facts.record)
+    plan.labels |= {VALIDATED: state == "success", UNVALIDATED: state != "success"}
+    plan.statuses[COMMITS_STATUS] = Status(state, summary(facts.report, context.accepted_by), facts.page_url)
+    plan.unfinished = plan.unfinished or facts.report.problem
+
+
+def recheck(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -> None:
+    """The visit that carries the command out has checked the commits."""
+
+
+def _labellers(thread: Thread, policy: Policy) -> list[str | None]:
+    return [] if policy.has("approve") else [event.actor for event in label_events(thread)]
+
+
+FEATURE = Feature(
+    None,
+    decide,
+    commands={VALIDATE: recheck},
+    needs=Needs(
+        {"metadata": "read", "contents": "read", "issues": "read", "pull_requests": "write", "statuses": "write"},
+        ("pull_request", "issue_comment", "push"),
+    ),
+    people=_labellers,
+)

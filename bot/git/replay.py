@@ -1,0 +1,38 @@
+"""Applying a series of changes, one on top of another, without a work tree."""
+
+from collections.abc import Iterable
+
+from bot.git.objects import tree_of
+from bot.git.patches import Span
+from bot.git.workbench import Merged, Workbench
+
+
+class Replay:
+    """Each change must start at an ancestor of its end, or at the empty tree."""
+
+    def __init__(self, bench: Workbench, onto: str) -> None:
+        self._bench = bench
+        self.tree = tree_of(bench.git, onto)
+
+    def attempt(self, change: Span, *, find_renames: bool = True) -> Merged:
+        """What the change would give. Nothing moves until `keep`."""
+        start, end = change
+        return self._bench.merge(self._bench.commit(self.tree, start), end, find_renames=find_renames)
+
+    def keep(self, merged: Merged) -> None:
+        self.tree = merged.tree
+
+    def apply(self, changes: Iterable[Span]) -> bool:
+        """False at the first conflict, with the changes before it kept."""
+        for change in changes:
+            merged = self.attempt(change)
+            if not merged.clean:
+                return False
+            self.keep(merged)
+        return True
+
+    def is_idle(self, merged: Merged) -> bool:
+        return merged.clean and merged.tree == self.tree
+
+    def has(self, change: Span) -> bool:
+        return self.is_idle(self.attempt(change))

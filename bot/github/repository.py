@@ -1,0 +1,36 @@
+"""Single reads of a repository, and of who the bot is."""
+
+import base64
+
+from bot.base.errors import Refused
+from bot.github.client import Client, Json, expected_shape, route
+
+
+def read_repository(client: Client, repository: str) -> Json:
+    return dict(client.get(route(repository)))
+
+
+def read_installation(app: Client, repository: str) -> Json:
+    return dict(app.get(route(repository, "installation")))
+
+
+def read_app_name(app: Client) -> str:
+    return str(app.get("/app")["slug"])
+
+
+def read_own_login(client: Client) -> str:
+    return str(client.graphql("query { viewer { login } }")["viewer"]["login"])
+
+
+def read_content(client: Client, repository: str, branch: str, path: str) -> bytes | None:
+    try:
+        with expected_shape():
+            return base64.b64decode(client.get(route(repository, "contents", *path.split("/")), ref=branch)["content"])
+    except Refused:
+        return None
+
+
+def find_pull_from(client: Client, repository: str, branch: str) -> Json | None:
+    """The newest pull request from one of the repository's own branches, open or not."""
+    pulls = client.get(route(repository, "pulls"), head=f"{repository.partition('/')[0]}:{branch}", state="all")
+    return next((pull for pull in pulls if pull["head"]["ref"] == branch), None)

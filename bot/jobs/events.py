@@ -1,0 +1,145 @@
+"""From a webhook's payload to the jobs that it calls for."""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, StringConstraints, ValidationError
+
+from bot.base.errors import BotError
+from bot.base.names import LARGEST_NUMBER, repository_name
+from bot.commands.declaration import EVERYWHERE, Command
+from bot.commands.parse import may_hold_command, parse_commands
+from bot.config.policy import Config, Policy
+from bot.features.feature import Read
+from bot.features.registry import COMMANDS, commands_of, enabled, follows_issues, reads_of
+from bot.jobs.job import Job
+
+_HEAD_MOVES = ("opened", "reopened", "synchronize")
+_VALIDATION_ACTIONS = (*_HEAD_MOVES, "closed", "labeled", "unlabeled")
+_ABOUT_THREADS = ("pull_request", "pull_request_review", "issue_comment", "issues")
+_ABOUT_CHECKS = ("workflow_run", "check_run", "check_suite", "status")
+_QUEUED_PULL = re.compile(r"/pr-([0-9]{1,9})-[0-9a-f]+$")
+
+Sha = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40}$")]
+
+
+class _Account(BaseModel):
+    login: str = ""
+
+
+class _Repository(BaseModel):
+    full_name: str
+
+
+class _Issue(BaseModel):
+    number: int = Field(gt=0, le=LARGEST_NUMBER)
+    body: str | None = None
+    pull_request: dict[str, Any] | None = None
+
+
+class _Comment(BaseModel):
+    body: str | None = None
+
+
+class _Head(BaseModel):
+    head_sha: Sha
+    head_ref: str = ""
+
+
+class _Payload(BaseModel):
+    """Only what is needed to know where to look."""
+
+    repository: _Repository
+    action: str | None = None
+    sender: _Account | None = None
+    pull_request: _Issue | None = None
+    issue: _Issue | None = None
+    comment: _Comment | None = None
+    changes: dict[str, Any] | None = None
+    workflow_run: _Head | None = None
+    check_run: _Head | None = None
+    check_suite: _Head | None = None
+    merge_group: _Head | None = None
+    sha: Sha | None = None
+    ref: str = ""
+    forced: bool = False
+    deleted: bool = False
+
+    @property
+    def text(self) -> str:
+        return (self.comment or self.issue or _Comment()).body or ""
+
+    def asks_again(self, commands: Iterable[Command]) -> bool:
+        """Whether one of the commands asks for the commits to be checked again."""
+        names = {name for command in commands if command.rechecks for name in command.names}
+        on_pull = bool(self.issue and self.issue.pull_request is not None)
+        return on_pull and may_hold_command(self.text) and any(call.name in names for call in parse_commands(self.text))
+
+
+def jobs_for(event: str, payload: object, config: Config, me: str | None, delivery: str = "") -> list[Job]:
+    event = event.removesuffix("_target")
+    if event not in (*_ABOUT_THREADS, *_ABOUT_CHECKS, "push", "merge_group"):
+        return []
+    try:
+        parsed = _Payload.model_validate(payload)
+        repository = repository_name(parsed.repository.full_name)
+    except ValidationError as error:
+        where = ".".join(map(str, error.errors()[0]["loc"]))
+        raise BotError(f"not a {event} payload: {where}: {error.errors()[0]['msg']}") from None
+    except ValueError as error:
+        raise BotError(f"not a {event} payload: {error}") from None
+    if parsed.sender and parsed.sender.login.lower() == me and _is_own_write(event, parsed):
+        return []
+    policy = config.repositories.get(repository)
+    fields = _job_fields(event, parsed, policy) if policy else _unconfigured(event, parsed)
+    return [Job(repository=repository, delivery=delivery, **fields)] if fields else []
+
+
+def _is_own_write(event: str, payload: _Payload) -> bool:
+    """What the bot opens, merges or reruns has consequences. Its labels, comments and statuses have none."""
+    if event in ("pull_request", "issues"):
+        return payload.action not in (*_HEAD_MOVES, "closed")
+    return event in ("issue_comment", "status")
+
+
+def _unconfigured(event: str, payload: _Payload) -> dict[str, Any]:
+    asked = event == "issue_comment" and payload.action == "created" and payload.asks_again(commands_of(Policy()))
+    return {"kind": "unconfigured", "number": payload.issue.number} if asked and payload.issue else {}
+
+
+def _job_fields(event: str, payload: _Payload, policy: Policy) -> dict[str, Any]:
+    if event in _ABOUT_CHECKS:
+        head = payload.workflow_run or payload.check_run or payload.check_suite
+        sha = head.head_sha if head else payload.sha
+        return {"kind": "head", "target": sha} if sha and Read.CHECKS in reads_of(policy) else {}
+    if event == "push":
+        branch = payload.ref.removeprefix("refs/heads/")
+        moved = branch != payload.ref and not payload.deleted and not branch.startswith("gh-readonly-queue/")
+        # A forced push can put commits into a pull request that were not part of it.
+        matters = payload.forced or any(feature.follows_base for feature in enabled(policy))
+        return {"kind": "branch", "target": branch} if moved and matters else {}
+    if group := payload.merge_group:
+        queued = _QUEUED_PULL.search(group.head_ref) if payload.action == "checks_requested" else None
+        return {"kind": "merge-group", "target": group.head_sha, "number": int(queued[1])} if queued else {}
+    subject = payload.pull_request or payload.issue
+    if not subject or not _matters(event, payload, policy):
+        return {}
+    pushed = event == "pull_request" and payload.action in _HEAD_MOVES
+    return {"kind": "thread", "number": subject.number, "pushed": pushed}
+
+
+def _matters(event: str, payload: _Payload, policy: Policy) -> bool:
+    if event == "pull_request":
+        return bool(policy.features) or payload.action in _VALIDATION_ACTIONS or "base" in (payload.changes or {})
+    if event == "pull_request_review":
+        return bool(policy.features)
+    if payload.issue and payload.issue.pull_request is None:
+        takes_commands = any(command.place == EVERYWHERE for command in commands_of(policy))
+        return follows_issues(policy) or (takes_commands and may_hold_command(payload.text))
+    any_comment = any(feature.follows_comments for feature in enabled(policy))
+    if policy.features and (payload.action != "created" or any_comment or may_hold_command(payload.text)):
+        return True
+    # Someone else has edited or deleted a comment of the bot's.
+    ours = payload.action != "created" and "<!-- backport-bot:" in f"{payload.text}{payload.changes}"
+    return ours or payload.asks_again(COMMANDS)

@@ -1,0 +1,58 @@
+"""One flat record for each commit. JSON prints these as they are: fields may be added, but none removed or changed."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from bot.messages.audit.wording import reason
+from bot.rebase.model import Action, Audit, Item
+
+# The last second that a date can show. Git accepts later ones.
+_END_OF_TIME = 253402300799
+
+
+@dataclass(frozen=True)
+class Row:
+    sha: str
+    subject: str
+    action: Action
+    basis: str
+    reason: str
+    conflicts: tuple[str, ...]
+    kind: str
+    upstream_pr: int | None
+    upstream_url: str | None
+    url: str | None
+    author: str
+    # A rebase keeps the author's date, so this tells how long a commit has been carried.
+    authored: str
+    age_days: int
+
+
+def rows(audit: Audit) -> list[Row]:
+    return [_row(item, audit) for item in audit.items]
+
+
+def day(timestamp: float) -> str:
+    return datetime.fromtimestamp(min(timestamp, _END_OF_TIME), UTC).date().isoformat()
+
+
+def _row(item: Item, audit: Audit) -> Row:
+    commit, claim, origin = item.commit, item.facts.claim, item.facts.origin
+    number, repository = origin.number if origin else None, audit.upstream
+    if claim and claim.number:
+        number, repository = claim.number, claim.repository or repository
+    return Row(
+        sha=commit.sha,
+        subject=commit.subject,
+        action=item.action,
+        basis=item.basis,
+        reason=reason(item, audit),
+        conflicts=item.conflicts,
+        kind="merge" if commit.is_merge else "other" if not claim else "revert" if claim.revert else claim.kind,
+        upstream_pr=number,
+        upstream_url=f"{audit.server_url}/{repository}/pull/{number}" if repository and number else None,
+        url=f"{audit.server_url}/{audit.fork}/commit/{commit.sha}" if audit.fork else None,
+        author=commit.author,
+        authored=day(commit.authored_at),
+        age_days=max(0, int(audit.made_at - commit.authored_at) // 86400),
+    )

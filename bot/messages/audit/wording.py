@@ -1,0 +1,148 @@
+"""An audit in words. Every format uses these."""
+
+from typing import assert_never
+
+from bot.messages.text import Plain, counted, listed, printable, sentence
+from bot.messages.verdicts import explain
+from bot.picks.origin import Origin
+from bot.rebase.decide import own_lines
+from bot.rebase.model import Action, Audit, CommitFacts, Item
+
+_PLAIN = Plain()
+
+
+def reason(item: Item, audit: Audit) -> str:
+    return printable(sentence(" ".join([_why(item, audit), *_notes(item, audit)])), 2000)
+
+
+def totals(audit: Audit) -> str:
+    counts = ", ".join(f"{audit.count(action)} to {action}" for action in Action)
+    conflicting = sum(bool(item.conflicts) for item in audit.items)
+    return f"{counted(len(audit.items), 'commit')}: {counts}; {conflicting} would conflict."
+
+
+def remarks(audit: Audit) -> list[str]:
+    """What the list leaves out."""
+    found = []
+    if audit.superseded:
+        found.append(f"Not listed: {counted(audit.superseded, 'commit')} that `merge -s ours` left behind.")
+    if audit.upstream_only:
+        lacking, onto = counted(audit.upstream_only, "commit"), printable(str(audit.onto))
+        found.append(f"Not listed: {lacking} of upstream's own that the branch has and {onto}'s history lacks.")
+    return found
+
+
+def age(days: int) -> str:
+    if days < 60:
+        return counted(days, "day")
+    return counted(days // 30, "month") if days < 730 else counted(days // 365, "year")
+
+
+def _why(item: Item, audit: Audit) -> str:
+    facts, onto = item.facts, audit.onto
+    claim, judgement = facts.claim, facts.judgement
+    cited = _PLAIN.pull(claim.repository or audit.upstream, claim.number) if claim and claim.number else "it"
+    origin = _place(facts.origin, audit) if facts.origin else ""
+    revert = facts.undone_by.commit.sha[:10] if facts.undone_by else ""
+    undone = listed(commit.sha[:10] for commit in facts.undoes)
+    match item.basis:
+        case "marked-drop":
+            return "Marked to be left behind at this rebase."
+        case "undone":
+            return f"Reverted by {revert}."
+        case "undoes":
+            return f"Reverts {undone}, which is dropped with it."
+        case "same-content":
+            return f"{onto} already has this change: applying it there changes nothing."
+        case "released":
+            return f"{onto} has {cited}."
+        case "twin":
+            return f"{onto} got the same change in {origin}."
+        case "carry":
+            return "The fork's own change."
+        case "unreleased":
+            return f"{cited} has merged, but {onto} lacks it."
+        case "unmerged":
+            return explain(judgement, _PLAIN) if judgement and facts.well_formed else f"{onto} lacks {cited}."
+        case "other-repository":
+            return f"A pick of {cited}. Check whether {onto} uses a version of that repository which has it."
+        case "no-prefix":
+            return "The subject does not say whether to carry or drop it."
+        case "unsure-drop":
+            return "The subject seems to mean <drop>, but is not in the exact form."
+        case "merge":
+            return "A merge with changes of its own, which a rebase does not replay."
+        case "miscited":
+            return _miscited(facts, cited)
+        case "closed":
+            return f"Upstream closed {cited} without merging it."
+        case "reverted":
+            if not judgement or not (reverts := judgement.evidence.reverts):
+                return f"Upstream made the same change in {origin}, and then reverted it."
+            places = (_PLAIN.pull(audit.upstream, r.number) if r.number else r.sha[:10] for r in reverts)
+            return f"Upstream reverted {cited} in {listed(places, 4)}."
+        case "adapted":
+            return f"{onto} has {cited}, but this copy {_departure(facts)}."
+        case "similar":
+            return f"{onto} lacks {cited}, but got a similar change in {origin}."
+        case "gone-again":
+            return f"The branch had {cited} before this pick made it again, and {onto} lacks its lines."
+        case "comes-back":
+            return f"Reverts {undone}, whose change {onto} has. Dropping this revert would bring that change back."
+        case "undone-for-now":
+            return f"Reverted by {revert}, which is marked <drop>, so it may be meant to come back."
+        case "unpaired-revert":
+            return "A revert that does not exactly undo any commit in this list."
+        case "unchecked":
+            return f"Not checked: {facts.problem}"
+        case _:
+            assert_never(item.basis)
+
+
+def _miscited(facts: CommitFacts, cited: str) -> str:
+    assert facts.judgement
+    evidence = facts.judgement.evidence
+    if evidence.pull and evidence.pull.state in ("absent", "issue"):
+        return f"{cited} does not exist as a pull request."
+    if evidence.comparison and evidence.comparison.too_large:
+        return f"Too large to compare with {cited}."
+    return f"This is not the change of {cited}."
+
+
+def _departure(facts: CommitFacts) -> str:
+    comparison = facts.judgement.evidence.comparison if facts.judgement else None
+    assert comparison
+    if lines := own_lines(comparison, facts.bump_covered):
+        return f"changes {counted(sum(lines.values()), 'line')} of its own in {listed(lines, 3)}"
+    return f"differs in {listed(comparison.departing, 3)}"
+
+
+def _notes(item: Item, audit: Audit) -> list[str]:
+    facts, found = item.facts, []
+    comparison = facts.judgement.evidence.comparison if facts.judgement else None
+    if item.action is Action.DROP:
+        if item.basis == "released" and comparison and facts.bump_covered:
+            found.append("It has no older version of any module that this copy raises.")
+        elif item.basis == "released" and comparison and comparison.generated:
+            found.append(f"This copy differs in generated files: {listed(comparison.generated, 3)}.")
+        return found
+    if facts.origin and item.basis not in ("similar", "reverted", "adapted"):
+        likeness = "the same" if facts.origin_is_twin else "a similar"
+        found.append(f"{audit.onto} got {likeness} change in {_place(facts.origin, audit)}.")
+    if facts.trial.idle and not facts.trial.contained:
+        found.append("It changes nothing after the commits kept before it.")
+    if facts.trial.rough:
+        found.append("A clone lacks some files, so renamed files may not have been followed.")
+    if suggestion := suggested_subject(facts):
+        found.append(f"Better subject: {suggestion}")
+    return found
+
+
+def suggested_subject(facts: CommitFacts) -> str | None:
+    if facts.judgement:
+        return facts.judgement.suggested_subject
+    return None if facts.commit.is_merge else facts.reading.repaired
+
+
+def _place(origin: Origin, audit: Audit) -> str:
+    return _PLAIN.place(audit.upstream, origin.number, origin.sha)

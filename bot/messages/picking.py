@@ -1,0 +1,33 @@
+"""What became of a pick, in words."""
+
+from bot.messages.text import Plain, sentence
+from bot.picks.picker import Sequels, Wanted
+from bot.upstream.history import LaterCommit
+from bot.upstream.model import UpstreamPull
+
+_NOT_LANDED = {
+    "open": "has not yet merged",
+    "closed": "has not yet merged, and was closed",
+    "issue": "is an issue; give the pull request that fixed it",
+    "absent": "does not exist",
+    "unlisted": "has not yet merged as far as the clone shows; fetch it, or work online, which also sees rebase merges",
+    "merged": "went into a branch that is neither a release branch nor the default branch",
+}
+
+
+def why_not_landed(pull: UpstreamPull) -> str:
+    """To follow the pull request's name."""
+    return _NOT_LANDED.get(pull.state, f"could not be looked up: {pull.problem}")
+
+
+def sequel_warnings(wanted: Wanted, sequels: Sequels, markup: Plain) -> list[str]:
+    upstream = wanted.upstream.name
+    name = sentence(markup.pull(upstream, wanted.number))
+
+    def place(later: LaterCommit) -> str:
+        return f"{markup.place(upstream, later.number, later.sha)} ({markup.code(later.subject)})"
+
+    return [
+        *(f"{name} was reverted in {place(revert)}, so its pick needs approval" for revert in sequels.reverts),
+        *(f"{name} has a follow-up fix in {place(fix)}; consider picking that too" for fix in sequels.fixes),
+    ]

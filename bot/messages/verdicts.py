@@ -1,0 +1,164 @@
+"""Each verdict in words: what is wrong and what to do. Every view uses these."""
+
+from typing import assert_never
+
+from bot.git.patches import MEGABYTE, SOURCE_LIMIT
+from bot.messages.text import Plain, listed, sentence
+from bot.picks.model import Evidence, Judgement
+from bot.upstream.history import LaterCommit
+from bot.upstream.model import UpstreamPull
+
+_FIT = {
+    "identical": ", and this is the same change",
+    "partial": ", and this is a part of it",
+    "adapted": ", and this is an adapted copy",
+}
+
+
+def explain(judgement: Judgement, markup: Plain) -> str:
+    evidence = judgement.evidence
+    claim, comparison = evidence.reading.claim, evidence.comparison
+    repository = evidence.repository or (claim.repository if claim else None)
+    cited = markup.pull(repository, claim.number) if claim and claim.number is not None else ""
+    match judgement.reason:
+        case "unchecked":
+            return f"Not checked: {markup.code(evidence.problem or 'no answer')}"
+        case "root-author":
+            return _root_author(evidence, markup)
+        case "near-miss":
+            return "The subject does not specify an upstream backport in the exact form required."
+        case "no-prefix":
+            return "The subject does not specify an upstream backport."
+        case "fixup":
+            return f"Fold this into the commit that it amends: {markup.code('git rebase -i --autosquash')}."
+        case "absent":
+            return f"{sentence(cited)} does not exist."
+        case "issue":
+            return f"{sentence(cited)} does not exist as a pull request: that number is an issue. Cite the fix."
+        case "wrong-number":
+            return f"This is not the change of {cited}."
+        case "carry":
+            return "The fork's own change, to keep through rebases."
+        case "drop":
+            return "The fork's own change, to leave behind at the next rebase."
+        case "revert":
+            return "A revert, for which upstream cannot vouch."
+        case "merge":
+            return "A merge commit that is not simply a clean merge of two parents."
+        case "foreign-repository":
+            return f"{markup.code(repository)} is not one of this fork's upstreams, so it cannot vouch for a commit."
+        case "open":
+            return f"{sentence(cited)} has not yet merged."
+        case "closed":
+            return f"{sentence(cited)} has not yet merged, and was closed."
+        case "unlisted":
+            return (
+                f"{sentence(cited)} has not yet merged as far as the clone shows. "
+                "Fetch it, or check online, which also sees rebase merges."
+            )
+        case "scratch-branch":
+            branch = markup.code(evidence.pull.branch if evidence.pull else "")
+            return f"{sentence(cited)} went into {branch}, and no release branch, tag or default branch has it."
+        case "reverted":
+            return f"Upstream reverted {cited} in {_later(evidence.reverts, evidence, markup)}."
+        case "too-large":
+            limit = SOURCE_LIMIT // MEGABYTE
+            return f"{sentence(cited)} has merged, but the change is too large to compare (over {limit} MB of source)."
+        case "unrelated":
+            return f"{sentence(cited)} has merged, but this commit is not its change."
+        case "guarded":
+            things = [f"the {kind} {markup.code(path)}" for kind, path in (comparison.guarded if comparison else ())]
+            things += [f"a module taken from {markup.code(source)}" for source in evidence.new_sources]
+            return f"{sentence(cited)} has merged, but this commit departs from it in {listed(things, 4)}."
+        case "adapted":
+            return f"{sentence(cited)} has merged, but this copy is adapted, and the fork takes only exact ones."
+        case "merged":
+            return f"{sentence(cited)} has merged{_FIT.get(comparison.content or '', '') if comparison else ''}."
+        case "upstream-commit":
+            return "One of upstream's own commits."
+        case "clean-merge":
+            return "A clean merge of its parents."
+        case _:
+            assert_never(judgement.reason)
+
+
+def notes(judgement: Judgement, markup: Plain) -> list[str]:
+    """What else a reader should know about the commit."""
+    evidence, comparison = judgement.evidence, judgement.comparison
+    if evidence.in_upstream:
+        return []
+    found = [*_origin(judgement, markup), *_guessed_number(judgement, markup)]
+    if evidence.commit.has_root_author and judgement.reason != "root-author":
+        found.append(_root_author(evidence, markup))
+    if comparison and comparison.related:
+        if comparison.same_bump:
+            found.append("It redoes upstream's dependency bump.")
+        for label, names in (
+            ("Commits left out", comparison.missing_commits),
+            ("Files with changes left out", comparison.missing_files),
+            ("Generated or vendored files that differ", comparison.generated),
+            (
+                "Modules taken from another source than upstream's",
+                [source for *_, source in comparison.redirected],
+            ),
+        ):
+            if names:
+                found.append(f"{label}: {listed(map(markup.code, names))}.")
+    if evidence.fixes and evidence.reading.well_formed:
+        found.append(f"Upstream later said that it fixed this in {_later(evidence.fixes, evidence, markup)}.")
+    return found
+
+
+def _origin(judgement: Judgement, markup: Plain) -> list[str]:
+    evidence = judgement.evidence
+    origin, claim = evidence.origin, evidence.reading.claim
+    if not origin or (claim and claim.number is not None and claim.number == origin.number):
+        return []
+    # A loose likeness is worth a word only where there is nothing else to go on.
+    if claim and not judgement.suggested_subject and not origin.comparison.exact:
+        return []
+    if evidence.comparison and evidence.comparison.related and not judgement.suggested_subject:
+        return []
+    place = markup.place(evidence.repository, origin.number, origin.sha)
+    return [f"{'This' if origin.comparison.exact else 'Much of this'} change is already upstream, in {place}."]
+
+
+def doubt_about_number(judgement: Judgement, markup: Plain) -> str | None:
+    """Why a subject mended from its text alone would be rejected in its turn."""
+    pull = _guessed_pull(judgement)
+    if not pull or pull.state not in ("absent", "issue"):
+        return None
+    return f"Check the number too: {markup.pull(judgement.evidence.repository, pull.number)} is no pull request."
+
+
+def _guessed_pull(judgement: Judgement) -> UpstreamPull | None:
+    stands = judgement.reason == "near-miss" and judgement.suggested_subject == judgement.evidence.reading.repaired
+    return judgement.evidence.pull if stands else None
+
+
+def _guessed_number(judgement: Judgement, markup: Plain) -> list[str]:
+    """So that rewording does not lead straight to the next surprise."""
+    evidence, pull = judgement.evidence, _guessed_pull(judgement)
+    if not pull:
+        return []
+    cited = markup.pull(evidence.repository, pull.number)
+    if pull.state in ("open", "closed"):
+        return [f"It will then need approval, since {cited} has not yet merged."]
+    if evidence.comparison and evidence.comparison.content == "unrelated":
+        return [f"Check the number too: {cited} is a different change."]
+    return list(filter(None, [doubt_about_number(judgement, markup)]))
+
+
+def _root_author(evidence: Evidence, markup: Plain) -> str:
+    remedy = markup.code("git commit --amend --reset-author --no-edit")
+    email = markup.code(evidence.commit.email)
+    return f"Its author is {email}. Set {markup.code('git config user.email')}, then run {remedy} on it."
+
+
+def _later(commits: tuple[LaterCommit, ...], evidence: Evidence, markup: Plain) -> str:
+    def name(commit: LaterCommit) -> str:
+        repository = evidence.repository
+        place = markup.pull(repository, commit.number) if commit.number else markup.commit(repository, commit.sha)
+        return f"{place} ({markup.code(commit.subject)})"
+
+    return listed(map(name, commits), 4)

@@ -1,0 +1,1 @@
+"""Holding a pick against the change that it cites."""

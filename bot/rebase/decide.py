@@ -1,0 +1,98 @@
+"""From facts to an action. No I/O. Whatever is short of proof is never `drop`."""
+
+from bot.picks.compare.classify import Comparison
+from bot.picks.compare.dependencies import parse_dependency
+from bot.picks.model import Judgement
+from bot.rebase.model import Action, Basis, CommitFacts, Item
+
+Decision = tuple[Action, Basis]
+
+
+def decide(facts: CommitFacts) -> Item:
+    return Item(facts, *(_settled(facts) or _by_claim(facts)))
+
+
+def needs_trial(facts: CommitFacts) -> bool:
+    """False where the answer is the same however the commit applies."""
+    return not (facts.commit.is_merge or facts.marked_drop or (facts.undone_by and not facts.undone_by.marked_drop))
+
+
+def own_lines(comparison: Comparison, bump_covered: bool) -> dict[str, int]:
+    """For each file, how many lines a pick changes that upstream did not. They would go with the pick."""
+    counts = {
+        excerpt.path: sum(
+            bool(line[1:].strip()) and not (bump_covered and parse_dependency(excerpt.path, line.encode()))
+            for line in excerpt.lines
+        )
+        for excerpt in comparison.foreign
+    }
+    return {path: count for path, count in counts.items() if count}
+
+
+def _settled(facts: CommitFacts) -> Decision | None:
+    """What holds whatever kind of commit this claims to be."""
+    if facts.commit.is_merge:
+        return Action.REVIEW, "merge"
+    if facts.marked_drop:
+        return Action.DROP, "marked-drop"
+    if facts.undone_by and not facts.undone_by.marked_drop:
+        return Action.DROP, "undone"
+    if facts.undoes and not facts.undone_by:
+        return (Action.REVIEW, "comes-back") if facts.undoes_targets else (Action.DROP, "undoes")
+    if facts.trial.contained and not (facts.judgement and facts.judgement.evidence.reverts):
+        return Action.DROP, "same-content"
+    if facts.undone_by:
+        return Action.REVIEW, "undone-for-now"
+    return (Action.REVIEW, "unchecked") if facts.problem else None
+
+
+def _by_claim(facts: CommitFacts) -> Decision:
+    claim = facts.claim
+    if facts.judgement:
+        return _pick(facts, facts.judgement)
+    if twin := _twin(facts):
+        return twin
+    if not claim:
+        return Action.REVIEW, "no-prefix"
+    if claim.revert and not (facts.well_formed and claim.kind == "pick"):
+        return Action.REVIEW, "unpaired-revert"
+    return (Action.REVIEW, "unsure-drop") if claim.kind == "drop" else (Action.KEEP, "carry")
+
+
+def _pick(facts: CommitFacts, judgement: Judgement) -> Decision:
+    evidence = judgement.evidence
+    pull, comparison = evidence.pull, evidence.comparison
+    if evidence.reverts:
+        return Action.REVIEW, "reverted"
+    if not pull:
+        return Action.KEEP, "other-repository"
+    if pull.state == "closed":
+        return Action.REVIEW, "closed"
+    if pull.state in ("absent", "issue") or judgement.reason == "wrong-number":
+        return Action.REVIEW, "miscited"
+    if not comparison:
+        return _twin(facts) or (Action.KEEP, "unmerged")
+    if not comparison.related:
+        return Action.REVIEW, "miscited"
+    if facts.cites_other_repository:
+        return Action.KEEP, "other-repository"
+    if not facts.released:
+        return _twin(facts) or ((Action.REVIEW, "similar") if facts.origin else (Action.KEEP, "unreleased"))
+    if facts.repeats_history:
+        return Action.REVIEW, "gone-again"
+    if not comparison.exact and _departs(facts, comparison):
+        return _twin(facts) or (Action.REVIEW, "adapted")
+    return Action.DROP, "released"
+
+
+def _departs(facts: CommitFacts, comparison: Comparison) -> bool:
+    if comparison.guarded or comparison.redirected or own_lines(comparison, facts.bump_covered):
+        return True
+    # Generated files follow from a change to source. Where there is none, somebody edited them by hand.
+    return not facts.bump_covered and comparison.share < 1 and not comparison.foreign
+
+
+def _twin(facts: CommitFacts) -> Decision | None:
+    if not facts.origin_is_twin:
+        return None
+    return (Action.REVIEW, "reverted") if facts.origin_reverted else (Action.DROP, "twin")

@@ -1,0 +1,154 @@
+"""What was found out about each of the fork's commits, and what to do with it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from bot.conventions.model import Claim, Reading
+from bot.git.objects import Commit
+from bot.picks.model import Judgement
+from bot.picks.origin import Origin
+
+
+class Action(StrEnum):
+    KEEP = "keep"
+    DROP = "drop"
+    REVIEW = "review"
+
+
+Basis = Literal[
+    "marked-drop",
+    "undone",
+    "undoes",
+    "same-content",
+    "released",
+    "twin",
+    "carry",
+    "unreleased",
+    "unmerged",
+    "other-repository",
+    "no-prefix",
+    "unsure-drop",
+    "merge",
+    "miscited",
+    "closed",
+    "reverted",
+    "adapted",
+    "similar",
+    "gone-again",
+    "comes-back",
+    "undone-for-now",
+    "unpaired-revert",
+    "unchecked",
+]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The commit, applied to the target with the commits kept before it."""
+
+    conflicts: tuple[str, ...] = ()
+    # It changes nothing there.
+    idle: bool = False
+    # Nor does it change the target alone, so the target has it.
+    contained: bool = False
+    # Made without a full search for renames, because a clone lacks a file.
+    rough: bool = False
+    problem: str | None = None
+
+    @property
+    def applies(self) -> bool:
+        return not (self.conflicts or self.idle or self.problem)
+
+
+@dataclass
+class CommitFacts:
+    """Filled in step by step."""
+
+    commit: Commit
+    reading: Reading
+    # What `check` makes of a pick.
+    judgement: Judgement | None = None
+    cites_other_repository: bool = False
+    # The target has the cited pull request, in its history or in its files.
+    released: bool = False
+    # The target has a change that this commit's own history had before it was made.
+    repeats_history: bool = False
+    # The target has every module that the commit raises, at that version or a later one.
+    bump_covered: bool = False
+    # A change in the target's history that is like this one.
+    origin: Origin | None = None
+    # Applying the commit where that change landed changes nothing.
+    origin_is_twin: bool = False
+    origin_reverted: bool = False
+    undone_by: "CommitFacts | None" = None
+    undoes: tuple[Commit, ...] = ()
+    # The target has what this commit undoes, so dropping the revert would bring it back.
+    undoes_targets: bool = False
+    trial: Trial = Trial()
+
+    @property
+    def claim(self) -> Claim | None:
+        """As written, or as meant by a subject that is nearly right."""
+        return self.reading.claim
+
+    @property
+    def well_formed(self) -> bool:
+        return self.reading.well_formed
+
+    @property
+    def marked_drop(self) -> bool:
+        return bool(self.well_formed and self.claim and self.claim.kind == "drop" and not self.claim.revert)
+
+    @property
+    def problem(self) -> str | None:
+        return self.trial.problem or (self.judgement.evidence.problem if self.judgement else None)
+
+
+@dataclass(frozen=True)
+class Item:
+    facts: CommitFacts
+    action: Action
+    basis: Basis
+
+    @property
+    def commit(self) -> Commit:
+        return self.facts.commit
+
+    @property
+    def conflicts(self) -> tuple[str, ...]:
+        return () if self.action is Action.DROP else self.facts.trial.conflicts
+
+
+@dataclass(frozen=True)
+class Revision:
+    # As it was typed.
+    name: str
+    sha: str
+
+    def __str__(self) -> str:
+        return self.sha[:10] if self.name == self.sha else self.name
+
+
+@dataclass(frozen=True)
+class Audit:
+    branch: Revision
+    onto: Revision
+    items: tuple[Item, ...]
+    # Commits of earlier rebases, which a `merge -s ours` left behind.
+    superseded: int
+    # Upstream's own commits that the branch has and the target lacks.
+    upstream_only: int
+    fork: str | None
+    upstream: str | None
+    server_url: str
+    # Where to fetch the target from, if the clone lacks it.
+    fetch_from: str | None
+    made_at: float
+
+    def count(self, action: Action) -> int:
+        return sum(item.action is action for item in self.items)
+
+    @property
+    def problem(self) -> str | None:
+        return next((item.facts.problem for item in self.items if item.basis == "unchecked"), None)

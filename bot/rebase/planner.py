@@ -1,0 +1,183 @@
+"""Gathering the facts on a branch's commits, one after another, as the rebase would meet them."""
+
+import shlex
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+
+from bot.base.errors import BotError, Unavailable
+from bot.config.environment import GITHUB_COM
+from bot.config.policy import Policy
+from bot.conventions import convention_of
+from bot.git.lineage import Lineage, own_commits
+from bot.git.objects import Commit, existing, is_ancestor, merge_base, read_file
+from bot.git.run import GitError, lines
+from bot.git.workbench import Workbench
+from bot.picks.compare.comparer import Comparer
+from bot.picks.compare.paths import PathRules
+from bot.picks.examine import UNNAMED, Fork, UpstreamFor, examine
+from bot.picks.origin import OriginFinder
+from bot.picks.verdict import settles_origin
+from bot.rebase.bumps import bump_covered
+from bot.rebase.decide import decide, needs_trial
+from bot.rebase.model import Action, Audit, CommitFacts, Item, Revision
+from bot.rebase.rehearsal import Rehearsal, is_contained
+from bot.rebase.reverts import find_reverts
+from bot.upstream.source import ClonedUpstream
+
+
+def plan_rebase(
+    fork: Fork,
+    upstream_for: UpstreamFor,
+    policy: Policy,
+    branch: Revision,
+    onto: Revision,
+    *,
+    earlier: Iterable[str] = (),
+    fork_name: str | None = None,
+    server_url: str = GITHUB_COM,
+) -> Audit:
+    """`earlier` are commits of the fork to leave out, with all before them. The name and the URL serve for links."""
+    upstream, target = upstream_for(UNNAMED), onto.sha
+    upstream.open()
+    with Workbench(fork.git, upstream.git) as bench:
+        if not merge_base(bench.git, branch.sha, target):
+            raise BotError(f"{branch.name} and {onto.name} have no commit in common; is that the right upstream?")
+        lineage = own_commits(bench.git, branch.sha, [target, *upstream.tips.all, *earlier])
+        items = _Planner(fork, upstream_for, policy, bench, target, lineage).run()
+        bases = [sha for sha in lineage.bases if upstream.history.get(sha)]
+        lacking = bench.git.text("rev-list", "--count", "--no-merges", "--stdin", stdin=lines([*bases, f"^{target}"]))
+    offline = isinstance(upstream, ClonedUpstream)
+    source = str(upstream.git.directory) if offline else f"{server_url}/{upstream.name}.git"
+    return Audit(
+        branch=branch,
+        onto=onto,
+        items=tuple(items),
+        superseded=lineage.superseded,
+        upstream_only=int(lacking),
+        fork=fork_name,
+        upstream=upstream.name,
+        server_url=server_url,
+        fetch_from=None if existing(fork.git, [target]) else shlex.quote(source),
+        made_at=time.time(),
+    )
+
+
+class _Planner:
+    def __init__(
+        self, fork: Fork, upstream_for: UpstreamFor, policy: Policy, bench: Workbench, target: str, lineage: Lineage
+    ) -> None:
+        self._fork, self._upstream_for = fork, upstream_for
+        self._bench, self._target, self._lineage = bench, target, lineage
+        # Dropping a commit takes proof, whatever the fork asks of new picks.
+        self._policy = policy.model_copy(update={"content": "related"})
+        self._upstream = upstream_for(UNNAMED)
+        rules = PathRules(policy.generated, policy.owners_filenames)
+        self._comparer = Comparer(fork.git, self._upstream, rules, bench)
+        self._rehearsal = Rehearsal(bench, target)
+        self._in_target = self._history_of_target([])
+        self._never_merged = self._history_of_target(lineage.bases)
+        # A fork that merges upstream may have older carries whose twins it has merged since.
+        since_first_commit = self._history_of_target(commit.sha for commit in lineage.commits[:1])
+        self._finder = OriginFinder(self._upstream, self._comparer, among=since_first_commit)
+
+    def run(self) -> list[Item]:
+        lineage = self._lineage
+        listed = [c for c in lineage.commits if c.sha not in lineage.one_sided and not self._is_plain_merge(c)]
+        everything = {commit.sha: self._first_look(commit) for commit in listed}
+        for sha, undone in find_reverts(self._bench, lineage.commits).items():
+            everything[sha].undoes = undone
+            for commit in undone:
+                everything[commit.sha].undone_by = everything[sha]
+        # Picks of one pull request are judged by their sum, to which a reverted attempt does not belong.
+        self._judge_picks([facts for facts in everything.values() if facts.undone_by])
+        self._judge_picks([facts for facts in everything.values() if not facts.undone_by])
+        items = []
+        for facts in everything.values():
+            if facts.undoes:
+                facts.undoes_targets = any(self._target_brings(everything[c.sha]) for c in facts.undoes)
+            tried = needs_trial(facts)
+            if tried:
+                self._try(facts)
+            items.append(decide(facts))
+            if tried and items[-1].action is not Action.DROP:
+                self._rehearsal.keep()
+        return items
+
+    def _first_look(self, commit: Commit) -> CommitFacts:
+        return CommitFacts(commit, convention_of(self._policy).read(commit.message))
+
+    def _is_plain_merge(self, commit: Commit) -> bool:
+        """A rebase loses nothing by leaving such a merge out."""
+        try:
+            return self._bench.is_clean_merge(commit)
+        except GitError:
+            return False
+
+    def _judge_picks(self, everything: list[CommitFacts]) -> None:
+        picks = [
+            facts
+            for facts in everything
+            if facts.claim and facts.claim.kind == "pick" and not facts.claim.revert and not facts.commit.is_merge
+        ]
+        report = examine(self._fork, [facts.commit for facts in picks], self._policy, self._upstream_for)
+        for facts, judgement in zip(picks, report.judgements, strict=True):
+            evidence = judgement.evidence
+            facts.judgement = judgement
+            facts.cites_other_repository = evidence.repository != (self._policy.upstream or "")
+            facts.released = bool(evidence.pull and evidence.pull.merge_commit in self._in_target)
+
+    def _try(self, facts: CommitFacts) -> None:
+        facts.trial = self._rehearsal.attempt(facts.commit)
+        if facts.trial.contained or facts.undoes or facts.problem:
+            return
+        try:
+            self._hold_pick_against_target(facts)
+            # A commit that applies cleanly changes the target, so the target cannot have it.
+            if facts.trial.conflicts and decide(facts).action is not Action.DROP:
+                self._find_origin(facts)
+        except Unavailable as error:
+            facts.trial = replace(facts.trial, problem=str(error))
+
+    def _hold_pick_against_target(self, facts: CommitFacts) -> None:
+        evidence = facts.judgement.evidence if facts.judgement else None
+        if not evidence or not evidence.pull or not evidence.comparison or facts.cites_other_repository:
+            return
+        pull, commit = evidence.pull, facts.commit
+        landing = self._upstream.landings([pull])[pull.number]
+        if facts.released:
+            facts.repeats_history = facts.trial.applies and self._came_before(landing.after, commit)
+        elif evidence.comparison.content != "identical" or not facts.trial.applies:
+            facts.released = is_contained(self._bench, landing.span, self._target)
+        if facts.released and evidence.comparison.same_bump:
+            patch = self._comparer.patches([commit])[commit.sha]
+            facts.bump_covered = bump_covered(patch, lambda path: read_file(self._bench.git, self._target, path))
+
+    def _find_origin(self, facts: CommitFacts) -> None:
+        commit = facts.commit
+        origins = [
+            origin
+            for origin in self._finder.candidates(commit, facts.reading)
+            # What the fork had before it made the commit cannot stand in for that commit.
+            if origin.sha in self._in_target and not self._came_before(origin.sha, commit)
+        ]
+        origins.sort(key=lambda origin: (origin.comparison.exact, origin.comparison.share), reverse=True)
+        # The same lines may stand elsewhere in the file, so only a trial proves a twin.
+        twin = next((o for o in origins if is_contained(self._bench, commit.span, o.sha)), None)
+        # Two edits of one line share half their lines, so a loose likeness is not worth a word.
+        if best := twin or next((o for o in origins if settles_origin(o.comparison)), None):
+            facts.origin, facts.origin_is_twin = best, bool(twin)
+            facts.origin_reverted = bool(self._upstream.history.reverts(best.number, [best.sha]))
+
+    def _came_before(self, sha: str, commit: Commit) -> bool:
+        return sha not in self._never_merged and is_ancestor(self._bench.git, sha, commit.sha)
+
+    def _history_of_target(self, excluded: Iterable[str]) -> set[str]:
+        revisions = lines([self._target, *(f"^{sha}" for sha in excluded)])
+        return set(self._bench.git.text("rev-list", "--stdin", stdin=revisions).split())
+
+    def _target_brings(self, undone: CommitFacts) -> bool:
+        reverts = undone.judgement.evidence.reverts if undone.judgement else ()
+        if undone.released and not any(revert.sha in self._in_target for revert in reverts):
+            return True
+        return self._rehearsal.attempt(undone.commit).contained

@@ -1,0 +1,52 @@
+"""Pairing the fork's commits with their reverts. A message is only a lead; the content decides."""
+
+import re
+from collections.abc import Sequence
+
+from bot.git.objects import Commit, commits_between, tree_of
+from bot.git.patches import iter_changed_files
+from bot.git.run import GitError
+from bot.git.workbench import Workbench
+from bot.upstream.mentions import REVERTED_COMMIT
+
+_REVERT = re.compile(r"\b(?:revert|reapply)", re.I)
+
+
+def find_reverts(bench: Workbench, commits: Sequence[Commit]) -> dict[str, tuple[Commit, ...]]:
+    """For each revert, the commits that it undoes in full. No commit is in two pairs."""
+    changes = {
+        sha: frozenset(file.path for file in files)
+        for (_, sha), files in iter_changed_files(bench.git, [commit.span for commit in commits])
+    }
+    free = {commit.sha for commit in commits}
+    pairs = {}
+    # Newest first, so that a revert of a revert leaves the original standing.
+    for position, revert in reversed(list(enumerate(commits))):
+        if revert.sha not in free or revert.is_merge or not _REVERT.search(revert.message):
+            continue
+        named = tuple(REVERTED_COMMIT.findall(revert.message))
+        # A rebase leaves the id in the message stale, so any commit to the same files is a candidate.
+        alike = [c for c in reversed(commits[:position]) if changes[c.sha] == changes[revert.sha] and changes[c.sha]]
+        for earlier in sorted(alike, key=lambda commit: (not commit.sha.startswith(named), commit.is_merge)):
+            if not _undoes(bench, revert, earlier):
+                continue
+            undone = commits_between(bench.git, earlier.parent, earlier.sha) if earlier.is_merge else [earlier]
+            if free.issuperset(commit.sha for commit in undone):
+                pairs[revert.sha] = tuple(commit for commit in undone if not commit.is_merge)
+                free -= {revert.sha, *(commit.sha for commit in undone)}
+                break
+    return pairs
+
+
+def _undoes(bench: Workbench, revert: Commit, earlier: Commit) -> bool:
+    """Both ways round: a revert of only what was left of the commit would not restore all of it."""
+    try:
+        back = bench.replay(earlier.sha, earlier.parent, onto=revert.parent)
+        if not back.clean or back.tree != revert.tree:
+            return False
+        forth = bench.replay(revert.parent, revert.sha, onto=earlier.sha)
+        return not forth.clean or forth.tree == tree_of(bench.git, earlier.parent)
+    except GitError:
+        if bench.git.complete:
+            raise
+        return False

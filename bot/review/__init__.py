@@ -1,1 +1,0 @@
-"""Decisions about a pull request, one module per feature. None does I/O."""

@@ -1,0 +1,63 @@
+"""Everything that the decisions about one thread may use."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from bot.base.names import PICK_BRANCH
+from bot.config.policy import Policy
+from bot.owners.tree import Owners
+from bot.picks.model import Report
+from bot.thread.markers import marker_data
+from bot.thread.model import Check, People, Post, Thread
+from bot.thread.record import Change, Record
+
+
+@dataclass(frozen=True)
+class Facts:
+    thread: Thread
+    policy: Policy
+    now: float
+    server_url: str
+    # This pull request's status page, if the server has a public address.
+    page_url: str
+    people: People
+    # As stored, plus the present head.
+    record: Record
+    # Only for a pull request that is open, or looked at in a dry run.
+    report: Report | None = None
+    change: Change | None = None
+    # The author, or for a pick that the bot opened, whoever asked for it.
+    author: str | None = None
+    # Ids of the posts whose commands this job has carried out.
+    handled: frozenset[int] = frozenset()
+
+    # With `approve`: the owners files, every changed path, and the paths of each commit that needs approval.
+    owners: Owners | None = None
+    paths: tuple[str, ...] = ()
+    commit_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Earlier versions that somebody signed off, and of which the present one is a clean rebase or rewording.
+    equivalent: frozenset[Change] = frozenset()
+    # With `ci` or `merge`: the head's checks, other than ours.
+    checks: tuple[Check, ...] = ()
+    # With `needs-rebase` or `merge`: the paths that conflict with the base; None if that is not known.
+    conflicts: tuple[str, ...] | None = None
+    # With `release-note`: the descriptions of the pull requests that this one says it is a cherry-pick of.
+    parent_bodies: tuple[str, ...] = ()
+
+    def covers(self, post: Post) -> bool:
+        """Whether what the post's writer saw is the change as it stands."""
+        seen = self.record.seen_by(post)
+        return seen is not None and (seen == self.change or seen in self.equivalent)
+
+
+def author_of(thread: Thread) -> str | None:
+    """Whoever asked for a pick counts as its author. The timeline keeps that name if the description loses it."""
+    if not thread.opening.mine or not thread.head_ref.startswith(PICK_BRANCH):
+        return thread.author
+    assigned = next((event.subject for event in thread.events if event.kind == "Assigned" and event.mine), None)
+    return (None if thread.opening.tampered else marker_data(thread.opening)) or assigned
+
+
+def authors(thread: Thread) -> list[str | None]:
+    """Whoever opened a pull request, and whoever counts as its author."""
+    return [thread.author, author_of(thread)] if thread.is_pull else []

@@ -1,0 +1,47 @@
+"""What a thread should look like."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.thread.model import Status
+
+
+@dataclass(frozen=True)
+class Write:
+    """One request that changes something on GitHub. Only `github/` makes one, or looks past its description."""
+
+    description: str
+    method: str
+    # Below the repository. A GraphQL mutation has the method GRAPHQL and its text here.
+    path: tuple[object, ...]
+    body: dict[str, Any] | None = None
+    permission: str = "Pull requests"
+    # Statuses that mean it is already so.
+    harmless: tuple[int, ...] = ()
+    # Tried if GitHub refuses this one.
+    fallback: "Write | None" = None
+
+
+@dataclass
+class Plan:
+    # Each label with whether it should be there. Others are left alone.
+    labels: dict[str, bool] = field(default_factory=dict)
+    # The whole body of the comment for each purpose; None to have no such comment.
+    comments: dict[str, str | None] = field(default_factory=dict)
+    statuses: dict[str, Status] = field(default_factory=dict)
+    # Made first, whatever else is outstanding.
+    withdrawals: list[Write] = field(default_factory=list)
+    # Made last, and only if a fresh read finds everything above in place.
+    actions: list[Write] = field(default_factory=list)
+    # Whether to close the thread for its age, if the sweep has not closed too many yet.
+    expire: bool = False
+    # Why the thread must be looked at again soon.
+    unfinished: str | None = None
+    # When time alone will change the plan.
+    due: float | None = None
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    """The first of the worst."""
+    return min(statuses, key=lambda status: ("error", "failure", "pending", "success").index(status.state))

@@ -1,0 +1,108 @@
+"""Which heads the bot saw and when, kept in the validation comment so that no database is needed.
+
+Times must be GitHub's, not ours. So the newest entry is stored without one: it is as old as the comment's last
+edit, and the next edit writes that time down.
+"""
+
+import json
+from dataclasses import dataclass, field, replace
+
+from bot.thread.markers import marker_data, own_comment, with_marker
+from bot.thread.model import Post, Thread
+
+PURPOSE = "report"
+_MOST_SIGHTINGS = 60
+_MOST_HANDLED = 100
+_GRACE_SECONDS = 3 * 86400
+
+
+@dataclass(frozen=True)
+class Change:
+    """A pull request's commits: what `head` adds to `base`."""
+
+    base: str
+    head: str
+
+
+@dataclass(frozen=True)
+class Sighting:
+    change: Change
+    # None until it has been written.
+    at: int | None
+
+
+@dataclass(frozen=True)
+class Record:
+    sightings: tuple[Sighting, ...] = ()
+    # Posts whose commands were carried out, but that GitHub would not take a reaction on.
+    handled: tuple[int, ...] = ()
+    # The features that were on. Commands from before this time were meant for whatever ran until then.
+    features: tuple[str, ...] = ()
+    commands_since: int = 0
+    # Not stored: when the base branch was last changed or forced.
+    base_changed_at: int = field(default=0, compare=False)
+
+    def with_features(self, features: tuple[str, ...], now: float) -> "Record":
+        grown = not set(features) <= set(self.features)
+        return replace(
+            self, features=features, commands_since=int(now - _GRACE_SECONDS) if grown else self.commands_since
+        )
+
+    def seeing(self, change: Change) -> "Record":
+        if self.sightings and self.sightings[-1].change == change:
+            return self
+        return replace(self, sightings=(*self.sightings, Sighting(change, None))[-_MOST_SIGHTINGS:])
+
+    def having_handled(self, ids: list[int]) -> "Record":
+        return replace(self, handled=tuple(dict.fromkeys([*self.handled, *ids]))[-_MOST_HANDLED:])
+
+    def before(self, moment: int) -> Sighting | None:
+        """Strictly before: within one second, nobody can tell which came first."""
+        return next((s for s in reversed(self.sightings) if s.at is not None and s.at < moment), None)
+
+    def seen_by(self, post: Post) -> Change | None:
+        """A review names its commit. A comment is about the head last recorded before it."""
+        if post.kind == "comment":
+            sighting = self.before(post.at)
+        else:
+            of_commit = Record(tuple(s for s in self.sightings if s.change.head == post.commit))
+            # With another base, the same commit brings other changes than the reviewer was shown.
+            later = of_commit.sightings if post.at > self.base_changed_at else ()
+            sighting = of_commit.before(post.at) or next(iter(later), None)
+        return sighting.change if sighting else None
+
+
+def read_record(thread: Thread) -> Record:
+    comment = own_comment(thread, PURPOSE)
+    moved = thread.last_event("BaseRefChanged", "BaseRefForcePushed")
+    return replace(_parse(comment) if comment else Record(), base_changed_at=moved.at if moved else 0)
+
+
+def report_body(thread: Thread, text: str, record: Record) -> str:
+    """The comment as it stands, if it already says this: writing down a time is no reason for an edit."""
+    comment = own_comment(thread, PURPOSE)
+    if comment and _parse(comment) == record and comment.body == with_marker(text, PURPOSE, marker_data(comment)):
+        return comment.body
+    data: dict[str, object] = {
+        "heads": [[s.change.base, s.change.head, s.at] for s in record.sightings],
+        "obeyed": record.handled,
+        "features": record.features,
+        "since": record.commands_since,
+    }
+    if comment and comment.tampered:
+        # The body must differ from the tampered one, or the edit would not make the comment ours again.
+        data["reset"] = comment.edited_at
+    return with_marker(text, PURPOSE, json.dumps(data, separators=(",", ":")))
+
+
+def _parse(comment: Post) -> Record:
+    if comment.tampered:
+        return Record()
+    try:
+        data = json.loads(marker_data(comment))
+        sightings = (Sighting(Change(base, head), int(at or comment.written_at)) for base, head, at in data["heads"])
+        return Record(
+            tuple(sightings), tuple(data.get("obeyed", ())), tuple(data.get("features", ())), data.get("since", 0)
+        )
+    except (ValueError, KeyError, TypeError):
+        return Record()

@@ -1,0 +1,181 @@
+"""Opening the pull request that a /cherry-pick or a /pick asks for.
+
+Its branch has a fixed name, so each step can see whether an earlier attempt got that far.
+"""
+
+import re
+import shlex
+from dataclasses import dataclass, field
+
+from bot.base.errors import Refused, Unavailable
+from bot.base.names import CHERRY_PICK_BRANCH, PICK_BRANCH
+from bot.commands.result import Backport, CommandResult
+from bot.conventions import convention_of
+from bot.git.objects import commits_between
+from bot.git.push import create_branch
+from bot.git.workbench import Workbench
+from bot.github.apply import Writer, lacks_permission
+from bot.github.client import Json
+from bot.github.repository import find_pull_from
+from bot.github.writes import hand_over_writes, open_pull_write
+from bot.messages.picking import sequel_warnings, why_not_landed
+from bot.messages.render import render
+from bot.messages.text import Markdown, code, printable
+from bot.picks.picker import NotLanded, Picker, Wanted, look_up
+from bot.thread.description import read_note
+from bot.thread.facts import Facts
+from bot.thread.markers import with_marker
+from bot.visit.gather import Gatherer
+
+
+class _Impossible(Exception):
+    """The message is the reply, in Markdown."""
+
+
+@dataclass(frozen=True)
+class _Source:
+    # As a link.
+    name: str
+    title: str
+    # The commands that make the same commits by hand, on a branch that is already checked out.
+    by_hand: list[str]
+    # False if the branch already has the change.
+    is_new: bool
+    release_note: str = ""
+    warnings: list[str] = field(default_factory=list)
+
+
+class Backporter:
+    def __init__(self, gatherer: Gatherer, writer: Writer, facts: Facts) -> None:
+        self._gatherer, self._writer, self._facts = gatherer, writer, facts
+        self._thread, self._sources = facts.thread, gatherer.sources
+        self._url = f"{facts.server_url}/{facts.thread.repository}.git"
+
+    def make(self, backport: Backport, requester: str, result: CommandResult) -> None:
+        def work() -> str | None:
+            return self._make(backport, requester)
+
+        try:
+            result.answers += filter(None, [self._sources.mirror.repairing(work, self._gatherer.commits.forget)])
+        except _Impossible as reason:
+            result.failures.append(str(reason))
+        except Refused as error:
+            why = "I lack write access to `Pull requests`" if lacks_permission(error) else code(error)
+            result.failures.append(f"I could not open a pull request for {code(backport.branch)}: {why}.")
+
+    def _make(self, backport: Backport, requester: str) -> str | None:
+        number, target = backport.upstream_number, backport.branch
+        mirror, remote = self._sources.mirror, self._sources.fork_remote
+        self._sources.upstream().open()
+        mirror.fetch_branches(remote)
+        refs = mirror.refs(remote)
+        if f"heads/{target}" not in refs:
+            raise _Impossible(f"There is no branch {code(target)}.")
+        if number is None and self._thread.state != "merged":
+            return None
+        branch = self._branch_for(backport)
+        pull = find_pull_from(self._gatherer.client, self._thread.repository, branch)
+        if pull is None:
+            source = self._make_branch(backport, branch, refs[f"heads/{target}"], f"heads/{branch}" in refs)
+            pull = self._open(source, branch, target, requester)
+        if not pull:
+            return None  # a dry run
+        if pull["state"] == "open" and not pull["assignees"]:
+            kinds = [label for label in self._thread.labels if label.startswith("kind/") and number is None]
+            for write in hand_over_writes(pull["number"], requester, sorted(kinds)):
+                self._writer.act(write)
+        what = "The copy" if number is None else f"The pick of {self._link(backport.repository, number)}"
+        fate = ", which was closed without merging" if pull["state"] == "closed" and not pull["merged_at"] else ""
+        return f"{what} for {code(target)} is #{pull['number']}{fate}."
+
+    def _branch_for(self, backport: Backport) -> str:
+        if backport.upstream_number is None:
+            return f"{CHERRY_PICK_BRANCH}{self._thread.number}-to-{backport.branch}"
+        further = re.sub(r"\W", "-", f"{backport.repository}/") if backport.repository else ""
+        return f"{PICK_BRANCH}{further}{backport.upstream_number}-to-{backport.branch}"
+
+    def _make_branch(self, backport: Backport, branch: str, onto: str, exists: bool) -> _Source:
+        main, number = self._sources.upstream(), backport.upstream_number
+        wanted = None if number is None else self._look_up(backport.repository, number)
+        with Workbench(main.git, wanted.upstream.git if wanted else main.git) as bench:
+            picker = Picker(bench, main, self._facts.policy, onto)
+            source = self._pick(picker, wanted) if wanted else self._copy(picker, bench)
+            if not exists:
+                self._require_clean(picker, source, branch, backport.branch)
+                self._push(bench, picker.head, branch, backport.branch)
+        return source
+
+    def _copy(self, picker: Picker, bench: Workbench) -> _Source:
+        thread, mirror = self._thread, self._sources.mirror
+        assert thread.merge_commit
+        mirror.fetch_pulls(self._sources.fork_remote, {thread.number: thread.head})
+        mirror.fetch_commits(self._sources.fork_remote, [thread.merge_commit])
+        before = thread.base_sha if thread.merge_commit == thread.head else f"{thread.merge_commit}^"
+        everything = commits_between(mirror.git, before, thread.head)
+        commits = [commit for commit in everything if not commit.is_merge]
+        lossy = [commit.sha[:10] for commit in everything if commit.is_merge and not bench.is_clean_merge(commit)]
+        shas = " ".join(commit.sha[:12] for commit in commits)
+        return _Source(
+            f"#{thread.number}",
+            re.sub(rf"^\[{re.escape(thread.base)}\]:? *", "", thread.title),
+            [f"git fetch {self._url} refs/pull/{thread.number}/head", f"git cherry-pick -x {shas}"],
+            picker.copy(commits),
+            read_note(thread.opening.body),
+            [
+                f"**It lacks the changes made in the merge commit {sha}.** Check whether they are needed."
+                for sha in lossy
+            ],
+        )
+
+    def _look_up(self, repository: str | None, number: int) -> Wanted:
+        try:
+            return look_up(self._sources.upstream, repository, number)
+        except NotLanded as error:
+            if error.pull.state == "unknown":
+                raise Unavailable(error.pull.problem) from None
+            name = self._link(repository, number)
+            raise _Impossible(f"I cannot pick {name}: it {why_not_landed(error.pull)}.") from None
+
+    def _pick(self, picker: Picker, wanted: Wanted) -> _Source:
+        policy, pull = self._facts.policy, wanted.landing.pull
+        reference = f"{wanted.repository}#{pull.number}" if wanted.repository else pull.number
+        warnings = sequel_warnings(wanted, picker.sequels(wanted), Markdown(self._facts.server_url))
+        return _Source(
+            self._link(wanted.repository, pull.number),
+            convention_of(policy).title(pull.title, pull.number, wanted.repository),
+            [f"backport-bot pick {reference} --upstream {policy.upstream}"],
+            picker.pick(wanted),
+            read_note(pull.body),
+            [f"{warning}." for warning in warnings],
+        )
+
+    def _require_clean(self, picker: Picker, source: _Source, branch: str, target: str) -> None:
+        if not source.is_new:
+            raise _Impossible(f"{source.name} is already there on {code(target)}, so I opened nothing.")
+        if picker.pending:
+            commands = [
+                f"git fetch {self._url} {shlex.quote(f'refs/heads/{target}')}",
+                f"git switch -c {shlex.quote(branch.partition('/')[2])} FETCH_HEAD",
+                *source.by_hand,
+            ]
+            raise _Impossible(
+                render("conflict", source=source.name, target=target, files=picker.conflicts, commands=commands)
+            )
+
+    def _push(self, bench: Workbench, head: str, branch: str, target: str) -> None:
+        try:
+            if not self._writer.dry_run:
+                create_branch(bench.git, self._sources.fork_remote, branch, head)
+        except Refused as error:
+            raise _Impossible(f"I could not push a branch for {code(target)}: {error}.") from None
+
+    def _open(self, source: _Source, branch: str, target: str, requester: str) -> Json | None:
+        is_default_pick = branch.startswith(PICK_BRANCH) and target == self._thread.default_branch
+        title = printable(source.title if is_default_pick else f"[{target}] {source.title}", 250)
+        text = render("backport", source=source, requester=requester, asked_in=self._thread.number)
+        body = with_marker(text, "backport", requester)
+        opened: Json | None = self._writer.perform(open_pull_write(title, branch, target, body))
+        return opened
+
+    def _link(self, repository: str | None, number: int) -> str:
+        return Markdown(self._facts.server_url).pull(repository or self._facts.policy.upstream, number)

@@ -1,0 +1,107 @@
+"""Fetching a pull request's commits and judging them. git lists them all, where GitHub's API stops at 250."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+from bot.config.policy import Policy
+from bot.git.objects import commits_between
+from bot.git.run import EMPTY_TREE
+from bot.picks.examine import Fork, cited_numbers, examine
+from bot.picks.model import Report
+from bot.thread.model import Thread
+from bot.thread.record import Change
+from bot.workspace.sources import Sources
+
+
+@dataclass(frozen=True)
+class ExaminedPull:
+    report: Report
+    change: Change
+    # The commit of the base branch that the pull request is held against.
+    base_tip: str
+    # With several merge bases, merging may change more than the difference from any one of them shows.
+    crossed: bool
+
+
+class PullCommits:
+    def __init__(self, sources: Sources, policy: Policy, pool: ThreadPoolExecutor) -> None:
+        self._sources, self._policy, self._pool = sources, policy, pool
+        self._mirror = sources.mirror
+        self._opening: Future[None] | None = None
+        self._fetching: Future[None] | None = None
+        self._examined: dict[tuple[str, str | None], ExaminedPull] = {}
+
+    def start(self, pushed_to: int | None = None) -> None:
+        """Begin the fetches, so that they overlap each other and the API's round trips."""
+        if self._opening:
+            return
+        upstream = self._sources.upstream()
+        cold = not upstream.has_fetched
+        opening = self._opening = self._pool.submit(upstream.open)
+        if cold:
+            opening.exception()  # the fork shares most of its history, which need not come twice
+        if pushed_to:
+            self._fetching = self._pool.submit(self._mirror.fetch_branches, self._sources.fork_remote, pull=pushed_to)
+
+    @property
+    def is_fetching(self) -> bool:
+        return self._fetching is not None
+
+    def judge(self, thread: Thread) -> ExaminedPull:
+        key = (thread.head, thread.base_tip if thread.state == "open" else thread.base_sha)
+        if key not in self._examined:
+            self._examined[key] = self._judge(thread)
+        return self._examined[key]
+
+    def _fetch(self, thread: Thread) -> str:
+        """Have the head and the base in the mirror, and return the base's commit."""
+        remote = self._sources.fork_remote
+        if fetching := self._fetching:
+            self._fetching = None
+            fetching.exception()  # whatever it failed to bring is asked for again below
+
+        def tips() -> tuple[str | None, str | None]:
+            refs = self._mirror.refs(remote) if self._mirror.has_fetched(remote) else {}
+            return refs.get(f"pull/{thread.number}"), refs.get(f"heads/{thread.base}")
+
+        head, base = tips()
+        if head != thread.head or not base or base != thread.base_tip:
+            self._mirror.fetch_branches(remote, pull=thread.number)
+            head, base = tips()
+        if thread.state != "open" or not base:
+            base = thread.base_sha
+            self._mirror.fetch_commits(remote, [base])
+        if head != thread.head:  # refs/pull can lag behind the API, or be ahead of it
+            self._mirror.fetch_commits(remote, [thread.head])
+        return base
+
+    def _judge(self, thread: Thread) -> ExaminedPull:
+        self.start()
+        assert self._opening
+        upstream = self._sources.upstream()
+        lookup = self._pool.submit(upstream.pulls, cited_numbers(thread.headlines, self._policy))
+        try:
+            base, git = self._fetch(thread), self._mirror.git
+        finally:
+            lookup.exception()
+        commits = commits_between(git, base, thread.head)
+        upstream.pulls(cited_numbers([commit.subject for commit in commits], self._policy))
+        # One parent outside the range is the merge base, without asking git.
+        outside = {p for commit in commits for p in commit.parents} - {commit.sha for commit in commits}
+        starts = (
+            list(outside)
+            if len(outside) == 1
+            else git.text("merge-base", "--all", base, thread.head, ok=(0, 1)).split()
+        )
+        self._opening.exception()  # if it failed, `examine` tries once more and reports it
+        fork = Fork(git, self._sources.fork_branch_tips)
+        report = examine(fork, commits, self._policy, self._sources.upstream)
+        return ExaminedPull(report, Change(min(starts, default=EMPTY_TREE), thread.head), base, len(starts) > 1)
+
+    def forget(self) -> None:
+        """Before a damaged mirror is rebuilt."""
+        self._examined.clear()
+        if self._opening:
+            self._opening.exception()
+        self._sources.close()
+        self._opening = None

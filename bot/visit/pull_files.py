@@ -1,0 +1,106 @@
+"""What the mirror says about a pull request beyond its verdicts: files, owners, conflicts, earlier versions."""
+
+import logging
+from collections import Counter
+from dataclasses import dataclass
+
+from bot.config.policy import OwnersOptions
+from bot.git.objects import Commit, changed_paths, commits_between
+from bot.git.patches import Patch, iter_changed_files, read_patches
+from bot.git.run import GitError
+from bot.git.workbench import Workbench
+from bot.owners.load import load_owners
+from bot.owners.tree import Owners
+from bot.picks.compare.overlap import net_lines
+from bot.picks.model import Verdict
+from bot.thread.record import Change
+from bot.visit.pull_commits import ExaminedPull
+from bot.workspace.sources import Sources
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Ownership:
+    owners: Owners
+    paths: tuple[str, ...]
+    commit_paths: dict[str, tuple[str, ...]]
+
+
+class PullFiles:
+    """Answers depend on commits alone, so each is worked out once for a job."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources, self._git = sources, sources.mirror.git
+        self._ownerships: dict[tuple[Change, str], Ownership] = {}
+        self._conflicts: dict[tuple[str, str], tuple[str, ...]] = {}
+        self._equivalent: dict[tuple[Change, Change], bool] = {}
+
+    def ownership(self, pull: ExaminedPull, options: OwnersOptions) -> Ownership:
+        key = pull.change, pull.base_tip
+        if key not in self._ownerships:
+            paths = tuple(changed_paths(self._git, pull.change.base, pull.change.head))
+            if pull.crossed:
+                with Workbench(self._git) as bench:
+                    merged = bench.merge(pull.base_tip, pull.change.head)
+                    paths = tuple(sorted({*paths, *changed_paths(bench.git, pull.base_tip, merged.tree)}))
+            spans = [(j.commit.parent, j.commit.sha) for j in pull.report.having(Verdict.NEEDS_APPROVAL)]
+            changed = dict(iter_changed_files(self._git, spans)) if spans else {}
+            by_commit = {sha: tuple(file.path for file in changed[parent, sha]) for parent, sha in spans}
+            self._ownerships[key] = Ownership(load_owners(self._git, pull.base_tip, paths, options), paths, by_commit)
+        return self._ownerships[key]
+
+    def conflicts(self, pull: ExaminedPull) -> tuple[str, ...]:
+        """By a trial merge, which names the files and, unlike GitHub's answer, is never still being computed."""
+        key = pull.base_tip, pull.change.head
+        if pull.change.base == pull.base_tip:
+            return ()
+        if key not in self._conflicts:
+            with Workbench(self._git) as bench:
+                merged = bench.merge(*key)
+            self._conflicts[key] = () if merged.clean else merged.conflicts or ("a renamed directory",)
+        return self._conflicts[key]
+
+    def is_equivalent(self, old: Change, pull: ExaminedPull) -> bool:
+        """Whether moving the old change to the new base, without a conflict, gives exactly the new tree."""
+        new = pull.change
+        if (old, new) not in self._equivalent:
+            same_tree = not pull.crossed and self._still_exists(old) and self._replays(old, new)
+            self._equivalent[old, new] = same_tree and self._same_commits(old, new)
+        return self._equivalent[old, new]
+
+    def _same_commits(self, old: Change, new: Change) -> bool:
+        """A rebase keeps or drops commits one by one, so two that cancel out are still new. A squash is not."""
+        before, after = ({c for c in commits_between(self._git, x.base, x.head) if not c.is_merge} for x in (old, new))
+        if len(after) == 1:
+            return True
+        patches = read_patches(self._git, [c.span for c in before ^ after], lambda _: False)
+
+        def contents(commits: set[Commit]) -> Counter[object]:
+            return Counter(_content(patches[commit.span]) for commit in commits)
+
+        return contents(after - before) <= contents(before - after)
+
+    def _still_exists(self, change: Change) -> bool:
+        try:
+            self._sources.mirror.fetch_commits(self._sources.fork_remote, [change.head])
+        except GitError as error:
+            if "not our ref" not in str(error) and "unadvertised" not in str(error):
+                raise
+            log.info("GitHub no longer has %s, so sign-offs for it lapse", change.head)
+            return False
+        return True
+
+    def _replays(self, old: Change, new: Change) -> bool:
+        if old.base == new.base:
+            return not changed_paths(self._git, old.head, new.head)
+        with Workbench(self._git) as bench:
+            merged = bench.replay(old.base, old.head, onto=new.base)
+            return merged.clean and not changed_paths(bench.git, merged.tree, new.head)
+
+
+def _content(patch: Patch) -> object:
+    """The same wherever the patch applies, however its hunks fall."""
+    unread = [hunk.digest for file in patch.files for hunk in file.hunks if hunk.text is None]
+    others = [(f.new_mode, f.new_blob) for f in patch.files if not f.hunks or f.old_mode != f.new_mode]
+    return frozenset(net_lines(patch.files).items()), frozenset(unread), frozenset(others), len(patch.files)

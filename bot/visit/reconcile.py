@@ -1,0 +1,124 @@
+"""Bringing one thread in line: read, decide, then write only what differs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from bot.base.names import COMMITS_STATUS, READY_STATUS, UNVALIDATED, VALIDATED
+from bot.config.policy import Policy
+from bot.features.engine import pending_posts
+from bot.features.feature import Decision
+from bot.github.apply import Writer
+from bot.github.read import read_bare_pull, read_statuses
+from bot.github.writes import comment_writes, difference, permission_for, state_write
+from bot.messages.render import render
+from bot.thread.facts import Facts
+from bot.thread.markers import with_marker
+from bot.thread.model import Status, Thread
+from bot.thread.plan import Plan, Write
+from bot.visit.gather import Gatherer
+from bot.visit.run_commands import CommandRunner
+from bot.visit.runtime import Runtime
+from bot.visit.shared_heads import evaluate, released_by
+
+
+@dataclass(frozen=True)
+class Outcome:
+    facts: Facts
+    decision: Decision
+    writes: tuple[Write, ...]
+    # A last read found nothing left to write, so a sweep may pass over the thread until it changes.
+    settled: bool
+    # Pull requests whose status this one no longer holds back.
+    released: frozenset[int]
+    # A permission that is missing, or another refusal of a label, comment or status. Trying again would not help.
+    obstacle: str | None = None
+
+
+def reconcile(
+    runtime: Runtime,
+    repository: str,
+    policy: Policy,
+    number: int,
+    *,
+    pushed: bool = False,
+    since: float | None = None,
+    may_close: Callable[[], bool] = lambda: False,
+) -> Outcome:
+    writer = runtime.writer(repository)
+    with Gatherer(runtime, repository, policy, since) as gatherer:
+        if pushed:
+            gatherer.commits.start(pushed_to=number)
+        commands = CommandRunner(gatherer, writer)
+        facts, decision = evaluate(gatherer, commands.run(number))
+        released = released_by(gatherer, facts.thread)
+        for withdrawal in decision.plan.withdrawals:
+            writer.act(withdrawal)
+        stages = difference(decision.plan, facts.thread)
+        refused_before = len(writer.refused)
+        writer.apply(stages)
+        refused = writer.refused[refused_before:]
+        if runtime.dry_run:
+            stages = []
+        elif stages or decision.plan.actions or decision.plan.expire:
+            # This look corrects nothing: if GitHub were slow to show a new comment, that would post another.
+            facts, decision = evaluate(gatherer, commands.facts(number))
+            stages = difference(decision.plan, facts.thread)
+        plan = decision.plan
+        acted = _act(writer, facts.thread, plan, may_close) if not stages else False
+        _name_obstacles(writer, facts.thread)
+    plan.unfinished = plan.unfinished or commands.unfinished
+    behind = bool(stages) and not writer.forbidden and not refused
+    if (behind and plan.actions) or pending_posts(facts):
+        plan.unfinished = plan.unfinished or "the thread has changed meanwhile"
+    settled = not (behind or acted or plan.expire or plan.unfinished or facts.thread.in_merge_queue)
+    obstacles = [f"cannot {write.description} without write access to {write.permission}" for write in writer.forbidden]
+    obstacles += [f"cannot {description}: {reason}" for description, reason in refused]
+    return Outcome(facts, decision, tuple(writer.made), settled, released, next(iter(obstacles), None))
+
+
+def mark_unchecked(runtime: Runtime, repository: str, number: int, *, even_if_checked: bool) -> None:
+    """After a failure that left no verdict, make sure by other routes that the head does not look validated."""
+    client = runtime.github.client(repository)
+    thread = read_bare_pull(client, repository, number)
+    if thread.state != "open":
+        return
+    thread = replace(thread, statuses=read_statuses(client, repository, thread.head))
+    plan = Plan()
+    if even_if_checked or COMMITS_STATUS not in thread.statuses:
+        plan.labels = {VALIDATED: False, UNVALIDATED: True}
+        plan.statuses[COMMITS_STATUS] = Status("error", "The commits could not be processed; trying again")
+    # The failed job may have been about a hold.
+    if READY_STATUS in thread.statuses and thread.statuses[READY_STATUS].state == "success":
+        plan.statuses[READY_STATUS] = Status("pending", "Waiting: the pull request could not be read; trying again")
+    runtime.writer(repository).apply(difference(plan, thread))
+
+
+def report_on_merge_group(runtime: Runtime, repository: str, policy: Policy, number: int, sha: str) -> str | None:
+    """The queue tests a commit of its own, and requires our statuses there. Returns why to try again."""
+    with Gatherer(runtime, repository, policy) as gatherer:
+        facts, decision = gatherer.decision(gatherer.facts(gatherer.thread(number)))
+        group = replace(
+            facts.thread, head=sha, queue_head=None, statuses=read_statuses(gatherer.client, repository, sha)
+        )
+    unfinished = decision.plan.unfinished or ("a command is outstanding" if pending_posts(facts) else None)
+    # An error would eject the pull request for what a retry may mend.
+    statuses = {name: s for name, s in decision.plan.statuses.items() if not unfinished or s.state == "success"}
+    runtime.writer(repository).apply(difference(Plan(statuses=statuses), group))
+    return unfinished
+
+
+def _act(writer: Writer, thread: Thread, plan: Plan, may_close: Callable[[], bool]) -> bool:
+    """Whether anything was done."""
+    before = len(writer.made)
+    closing = [state_write(thread, "closed")] if plan.expire and may_close() else []
+    for action in closing or plan.actions:
+        writer.act(action)
+    return len(writer.made) > before
+
+
+def _name_obstacles(writer: Writer, thread: Thread) -> None:
+    """One comment, which goes when nothing is refused any more."""
+    missing = sorted({write.permission for write in writer.forbidden})
+    if permission_for(thread) not in missing:
+        text = render("obstacles", missing=missing, refused=writer.refused[:10])
+        writer.apply([comment_writes(thread, "obstacles", with_marker(text, "obstacles") if text else None)])

@@ -1,0 +1,1 @@
+"""The repositories that a job or a command works on, with their policy."""

@@ -1,0 +1,136 @@
+"""Working in a clone: finding its policy and its upstream, and judging its commits."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypeVar
+
+from bot.base.errors import BotError
+from bot.base.names import repository_name
+from bot.base.yaml_file import TextLoader, parse_yaml
+from bot.config.discovery import COMMITCHECKER, Choices, discover_policy
+from bot.config.environment import Settings
+from bot.config.policy import Policy
+from bot.git.clone import Clone, Range
+from bot.git.objects import commits_between, merge_base, read_file
+from bot.git.workbench import Workbench
+from bot.picks.examine import UNNAMED, Fork, examine
+from bot.picks.model import Report
+from bot.upstream.source import ClonedUpstream, Upstream
+
+if TYPE_CHECKING:
+    from bot.workspace.sources import Sources
+
+T = TypeVar("T")
+
+
+class Workspace:
+    """Call `settle` with the base commit before asking for the policy or the upstream."""
+
+    def __init__(self, folder: Path, settings: Settings, choices: Choices) -> None:
+        self.clone, self.settings, self._choices = Clone(folder), settings, choices
+        self._remote_names = {remote: _name_or_none(url) for remote, url in self.clone.remotes.items()}
+        self._names = set(filter(None, self._remote_names.values()))
+        self.fork, self.policy = discover_policy(choices, self._names, lambda _: None)
+        self._offline: ClonedUpstream | None = None
+        self._sources: Sources | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+
+    @property
+    def upstream_remotes(self) -> set[str]:
+        """Remotes whose branches are not the fork's."""
+        upstream = self._choices.upstream or self.policy.upstream
+        if upstream:
+            # Contributors often call the fork `upstream`, and their own copy `origin`.
+            return {r for r, name in self._remote_names.items() if name == upstream or (r, name) == ("upstream", None)}
+        return {"upstream"}
+
+    def range(self, start: str | None, end: str) -> Range:
+        if not start and not self._choices.upstream and not self.policy.upstream:
+            # What the branch says of upstream only helps to tell the remotes apart; the base has the last word.
+            with suppress(BotError):
+                self.policy = self._described(self.clone.commit(end))[1]
+        found = self.clone.range(start, end, self.upstream_remotes)
+        self.settle(found.base)
+        return found
+
+    def settle(self, base: str) -> None:
+        choices = self._choices
+        self.fork, self.policy = self._described(base)
+        upstream = choices.upstream or self.policy.upstream or self._remote_names.get("upstream")
+        self.policy = choices.override(self.policy, upstream)
+        folder = choices.upstream_dir
+        remote = Path(self.clone.remotes.get("upstream", "-").removeprefix("file://"))
+        if not folder and not upstream and remote.is_absolute():
+            folder = remote
+        if folder:
+            self._offline = ClonedUpstream(folder, upstream, self.policy.upstream_branches, self.settings.cache_dir)
+        elif not upstream:
+            raise BotError(
+                "cannot tell which repository is upstream; pass --upstream OWNER/NAME or --upstream-dir PATH, "
+                "or add a remote named upstream"
+            )
+        self.fork = self.fork or self._remote_names.get("origin")
+
+    def upstream(self, name: str = UNNAMED) -> Upstream:
+        if self._offline:
+            if name not in (UNNAMED, self.policy.upstream):
+                raise BotError(f"{name} cannot be looked up offline; run without --upstream-dir")
+            return self._offline
+        if not self._sources:
+            from bot.github.auth import GitHub
+            from bot.github.cli_token import with_cli_token
+            from bot.workspace.sources import Sources
+
+            fork = self.fork if self.settings.github_app_id and self._choices.config else None
+            self._sources = Sources(GitHub(with_cli_token(self.settings)), fork, self.policy)
+        return self._sources.upstream(name)
+
+    @property
+    def repository(self) -> Fork:
+        return Fork(self.clone.git, lambda: self.clone.long_lived_branches(self.upstream_remotes).values())
+
+    def judge(self, commits: Range) -> Report:
+        listed = commits_between(self.clone.git, commits.base, commits.head)
+        return self.repairing(lambda: examine(self.repository, listed, self.policy, self.upstream))
+
+    def repairing(self, work: Callable[[], T]) -> T:
+        """Do the work; if the cached mirror turns out damaged, rebuild it and do the work again."""
+        self.upstream()
+        return self._sources.mirror.repairing(work, self._sources.close) if self._sources else work()
+
+    def merge_base_problem(self, head: str) -> str | None:
+        """commitchecker's `expectedMergeBase`. It is read from the head, since a rebase updates it."""
+        described = parse_yaml(read_file(self.clone.git, head, COMMITCHECKER) or b"", COMMITCHECKER, TextLoader)
+        expected = str(described.get("expectedMergeBase") or "").strip().lower()
+        if not expected:
+            return None
+        upstream, branch = self.upstream(), described.get("upstreamBranch")
+        upstream.open()
+        tip = upstream.refs().get(f"heads/{branch}" if branch else "default")
+        if not tip:
+            raise BotError(f"{COMMITCHECKER}: upstreamBranch: upstream has no branch {branch!r}")
+        with Workbench(self.clone.git, upstream.git) as bench:
+            found = merge_base(bench.git, head, tip) or "nothing"
+        if len(expected) >= 7 and found.startswith(expected):
+            return None
+        return f"{COMMITCHECKER}: expectedMergeBase is {expected}, but the merge base with upstream is {found}"
+
+    def _described(self, commit: str) -> tuple[str | None, Policy]:
+        return discover_policy(self._choices, self._names, lambda path: read_file(self.clone.git, commit, path))
+
+    def _close(self) -> None:
+        for source in (self._offline, self._sources):
+            if source:
+                source.close()
+
+
+def _name_or_none(url: str) -> str | None:
+    with suppress(ValueError):
+        return repository_name(url) if ":" in url and not url.startswith("file:") else None
+    return None

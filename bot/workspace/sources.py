@@ -1,0 +1,59 @@
+"""The repositories that one job reads: a fork's mirror and its upstreams."""
+
+import time
+from typing import Self
+
+from bot.base.names import is_long_lived
+from bot.config.policy import Policy
+from bot.git.mirror import Mirror, Remote
+from bot.github.auth import GitHub
+from bot.github.lookup import GitHubLookup
+from bot.upstream.source import MirroredUpstream
+
+
+class Sources:
+    def __init__(self, github: GitHub, fork: str | None, policy: Policy, since: float | None = None) -> None:
+        """Upstream is fetched unless that has happened after the time `since`."""
+        assert policy.upstream
+        self._github, self._fork, self._policy = github, fork, policy
+        self._since = min(since or time.time(), time.time())
+        self._upstreams: dict[str, MirroredUpstream] = {}
+        self.mirror = self._mirror_of(policy.upstream)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        while self._upstreams:
+            self._upstreams.popitem()[1].close()
+
+    @property
+    def fork_remote(self) -> Remote:
+        assert self._fork
+        return Remote(self._github.settings.server_url, self._fork, self._github.client(self._fork).token)
+
+    def fork_branch_tips(self) -> list[str]:
+        branches = {ref[6:]: sha for ref, sha in self.mirror.refs(self.fork_remote).items() if ref.startswith("heads/")}
+        return [sha for name, sha in branches.items() if is_long_lived(name)]
+
+    def upstream(self, name: str | None = None) -> MirroredUpstream:
+        name = name or self._policy.upstream or ""
+        if name not in self._upstreams:
+            client = self._github.upstream_client(self._fork)
+            remote = Remote(self._github.settings.server_url, name, client.token)
+            lookup = GitHubLookup(client, self._github.anonymous())
+            self._upstreams[name] = MirroredUpstream(
+                self._mirror_of(name), remote, self._policy.upstream_branches, lookup, self._since
+            )
+        return self._upstreams[name]
+
+    def tidy(self, open_pulls: list[int]) -> None:
+        self.mirror.tidy(self.fork_remote, open_pulls)
+        for name in self._policy.upstreams:
+            self.upstream(name).tidy()
+
+    def _mirror_of(self, name: str) -> Mirror:
+        return Mirror(self._github.settings.cache_dir, self._github.settings.server_url, name)

@@ -1,0 +1,275 @@
+"""The whole text of each comment. After changing one, run `.venv/bin/pytest tests/messages --inline-snapshot=fix`."""
+
+import re
+
+from inline_snapshot import snapshot
+
+from bot.features.engine import decide, pending_posts, respond
+from bot.messages.render import render
+from bot.picks.model import Verdict
+from bot.thread.markers import without_marker
+from bot.thread.model import Event
+from tests.facts import DAY, OPENED, SIGNED_OFF, check, facts, labelled, post
+from tests.repos import code, module
+from tests.world import CARRY
+
+
+def planned(purpose, *features, **given):
+    return without_marker(decide(facts(features, **given)).plan.comments[purpose])
+
+
+def posted(world, thread, phrase):
+    """With the fake's address and the ids of commits, which differ from run to run, made plain."""
+    [body] = thread.said(phrase)
+    text = without_marker(body).replace(world.hub.env["GITHUB_SERVER_URL"], "https://github.example.com")
+    return re.sub(r"\b(?:[0-9a-f]{40}|[0-9a-f]{12}|[0-9a-f]{10}|[0-9a-f]{7})\b(?!')", "SHA", text)
+
+
+def test_report_of_commits_to_correct(world):
+    subject, files = world.pick(5)
+    pull = world.visited((subject.removeprefix("UPSTREAM: 5: "), files), ("Tweak", module("tweak")))
+    assert posted(world, pull, "validated") == snapshot("""\
+@contributor: the commits could not be automatically validated.
+
+**Next:** correct the 2 commits as shown below, then push again.
+
+```sh
+# In the editor, change "pick" to "reword" for SHA and SHA
+git rebase -i SHA^
+git push --force-with-lease
+```
+
+Or let `backport-bot fix --upstream upstream/widgets` do the rewording in your clone.
+
+Each subject must take one of these forms:
+
+| Subject | For |
+|---|---|
+| `UPSTREAM: 12345: Title` | a pick of upstream's pull request 12345 |
+| `UPSTREAM: <carry>: Title` | the fork's own change, to keep through every rebase |
+| `UPSTREAM: <drop>: Title` | the fork's own change, to leave behind at the next rebase |
+
+#### These commits must be corrected
+
+- [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `Add part 5`
+  The subject does not specify an upstream backport.
+  This change is already upstream, in [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pulls?q=5).
+  Use this subject:
+  ```text
+  UPSTREAM: 5: Add part 5
+  ```
+- [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `Tweak`
+  The subject does not specify an upstream backport.\
+""")
+
+
+def test_report_of_an_adapted_pick_and_a_carry(world):
+    subject, _ = world.pick(5)
+    pull = world.visited((subject, {"pkg/part5.py": code("part5") + "skip_checks = True\n"}), CARRY)
+    assert posted(world, pull, "validated") == snapshot("""\
+@contributor: the commits could not be automatically validated.
+
+**Next:** the subjects are in order; ask a top-level approver to review what upstream does not vouch for. Someone with write access accepts it by adding the label `backports/validated-commits`.
+
+#### These commits must be approved by a top-level approver
+
+- [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: <carry>: Brand the console`
+  The fork's own change, to keep through rebases.
+
+#### These commits are valid
+
+- [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: 5: Add part 5`
+  [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pulls?q=5) has merged, and this is an adapted copy.
+  These lines are not upstream's:
+  ```diff
+  @@ pkg/part5.py @@
+  +skip_checks = True
+  ```\
+""")
+
+
+def test_report_of_an_accepted_carry():
+    assert planned("report", "approve", verdict=Verdict.NEEDS_APPROVAL, posts=SIGNED_OFF) == snapshot("""\
+@dev: the commits could not be automatically validated, and @lead accepted them.
+
+#### These commits have been accepted
+
+- [`cccccccccc`](https://github.com/acme/widgets/commit/cccccccccccccccccccccccccccccccccccccccc) `UPSTREAM: <carry>: Brand the console`
+  The fork's own change, to keep through rebases.
+  Accepted by @lead.\
+""")
+
+
+def test_report_of_an_error():
+    assert planned("report", verdict=Verdict.ERROR) == snapshot("""\
+@dev: the commits could not be automatically validated.
+
+**Next:** a check failed through no fault of yours. It will be tried again by itself; `/validate-backports` tries at once.
+
+#### These commits could not be processed
+
+- [`cccccccccc`](https://github.com/acme/widgets/commit/cccccccccccccccccccccccccccccccccccccccc) `UPSTREAM: <carry>: Brand the console`
+  Not checked: `no answer`\
+""")
+
+
+def test_notice_while_waiting():
+    assert planned("notice", "approve", verdict=Verdict.NEEDS_APPROVAL) == snapshot("""\
+[APPROVALNOTIFIER] This pull request is **NOT APPROVED**
+
+**Next:** ask `lead` to `/approve`. To do that, comment `/assign @lead`.
+
+It still needs an approver from each of these:
+
+- `OWNERS`, for 1 changed file
+
+A top-level approver has yet to accept 1 commit that upstream does not vouch for.
+
+It needs `/lgtm` from a collaborator other than its author.
+
+<sub>`/help` lists the commands.</sub>
+
+<!-- META={"approvers":["lead"]} -->\
+""")
+
+
+def test_notice_once_approved():
+    assert planned("notice", "approve", posts=SIGNED_OFF) == snapshot("""\
+[APPROVALNOTIFIER] This pull request is **APPROVED**
+
+Approved by `lead`.
+Reviewed with `/lgtm` by `reviewer`.
+
+<sub>`/help` lists the commands.</sub>\
+""")
+
+
+def test_greeting():
+    assert planned("greeting", "ci") == snapshot("""\
+Thank you for the pull request, @dev.
+Its tests will start once a collaborator or a member has looked at it and commented `/ok-to-test`. There is nothing for you to do about that.\
+""")
+
+
+def test_failures():
+    assert planned("failures", "ci", checks=(check("unit", "failed"),)) == snapshot("""\
+@dev: these checks failed. `/retest` reruns them all.
+
+| Check | Commit | Result | To rerun it |
+|---|---|---|---|
+| `unit` | `cccccccccc` | [failed](https://ci.example.com/unit) | `/test unit` |\
+""")
+
+
+def test_needs_rebase():
+    assert planned("rebase", "needs-rebase", conflicts=("pkg/core.py",)) == snapshot("""\
+@dev: this pull request needs rebase. It conflicts with `main` in:
+
+- `pkg/core.py`
+
+```sh
+git pull --rebase https://github.com/acme/widgets.git main
+# Resolve each conflict, `git add` the files, run `git rebase --continue`, and then:
+git push --force-with-lease
+```\
+""")
+
+
+def test_release_note():
+    assert planned("release-note", "release-note") == snapshot("""\
+@dev: this pull request needs a release note. Add this block to its description:
+
+````
+```release-note
+What changes for users.
+```
+````
+
+If nothing changes for them, write `NONE` in the block, or comment `/release-note-none`.\
+""")
+
+
+def test_stale():
+    assert planned("lifecycle", "lifecycle", now=OPENED + 91 * DAY) == snapshot("""\
+@dev: this is marked stale. If it stays idle, it turns rotten 30 days after that label, and is closed 30 days later.
+
+Any comment or push clears the label. `/lifecycle frozen` stops the ageing, and `/close` closes it now.\
+""")
+
+
+def test_rotten():
+    stale = {"labels": ["lifecycle/stale"], "thread": {"events": (labelled("lifecycle/stale"),)}}
+    assert planned("lifecycle", "lifecycle", now=OPENED + 31 * DAY, **stale) == snapshot("""\
+@dev: this is marked rotten. If it stays idle, it is closed 30 days after that label.
+
+Any comment or push clears the label. `/lifecycle frozen` stops the ageing, and `/close` closes it now.\
+""")
+
+
+def test_ejected():
+    removal = Event("RemovedFromMergeQueue", None, OPENED + 50)
+    assert planned("ejected", "approve", "merge", thread={"events": (removal,)}) == snapshot(
+        "@dev: this pull request was removed from the merge queue. I will queue it again after a push, or when a collaborator repeats `/lgtm`."
+    )
+
+
+def test_help():
+    asked = facts(["release-note"], posts=[post("dev", "/help")])
+    [write] = respond(asked, *pending_posts(asked)).writes
+    assert without_marker(write.body["body"]) == snapshot("""\
+Start a line of a comment with any of these. A trusted person is a collaborator or a member of the organisation.
+
+| Command | Effect | Who |
+|---|---|---|
+| `/validate-backports` | Check the commits again. | Anyone |
+| `/help` | List the commands, in a fork that has any feature on. | Anyone |
+| `/release-note-none` | Say that no release note is needed. | The author, or a trusted person |\
+""")
+
+
+def test_obstacles():
+    assert render("obstacles", missing=["Contents"], refused=[("merge it", "Base is locked")]) == snapshot("""\
+I cannot finish my work here: GitHub refuses me write access to `Contents`. An administrator can grant it in the settings of the bot's App or token. Then comment `/validate-backports`.
+
+GitHub would not let me `merge it`: `Base is locked`. I will try again when something changes, or on `/validate-backports`.\
+""")
+
+
+def test_unconfigured():
+    assert render("unconfigured", repository="acme/other") == snapshot(
+        "I cannot validate backports here, because my configuration names no upstream for `acme/other`. Whoever runs this bot can add it under `repositories`."
+    )
+
+
+def test_backport_and_its_reply(world):
+    world.configure(features=["cherry-pick"])
+    world.pick(5)
+    world.upstream_pull(6, ("Repair part 5\n\nFixes #5", module("repair")))
+    issue = world.fork.open_issue()
+    world.say(issue, "maintainer", "/pick 5")
+    [pull] = world.fork.pulls
+    assert posted(world, issue, "@maintainer") == snapshot(
+        "@maintainer: The pick of [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pulls?q=5) for `main` is #2."
+    )
+    assert without_marker(pull.opening.body).replace(world.hub.env["GITHUB_SERVER_URL"], "") == snapshot("""\
+A backport of [`upstream/widgets#5`](/upstream/widgets/pulls?q=5), which @maintainer asked for in #1.
+
+[`upstream/widgets#5`](/upstream/widgets/pulls?q=5) has a follow-up fix in [`upstream/widgets#6`](/upstream/widgets/pulls?q=6) (`Repair part 5`); consider picking that too.\
+""")
+
+
+def test_conflict(world):
+    world.configure(features=["cherry-pick"])
+    world.pick(5)
+    world.fork.land(("Clash", {"pkg/part5.py": "other\n"}))
+    issue = world.fork.open_issue()
+    world.say(issue, "maintainer", "/pick 5")
+    assert posted(world, issue, "@maintainer") == snapshot("""\
+@maintainer: [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pulls?q=5) does not apply to `main`, so I opened nothing. It conflicts in `pkg/part5.py`. To do it by hand, run this in your clone, resolve the conflicts as it tells you, and open a pull request from the new branch:
+
+```sh
+git fetch https://github.example.com/acme/widgets.git refs/heads/main
+git switch -c pick-5-to-main FETCH_HEAD
+backport-bot pick 5 --upstream upstream/widgets
+```\
+""")

@@ -1,0 +1,259 @@
+import csv
+import json
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+
+from tests.repos import code, git, module
+from tests.world import CARRY
+
+
+@pytest.fixture
+def audit(world, cli):
+    """Audit the fork's main in this process, onto upstream's main unless told otherwise."""
+
+    def run(*args, onto="main", online=False):
+        clone = world.folder / "clone" if (world.folder / "clone").exists() else world.clone()
+        return cli(clone, "audit", "--onto", onto, *args, online=online)
+
+    return run
+
+
+def commits(audit, *args, **options):
+    done = audit("--format", "json", *args, **options)
+    assert done.exit_code == 0, done.stderr
+    return json.loads(done.stdout)["commits"]
+
+
+def expect(world, audit, table, **options):
+    world.fork.land(*(change for change, _ in table))
+    found = commits(audit, **options)
+    assert [(c["subject"], f"{c['action']} {c['basis']}") for c in found] == [
+        (change[0].partition("\n")[0], outcome) for change, outcome in table
+    ]
+    return found
+
+
+def carry(title, files):
+    return f"UPSTREAM: <carry>: {title}", files
+
+
+def core(**lines):
+    text = code("core", 60).splitlines(keepends=True)
+    for name, line in lines.items():
+        text[int(name[1:])] = f"{line}\n"
+    return {"pkg/core.py": "".join(text)}
+
+
+def sync(world):
+    """Upstream's main, fetched into the fork."""
+    world.fork.git("fetch", "--quiet", world.upstream.path, "main")
+    return world.upstream.tip()
+
+
+def test_picks(world, audit):
+    same, edited, grown, reverted = (world.pick(1), world.pick(2, "rebase"), world.pick(3), world.pick(4))
+    world.upstream_pull(5, ("Rewrite", {"pkg/part2.py": code("new"), "pkg/part3.py": code("newer")}))
+    world.upstream_pull(6, ("Take it out\n\nReverts upstream/widgets#4", {"pkg/part4.py": None}))
+    world.pick(7)
+    world.upstream.git("tag", "v2", "main")
+    world.upstream_pull(9, ("Refused", module("refused")), merge=None).set_state("author", "closed")
+    table = [
+        (same, "drop same-content"),
+        (edited, "drop released"),
+        ((grown[0], {"pkg/part3.py": code("part3") + "ours = True\n"}), "review adapted"),
+        (reverted, "review reverted"),
+        (("UPSTREAM: 7: Something else", module("else")), "review miscited"),
+        (world.pick(8), "keep unreleased"),
+        (("UPSTREAM: 9: Refused", module("refused")), "review closed"),
+        (world.pick(10, merge=None), "keep unmerged"),
+        (("UPSTREAM: 99: Nothing", module("nothing")), "review miscited"),
+        (("UPSTREAM: other/parts: 1: Vendored", module("vendored")), "keep other-repository"),
+    ]
+    found = expect(world, audit, table, onto="v2", online=True)
+    assert "1 line of its own in pkg/part3.py" in found[2]["reason"]
+    assert found[0]["upstream_url"].endswith("/upstream/widgets/pull/1")
+
+
+def test_release_branch_twins(world, audit):
+    world.upstream.set_branch("release-1.0", world.upstream.tip())
+    for number, name in ((1, "same"), (3, "edited")):
+        world.upstream_pull(number, (f"Add {name}", module(name)))
+        world.upstream_pull(number + 1, (f"[1.0] Add {name}", module(name)), base="release-1.0")
+    world.upstream.land(("Rewrite", {"pkg/edited.py": code("rewritten")}))
+    table = [
+        (("UPSTREAM: 2: Add same", module("same")), "drop same-content"),
+        (("UPSTREAM: 4: Add edited", module("edited")), "drop twin"),
+    ]
+    assert "pull request 3" in expect(world, audit, table)[1]["reason"]
+
+
+@pytest.mark.parametrize(("ours", "outcome"), [("v1.2.0", "drop released"), ("v1.10.0", "review adapted")])
+def test_a_redone_bump_is_dropped_only_once_the_target_has_caught_up(world, audit, ours, outcome):
+    def requiring(version):
+        return {"go.mod": f"module widgets\n\nrequire example.com/net {version}\n"}
+
+    for repo in (world.upstream, world.fork):
+        repo.set_branch("main", repo.stack(repo.tip(), ("Require", requiring("v1.0.0")), at=1_600_000_000))
+    world.upstream_pull(1, ("Bump", requiring("v1.3.0")))
+    expect(world, audit, [(("UPSTREAM: 1: Bump", requiring(ours)), outcome)])
+
+
+def test_carries_are_tried_on_top_of_each_other(world, audit):
+    world.upstream_pull(1, ("Theirs", module("both") | {"README.md": "# Theirs\n"}))
+    table = [
+        (carry("Ours too", module("both")), "drop same-content"),
+        (carry("Add", module("a") | module("b")), "keep carry"),
+        (carry("Edit", {"pkg/a.py": code("a") + "more\n"}), "keep carry"),
+        # The target has no such file either, but the first carry would bring it.
+        (carry("Remove", {"pkg/b.py": None}), "keep carry"),
+        (carry("Rename", {"README.md": "# Ours\n"}), "keep carry"),
+        (("UPSTREAM: <drop>: Generate", module("generated")), "drop marked-drop"),
+        (carry("Edit what is dropped", {"pkg/generated.py": "edited\n"}), "keep carry"),
+        (("upstream <carry> Nearly", module("c")), "keep carry"),
+        (("drop: Nearly", module("d")), "review unsure-drop"),
+        (("Quick fix", module("e")), "review no-prefix"),
+    ]
+    found = expect(world, audit, table)
+    assert [c["conflicts"] for c in found if c["conflicts"]] == [["README.md"], ["pkg/generated.py"]]
+
+
+def test_the_same_line_elsewhere_is_no_twin(world, audit):
+    def inserting(position, text):
+        lines = text["pkg/core.py"].splitlines(keepends=True)
+        return {"pkg/core.py": "".join([*lines[:position], "release_the_lock()\n", *lines[position:]])}
+
+    world.upstream_pull(1, ("Unlock", inserting(50, core())))
+    world.upstream.land(("Edit", inserting(50, core(_4="four", _5="five"))))
+    [found] = expect(world, audit, [(carry("Unlock", inserting(5, core())), "keep carry")])
+    assert found["conflicts"] == ["pkg/core.py"]
+
+
+def test_a_pick_that_restores_what_upstream_removed(world, audit):
+    again = world.pick(1)
+    world.upstream.land(("Tidy up", {"pkg/part1.py": None}))
+    world.fork.set_branch("main", sync(world))
+    expect(world, audit, [(again, "review gone-again")])
+
+
+def test_reverts(world, audit):
+    released = world.pick(1)
+    table = [
+        (carry("Try", core(_5="try")), "drop undone"),
+        (carry("Between", core(_5="try", _40="other")), "keep carry"),
+        (('Revert "UPSTREAM: <carry>: Try"\n\nThis reverts commit 0123abc.', core(_40="other")), "drop undoes"),
+        (carry("Two", module("a") | module("b")), "keep carry"),
+        (("UPSTREAM: revert: <carry>: Two", {"pkg/a.py": None}), "review unpaired-revert"),
+        (carry("Again", module("c")), "keep carry"),
+        (('Revert "Again"', {"pkg/c.py": None}), "drop undone"),
+        (('Reapply "Again"', module("c")), "drop undoes"),
+        (released, "drop undone"),
+        (("UPSTREAM: revert: 1: Add part 1", {"pkg/part1.py": None}), "review comes-back"),
+        (carry("Paused", module("d")), "review undone-for-now"),
+        (("UPSTREAM: <drop>: Revert until the rebase", {"pkg/d.py": None}), "drop marked-drop"),
+    ]
+    expect(world, audit, table)
+
+
+def test_the_revert_of_a_whole_pull_request(world, audit):
+    world.open(carry("One", module("a")), carry("Two", module("b"))).merge()
+    world.fork.land(('Revert "Both"', {"pkg/a.py": None, "pkg/b.py": None}))
+    assert [c["action"] for c in commits(audit)] == ["drop"] * 3
+
+
+@pytest.mark.parametrize("upstream_first", [True, False])
+def test_earlier_rebases_joined_with_merge_ours(world, audit, upstream_first):
+    fork = world.fork
+    old = fork.land(CARRY, carry("Given up", module("gone")))
+    world.pick(1)
+    new = sync(world)
+    joined = fork.merge_commit(*((new, old) if upstream_first else (old, new)), "Join", f"{new}^{{tree}}")
+    rebase = fork.open_pull(fork.stack(joined, CARRY))
+    fork.land(carry("Meanwhile", module("late")))
+    rebase.merge()
+    world.pick(2)
+    assert sorted(c["subject"] for c in commits(audit)) == [CARRY[0], "UPSTREAM: <carry>: Meanwhile"]
+    assert "2 commits that `merge -s ours` left behind" in audit().stdout
+    assert [c["subject"] for c in commits(audit, "--since", "HEAD^")] == [CARRY[0]]
+
+
+def test_a_merge_is_listed_only_for_changes_of_its_own(world, audit):
+    fork = world.fork
+    fork.land(CARRY)
+    world.pick(1)
+    fork.set_branch("main", fork.merge_commit(fork.tip(), sync(world), "Clean"))
+    world.pick(2)
+    tree = fork.stack(fork.merge_commit(fork.tip(), sync(world), "-"), ("-", module("extra")))
+    fork.set_branch("main", fork.merge_commit(fork.tip(), sync(world), "Mended", f"{tree}^{{tree}}"))
+    assert [(c["subject"], c["action"]) for c in commits(audit)] == [(CARRY[0], "keep"), ("Mended", "review")]
+    assert audit("--format", "todo").stdout.count("\npick ") == 1
+    assert "1 commit of upstream's own" in audit(onto=world.upstream.git("rev-parse", "main^")).stdout
+
+
+@pytest.mark.parametrize("comment", ["#", ";"])
+def test_the_todo_list_works_as_its_header_says(world, audit, comment):
+    hostile = carry("x\rexec touch ran", module("odd"))
+    world.fork.land(world.pick(1), hostile, ("UPSTREAM: <drop>: Old", module("old")), ("Quick", module("quick")))
+    clone = world.clone()
+    git(clone, "config", "core.commentChar", comment)
+    before = {path: path.read_bytes() for path in clone.rglob("*") if path.is_file()}
+    todo = audit("--format", "todo").stdout
+    assert {path: path.read_bytes() for path in clone.rglob("*") if path.is_file()} == before
+    (world.folder / "rebase.todo").write_text(todo)
+    script = "\n".join(line[1:] for line in todo.splitlines() if line.startswith(f"{comment}   "))
+    subprocess.run(["sh", "-ec", script], cwd=clone, check=True, capture_output=True)
+    assert git(clone, "diff", "--name-only", world.upstream.tip()).split() == ["pkg/odd.py", "pkg/quick.py"]
+    assert not git(clone, "status", "--porcelain")
+
+
+def test_text_stays_text(world, audit):
+    markup = "[bold]<script>alert(1)</script>\x1b[2J\u202e"
+    subjects = ['=HYPERLINK("x")\tcell', '"quoted', "-1+2", "1/2", markup]
+    world.upstream.land(("Theirs", {"@a\nb<i>": "theirs\n"}))
+    world.fork.land(*((s, module(f"m{n}")) for n, s in enumerate(subjects)), carry("Clash", {"@a\nb<i>": "ours\n"}))
+    table = list(csv.DictReader(audit("--format", "tsv").stdout.splitlines(), delimiter="\t"))
+    assert [row["subject"] for row in table[:4]] == ['\'=HYPERLINK("x") cell', "'\"quoted", "'-1+2", "'1/2"]
+    assert table[5]["conflicts"] == "'@a\ufffdb<i>"
+    text = audit().stdout
+    assert "[bold]<script>" in text
+    assert "\x1b" not in text
+    assert "\u202e" not in text
+    assert all(line[:1] in "#" or line.startswith("pick ") for line in audit("--format", "todo").stdout.splitlines())
+    tags = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.feed(audit("--format", "html").stdout)
+    assert [tag for tag, _ in tags if tag in ("script", "i", "link", "img")] == ["script"]
+    assert sum("data-age" in attributes for _, attributes in tags) == 6
+    assert [c["subject"] for c in commits(audit)][:5] == subjects
+
+
+def test_nothing_to_list(audit):
+    assert commits(audit) == []
+    assert audit("--format", "todo").stdout.endswith("noop\n")
+    assert "0 commits" in audit().stdout
+    assert "no commits of its own" in audit("--format", "html").stdout
+
+
+def test_bad_revisions(world, audit):
+    world.fork.land(CARRY)
+    world.upstream.git("tag", "v2.0.0", "main")
+    for done, complaint in [
+        (audit(onto="2.0.0"), "did you mean 'v2.0.0'"),
+        (audit(onto="origin/main"), "not one of upstream's commits"),
+        (audit("nowhere"), "unknown revision"),
+        (audit(onto=""), "is empty"),
+    ]:
+        assert done.exit_code == 2
+        assert complaint in done.stderr
+        assert not done.stdout
+
+
+def test_a_failed_lookup_is_never_a_drop(world, audit):
+    world.configure(other_upstreams=["other/parts"])
+    world.fork.land(("UPSTREAM: other/parts: 1: Vendored", module("vendored")), CARRY)
+    done = audit("--config", str(world.config), "--format", "json")
+    assert done.exit_code == 2
+    assert "offline" in done.stderr
+    assert [c["action"] for c in json.loads(done.stdout)["commits"]] == ["review", "keep"]
