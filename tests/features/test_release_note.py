@@ -17,7 +17,7 @@ def label(pull):
 
 def test_labels_follow_the_description(world):
     pull = world.visited(CARRY)
-    for note, label in (
+    for note, expected in (
         ("N/A", "release-note"),
         ('"None."', "release-note-none"),
         ("ACTION REQUIRED: move", "release-note-action-required"),
@@ -25,7 +25,7 @@ def test_labels_follow_the_description(world):
     ):
         pull.edit(f"```release-note\n{note}\n```")
         world.visit(pull)
-        assert label(pull) == label
+        assert label(pull) == expected
         assert bool(pull.said("needs a release note")) == (not note)
     world.say(pull, "passerby", "/release-note-none")
     assert label(pull).startswith("do-not-merge")
