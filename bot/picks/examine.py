@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from bot.base.errors import BotError, Unavailable
 from bot.config.policy import Policy
@@ -34,6 +35,8 @@ class Fork:
     git: Git
     # The tips of its default and release branches: what its maintainers have let in.
     branch_tips: Callable[[], Iterable[str]]
+    # Where to keep what is fetched about its dependencies.
+    cache: Path | None = None
 
 
 def examine(fork: Fork, commits: Sequence[Commit], policy: Policy, upstream_for: UpstreamFor) -> Report:

@@ -94,7 +94,7 @@ class PullCommits:
             else git.text("merge-base", "--all", base, thread.head, ok=(0, 1)).split()
         )
         self._opening.exception()  # if it failed, `examine` tries once more and reports it
-        fork = Fork(git, self._sources.fork_branch_tips)
+        fork = Fork(git, self._sources.fork_branch_tips, self._sources.cache_dir)
         report = examine(fork, commits, self._policy, self._sources.upstream)
         return ExaminedPull(report, Change(min(starts, default=EMPTY_TREE), thread.head), base, len(starts) > 1)
 

@@ -93,7 +93,8 @@ class Workspace:
 
     @property
     def repository(self) -> Fork:
-        return Fork(self.clone.git, lambda: self.clone.long_lived_branches(self.upstream_remotes).values())
+        clone, cache = self.clone, self.settings.cache_dir
+        return Fork(clone.git, lambda: clone.long_lived_branches(self.upstream_remotes).values(), cache)
 
     def judge(self, commits: Range) -> Report:
         listed = commits_between(self.clone.git, commits.base, commits.head)

@@ -18,6 +18,7 @@ class Sources:
         self._github, self._fork, self._policy = github, fork, policy
         self._since = min(since or time.time(), time.time())
         self._upstreams: dict[str, MirroredUpstream] = {}
+        self.cache_dir = github.settings.cache_dir
         self.mirror = self._mirror_of(policy.upstream)
 
     def __enter__(self) -> Self:
