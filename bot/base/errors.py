@@ -23,3 +23,11 @@ class Paused(Exception):
     def __init__(self, seconds: float) -> None:
         super().__init__(f"GitHub's rate limit is used up; try again in {seconds:.0f} s")
         self.seconds = seconds
+
+
+class Busy(Paused):
+    """A long fetch is under way. The job comes back later, and leaves its worker to others."""
+
+    def __init__(self, repository: str) -> None:
+        super().__init__(0.5)
+        self.args = (f"{repository} is still being fetched",)

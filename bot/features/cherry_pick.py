@@ -4,7 +4,7 @@ from bot.base.errors import BotError
 from bot.base.references import parse_pull_reference
 from bot.commands.declaration import EVERYWHERE, Command, Order, Who
 from bot.commands.result import Backport, CommandResult
-from bot.features.feature import Feature
+from bot.features.feature import Feature, Read
 from bot.github.permissions import Needs
 from bot.messages.text import code
 from bot.picks.picker import upstream_named
@@ -75,4 +75,5 @@ FEATURE = Feature(
     "cherry-pick",
     commands={CHERRY_PICK: cherry_pick, PICK: pick},
     needs=Needs({"members": "read", "contents": "write", "issues": "write"}, ("issues",)),
+    reads=[Read.DESCRIPTIONS],
 )

@@ -22,6 +22,8 @@ class Read(Enum):
     CHECKS = auto()
     CONFLICTS = auto()
     MERGE_QUEUE = auto()
+    # Upstream's descriptions as they are now, although their pull requests have merged.
+    DESCRIPTIONS = auto()
 
 
 @dataclass

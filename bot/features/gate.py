@@ -28,6 +28,7 @@ def decide(facts: Facts, decision: Decision) -> None:
         missing.append("a lookup or a command is outstanding")
     description = status_text(f"Waiting: {'; '.join(missing)}") if missing else "Ready to merge once tests pass"
     plan.statuses[READY_STATUS] = Status("pending" if missing else "success", description, facts.page_url)
+    plan.without_labels[READY_STATUS] = Status("pending", "Waiting: GitHub did not take a label", facts.page_url)
     decision.blockers = missing
 
 

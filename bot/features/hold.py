@@ -1,9 +1,9 @@
-"""/hold, which closes the gate by its label."""
+"""/hold, which closes the gate by its label, or by standing in the thread if GitHub refuses that."""
 
 from bot.base.names import HOLD
 from bot.commands.declaration import Command, Order, Who, orders_in
-from bot.commands.result import CommandResult, overtaken
-from bot.features.feature import Feature
+from bot.commands.result import DONE, REFUSED, CommandResult, overtaken
+from bot.features.feature import Decision, Feature
 from bot.github.writes import label_writes
 from bot.thread.facts import Facts
 from bot.thread.model import Event, Post
@@ -34,9 +34,45 @@ def hold(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -
         result.writes += label_writes(thread, {HOLD: not lifting})
 
 
+def decide(facts: Facts, decision: Decision) -> None:
+    if _holders_without_label(facts):
+        decision.plan.labels[HOLD] = True
+
+
+def _holders_without_label(facts: Facts, leaving_out: Post | None = None) -> set[str | None]:
+    """Those whose hold never got its label, and has not been lifted."""
+    thread = facts.thread
+    if HOLD in thread.labels:
+        return set()
+    holders: set[str | None] = set()
+    for post in sorted((thread.opening, *thread.posts), key=lambda post: post.written_at):
+        if post is leaving_out or not orders_in(post, HOLD_COMMAND):
+            continue
+        if _holds(post):
+            if not _got_label(facts, post):
+                holders.add(post.author)
+        elif post.author in facts.people.trusted and (not post.edited_at or DONE in post.reactions):
+            holders.clear()
+        else:
+            holders.discard(post.author)
+    return holders
+
+
+def _got_label(facts: Facts, post: Post) -> bool:
+    if DONE in post.reactions:
+        return True
+    since = post.written_at if REFUSED in post.reactions else post.at
+    # Our own removal of the label may answer an earlier /unhold.
+    events = [e for e in facts.thread.events if e.subject == HOLD and (e.kind == "Labeled" or not e.mine)]
+    return any(event.at >= since if event.kind == "Labeled" else event.at > since for event in events)
+
+
 def _holders_only(facts: Facts, post: Post, order: Order) -> str | None:
-    lifts = order.cancel and HOLD in facts.thread.labels
-    if lifts and post.author not in facts.people.trusted and not _holds_alone(facts, post):
+    if not order.cancel or post.author in facts.people.trusted:
+        return None
+    if (HOLD in facts.thread.labels and not _holds_alone(facts, post)) or _holders_without_label(facts, post) - {
+        post.author
+    }:
         return "Only whoever placed the hold, a collaborator or a member may lift it."
     return None
 
@@ -71,4 +107,4 @@ def _holds_alone(facts: Facts, lifting: Post) -> bool:
     return bool(began) and holders == {lifting.author}
 
 
-FEATURE = Feature("approve", commands={HOLD_COMMAND: hold}, rules={Who.HOLDER: _holders_only})
+FEATURE = Feature("approve", decide, commands={HOLD_COMMAND: hold}, rules={Who.HOLDER: _holders_only})

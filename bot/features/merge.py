@@ -14,6 +14,7 @@ from bot.thread.markers import with_marker
 
 def decide(facts: Facts, decision: Decision) -> None:
     thread, plan, gate_open = facts.thread, decision.plan, not decision.blockers
+    plan.follows_checks |= gate_open
     ejected = _was_ejected(facts)
     plan.comments["ejected"] = with_marker(render("ejected", author=facts.author), "ejected") if ejected else None
     if thread.in_merge_queue:
@@ -25,7 +26,9 @@ def decide(facts: Facts, decision: Decision) -> None:
         decision.blockers.append("was removed from the merge queue")
     if not decision.blockers and not plan.unfinished:
         method = facts.policy.merge.method
-        plan.actions.append(enqueue_write(thread) if thread.has_merge_queue else merge_write(thread, method))
+        plan.actions.append(
+            enqueue_write(thread) if thread.has_merge_queue else merge_write(thread, method, facts.paths)
+        )
 
 
 def _waiting_for(facts: Facts) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bot.commands.declaration import Command, Order, Who, orders_in
 from bot.commands.result import CommandResult
-from bot.features.feature import Decision, Feature
+from bot.features.feature import Decision, Feature, Read
 from bot.github.permissions import Needs
 from bot.messages.render import render
 from bot.messages.text import Markdown
@@ -107,5 +107,6 @@ FEATURE = Feature(
     decide,
     commands={WAIVE: release_note_none},
     needs=Needs({"members": "read"}),
+    reads=[Read.DESCRIPTIONS],
     parents=lambda thread: parent_numbers(thread.opening.body),
 )

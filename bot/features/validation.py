@@ -96,7 +96,7 @@ FEATURE = Feature(
     decide,
     commands={VALIDATE: recheck},
     needs=Needs(
-        {"metadata": "read", "contents": "read", "issues": "read", "pull_requests": "write", "statuses": "write"},
+        {"metadata": "read", "contents": "read", "issues": "write", "pull_requests": "write", "statuses": "write"},
         ("pull_request", "issue_comment", "push"),
     ),
     people=_labellers,

@@ -4,36 +4,30 @@ import base64
 import logging
 import math
 import os
-import re
 import shutil
 import sys
 import time
 import uuid
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from bot.base.errors import BotError
+from bot.base.errors import BotError, Busy
 from bot.base.locks import file_lock
 from bot.git.objects import existing, read_refs
 from bot.git.run import Git, GitError, create_bare, lines
+from bot.git.upkeep import TIMEOUT_SECONDS, beside, is_damaged, pack_files, repack, write_commit_graph, writing
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-FETCH_TIMEOUT_SECONDS = 3600
+FETCH_TIMEOUT_SECONDS = TIMEOUT_SECONDS
 SECONDS_BETWEEN_REBUILDS = 600
 UNUSED_SECONDS = 30 * 86400
 
-_DAMAGE = re.compile(
-    r"corrupt|bad (object|tree|revision|config)|unable to (read|unpack|parse)|not a git repository|packfile"
-    r"|inflate|missing (object|blob|tree|commit)|invalid object|necessary objects|unresolved delta|is empty"
-    r"|cannot lock ref|packed-refs|broken|could not read [0-9a-f]{40}|not a valid (commit|object)",
-    re.IGNORECASE,
-)
 _FETCH = ("fetch", "--stdin", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
 
 
@@ -83,6 +77,8 @@ class Remote:
             # An IP allow list can refuse a token what it gives to anybody.
             if "error: 403" not in failures[0]:
                 break
+        if "certificate" in failures[0]:
+            failures[0] += "; for a private authority, name its PEM file in GIT_SSL_CAINFO"
         unseen = "could not read Username" in failures[0] or "not found" in failures[0]
         raise GitError(
             f"could not fetch {self.name}: {'it does not exist, or needs other credentials' if unseen else failures[0]}"
@@ -90,7 +86,8 @@ class Remote:
 
 
 class Mirror:
-    def __init__(self, cache: Path, server_url: str, upstream: str) -> None:
+    def __init__(self, cache: Path, server_url: str, upstream: str, patience: float | None = None) -> None:
+        self._patience = patience
         host = urlsplit(server_url).netloc.replace(":", "+")
         self.directory = cache / "mirrors" / host / f"{upstream.replace('/', '+')}.git"
         self.git = Git(self.directory, complete=True)
@@ -106,7 +103,7 @@ class Mirror:
         refspecs = [f"+refs/{kind}/*:{remote.namespace}/{kind}/*" for kind in kinds]
         refspecs += [f"+HEAD:{remote.namespace}/default"] if tags else []
         refspecs += [_pull_refspec(remote, pull)] if pull else []
-        with file_lock(self._lock(remote)) as lock:
+        with self._locked(remote) as lock:
             self._create()
             stamp = self._stamp(remote)
             with suppress(OSError, ValueError):
@@ -118,6 +115,9 @@ class Mirror:
                 log.info("fetching %s for the first time; later runs fetch only what is new", remote.name)
             self._fetch(remote, refspecs, lock, "--prune", progress=first and sys.stderr.isatty())
             stamp.write_text(str(started))
+        if first:
+            write_commit_graph(self.directory)
+        repack(self.directory)
 
     def fetch_pulls(self, remote: Remote, heads: dict[int, str]) -> None:
         """Fetch those of the pull requests' heads that are missing."""
@@ -133,36 +133,54 @@ class Mirror:
 
     def repairing(self, work: Callable[[], T], let_go: Callable[[], None]) -> T:
         """Do the work; if the mirror turns out damaged, start it afresh and do the work again."""
+        started = time.time()
         try:
             return work()
         except GitError as error:
-            if not is_damage(error):
+            damaged = _damaged_mirror(error, self.directory)
+            if not damaged and not _was_rebuilt(self.directory, since=started):
                 raise
             let_go()
-            if not self._discard():
-                raise
-            log.warning("rebuilding the damaged mirror %s: %s", self.directory.name, error)
+            if damaged:
+                log.warning("rebuilding the damaged mirror %s: %s", damaged.name, error)
+                _discard(damaged)
         return work()
 
     def tidy(self, remote: Remote, open_pulls: Iterable[int]) -> None:
-        """Let go of closed pull requests, and repack when git thinks it worthwhile."""
+        """Let go of closed pull requests, and roll up the small packs."""
         if not self.has_fetched(remote):
             return
-        with file_lock(self._lock(remote)):
+        with file_lock(self._lock(remote)), writing(self.directory):
             kept = {f"pull/{number}" for number in open_pulls}
             unused = [name for name in self.refs(remote) if name.startswith(("pull/", "kept/")) and name not in kept]
             self.git.run("update-ref", "--stdin", stdin=lines(f"delete {remote.namespace}/{n}" for n in unused))
-        collecting = Git(self.directory, config={"gc.auto": "6700", "gc.autoDetach": "false"})
-        with collecting.start("gc", "--auto", "--quiet", timeout=FETCH_TIMEOUT_SECONDS) as process:
-            process.check()
+        repack(self.directory, at_least=2)
 
     def _fetch_missing(self, remote: Remote, refspecs: dict[str, str]) -> None:
-        with file_lock(self._lock(remote)) as lock:
+        if not refspecs or not (refspecs := self._without_ref(refspecs)):
+            return
+        with self._locked(remote) as lock:
             self._create()
             # A killed fetch can leave a commit without its history, so having the object is not enough.
             whole = {sha for sha in existing(self.git, refspecs) if self._is_connected(sha)}
             if missing := [refspec for sha, refspec in refspecs.items() if sha not in whole]:
                 self._fetch(remote, missing, lock)
+
+    def _without_ref(self, refspecs: dict[str, str]) -> dict[str, str]:
+        """git moves a ref only once all that it reaches has arrived."""
+        if not self.directory.exists():
+            return refspecs
+        tips = set(self.git.text("for-each-ref", "--format=%(objectname)").split())
+        return {sha: refspec for sha, refspec in refspecs.items() if sha not in tips}
+
+    @contextmanager
+    def _locked(self, remote: Remote) -> Iterator[int]:
+        with ExitStack() as held:
+            try:
+                lock = held.enter_context(file_lock(self._lock(remote), patience=self._patience))
+            except BlockingIOError:
+                raise Busy(remote.name) from None
+            yield lock
 
     def _is_connected(self, sha: str) -> bool:
         with self.git.start("rev-list", "--quiet", "--objects", sha, "--not", "--all") as process:
@@ -172,21 +190,27 @@ class Mirror:
         # git inherits our lock, so any lock file of git's that is here now belongs to a dead process.
         for stale in (self.directory / remote.namespace).rglob("*.lock"):
             stale.unlink(missing_ok=True)
-        remote.reading(
-            self.git,
-            *_FETCH,
-            *options,
-            "--progress" if progress else "--no-progress",
-            remote.url,
-            stdin=lines(refspecs),
-            timeout=FETCH_TIMEOUT_SECONDS,
-            keep_open=[lock],
-            show_errors=progress,
-        )
+        with writing(self.directory) as writers:
+            before = pack_files(self.directory)
+            try:
+                remote.reading(
+                    self.git,
+                    *_FETCH,
+                    *options,
+                    "--progress" if progress else "--no-progress",
+                    remote.url,
+                    stdin=lines(refspecs),
+                    timeout=FETCH_TIMEOUT_SECONDS,
+                    keep_open=[lock, writers],
+                    show_errors=progress,
+                )
+            except GitError as error:
+                error.directory, error.read_files = self.directory, pack_files(self.directory) != before
+                raise
 
     def _create(self) -> None:
         if not self.directory.exists():
-            fresh = self._sibling(f"{uuid.uuid4().hex}.tmp")
+            fresh = beside(self.directory, f"{uuid.uuid4().hex}.tmp")
             try:
                 create_bare(fresh)
                 with suppress(OSError):  # another job was quicker
@@ -197,28 +221,50 @@ class Mirror:
                 shutil.rmtree(fresh, ignore_errors=True)
         os.utime(self.directory)
 
-    def _discard(self) -> bool:
-        """Refuses to do so often: a commit that git chokes on must not cause one clone after another."""
-        marker = self._sibling("rebuilt")
-        with file_lock(self._sibling("rebuild.lock")):
-            if marker.exists() and time.time() - marker.stat().st_mtime < SECONDS_BETWEEN_REBUILDS:
-                return False
-            marker.touch()
-            _remove(self.directory)
-        return True
-
-    def _sibling(self, suffix: str) -> Path:
-        return self.directory.with_name(f"{self.directory.name}.{suffix}")
-
     def _lock(self, remote: Remote) -> Path:
-        return self._sibling(f"{remote.name.replace('/', '+')}.lock")
+        return beside(self.directory, f"{remote.name.replace('/', '+')}.lock")
 
     def _stamp(self, remote: Remote) -> Path:
         return self.directory / f"fetched-{remote.name.replace('/', '+')}"
 
 
 def is_damage(error: BotError) -> bool:
-    return isinstance(error, GitError) and bool(_DAMAGE.search(str(error)))
+    """Whether a mirror that the failed command read is damaged, so that `repairing` will rebuild it."""
+    return isinstance(error, GitError) and bool(_damaged_mirror(error))
+
+
+def _damaged_mirror(error: GitError, *others: Path) -> Path | None:
+    """Found by looking at the mirror. One that was just rebuilt is left alone, or clone would follow clone."""
+    if error.damaged:
+        return error.damaged
+    read = [error.directory, *_lenders(error.directory)] if error.directory else []
+    mirrors = [path for path in read if beside(path, "writers.lock").exists()] or others
+    for mirror in mirrors:
+        recent = _was_rebuilt(mirror, since=time.time() - SECONDS_BETWEEN_REBUILDS)
+        if not recent and is_damaged(mirror, files_too=error.read_files):
+            error.damaged = mirror
+            break
+    return error.damaged
+
+
+def _lenders(directory: Path) -> list[Path]:
+    """The repositories whose objects a workbench sees."""
+    try:
+        return [Path(store).parent for store in (directory / "objects/info/alternates").read_text().splitlines()]
+    except OSError:
+        return []
+
+
+def _was_rebuilt(directory: Path, since: float) -> bool:
+    marker = beside(directory, "rebuilt")
+    return marker.exists() and marker.stat().st_mtime >= since
+
+
+def _discard(directory: Path) -> None:
+    with file_lock(beside(directory, "rebuild.lock")):
+        if not _was_rebuilt(directory, since=time.time() - SECONDS_BETWEEN_REBUILDS):  # by another job
+            beside(directory, "rebuilt").touch()
+            _remove(directory)
 
 
 def remove_unused_mirrors(cache: Path) -> None:

@@ -144,3 +144,20 @@ def changed_paths(git: Git, old: str, new: str) -> list[str]:
 def decode_path(path: bytes) -> str:
     """Lossless, so that two paths which are not UTF-8 never become one."""
     return path.decode(errors="surrogateescape")
+
+
+def object_ids(git: Git, names: Iterable[str]) -> dict[str, str]:
+    """The id behind each `commit:path` that there is, through any symlink."""
+    asked = [name for name in dict.fromkeys(names) if "\n" not in name]
+    found = {}
+    command = ("cat-file", "--batch-check=%(objectname)", "--follow-symlinks", "--buffer")
+    with git.objects_only.stream(*command, stdin=lines(asked)) as output:
+        for name in asked:
+            answer = output.readline().rstrip(b"\n")
+            if answer.endswith(b" missing"):
+                continue
+            kind, _, size = answer.partition(b" ")
+            # A link that leads nowhere is followed by its name.
+            found[name] = kind.decode()
+            output.read(int(size) + 1 if size else 0)
+    return found

@@ -1,5 +1,7 @@
 """Creating a branch on GitHub."""
 
+import re
+
 from bot.base.errors import Refused
 from bot.git.mirror import Remote
 from bot.git.run import Git, GitError
@@ -13,10 +15,11 @@ def create_branch(git: Git, remote: Remote, branch: str, sha: str) -> None:
         if not process.wait():
             return
         said = process.complaint()
-    if "workflow" in said and ("permission" in said or "scope" in said):
+    # GitHub gives its reasons only in words. A timeout in its check of workflows names their permission too.
+    if "timeout" not in said and "workflow" in said and ("permission" in said or "scope" in said):
         raise Refused("it changes a workflow, and I lack write access to `Workflows`", 403)
     if "error: 403" in said:
         raise Refused("I lack write access to `Contents`", 403)
-    if "remote rejected" in said:
+    if "remote rejected" in said and re.search(r"declined|denied|deny|protected|\bGH0\d\d", said):
         raise Refused("GitHub's rules for this repository refuse the new branch", 422)
     raise GitError(f"could not push {branch}: {said}")

@@ -37,7 +37,12 @@ _NOT_INHERITED = re.compile(
 
 
 class GitError(Unavailable):
-    pass
+    def __init__(self, *args: object, directory: Path | None = None, read_files: bool = True) -> None:
+        super().__init__(*args)
+        # Where to look for damage: the repository, and whether git got further than its refs and commits.
+        self.directory, self.read_files = directory, read_files
+        # The mirror that a look then found damaged.
+        self.damaged: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -115,6 +120,8 @@ class Process:
     stdout: IO[bytes]
     _child: subprocess.Popen[bytes]
     _errors: IO[bytes]
+    _folder: Path | None = None
+    _echo: threading.Thread | None = None
 
     def wait(self) -> int:
         return self._child.wait()
@@ -122,6 +129,8 @@ class Process:
     def complaint(self) -> str:
         if self.wait() == -signal.SIGKILL:
             return "it took too long, or was killed"
+        if self._echo:
+            self._echo.join(5)
         self._errors.seek(0)
         said = self._errors.read().decode(errors="replace").splitlines()
         causes = [line for line in said if line.startswith(("fatal:", "error:", "remote:", " ! "))] or said
@@ -129,7 +138,9 @@ class Process:
 
     def check(self, ok: Collection[int] = (0,)) -> None:
         if self.wait() not in ok:
-            raise GitError(f"git {self.name} failed: {self.complaint() or f'exit status {self.wait()}'}")
+            raise GitError(
+                f"git {self.name} failed: {self.complaint() or f'exit status {self.wait()}'}", directory=self._folder
+            )
 
 
 def environment(config: Mapping[str, str]) -> dict[str, str]:
@@ -172,26 +183,37 @@ def start(
                 env=env,
                 stdin=source,
                 stdout=subprocess.PIPE,
-                stderr=None if show_errors else errors,
+                stderr=subprocess.PIPE if show_errors else errors,
                 pass_fds=tuple(keep_open),
                 bufsize=1 << 16,
             )
         except FileNotFoundError as error:
             if error.filename == "git":
                 raise BotError("git is not installed; version 2.38 or later is needed") from None
-            raise GitError(f"not a git repository: {folder}") from None
+            raise GitError(f"not a git repository: {folder}", directory=folder) from None
         assert child.stdout
         timer = threading.Timer(timeout, child.kill)
         timer.daemon = True
         timer.start()
+        echo = threading.Thread(target=_echo, args=[child.stderr, errors], daemon=True) if show_errors else None
+        if echo:
+            echo.start()
         try:
-            yield Process(command[1], child.stdout, child, errors)
+            yield Process(command[1], child.stdout, child, errors, folder, echo)
         finally:
             timer.cancel()
             with suppress(ProcessLookupError):
                 child.kill()
             child.stdout.close()
             child.wait()
+
+
+def _echo(source: IO[bytes], copy: IO[bytes]) -> None:
+    """Show git's progress, and still have its words if it fails."""
+    with source, suppress(OSError, ValueError):
+        while chunk := os.read(source.fileno(), 4096):
+            copy.write(chunk)
+            os.write(2, chunk)
 
 
 def create_bare(directory: Path) -> None:

@@ -23,22 +23,29 @@ class Writer:
         self.forbidden: list[Write] = []
         # Writes that GitHub turned down for another reason, with that reason.
         self.refused: list[tuple[str, str]] = []
+        # Writes that were not sent, since one that they require failed.
+        self.held_back: list[Write] = []
 
     def apply(self, stages: Sequence[Sequence[Write]]) -> None:
         """A stage's writes go out together. A failed one stops no other, and is raised at the end."""
         self._reserve(sum(map(len, stages)))
         failures: list[BaseException] = []
+        failed: list[Write] = []
         for stage in stages:
+            held_back = [write for write in stage if any(earlier in failed for earlier in write.requires)]
+            self.held_back += held_back
+            chosen = filter(None, (write.otherwise if write in held_back else write for write in stage))
             with ThreadPoolExecutor(4) as pool:
-                outcomes = [(write, pool.submit(self._send, write)) for write in stage]
+                outcomes = [(write, pool.submit(self._send, write)) for write in chosen]
             for write, outcome in outcomes:
-                error = outcome.exception()
+                if not (error := outcome.exception()):
+                    self._note(write)
+                    continue
+                failed.append(write)
                 if isinstance(error, Refused) and error.status == 403:
                     self._note_refusal(write, error)
-                elif error:
-                    failures.append(error)
                 else:
-                    self._note(write)
+                    failures.append(error)
         if failures:
             raise next((error for error in failures if isinstance(error, Paused)), failures[0])
 
@@ -49,14 +56,17 @@ class Writer:
         self._note(write)
         return answer
 
-    def act(self, action: Write) -> None:
-        """A write that GitHub may well turn down, such as a merge."""
+    def act(self, action: Write, *, patient: bool = False) -> str | None:
+        """A write that GitHub may well turn down, such as a merge. If `patient`, returns a refusal that may pass."""
         try:
             self.perform(action)
         except Refused as error:
             if error.status == 409 or "was modified" in str(error):
                 raise Unavailable(str(error)) from None
+            if patient and error.status in action.passing:
+                return str(error)
             self._note_refusal(action, error)
+        return None
 
     def _note_refusal(self, write: Write, error: Refused) -> None:
         if lacks_permission(error):

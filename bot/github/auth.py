@@ -11,6 +11,7 @@ from pydantic import SecretStr
 from bot.base.errors import BotError, Refused
 from bot.config.environment import Settings
 from bot.github.client import Client, Credential, expected_shape, route
+from bot.github.etags import Answers
 from bot.github.limits import Limits
 from bot.github.transport import Transport
 
@@ -88,6 +89,7 @@ class GitHub:
         self._lock = threading.RLock()
         self._installations: dict[str, _Installation] = {}
         self.limits: dict[str, Limits] = {}
+        self._answers: dict[str, Answers] = {}
         self.app = self._client("app", _App(settings)) if settings.github_app_id else None
         # The bot's own login, once a read has shown it.
         self.login: str | None = None
@@ -116,4 +118,6 @@ class GitHub:
             return self.limits.setdefault(name, Limits())
 
     def _client(self, name: str, credential: Credential) -> Client:
-        return Client(self.settings, self._transport, credential, self.limits_of(name))
+        with self._lock:
+            answers = self._answers.setdefault(name, Answers())
+        return Client(self.settings, self._transport, credential, self.limits_of(name), answers)

@@ -25,9 +25,8 @@ def read_checks(client: Client, thread: Thread) -> tuple[Check, ...]:
         # Reopening or relabelling starts a workflow afresh on the same commit. Only its newest run counts.
         newest = {(run["workflow_id"], run["event"]): run for run in sorted(runs, key=lambda run: run["id"])}
         own = client.settings.github_workflow
-        checks = [
-            c for run in newest.values() if run["name"] != own for c in _jobs(run, by_suite[run["check_suite_id"]])
-        ]
+        others = [run for run in newest.values() if not own or run.get("name") != own]
+        checks = [check for run in others for check in _jobs(run, by_suite[run["check_suite_id"]])]
         of_actions = {run["check_suite_id"] for run in runs}
         for check_run in check_runs:
             if check_run["check_suite"]["id"] not in of_actions:
@@ -40,7 +39,7 @@ def read_checks(client: Client, thread: Thread) -> tuple[Check, ...]:
 
 def _jobs(shape: Json, jobs: list[Json]) -> list[Check]:
     started = seconds(shape.get("run_started_at") or shape["created_at"])
-    run = Run(shape["id"], shape["name"] or "workflow", _state(shape), shape.get("run_attempt", 1), started)
+    run = Run(shape["id"], shape.get("name") or "workflow", _state(shape), shape.get("run_attempt", 1), started)
     latest = {job["name"]: job for job in sorted(jobs, key=lambda job: job["id"])}
     checks = [Check(name, _state(job), job["html_url"] or "", run, job["id"]) for name, job in latest.items()]
     whole = Check(run.name, run.state, shape["html_url"], run)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, Protocol
 from urllib.parse import quote, urlencode
@@ -11,6 +11,7 @@ from github import Auth
 
 from bot.base.errors import Refused, Unavailable
 from bot.config.environment import Settings
+from bot.github.etags import Answers
 from bot.github.limits import Limits
 from bot.github.transport import Response, Transport
 
@@ -31,13 +32,18 @@ class Client:
     transport: Transport
     credential: Credential
     limits: Limits
+    answers: Answers = field(default_factory=Answers)
 
     def token(self) -> str | None:
         auth = self.credential.auth()
         return auth.token if auth else None
 
     def request(self, method: str, path: str, body: Any = None, tolerate: tuple[int, ...] = ()) -> Response:
-        response = self._send(method, self.settings.api_url + path, body)
+        url = self.settings.api_url + path
+        if method == "GET":
+            response = self.answers.get(url, lambda etag: self._send(method, url, body, etag))
+        else:
+            response = self._send(method, url, body)
         moved = response.headers.get("location", "")
         if response.status == 307 and moved.startswith(f"{self.settings.api_url}/"):
             response = self._send(method, moved, body)  # a renamed repository
@@ -80,11 +86,11 @@ class Client:
             raise Refused(message, status[errors[0]["type"]])
         raise Unavailable(message)
 
-    def _send(self, method: str, url: str, body: Any) -> Response:
+    def _send(self, method: str, url: str, body: Any, etag: str = "") -> Response:
         self.limits.check()
-        response = self.transport.send(method, url, self.credential.auth(), body)
+        response = self.transport.send(method, url, self.credential.auth(), body, etag)
         if response.status == 401 and self.credential.renew():
-            response = self.transport.send(method, url, self.credential.auth(), body)
+            response = self.transport.send(method, url, self.credential.auth(), body, etag)
         self.limits.observe(response.headers, _is_rate_limit(response))
         return response
 

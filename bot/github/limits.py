@@ -6,6 +6,9 @@ from collections.abc import Mapping
 
 from bot.base.errors import Paused
 
+# This part of each hourly quota is kept for what people do.
+RESERVED_SHARE = 0.2
+
 
 class Limits:
     """The state of one credential, shared by every job that uses it."""
@@ -17,10 +20,19 @@ class Limits:
         self.paused_until = 0.0
         # Requests left this hour, by GitHub's name for the quota.
         self.remaining: dict[str, int] = {}
+        # For each quota that is down to its reserve, when it is renewed.
+        self._low_until: dict[str, float] = {}
 
     def check(self) -> None:
         if (seconds := self.paused_until - time.time()) > 0:
             raise Paused(seconds)
+
+    def check_reserve(self) -> None:
+        """Before work that nobody is waiting for."""
+        with self._lock:
+            seconds = max(self._low_until.values(), default=0) - time.time()
+        if seconds > 0:
+            raise Paused(min(seconds, 3700))
 
     def pause_until(self, moment: float) -> None:
         with self._lock:
@@ -29,12 +41,17 @@ class Limits:
     def observe(self, headers: Mapping[str, str], limited: bool) -> None:
         """Note a response; raise Paused if it was a refusal for going too fast."""
         remaining = headers.get("x-ratelimit-remaining", "")
+        quota, reset = headers.get("x-ratelimit-limit", ""), headers.get("x-ratelimit-reset", "")
+        resource = headers.get("x-ratelimit-resource", "core")
         if remaining.isdigit():
-            self.remaining[headers.get("x-ratelimit-resource", "core")] = int(remaining)
+            self.remaining[resource] = int(remaining)
+        if remaining.isdigit() and quota.isdigit() and reset.isdigit():
+            with self._lock:
+                self._low_until[resource] = int(reset) if int(remaining) < int(quota) * RESERVED_SHARE else 0
         if not limited:
             self._strikes = 0
             return
-        retry_after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
+        retry_after = headers.get("retry-after", "")
         if retry_after.isdigit():
             seconds = float(retry_after)
         elif remaining == "0" and reset.isdigit():

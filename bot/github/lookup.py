@@ -98,7 +98,11 @@ def _pulls_by_graphql(client: Client, repository: str, numbers: list[int]) -> li
             node["commits"]["totalCount"],
         )
 
-    return [read(number) for number in numbers]
+    pulls = [read(number) for number in numbers]
+    # GraphQL can leave out the commit of a merge, which REST may still name.
+    vague = [pull.number for pull in pulls if pull.state == "merged" and not pull.merge_commit]
+    named = {pull.number: pull for pull in _pulls_by_rest(client, repository, vague)} if vague else {}
+    return [named[pull.number] if pull.number in named and named[pull.number].merge_commit else pull for pull in pulls]
 
 
 def _pulls_by_rest(client: Client, repository: str, numbers: list[int]) -> list[UpstreamPull]:

@@ -1,11 +1,13 @@
 """Who may do what in a repository. `author_association` is not used: it misreports private members."""
 
 import logging
+import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 from bot.base.errors import BotError
+from bot.base.memo import Memo
 from bot.github.client import Client, expected_shape, route
 from bot.thread.model import People
 
@@ -14,31 +16,55 @@ log = logging.getLogger(__name__)
 Standing = Literal["writer", "trusted", "outsider", "unknown"]
 
 
+# By repository and login: the answer, and when it was given.
+Standings = Memo[tuple[Standing, float]]
+SHARED_SECONDS = 300
+
+
 class PeopleReader:
-    """Remembers answers for one job only, so that a revoked right ends at once."""
+    """For one job. It takes recent answers from `shared`, where it also leaves its own."""
 
-    def __init__(self, client: Client, repository: str) -> None:
+    def __init__(
+        self, client: Client, repository: str, shared: Standings | None = None, *, recall_outsiders: bool = True
+    ) -> None:
         self._client, self._repository = client, repository
+        self._shared, self._recall_outsiders = shared or Standings(0), recall_outsiders
         self._known: dict[str, Standing] = {}
+        # Those whom this job has not asked about itself.
+        self.recalled: set[str] = set()
 
-    def read(self, logins: Iterable[str], me: str) -> People:
+    def read(self, logins: Iterable[str], me: str, afresh: Iterable[str] = ()) -> People:
         self._known[me] = "trusted"
-        if new := sorted(set(logins) - self._known.keys()):
+        new = {login for login in set(logins) - self._known.keys() if not self._recall(login)}
+        if asked := sorted(new | self.recalled.intersection(afresh)):
             with ThreadPoolExecutor(4) as pool:
-                self._known |= zip(new, pool.map(self._standing, new), strict=True)
+                self._known |= zip(asked, pool.map(self._standing, asked), strict=True)
+            self.recalled.difference_update(asked)
 
         def having(*standings: Standing) -> frozenset[str]:
             return frozenset(login for login, standing in self._known.items() if standing in standings)
 
         return People(having("writer"), having("writer", "trusted"), having("outsider"), having("unknown"))
 
+    def _recall(self, login: str) -> bool:
+        kept = self._shared.get((self._repository, login))
+        if not kept or time.monotonic() - kept[1] > SHARED_SECONDS:
+            return False
+        if kept[0] == "outsider" and not self._recall_outsiders:
+            return False
+        self._known[login] = kept[0]
+        self.recalled.add(login)
+        return True
+
     def _standing(self, login: str) -> Standing:
         try:
             with expected_shape():
-                return self._ask(login)
+                standing = self._ask(login)
         except BotError as error:
             log.warning("could not look up %s: %s", login, error)
             return "unknown"
+        self._shared.put((self._repository, login), (standing, time.monotonic()))
+        return standing
 
     def _ask(self, login: str) -> Standing:
         collaborator = route(self._repository, "collaborators", login)

@@ -18,7 +18,6 @@ _FINGERPRINTED = (
     "isDraft",
     "headRefOid",
     "baseRefName",
-    "baseRef",
     "labels",
     "commentCount",
     "reviewCount",
@@ -39,6 +38,9 @@ def seconds(stamp: str) -> int:
 def login_of(actor: Json | None) -> str | None:
     """As REST and webhooks spell it: GraphQL leaves `[bot]` off, so that a person could pass for an App."""
     if not actor or not actor.get("login") or actor["login"] == "ghost":
+        return None
+    # An import's stand-in for a person has a login, which may be somebody else's here.
+    if "Mannequin" in (actor.get("__typename"), actor.get("type")):
         return None
     login: str = actor["login"].lower()
     return f"{login.removesuffix('[bot]')}[bot]" if actor.get("__typename") == "Bot" else login
@@ -105,6 +107,7 @@ def read_bare_pull(client: Client, repository: str, number: int) -> Thread:
             base=pull["base"]["ref"],
             base_sha=pull["base"]["sha"],
             draft=bool(pull.get("draft")),
+            default_branch=(pull["base"].get("repo") or {}).get("default_branch", ""),
         )
 
 

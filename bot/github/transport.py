@@ -1,6 +1,7 @@
 """One HTTP exchange with GitHub, through PyGithub with its retries and throttles off."""
 
 import json
+import ssl
 import threading
 from dataclasses import dataclass
 from typing import Any
@@ -40,12 +41,15 @@ class Transport:
         self._lock = threading.Lock()
         self._idle: list[tuple[tuple[str, str | None], Requester]] = []
 
-    def send(self, method: str, url: str, auth: Auth.Token | Auth.AppAuthToken | None, body: Any = None) -> Response:
+    def send(
+        self, method: str, url: str, auth: Auth.Token | Auth.AppAuthToken | None, body: Any = None, etag: str = ""
+    ) -> Response:
         parts = urlsplit(url)
         key = (f"{parts.scheme}://{parts.netloc}", auth.token if auth else None)
         requester = self._borrow(key) or _requester(key[0], auth)
         try:
-            status, headers, text = requester.requestJson(method, url.removeprefix(key[0]), input=body)
+            asked = {"If-None-Match": etag} if etag else None
+            status, headers, text = requester.requestJson(method, url.removeprefix(key[0]), headers=asked, input=body)
         except (
             requests.RequestException,
             GithubException,
@@ -54,7 +58,7 @@ class Transport:
             ValueError,
         ) as error:
             requester.close()
-            raise Unavailable(f"could not reach {parts.netloc}: {type(error).__name__}") from None
+            raise Unavailable(f"could not reach {parts.netloc}: {_cause(error)}") from None
         with self._lock:
             self._idle.append((key, requester))
             if len(self._idle) > _MOST_IDLE:
@@ -85,3 +89,16 @@ def _requester(origin: str, auth: Auth.Auth | None) -> Requester:
         seconds_between_writes=0,
         api_version=API_VERSION,
     ).requester
+
+
+def _cause(error: BaseException) -> str:
+    """Not the library's own words, which can quote a header."""
+    inner: BaseException | None = error
+    while inner and not isinstance(inner, ssl.SSLCertVerificationError):
+        inner = inner.__cause__ or inner.__context__
+    if not isinstance(inner, ssl.SSLCertVerificationError):
+        return type(error).__name__
+    return (
+        f"its certificate is not trusted ({inner.verify_message}); for a private authority, "
+        "name its PEM file in both REQUESTS_CA_BUNDLE and GIT_SSL_CAINFO"
+    )

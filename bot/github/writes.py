@@ -1,5 +1,7 @@
 """Each thing that the bot can do on GitHub, as a request not yet sent. No I/O: `apply` sends them."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from bot.thread.markers import own_comments
@@ -11,18 +13,25 @@ MOST_ASSIGNEES = 10
 
 def difference(plan: Plan, thread: Thread) -> list[list[Write]]:
     """The writes in stages. Statuses follow the comments that explain them."""
-    visible = label_writes(thread, plan.labels)
-    for purpose, body in plan.comments.items():
-        visible += comment_writes(thread, purpose, body)
+    labels = label_writes(thread, plan.labels)
+    comments = [write for purpose, body in plan.comments.items() for write in comment_writes(thread, purpose, body)]
     commits = {thread.head: thread.statuses} | ({thread.queue_head: thread.queue_statuses} if thread.queue_head else {})
+
+    def set_status(sha: str, context: str, status: Status) -> Write:
+        write, lesser = status_write(sha, context, status), plan.without_labels.get(context)
+        if not lesser or status.state != "success":
+            return write
+        otherwise = status_write(sha, context, lesser) if commits[sha].get(context) != lesser else None
+        return replace(write, requires=tuple(labels), otherwise=otherwise)
+
     statuses = [
-        status_write(sha, context, status)
+        set_status(sha, context, status)
         for sha, present in commits.items()
         for context, status in plan.statuses.items()
         # An error on the queue's commit would eject the pull request for what a retry may mend.
         if present.get(context) != status and (sha == thread.head or status.state != "error")
     ]
-    return [stage for stage in (visible, statuses) if stage]
+    return [stage for stage in ([*labels, *comments], statuses) if stage]
 
 
 def label_writes(thread: Thread, labels: dict[str, bool]) -> list[Write]:
@@ -33,7 +42,8 @@ def label_writes(thread: Thread, labels: dict[str, bool]) -> list[Write]:
         if not wanted and name.lower() in thread.labels
     ]
     if new := [name for name, wanted in labels.items() if wanted and name.lower() not in thread.labels]:
-        writes.append(Write(f"add the label {', '.join(new)}", "POST", path, {"labels": new}, permission))
+        # A label that the repository lacks is created, which takes this permission on a pull request too.
+        writes.append(Write(f"add the label {', '.join(new)}", "POST", path, {"labels": new}, "Issues"))
     return writes
 
 
@@ -85,9 +95,12 @@ def reaction_write(thread: Thread, post: Post, content: str) -> Write:
     return mutation("react to a command", "addReaction", given, permission_for(thread))
 
 
-def merge_write(thread: Thread, method: str) -> Write:
+def merge_write(thread: Thread, method: str, paths: Iterable[str] = ()) -> Write:
     body = {"sha": thread.head, "merge_method": method}
-    return Write("merge it", "PUT", ("pulls", thread.number, "merge"), body, "Contents")
+    changes_workflow = any(path.startswith(".github/workflows/") for path in paths)
+    permission = "Contents and Workflows" if changes_workflow else "Contents"
+    # Just after another merge, GitHub has yet to work out again whether this one is possible.
+    return Write("merge it", "PUT", ("pulls", thread.number, "merge"), body, permission, passing=(405,))
 
 
 def enqueue_write(thread: Thread) -> Write:

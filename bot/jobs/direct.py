@@ -11,7 +11,7 @@ from bot.base import logs
 from bot.base.errors import BotError, Paused
 from bot.jobs.job import Job
 from bot.jobs.store import Store
-from bot.jobs.tasks import perform
+from bot.jobs.tasks import PATIENT_ATTEMPTS, perform, problem_of
 from bot.thread.markers import without_marker
 from bot.visit.reconcile import mark_unchecked
 from bot.visit.runtime import Runtime
@@ -47,14 +47,16 @@ def _run(runtime: Runtime, store: Store, job: Job, waiting: deque[Job]) -> Done:
     writes: list[str] = []
     while True:
         try:
-            result = perform(runtime, store, job)
+            if not job.urgent:
+                runtime.github.limits_of(runtime.github.credential_name(job.repository)).check_reserve()
+            result = perform(runtime, store, job if retries else job.model_copy(update={"failures": PATIENT_ATTEMPTS}))
         except Paused as pause:
             if pause.seconds > _LONGEST_PAUSE_SECONDS:
                 return Done(job, str(pause))
             time.sleep(pause.seconds)
             continue
-        except BotError as error:
-            done = Done(job, str(error))
+        except Exception as error:
+            done = Done(job, problem_of(error))
             if job.kind == "thread" and not retries:
                 with suppress(BotError, Paused):
                     mark_unchecked(runtime, job.repository, job.number, even_if_checked=True)

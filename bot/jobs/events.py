@@ -1,7 +1,10 @@
 """From a webhook's payload to the jobs that it calls for."""
 
+import logging
 import re
+import time
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
@@ -14,6 +17,8 @@ from bot.config.policy import Config, Policy
 from bot.features.feature import Read
 from bot.features.registry import COMMANDS, commands_of, enabled, follows_issues, reads_of
 from bot.jobs.job import Job
+
+log = logging.getLogger(__name__)
 
 _HEAD_MOVES = ("opened", "reopened", "synchronize")
 _VALIDATION_ACTIONS = (*_HEAD_MOVES, "closed", "labeled", "unlabeled")
@@ -45,6 +50,8 @@ class _Comment(BaseModel):
 class _Head(BaseModel):
     head_sha: Sha
     head_ref: str = ""
+    status: str | None = None
+    conclusion: str | None = None
 
 
 class _Payload(BaseModel):
@@ -62,6 +69,7 @@ class _Payload(BaseModel):
     check_suite: _Head | None = None
     merge_group: _Head | None = None
     sha: Sha | None = None
+    state: str | None = None
     ref: str = ""
     forced: bool = False
     deleted: bool = False
@@ -69,6 +77,17 @@ class _Payload(BaseModel):
     @property
     def text(self) -> str:
         return (self.comment or self.issue or _Comment()).body or ""
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether a check has only started or passed."""
+        if not (check := self.workflow_run or self.check_run or self.check_suite):
+            return self.state in ("pending", "success")
+        # A workflow's run may be announced as queued, and then be held.
+        started = ("in_progress",) if self.workflow_run else ("queued", "in_progress")
+        return check.conclusion in ("success", "neutral", "skipped") or (
+            not check.conclusion and check.status in started
+        )
 
     def asks_again(self, commands: Iterable[Command]) -> bool:
         """Whether one of the commands asks for the commits to be checked again."""
@@ -92,8 +111,16 @@ def jobs_for(event: str, payload: object, config: Config, me: str | None, delive
     if parsed.sender and parsed.sender.login.lower() == me and _is_own_write(event, parsed):
         return []
     policy = config.repositories.get(repository)
+    if not policy:
+        _note_unconfigured(repository, int(time.time() // 3600))
     fields = _job_fields(event, parsed, policy) if policy else _unconfigured(event, parsed)
     return [Job(repository=repository, delivery=delivery, **fields)] if fields else []
+
+
+@lru_cache(maxsize=1024)
+def _note_unconfigured(repository: str, _hour: int) -> None:
+    """Once an hour for each."""
+    log.warning("ignoring events of %s, which is not configured; a renamed fork needs its new name there", repository)
 
 
 def _is_own_write(event: str, payload: _Payload) -> bool:
@@ -112,7 +139,8 @@ def _job_fields(event: str, payload: _Payload, policy: Policy) -> dict[str, Any]
     if event in _ABOUT_CHECKS:
         head = payload.workflow_run or payload.check_run or payload.check_suite
         sha = head.head_sha if head else payload.sha
-        return {"kind": "head", "target": sha} if sha and Read.CHECKS in reads_of(policy) else {}
+        matters = sha and Read.CHECKS in reads_of(policy)
+        return {"kind": "head", "target": sha, "routine": payload.is_routine} if matters else {}
     if event == "push":
         branch = payload.ref.removeprefix("refs/heads/")
         moved = branch != payload.ref and not payload.deleted and not branch.startswith("gh-readonly-queue/")

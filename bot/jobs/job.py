@@ -28,6 +28,12 @@ class Job(BaseModel):
     created: float = Field(default_factory=time.time)
     # A retry counts only while it is the one that the stored failure names.
     retry_token: str = ""
+    # How often it has failed so far.
+    failures: int = 0
+    # A check has only started or passed, which changes nothing for most pull requests.
+    routine: bool = False
+    # The pull request has been told that it waits for a fetch.
+    announced: bool = False
 
     @property
     def key(self) -> str:
@@ -39,4 +45,4 @@ class Job(BaseModel):
     @property
     def urgent(self) -> bool:
         """Somebody has just done something, and is waiting."""
-        return bool(self.delivery) and self.caused_by != "branch"
+        return bool(self.delivery) and not {self.kind, self.caused_by} & {"branch", "head"}

@@ -1,4 +1,9 @@
-"""The durable queue, on DBOS. No other module imports it."""
+"""The durable queue, on DBOS. No other module imports it.
+
+DBOS takes partitions in random order, and keeps to priorities only within one. So what people wait for and all else
+each have a lane with workers of its own, in which forks take turns. A job whose key is in use moves to a third lane,
+where each key has a line.
+"""
 
 import time
 import uuid
@@ -8,18 +13,22 @@ from contextvars import Context
 from datetime import UTC, datetime
 from typing import Any
 
-from dbos import DBOS, DBOSClient, EnqueueOptions, WorkflowSerializationFormat
+from dbos import DBOS, DBOSClient, EnqueueOptions, WorkflowSerializationFormat, error
 from pydantic import ValidationError
 
 from bot.jobs.job import Job
 
 WORKERS = 8
+# The events of one commit's checks are gathered for this long.
+CHECK_SECONDS = 2
 
 # These names are stored with every job. Changing one strands the jobs that an earlier release queued.
 _APPLICATION = "backport-bot"
 _VERSION = "1"
 _WORKFLOW = "job"
-_QUEUE = "jobs"
+_BY_KEY, _AWAITED, _BACKGROUND = "jobs", "awaited", "background"
+# By urgency. A job stands in only for one that is no more urgent.
+_RANKS = ("new", "later", "routine")
 
 _WAITING = ["ENQUEUED", "DELAYED", "PENDING"]
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
@@ -62,45 +71,75 @@ class Queue:
             try:
                 # Outside DBOS's context. Inside it, the job's calls to the queue would be recorded as steps, and a
                 # resumed job, which may decide otherwise, would get the old answers and queue nothing.
-                Context().run(run, Job.model_validate(stored))
+                Context().run(self._take_turn, name, Job.model_validate(stored), run)
             finally:
                 self._running.discard(name)
 
         DBOS.launch()
-        DBOS.register_queue(
-            _QUEUE,
-            partition_concurrency=1,
-            worker_concurrency=WORKERS,
-            polling_interval_sec=0.05,
-            on_conflict="always_update",
-        )
+        # No fork gets all of a lane's workers.
+        lanes: dict[str, dict[str, Any]] = {
+            _AWAITED: {"worker_concurrency": WORKERS, "partition_worker_concurrency": 6},
+            _BACKGROUND: {"worker_concurrency": 4, "partition_worker_concurrency": 3},
+            _BY_KEY: {"worker_concurrency": WORKERS, "partition_concurrency": 1},
+        }
+        for lane, options in lanes.items():
+            DBOS.register_queue(lane, polling_interval_sec=0.1, on_conflict="always_update", **options)
+
+    def _take_turn(self, name: str, job: Job, run: Callable[[Job], None]) -> None:
+        """A job is marked as pending before it looks for others, so of two with one key, at least one sees that."""
+        while True:
+            pending = self._client.list_workflows(
+                workflow_id_prefix=f"{job.key}|", status="PENDING", load_input=False, load_output=False
+            )
+            lanes = {found.workflow_id: found.queue_name for found in pending}
+            lane = lanes.pop(name, None)
+            if not lanes:
+                return run(job)
+            if self.has_successor(job):
+                return None
+            if lane != _BY_KEY:
+                return self._enqueue(job, _BY_KEY, job.key)
+            time.sleep(0.1)  # only the first in line waits
 
     def stop(self, drain_seconds: int) -> None:
         DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=drain_seconds)
         self._client.destroy()
 
+    def receive(self, job: Job) -> None:
+        """Store a delivery's job. Checks end in bursts, and one look afterwards serves them all."""
+        if job.kind != "head":
+            return self.put(job)
+        period, elapsed = divmod(time.time(), CHECK_SECONDS)
+        return self.put(job, CHECK_SECONDS - elapsed, once=f"{period:.0f}")
+
     def put(self, job: Job, delay: float = 0, once: str = "") -> None:
         """Returns when the job is stored. Of the jobs with one key and one `once`, only the first is."""
+        self._enqueue(job, _AWAITED if job.urgent else _BACKGROUND, job.repository, delay, once)
+
+    def _enqueue(self, job: Job, lane: str, partition: str, delay: float = 0, once: str = "") -> None:
         # Ids sort by time, since SQLite before 3.42 would shuffle the jobs of one second.
         name = once or f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
         options: EnqueueOptions = {
             "workflow_name": _WORKFLOW,
-            "queue_name": _QUEUE,
-            "workflow_id": f"{job.key}|{'retry' if job.retry_token else 'new'}|{name}",
-            "queue_partition_key": job.key,
+            "queue_name": lane,
+            "workflow_id": f"{job.key}|{'retry' if job.retry_token else _rank(job)}|{name}",
+            "queue_partition_key": partition,
             "app_version": _VERSION,
             "serialization_type": WorkflowSerializationFormat.PORTABLE,
-            # A sweep's hundreds of visits must not hold up someone who has just pushed.
-            "priority": 1 if job.urgent else 2,
+            "priority": 1 if job.urgent else 2 if job.delivery else 3,
         }
         if delay:
             options["delay_seconds"] = delay
         self._client.enqueue(options, job.model_dump())
+        if not delay:
+            with suppress(error.DBOSException):  # not started yet, or stopping
+                DBOS.wake_queue(lane)
 
     def has_successor(self, job: Job, even_if_delayed: bool = False) -> bool:
         """Whether a job is waiting that will do the same work with newer facts."""
         statuses = ["ENQUEUED", "DELAYED"] if even_if_delayed else ["ENQUEUED"]
-        return bool(self._ids(workflow_id_prefix=f"{job.key}|new|", status=statuses, limit=1))
+        prefixes = [f"{job.key}|{rank}|" for rank in _RANKS[: _RANKS.index(_rank(job)) + 1]]
+        return bool(self._ids(workflow_id_prefix=prefixes, status=statuses, limit=1))
 
     def depth(self) -> int:
         return len(self._ids(status=_WAITING))
@@ -135,3 +174,7 @@ class Queue:
         return [
             found.workflow_id for found in self._client.list_workflows(load_input=False, load_output=False, **filters)
         ]
+
+
+def _rank(job: Job) -> str:
+    return "new" if job.urgent else "routine" if job.routine else "later"

@@ -7,20 +7,22 @@ import uuid
 from contextlib import suppress
 
 from bot.base import logs
-from bot.base.errors import BotError, Paused
+from bot.base.errors import BotError, Busy, Paused, Refused, Unavailable
 from bot.jobs.job import Job
 from bot.jobs.metrics import Metrics
 from bot.jobs.queue import Queue
 from bot.jobs.store import Failure, Store
-from bot.jobs.tasks import Result, perform
-from bot.visit.reconcile import mark_unchecked
+from bot.jobs.tasks import Result, perform, problem_of
+from bot.visit.reconcile import mark_unchecked, mark_waiting
 from bot.visit.runtime import Runtime
+from bot.workspace.first_fetches import GRACE_SECONDS
 
 log = logging.getLogger(__name__)
 
 # The waits between attempts come to about an hour.
 MOST_ATTEMPTS = 14
 _LONGEST_WAIT_SECONDS = 600
+_LONGEST_FETCH_POLL_SECONDS = 30
 # One failed read says little; this many say that the last verdict can no longer be relied on.
 _ATTEMPTS_BEFORE_DOUBT = 3
 
@@ -41,13 +43,12 @@ class Runner:
                 return
             try:
                 result = self._attempt(job)
+            except Busy as busy:
+                self._await_fetch(job, busy)
             except Paused as pause:
                 self._postpone(job, pause.seconds)
             except Exception as error:
-                if not isinstance(error, BotError):
-                    log.exception("the job crashed")
-                problem = str(error) if isinstance(error, BotError) else f"internal error: {type(error).__name__}"
-                attempts = self._retry(job, failure, problem)
+                attempts = self._retry(job, failure, problem_of(error))
                 if job.kind == "thread":
                     with suppress(BotError, Paused):
                         doubt = attempts >= _ATTEMPTS_BEFORE_DOUBT
@@ -60,18 +61,34 @@ class Runner:
                     # Parked at once: it may be the very comment that would name the permission that is refused.
                     parked = Failure(job.key, job.repository, 1, "", result.outcome.obstacle, time.time())
                     self._store.note_failure(parked)
-                elif failure:
+                elif failure and (result.outcome or not job.routine):
                     self._store.clear_failure(job.key)
 
     def _attempt(self, job: Job) -> Result:
         github = self._runtime.github
         for name, until in self._store.moments("pause").items():  # as other replicas learnt them
             github.limits_of(name).pause_until(until)
-        github.limits_of(github.credential_name(job.repository)).check()
+        limits = github.limits_of(github.credential_name(job.repository))
+        limits.check()
+        if not job.urgent:
+            limits.check_reserve()
         result = perform(self._runtime, self._store, job)
         for follow_up in result.follow_ups:
             self._queue.put(follow_up)
         return result
+
+    def _await_fetch(self, job: Job, busy: Busy) -> None:
+        waited = time.time() - job.created
+        if job.kind == "thread" and not job.announced and waited >= GRACE_SECONDS:
+            log.info("waiting: %s", busy)
+            self._store.unsettle(job.repository, job.number)
+            # Refused for an issue, which has no status. Any other failure leaves it for the next turn.
+            with suppress(Unavailable, Paused):
+                with suppress(Refused):
+                    mark_waiting(self._runtime, job.repository, job.number)
+                job = job.model_copy(update={"announced": True})
+        if not job.announced or not self._queue.has_successor(job, even_if_delayed=True):
+            self._queue.put(job, min(max(busy.seconds, waited / 5), _LONGEST_FETCH_POLL_SECONDS))
 
     def _postpone(self, job: Job, seconds: float) -> None:
         for name, limits in list(self._runtime.github.limits.items()):
@@ -93,5 +110,7 @@ class Runner:
         self._store.note_failure(Failure(job.key, job.repository, attempts, token, logs.redact(problem), time.time()))
         self._store.unsettle(job.repository, job.number)
         if token:
-            self._queue.put(job.model_copy(update={"retry_token": token}), wait_before_retry(attempts))
+            self._queue.put(
+                job.model_copy(update={"retry_token": token, "failures": attempts}), wait_before_retry(attempts)
+            )
         return attempts

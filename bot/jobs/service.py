@@ -15,6 +15,7 @@ from bot.jobs.queue import Queue
 from bot.jobs.runner import MOST_ATTEMPTS, Runner
 from bot.jobs.store import Failure, Store
 from bot.visit.runtime import Runtime
+from bot.workspace.first_fetches import FirstFetches
 from bot.workspace.sources import Sources
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ MEMORY_SECONDS = 14 * 86400
 class Service:
     def __init__(self, runtime: Runtime, config: WatchedConfig, store: Store) -> None:
         self.runtime, self.config, self.store = runtime, config, store
+        runtime.first_fetches = FirstFetches(runtime.github)
         self.metrics = Metrics()
         # One process has an SQLite file to itself, and resumes its own jobs under a fixed name.
         self._name = "local" if store.is_sqlite else uuid.uuid4().hex

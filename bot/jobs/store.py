@@ -1,4 +1,4 @@
-"""What the bot remembers beside its queue. All of it can be read from GitHub again."""
+"""What the bot remembers beside its queue. It saves work, and backs up what GitHub shows."""
 
 import json
 import time
@@ -14,6 +14,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 from bot.base.errors import BotError
 
 FORMAT = 1
+_REACTED = "reacted "
+_REACTED_SECONDS = 400 * 86400
 
 _schema = sa.MetaData()
 _format = sa.Table("bot_format", _schema, sa.Column("version", sa.Integer, primary_key=True))
@@ -40,7 +42,7 @@ _failures = sa.Table(
     sa.Column("error", sa.Text, nullable=False),
     sa.Column("at", sa.Double, nullable=False),
 )
-# Named moments: the end of a credential's pause, and each replica's last sign of life.
+# Named moments: the end of a credential's pause, each replica's last sign of life, and each reaction given.
 _moments = sa.Table(
     "bot_moments",
     _schema,
@@ -123,9 +125,10 @@ class Store:
     def unsettle(self, repository: str, number: int) -> None:
         self._run(_threads.update().where(*_one_thread(repository, number)).values(fingerprint=""))
 
-    def threads(self, repository: str) -> dict[int, Remembered]:
+    def threads(self, repository: str, number: int | None = None) -> dict[int, Remembered]:
+        chosen = _one_thread(repository, number) if number else (_threads.c.repository == repository,)
         columns = [column for column in _threads.c if column.name != "details"]
-        rows = self._rows(sa.select(*columns).where(_threads.c.repository == repository))
+        rows = self._rows(sa.select(*columns).where(*chosen))
         decoded = (row | {name: json.loads(row[name]) for name in ("watch", "summary")} for row in rows)
         return {row["number"]: Remembered(**row) for row in decoded}
 
@@ -152,6 +155,14 @@ class Store:
     def set_moment(self, kind: str, name: str, at: float) -> None:
         self._upsert(_moments, {"kind": kind, "name": name, "at": at})
 
+    def reactions(self, key: str) -> set[tuple[str, str]]:
+        """Those given on one thread, each with its post."""
+        names = (name.partition(" ") for name in self.moments(_REACTED + key))
+        return {(post, content) for post, _, content in names}
+
+    def note_reaction(self, key: str, post: str, content: str) -> None:
+        self.set_moment(_REACTED + key, f"{post} {content}", time.time())
+
     def claim(self, kind: str, most: int) -> bool:
         """Take one of a limited number of places. Safe between threads and replicas."""
         for place in range(len(self.moments(kind)), most):
@@ -169,7 +180,8 @@ class Store:
         unconfigured = _threads.c.repository.not_in(list(repositories))
         self._run(_threads.delete().where(_threads.c.seen < old, unconfigured | ended))
         self._run(_failures.delete().where(_failures.c.at < old))
-        self._run(_moments.delete().where(_moments.c.kind != "replica", _moments.c.at < old))
+        expired = ~_moments.c.kind.startswith(_REACTED) | (_moments.c.at < time.time() - _REACTED_SECONDS)
+        self._run(_moments.delete().where(_moments.c.kind != "replica", _moments.c.at < old, expired))
 
     def _upsert(self, table: sa.Table, values: dict[str, Any]) -> None:
         insert = (sqlite.insert if self.is_sqlite else postgresql.insert)(table).values(values)

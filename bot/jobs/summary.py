@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bot.jobs.base_moves import footing_of
 from bot.messages.data import report_data
 from bot.visit.reconcile import Outcome
 
@@ -15,6 +16,8 @@ def summary_of(outcome: Outcome) -> dict[str, Any]:
         "head": thread.head,
         "blockers": outcome.decision.blockers,
         "private": thread.private,
+        "follows_checks": outcome.decision.plan.follows_checks,
+        "footing": footing_of(outcome),
         "statuses": {
             context: {"state": status.state, "description": status.description}
             for context, status in outcome.decision.plan.statuses.items()

@@ -4,15 +4,15 @@ import hashlib
 import logging
 
 from bot import __version__
-from bot.base.errors import BotError
+from bot.base.errors import BotError, Busy
 from bot.config.policy import Config
 from bot.features.feature import Read
 from bot.features.registry import commands_of, follows_issues, reads_of
 from bot.github.listing import fingerprints_since, open_fingerprints
+from bot.jobs.base_moves import stirred_by_base
 from bot.jobs.store import Remembered
 from bot.jobs.watch import present_values
 from bot.visit.runtime import Runtime
-from bot.workspace.sources import Sources
 
 log = logging.getLogger(__name__)
 
@@ -40,11 +40,11 @@ def threads_to_visit(runtime: Runtime, repository: str, known: dict[int, Remembe
         for number, fingerprint in fingerprints.items()
         if number in known and known[number].fingerprint == fingerprint + suffix
     }
-    with Sources(runtime.github, repository, policy) as sources:
+    with runtime.sources(repository, policy, fresh=True) as sources:
         keys = {key for thread in quiet.values() for key in thread.watch}
         try:
             upstream = sources.mirror.repairing(lambda: present_values(sources, keys), sources.close)
-        except BotError as error:  # the fork's own changes must not wait for upstream
+        except (BotError, Busy) as error:  # the fork's own changes must not wait for upstream
             log.warning("could not look at upstream: %s", error)
             upstream = {}
     stirred = {
@@ -53,4 +53,8 @@ def threads_to_visit(runtime: Runtime, repository: str, known: dict[int, Remembe
         if (thread.due and thread.due <= runtime.clock())
         or any(upstream.get(key, value) != value for key, value in thread.watch.items())
     }
+    try:
+        stirred |= stirred_by_base(runtime, repository, (t for t in quiet.values() if t.is_open_pull), None)
+    except (BotError, Busy) as error:
+        log.warning("could not look at the base branches: %s", error)
     return sorted((fingerprints.keys() - quiet.keys()) | closed | stirred)

@@ -1,13 +1,18 @@
 """Doing one job, for the server and for the commands that need none."""
 
+import logging
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
-from bot.base.errors import Refused
+from bot.base.errors import BotError, Refused
 from bot.features.registry import enabled
+from bot.git.run import GitError, lines
 from bot.github.listing import open_heads
 from bot.github.read import read_thread
 from bot.github.writes import comment_writes
+from bot.jobs.base_moves import stirred_by_base
 from bot.jobs.job import Job
 from bot.jobs.store import Remembered, Store
 from bot.jobs.summary import details_of, summary_of
@@ -16,7 +21,13 @@ from bot.jobs.watch import watched
 from bot.messages.render import render
 from bot.thread.markers import with_marker
 from bot.visit.reconcile import Outcome, reconcile, report_on_merge_group
+from bot.visit.run_commands import Receipts
 from bot.visit.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+# A refusal that may pass is shown on the pull request only if it outlasts this many attempts.
+PATIENT_ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
@@ -35,28 +46,76 @@ def perform(runtime: Runtime, store: Store, job: Job) -> Result:
         return Result()
     if job.kind == "sweep":
         return Result(_visits(job, threads_to_visit(runtime, job.repository, store.threads(job.repository))))
-    if job.kind in ("head", "branch"):
-        return Result(_visits(job, _pulls_of(runtime, store, job)))
+    if job.kind == "head":
+        return Result(_visits(job, _pulls_at(runtime, store, job)))
+    if job.kind == "branch":
+        return Result(_visits(job, _pulls_onto(runtime, store, job)))
     if job.kind == "merge-group":
         policy = runtime.config().repositories[job.repository]
         return Result(unfinished=report_on_merge_group(runtime, job.repository, policy, job.number, job.target))
+    if job.routine and _is_indifferent_to_checks(runtime, store, job):
+        return Result()
     return _visit(runtime, store, job)
 
 
-def _pulls_of(runtime: Runtime, store: Store, job: Job) -> list[int]:
+def problem_of(error: Exception) -> str:
+    """Words for a job's failure. Call it while handling the error, so that a fault of ours is logged in full."""
+    if isinstance(error, BotError):
+        return str(error)
+    log.exception("the job crashed")
+    return f"internal error: {type(error).__name__}"
+
+
+def _pulls_at(runtime: Runtime, store: Store, job: Job) -> list[int]:
     """Events about checks name no pull request from a fork, and are many, so what is remembered comes first."""
-    if job.kind == "head":
-        known = store.threads(job.repository).values()
-        if numbers := [t.number for t in known if t.is_open_pull and t.summary.get("head") == job.target]:
-            return numbers
+    known = store.threads(job.repository).values()
+    if numbers := [t.number for t in known if t.is_open_pull and t.summary.get("head") == job.target]:
+        return numbers
+    if job.routine and _has_landed(runtime, job):
+        return []
     heads = open_heads(runtime.github.client(job.repository), job.repository)
-    return [head.number for head in heads if job.target == (head.sha if job.kind == "head" else head.base)]
+    return [head.number for head in heads if head.sha == job.target]
+
+
+def _has_landed(runtime: Runtime, job: Job) -> bool:
+    """The checks that run on a branch after each merge concern no pull request."""
+    sources = runtime.sources(job.repository, runtime.config().repositories[job.repository])
+    with suppress(GitError):  # the mirror lacks it
+        beyond = lines([job.target, *(f"^{tip}" for tip in sources.fork_branch_tips())])
+        return not sources.mirror.git.text("rev-list", "--max-count=1", "--stdin", stdin=beyond)
+    return False
+
+
+def _pulls_onto(runtime: Runtime, store: Store, job: Job) -> list[int]:
+    """Those whose result may differ now that the branch has moved."""
+    heads = [h for h in open_heads(runtime.github.client(job.repository), job.repository) if h.base == job.target]
+    known = store.threads(job.repository)
+    settled = {
+        head.number: thread
+        for head in heads
+        if (thread := known.get(head.number))
+        and _is_settled(runtime, thread)
+        and (thread.summary.get("head"), thread.summary.get("base")) == (head.sha, head.base)
+    }
+    stirred = stirred_by_base(runtime, job.repository, settled.values(), job.created)
+    return [head.number for head in heads if head.number not in settled or head.number in stirred]
+
+
+def _is_settled(runtime: Runtime, thread: Remembered) -> bool:
+    return thread.is_open_pull and thread.fingerprint.endswith(policy_fingerprint(runtime.config(), thread.repository))
+
+
+def _is_indifferent_to_checks(runtime: Runtime, store: Store, job: Job) -> bool:
+    """Asked in the thread's own turn, so that no visit is under way whose result is not yet stored."""
+    thread = store.threads(job.repository, job.number).get(job.number)
+    return bool(thread and _is_settled(runtime, thread) and not thread.summary.get("follows_checks", True))
 
 
 def _visits(cause: Job, numbers: list[int]) -> list[Job]:
     """They inherit the time, so that one fetch of upstream serves them all."""
     shared = cause.model_dump(include={"repository", "delivery", "created"})
-    return [Job(kind="thread", number=number, caused_by=cause.kind, **shared) for number in numbers]
+    routine = cause.routine and cause.kind == "head"
+    return [Job(kind="thread", number=number, caused_by=cause.kind, routine=routine, **shared) for number in numbers]
 
 
 def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
@@ -70,7 +129,16 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
 
     try:
         outcome = reconcile(
-            runtime, job.repository, policy, job.number, pushed=job.pushed, since=job.created, may_close=may_close
+            runtime,
+            job.repository,
+            policy,
+            job.number,
+            pushed=job.pushed,
+            since=job.created,
+            may_close=may_close,
+            awaited=not job.caused_by,
+            patient=job.failures < PATIENT_ATTEMPTS,
+            receipts=Receipts(store.reactions(job.key), partial(store.note_reaction, job.key)),
         )
     except Refused as error:
         if error.status != 404 or "with the number of" not in str(error):

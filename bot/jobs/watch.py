@@ -1,9 +1,11 @@
 """What a pull request's verdicts took from upstream, so that a sweep can tell when that has changed."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 
 from bot.picks.model import Report, Verdict
+from bot.thread.description import read_note
 from bot.upstream.history import LaterCommit
 from bot.upstream.model import UpstreamPull
 from bot.workspace.sources import Sources
@@ -49,4 +51,7 @@ def present_values(sources: Sources, keys: Iterable[str]) -> dict[str, str]:
 
 
 def _standing(pull: UpstreamPull, landed: bool, later: Iterable[LaterCommit]) -> str:
-    return " ".join(["landed" if landed else pull.state, *(commit.sha[:10] for commit in later)])
+    words = ["landed" if landed else pull.state, *(commit.sha[:10] for commit in later)]
+    if note := read_note(pull.body):
+        words.append(f"note:{hashlib.sha256(note.encode(errors='replace')).hexdigest()[:10]}")
+    return " ".join(words)

@@ -10,13 +10,15 @@ from bot.owners.files import Aliases, OwnersFile, parse_aliases, parse_owners
 from bot.owners.tree import Owners, folders_of
 
 
+def owners_paths(paths: Iterable[str], options: OwnersOptions) -> list[str]:
+    """Every file that could have a say about the paths, whether it exists or not."""
+    kinds = _kinds(options)
+    return [*kinds.values(), *(_join(folder, name) for folder in _folders(paths) for name in kinds)]
+
+
 def load_owners(git: Git, commit: str, paths: Iterable[str], options: OwnersOptions) -> Owners:
-    folders = sorted({"", *(folder for path in paths for folder in folders_of(path))})
-    # Each kind of owners file has its own aliases.
-    kinds = {options.filename: options.aliases_filename}
-    if options.fallback:
-        kinds.setdefault(options.fallback, f"{options.fallback}_ALIASES")
-    candidates = [*kinds.values(), *(_join(folder, name) for folder in folders for name in kinds)]
+    paths = list(paths)
+    folders, kinds, candidates = _folders(paths), _kinds(options), owners_paths(paths, options)
     present = {name.partition(":")[2] for name in existing(git, (f"{commit}:{path}" for path in candidates))}
     texts = {name.partition(":")[2]: data for name, data in iter_blobs(git, (f"{commit}:{path}" for path in present))}
 
@@ -35,6 +37,18 @@ def load_owners(git: Git, commit: str, paths: Iterable[str], options: OwnersOpti
     if "" not in files:
         problems.append(f"{options.filename}: missing from the root, so there is no top-level approver")
     return Owners(files, tuple(problems))
+
+
+def _folders(paths: Iterable[str]) -> list[str]:
+    return sorted({"", *(folder for path in paths for folder in folders_of(path))})
+
+
+def _kinds(options: OwnersOptions) -> dict[str, str]:
+    """Each kind of owners file has its own aliases."""
+    kinds = {options.filename: options.aliases_filename}
+    if options.fallback:
+        kinds.setdefault(options.fallback, f"{options.fallback}_ALIASES")
+    return kinds
 
 
 def _parse(texts: dict[str, bytes], path: str, aliases: Aliases) -> OwnersFile:

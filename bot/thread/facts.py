@@ -43,6 +43,8 @@ class Facts:
     conflicts: tuple[str, ...] | None = None
     # With `release-note`: the descriptions of the pull requests that this one says it is a cherry-pick of.
     parent_bodies: tuple[str, ...] = ()
+    # The base's commit, if it matters only for the merge base, the owners files and the conflicts.
+    plain_base: str | None = None
 
     def covers(self, post: Post) -> bool:
         """Whether what the post's writer saw is the change as it stands."""

@@ -70,7 +70,7 @@ class Thread:
     private: bool = False
     default_branch: str = ""
     closed_at: int | None = None
-    # A digest that changes with anything that could change a decision.
+    # A digest that changes with anything on the thread that could change a decision.
     fingerprint: str = ""
 
     # The rest is for pull requests only.

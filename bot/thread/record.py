@@ -5,6 +5,7 @@ edit, and the next edit writes that time down.
 """
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from bot.thread.markers import marker_data, own_comment, with_marker
@@ -34,7 +35,7 @@ class Sighting:
 @dataclass(frozen=True)
 class Record:
     sightings: tuple[Sighting, ...] = ()
-    # Posts whose commands were carried out, but that GitHub would not take a reaction on.
+    # Posts whose commands were carried out, but on which GitHub refused our reaction, or does not show it.
     handled: tuple[int, ...] = ()
     # The features that were on. Commands from before this time were meant for whatever ran until then.
     features: tuple[str, ...] = ()
@@ -55,6 +56,13 @@ class Record:
 
     def having_handled(self, ids: list[int]) -> "Record":
         return replace(self, handled=tuple(dict.fromkeys([*self.handled, *ids]))[-_MOST_HANDLED:])
+
+    def covering(self, posts: Iterable[Post]) -> "Record":
+        """A full list has lost its oldest ids, so whatever is older than the rest counts as carried out."""
+        if len(self.handled) < _MOST_HANDLED:
+            return self
+        oldest = min((post.at for post in posts if post.id in self.handled), default=0)
+        return replace(self, commands_since=max(self.commands_since, oldest))
 
     def before(self, moment: int) -> Sighting | None:
         """Strictly before: within one second, nobody can tell which came first."""

@@ -1,4 +1,4 @@
-"""Merged pull requests stay merged, so each is looked up once."""
+"""Merged pull requests stay merged, so each is looked up again only for its description."""
 
 import json
 import uuid
@@ -17,12 +17,14 @@ class MergedPulls:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def recall(self, numbers: Iterable[int]) -> dict[int, UpstreamPull]:
+    def recall(self, numbers: Iterable[int], since: float = 0) -> dict[int, UpstreamPull]:
         found = {}
         for number in numbers:
             if number <= LARGEST_NUMBER:
                 with suppress(OSError, ValueError, TypeError):
-                    found[number] = UpstreamPull(**json.loads((self._folder / f"{number}.json").read_bytes()))
+                    file = self._folder / f"{number}.json"
+                    if file.stat().st_mtime >= since:
+                        found[number] = UpstreamPull(**json.loads(file.read_bytes()))
         return found
 
     def remember(self, pulls: Iterable[UpstreamPull]) -> None:

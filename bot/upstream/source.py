@@ -22,6 +22,7 @@ from bot.upstream.tips import Tips, clone_refs, vouching_tips
 log = logging.getLogger(__name__)
 
 MOST_ORIGINALS = 250
+DESCRIPTION_SECONDS = 86400
 
 
 class PullLookup(Protocol):
@@ -39,6 +40,8 @@ class Upstream(ABC):
         self._index: Index | None = None
         self._is_open = False
         self.tips: Tips
+        # Whether something could not be fetched, and an answer was given without it.
+        self.made_do = False
 
     @abstractmethod
     def refs(self) -> dict[str, str]:
@@ -78,7 +81,7 @@ class Upstream(ABC):
 
     def landings(self, pulls: Iterable[UpstreamPull]) -> dict[int, Landing]:
         """Leaves out what has not merged, or has merged only into a branch that vouches for nothing."""
-        tips = {pull: tip for pull in pulls if pull.merge_commit and (tip := self.history.get(pull.merge_commit))}
+        tips = {pull: tip for pull in pulls if (tip := self._merge_of(pull))}
         perhaps_rebased = [
             pull
             for pull, tip in tips.items()
@@ -112,9 +115,16 @@ class Upstream(ABC):
                 head = self._heads([landing.pull]).get(landing.pull.number, head)
             except GitError as error:  # they only explain a squashed change, which is here in any case
                 log.warning("%s", error)
+                self.made_do = True
         revisions = [head] if landing.before == EMPTY_TREE else [head, f"^{landing.before}"]
         options = ("--no-merges", "--topo-order", "--reverse", f"--max-count={MOST_ORIGINALS}")
         return list(iter_commits(self.git, revisions, *options))
+
+    def _merge_of(self, pull: UpstreamPull) -> Entry | None:
+        if pull.merge_commit:
+            return self.history.get(pull.merge_commit)
+        # GitHub does not name the commit of every merge.
+        return self.history.landing_of(pull.number) if pull.state == "merged" else None
 
     def _rebased(self, pull: UpstreamPull, tip: str, head: str) -> list[Commit]:
         """GitHub names only a rebase's last commit. The others kept their author, date and subject."""
@@ -164,7 +174,13 @@ class MirroredUpstream(Upstream):
     """Online: GitHub says what became of a pull request, and the mirror shows what landed."""
 
     def __init__(
-        self, mirror: Mirror, remote: Remote, branches: Sequence[str] | None, lookup: PullLookup, since: float
+        self,
+        mirror: Mirror,
+        remote: Remote,
+        branches: Sequence[str] | None,
+        lookup: PullLookup,
+        since: float,
+        fresh_descriptions: bool = False,
     ) -> None:
         super().__init__(remote.name, mirror.git, branches, mirror.directory / "index")
         self._mirror, self._remote, self._lookup = mirror, remote, lookup
@@ -172,6 +188,8 @@ class MirroredUpstream(Upstream):
         self._known: dict[int, UpstreamPull] = {}
         self._wanted_since = since
         self._refetched = False
+        self._described_since = since if fresh_descriptions else since - DESCRIPTION_SECONDS
+        self._refs_digest = ""
 
     @property
     def has_fetched(self) -> bool:
@@ -188,16 +206,22 @@ class MirroredUpstream(Upstream):
         refs = self._mirror.refs(self._remote)
         if "default" not in refs:
             raise GitError(f"the mirror of {self.name} has broken refs")
+        self._refs_digest = _digest(repr([item for item in refs.items() if not item[0].startswith(("pull/", "kept/"))]))
         return refs
+
+    @property
+    def seen(self) -> tuple[str, dict[int, UpstreamPull]]:
+        """All that answers so far rest on: a digest of the branches and tags, and the pull requests looked up."""
+        return self._refs_digest, dict(self._known)
 
     def pulls(self, numbers: Iterable[int]) -> dict[int, UpstreamPull]:
         """Needs no `open`, so it can overlap the fetch."""
         wanted = set(numbers)
-        self._known |= self._merged.recall(wanted - self._known.keys())
+        self._known |= self._merged.recall(wanted - self._known.keys(), self._described_since)
         if missing := wanted - self._known.keys():
             fresh = self._lookup.pulls(self._remote.name, missing)
             self._merged.remember(fresh.values())
-            self._known |= fresh
+            self._known |= fresh | self._merged.recall(n for n, pull in fresh.items() if pull.state == "unknown")
         return {number: self._known[number] for number in wanted}
 
     def numbers_of(self, entries: Iterable[Entry]) -> dict[str, int]:
@@ -209,8 +233,7 @@ class MirroredUpstream(Upstream):
 
     def landings(self, pulls: Iterable[UpstreamPull]) -> dict[int, Landing]:
         pulls = list(pulls)
-        merges = [pull.merge_commit for pull in pulls if pull.merge_commit]
-        if not self._refetched and not all(map(self.history.get, merges)):
+        if not self._refetched and not all(self._merge_of(pull) for pull in pulls if pull.state == "merged"):
             # It may have merged between the fetch and the lookup.
             self._wanted_since, self._refetched = time.time(), True
             self._refresh()

@@ -107,10 +107,10 @@ class Backporter:
 
     def _copy(self, picker: Picker, bench: Workbench) -> _Source:
         thread, mirror = self._thread, self._sources.mirror
-        assert thread.merge_commit
         mirror.fetch_pulls(self._sources.fork_remote, {thread.number: thread.head})
-        mirror.fetch_commits(self._sources.fork_remote, [thread.merge_commit])
-        before = thread.base_sha if thread.merge_commit == thread.head else f"{thread.merge_commit}^"
+        mirror.fetch_commits(self._sources.fork_remote, [thread.merge_commit or thread.base_sha])
+        # GitHub does not name the commit of every merge.
+        before = thread.base_sha if thread.merge_commit in (None, thread.head) else f"{thread.merge_commit}^"
         everything = commits_between(mirror.git, before, thread.head)
         commits = [commit for commit in everything if not commit.is_merge]
         lossy = [commit.sha[:10] for commit in everything if commit.is_merge and not bench.is_clean_merge(commit)]

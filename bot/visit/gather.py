@@ -1,8 +1,10 @@
 """Reading the facts about a thread. Nothing here writes."""
 
 import logging
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 from typing import Self
 
 from bot.base.errors import Unavailable
@@ -19,11 +21,11 @@ from bot.github.read import read_bare_pull, read_thread
 from bot.messages.text import is_login
 from bot.thread.facts import Facts, author_of
 from bot.thread.model import People, Thread
+from bot.thread.plan import Plan
 from bot.thread.record import read_record
 from bot.visit.pull_commits import PullCommits
 from bot.visit.pull_files import PullFiles
 from bot.visit.runtime import Runtime
-from bot.workspace.sources import Sources
 
 log = logging.getLogger(__name__)
 
@@ -33,15 +35,21 @@ _ROUNDS_OF_NAMES = 4
 class Gatherer:
     """For one job. It rereads GitHub each time, but works on the same commits only once."""
 
-    def __init__(self, runtime: Runtime, repository: str, policy: Policy, since: float | None = None) -> None:
+    def __init__(
+        self, runtime: Runtime, repository: str, policy: Policy, since: float | None = None, *, awaited: bool = True
+    ) -> None:
+        """Work that is not `awaited` by somebody relies more on what earlier jobs learnt."""
         self._runtime, self._repository, self._policy = runtime, repository, policy
         self._features, self._reads = enabled(policy), reads_of(policy)
         self._pool = ThreadPoolExecutor(3)
         self.client = runtime.github.client(repository)
-        self._people = PeopleReader(self.client, repository)
-        self.sources = Sources(runtime.github, repository, policy, since)
-        self.commits = PullCommits(self.sources, policy, self._pool)
-        self._files = PullFiles(self.sources)
+        self._people = PeopleReader(self.client, repository, runtime.standings, recall_outsiders=not awaited)
+        self.sources = runtime.sources(repository, policy, since, fresh=awaited)
+        self.commits = PullCommits(
+            self.sources, policy, self._pool, runtime.reports, lambda: runtime.require_mirror(repository, policy)
+        )
+        self._files = PullFiles(self.sources, runtime.trial_merges)
+        self._parent_bodies = cache(self._bodies)
 
     def __enter__(self) -> Self:
         return self
@@ -61,6 +69,7 @@ class Gatherer:
 
     def facts(self, thread: Thread, *, even_if_closed: bool = False) -> Facts:
         runtime = self._runtime
+        self.sources.default_branch = thread.default_branch
         facts = Facts(
             thread,
             self._policy,
@@ -68,7 +77,7 @@ class Gatherer:
             runtime.github.settings.server_url,
             runtime.page_url(f"pulls/{self._repository}/{thread.number}"),
             self._look_up(people_who_matter(thread, self._policy)),
-            read_record(thread).with_features(self._policy.features, runtime.clock()),
+            read_record(thread).with_features(self._policy.features, runtime.clock()).covering(thread.posts),
             author=author_of(thread),
         )
         if not thread.is_pull or (thread.state != "open" and not even_if_closed):
@@ -84,15 +93,28 @@ class Gatherer:
                 break
             facts = replace(facts, people=self._look_up(unheard))
             decision = decide(facts)
+        if self._people.recalled and _lets_through(facts.thread, decision.plan):
+            facts = self.confirming(facts, self._people.recalled)
+            decision = decide(facts)
         return facts, decision
 
-    def _look_up(self, logins: set[str]) -> People:
-        return self._people.read(logins, self._runtime.github.login or "") if self.client.token() else People()
+    def confirming(self, facts: Facts, logins: Iterable[str]) -> Facts:
+        """With these people's permissions as GitHub gives them now, not as an earlier job learnt them."""
+        return replace(facts, people=self._look_up(set(), afresh=set(logins)))
+
+    def with_checks(self, facts: Facts) -> Facts:
+        wanted = Read.CHECKS in self._reads and facts.report
+        return replace(facts, checks=read_checks(self.client, facts.thread)) if wanted else facts
+
+    def _look_up(self, logins: set[str], afresh: Iterable[str] = ()) -> People:
+        return self._people.read(logins, self._runtime.github.login or "", afresh) if self.client.token() else People()
 
     def _with_commits(self, facts: Facts) -> Facts:
         thread, policy = facts.thread, self._policy
         pull = self.commits.judge(thread)
         facts = replace(facts, report=pull.report, change=pull.change, record=facts.record.seeing(pull.change))
+        if not pull.crossed and not pull.follows_branches:
+            facts = replace(facts, plain_base=pull.base_tip)
         if Read.OWNERS in self._reads:
             ownership = self._files.ownership(pull, policy.owners)
             facts = replace(facts, **vars(ownership))
@@ -107,11 +129,18 @@ class Gatherer:
                     raise
                 log.warning("%s", error)
         if parents := [number for feature in self._features for number in feature.parents(thread)]:
-            facts = replace(facts, parent_bodies=self._bodies(parents))
-        return replace(facts, checks=read_checks(self.client, thread)) if Read.CHECKS in self._reads else facts
+            facts = replace(facts, parent_bodies=self._parent_bodies(*parents))
+        return self.with_checks(facts)
 
-    def _bodies(self, numbers: list[int]) -> tuple[str, ...]:
+    def _bodies(self, *numbers: int) -> tuple[str, ...]:
         pulls = GitHubLookup(self.client, self.client).pulls(self._repository, numbers).values()
         if problem := next((pull.problem for pull in pulls if pull.problem), None):
             raise Unavailable(problem)
         return tuple(pull.body for pull in pulls)
+
+
+def _lets_through(thread: Thread, plan: Plan) -> bool:
+    """Whether the plan merges or releases something, or makes a status pass."""
+    passing = {name for name, status in thread.statuses.items() if status.state == "success"}
+    opens = any(status.state == "success" and name not in passing for name, status in plan.statuses.items())
+    return opens or bool(plan.actions) or thread.in_merge_queue

@@ -1,15 +1,19 @@
 """Fetching a pull request's commits and judging them. git lists them all, where GitHub's API stops at 250."""
 
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 
+from bot.base.errors import Paused
 from bot.config.policy import Policy
-from bot.git.objects import commits_between
+from bot.git.objects import Commit, commits_between
 from bot.git.run import EMPTY_TREE
 from bot.picks.examine import Fork, cited_numbers, examine
 from bot.picks.model import Report
 from bot.thread.model import Thread
 from bot.thread.record import Change
+from bot.visit.kept_reports import Judged, KeptReports
 from bot.workspace.sources import Sources
 
 
@@ -21,10 +25,20 @@ class ExaminedPull:
     base_tip: str
     # With several merge bases, merging may change more than the difference from any one of them shows.
     crossed: bool
+    # Whether a verdict went by what the fork's branches hold.
+    follows_branches: bool = False
 
 
 class PullCommits:
-    def __init__(self, sources: Sources, policy: Policy, pool: ThreadPoolExecutor) -> None:
+    def __init__(
+        self,
+        sources: Sources,
+        policy: Policy,
+        pool: ThreadPoolExecutor,
+        kept: KeptReports | None = None,
+        require_mirror: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._kept, self._require_mirror = kept or KeptReports(), require_mirror
         self._sources, self._policy, self._pool = sources, policy, pool
         self._mirror = sources.mirror
         self._opening: Future[None] | None = None
@@ -35,6 +49,7 @@ class PullCommits:
         """Begin the fetches, so that they overlap each other and the API's round trips."""
         if self._opening:
             return
+        self._require_mirror()
         upstream = self._sources.upstream()
         cold = not upstream.has_fetched
         opening = self._opening = self._pool.submit(upstream.open)
@@ -93,10 +108,22 @@ class PullCommits:
             if len(outside) == 1
             else git.text("merge-base", "--all", base, thread.head, ok=(0, 1)).split()
         )
-        self._opening.exception()  # if it failed, `examine` tries once more and reports it
-        fork = Fork(git, self._sources.fork_branch_tips, self._sources.cache_dir)
-        report = examine(fork, commits, self._policy, self._sources.upstream)
-        return ExaminedPull(report, Change(min(starts, default=EMPTY_TREE), thread.head), base, len(starts) > 1)
+        failure = self._opening.exception()
+        if isinstance(failure, Paused):
+            raise failure
+        # After any other failure, `examine` tries once more and reports it.
+        key = (thread.repository, self._policy.model_dump_json(), thread.head, *sorted(starts))
+        judged = None if failure else self._kept.recall(key, self._sources)
+        if not judged:
+            judged = self._examine(commits)
+            self._kept.keep(key, judged, self._sources)
+        change = Change(min(starts, default=EMPTY_TREE), thread.head)
+        return ExaminedPull(judged.report, change, base, len(starts) > 1, judged.fork_tips is not None)
+
+    def _examine(self, commits: list[Commit]) -> Judged:
+        tips = cache(self._sources.fork_branch_tips)
+        report = examine(Fork(self._mirror.git, tips), commits, self._policy, self._sources.upstream)
+        return Judged(report, tips() if tips.cache_info().currsize else None)
 
     def forget(self) -> None:
         """Before a damaged mirror is rebuilt."""

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from dataclasses import dataclass
 
+from bot.base.memo import Memo
 from bot.config.policy import OwnersOptions
 from bot.git.objects import Commit, changed_paths, commits_between
 from bot.git.patches import Patch, iter_changed_files, read_patches
@@ -20,6 +21,10 @@ from bot.workspace.sources import Sources
 log = logging.getLogger(__name__)
 
 
+# The paths that conflict, by the base's commit and the head.
+TrialMerges = Memo[tuple[str, ...]]
+
+
 @dataclass(frozen=True)
 class Ownership:
     owners: Owners
@@ -30,10 +35,10 @@ class Ownership:
 class PullFiles:
     """Answers depend on commits alone, so each is worked out once for a job."""
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, trial_merges: TrialMerges | None = None) -> None:
         self._sources, self._git = sources, sources.mirror.git
         self._ownerships: dict[tuple[Change, str], Ownership] = {}
-        self._conflicts: dict[tuple[str, str], tuple[str, ...]] = {}
+        self._trial_merges = trial_merges or TrialMerges(1000)
         self._equivalent: dict[tuple[Change, Change], bool] = {}
 
     def ownership(self, pull: ExaminedPull, options: OwnersOptions) -> Ownership:
@@ -52,14 +57,10 @@ class PullFiles:
 
     def conflicts(self, pull: ExaminedPull) -> tuple[str, ...]:
         """By a trial merge, which names the files and, unlike GitHub's answer, is never still being computed."""
-        key = pull.base_tip, pull.change.head
         if pull.change.base == pull.base_tip:
             return ()
-        if key not in self._conflicts:
-            with Workbench(self._git) as bench:
-                merged = bench.merge(*key)
-            self._conflicts[key] = () if merged.clean else merged.conflicts or ("a renamed directory",)
-        return self._conflicts[key]
+        with Workbench(self._git) as bench:
+            return conflicts_of(bench, pull.base_tip, pull.change.head, self._trial_merges)
 
     def is_equivalent(self, old: Change, pull: ExaminedPull) -> bool:
         """Whether moving the old change to the new base, without a conflict, gives exactly the new tree."""
@@ -97,6 +98,14 @@ class PullFiles:
         with Workbench(self._git) as bench:
             merged = bench.replay(old.base, old.head, onto=new.base)
             return merged.clean and not changed_paths(bench.git, merged.tree, new.head)
+
+
+def conflicts_of(bench: Workbench, base: str, head: str, known: TrialMerges) -> tuple[str, ...]:
+    if (conflicts := known.get((base, head))) is None:
+        merged = bench.merge(base, head)
+        conflicts = () if merged.clean else merged.conflicts or ("a renamed directory",)
+        known.put((base, head), conflicts, 1 + len(conflicts))
+    return conflicts
 
 
 def _content(patch: Patch) -> object:

@@ -12,13 +12,15 @@ from bot.github.read import read_bare_pull, read_statuses
 from bot.github.writes import comment_writes, difference, permission_for, state_write
 from bot.messages.render import render
 from bot.thread.facts import Facts
-from bot.thread.markers import with_marker
+from bot.thread.markers import own_comment, with_marker
 from bot.thread.model import Status, Thread
 from bot.thread.plan import Plan, Write
 from bot.visit.gather import Gatherer
-from bot.visit.run_commands import CommandRunner
+from bot.visit.run_commands import CommandRunner, Receipts
 from bot.visit.runtime import Runtime
 from bot.visit.shared_heads import evaluate, released_by
+
+_FETCHING = Status("pending", "Fetching the history, which can take minutes; the commits are checked next")
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,16 @@ def reconcile(
     pushed: bool = False,
     since: float | None = None,
     may_close: Callable[[], bool] = lambda: False,
+    awaited: bool = True,
+    patient: bool = False,
+    receipts: Receipts | None = None,
 ) -> Outcome:
+    """If `patient`, a refusal that may pass leaves the visit unfinished, and is not yet shown to anybody."""
     writer = runtime.writer(repository)
-    with Gatherer(runtime, repository, policy, since) as gatherer:
+    with Gatherer(runtime, repository, policy, since, awaited=awaited) as gatherer:
         if pushed:
             gatherer.commits.start(pushed_to=number)
-        commands = CommandRunner(gatherer, writer)
+        commands = CommandRunner(gatherer, writer, receipts)
         facts, decision = evaluate(gatherer, commands.run(number))
         released = released_by(gatherer, facts.thread)
         for withdrawal in decision.plan.withdrawals:
@@ -64,7 +70,11 @@ def reconcile(
             facts, decision = evaluate(gatherer, commands.facts(number))
             stages = difference(decision.plan, facts.thread)
         plan = decision.plan
-        acted = _act(writer, facts.thread, plan, may_close) if not stages else False
+        patient = patient and not own_comment(facts.thread, "obstacles")
+        acted = _act(writer, facts.thread, plan, may_close, patient) if not stages else False
+        if writer.held_back:
+            plan.statuses |= plan.without_labels
+            decision.blockers += [status.description for status in plan.without_labels.values()]
         _name_obstacles(writer, facts.thread)
     plan.unfinished = plan.unfinished or commands.unfinished
     behind = bool(stages) and not writer.forbidden and not refused
@@ -78,19 +88,36 @@ def reconcile(
 
 def mark_unchecked(runtime: Runtime, repository: str, number: int, *, even_if_checked: bool) -> None:
     """After a failure that left no verdict, make sure by other routes that the head does not look validated."""
-    client = runtime.github.client(repository)
-    thread = read_bare_pull(client, repository, number)
-    if thread.state != "open":
+    if not (thread := _with_statuses(runtime, repository, number)):
         return
-    thread = replace(thread, statuses=read_statuses(client, repository, thread.head))
-    plan = Plan()
-    if even_if_checked or COMMITS_STATUS not in thread.statuses:
+    plan = _closing_the_gate(thread, "the pull request could not be read; trying again")
+    if even_if_checked or thread.statuses.get(COMMITS_STATUS, _FETCHING) == _FETCHING:
         plan.labels = {VALIDATED: False, UNVALIDATED: True}
         plan.statuses[COMMITS_STATUS] = Status("error", "The commits could not be processed; trying again")
-    # The failed job may have been about a hold.
-    if READY_STATUS in thread.statuses and thread.statuses[READY_STATUS].state == "success":
-        plan.statuses[READY_STATUS] = Status("pending", "Waiting: the pull request could not be read; trying again")
     runtime.writer(repository).apply(difference(plan, thread))
+
+
+def mark_waiting(runtime: Runtime, repository: str, number: int) -> None:
+    """Say why there is no verdict yet, while a long fetch is under way."""
+    if not (thread := _with_statuses(runtime, repository, number)):
+        return
+    plan = _closing_the_gate(thread, "the history is still being fetched")
+    if COMMITS_STATUS not in thread.statuses:
+        plan.labels = {VALIDATED: False}
+        plan.statuses[COMMITS_STATUS] = _FETCHING
+    runtime.writer(repository).apply(difference(plan, thread))
+
+
+def _with_statuses(runtime: Runtime, repository: str, number: int) -> Thread | None:
+    client = runtime.github.client(repository)
+    thread = read_bare_pull(client, repository, number)
+    return replace(thread, statuses=read_statuses(client, repository, thread.head)) if thread.state == "open" else None
+
+
+def _closing_the_gate(thread: Thread, reason: str) -> Plan:
+    """The job that could not be done may have been about a hold."""
+    is_open = READY_STATUS in thread.statuses and thread.statuses[READY_STATUS].state == "success"
+    return Plan(statuses={READY_STATUS: Status("pending", f"Waiting: {reason}")} if is_open else {})
 
 
 def report_on_merge_group(runtime: Runtime, repository: str, policy: Policy, number: int, sha: str) -> str | None:
@@ -107,18 +134,18 @@ def report_on_merge_group(runtime: Runtime, repository: str, policy: Policy, num
     return unfinished
 
 
-def _act(writer: Writer, thread: Thread, plan: Plan, may_close: Callable[[], bool]) -> bool:
+def _act(writer: Writer, thread: Thread, plan: Plan, may_close: Callable[[], bool], patient: bool) -> bool:
     """Whether anything was done."""
     before = len(writer.made)
     closing = [state_write(thread, "closed")] if plan.expire and may_close() else []
     for action in closing or plan.actions:
-        writer.act(action)
+        plan.unfinished = writer.act(action, patient=patient) or plan.unfinished
     return len(writer.made) > before
 
 
 def _name_obstacles(writer: Writer, thread: Thread) -> None:
     """One comment, which goes when nothing is refused any more."""
-    missing = sorted({write.permission for write in writer.forbidden})
+    missing = sorted({name for write in writer.forbidden for name in write.permission.split(" and ")})
     if permission_for(thread) not in missing:
         text = render("obstacles", missing=missing, refused=writer.refused[:10])
         writer.apply([comment_writes(thread, "obstacles", with_marker(text, "obstacles") if text else None)])

@@ -1,12 +1,16 @@
 """Carrying out a thread's commands, one post at a time. The acknowledgement comes last, so a crash loses nothing."""
 
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from bot.base.errors import Refused, Unavailable
 from bot.commands.pending import PendingPost
 from bot.commands.result import BACKPORTED, BEGUN, DONE, REFUSED, CommandResult
 from bot.features.engine import pending_posts, respond
 from bot.github.apply import Writer, lacks_permission
+from bot.github.effects import after_write
 from bot.github.writes import comment_writes, dropped_assignees, reaction_write
 from bot.messages.text import code, listed, mention
 from bot.thread.facts import Facts
@@ -20,38 +24,84 @@ from bot.visit.gather import Gatherer
 _MOST_POSTS = 40
 
 
+@dataclass
+class Receipts:
+    """Our own record of the reactions that we gave on a thread. GitHub may not tell an App which are its own."""
+
+    # Each is a post's node id and a reaction.
+    given: set[tuple[str, str]] = field(default_factory=set)
+    store: Callable[[str, str], None] = lambda _post, _content: None
+
+    def note(self, post: Post, content: str) -> None:
+        self.store(post.node_id, content)
+        self.given.add((post.node_id, content))
+
+    def shown_on(self, thread: Thread) -> Thread:
+        by_post: dict[str, set[str]] = defaultdict(set)
+        for node_id, content in self.given:
+            by_post[node_id].add(content)
+        opening, *posts = (
+            replace(post, reactions=post.reactions | by_post[post.node_id]) if post.node_id in by_post else post
+            for post in (thread.opening, *thread.posts)
+        )
+        return replace(thread, opening=opening, posts=tuple(posts))
+
+
 class CommandRunner:
-    def __init__(self, gatherer: Gatherer, writer: Writer) -> None:
-        self._gatherer, self._writer = gatherer, writer
+    def __init__(self, gatherer: Gatherer, writer: Writer, receipts: Receipts | None = None) -> None:
+        self._gatherer, self._writer, self._receipts = gatherer, writer, receipts or Receipts()
         self._handled: set[int] = set()
         self.unfinished: str | None = None
-        # Posts that no reaction marks as done, so the record must.
-        self._unmarked: list[int] = []
+        self._acknowledged: list[int] = []
+        # Whether GitHub did other than a write asked, so that the thread must be read again.
+        self._surprised = False
 
     def facts(self, number: int) -> Facts:
-        facts = self._gatherer.facts(self._gatherer.thread(number))
-        return replace(facts, handled=frozenset(self._handled), record=facts.record.having_handled(self._unmarked))
+        thread = self._gatherer.thread(number)
+        # Where no reaction shows that a post is done with, the record must.
+        marked = {post.id for post in (thread.opening, *thread.posts) if post.reactions - {BEGUN}}
+        unmarked = [post_id for post_id in self._acknowledged if post_id not in marked]
+        facts = self._gatherer.facts(self._receipts.shown_on(thread))
+        return replace(facts, handled=frozenset(self._handled), record=facts.record.having_handled(unmarked))
 
     def run(self, number: int) -> Facts:
         """Returns the facts as they are afterwards. Order matters, so a failed lookup holds up later posts too."""
-        facts = self.facts(number)
+        facts, is_read = self.facts(number), True
         for _ in range(_MOST_POSTS):
             pending = next(iter(pending_posts(facts)), None)
-            if not pending or {pending.post.author, facts.thread.author} & facts.people.unknown:
+            if not pending and not is_read:
+                facts, is_read = self.facts(number), True
+                pending = next(iter(pending_posts(facts)), None)
+            if not pending:
                 break
-            try:
-                self._carry_out(facts, pending)
-            except Unavailable as error:
-                # A backport that keeps failing must not keep a later hold from taking effect.
-                if not all(order.command.may_wait for order in pending.orders):
-                    raise
-                self.unfinished = str(error)
-            self._handled.add(pending.post.id)
-            facts = self.facts(number)
-        return facts
+            facts = self._gatherer.confirming(facts, filter(None, [pending.post.author]))
+            if {pending.post.author, facts.thread.author} & facts.people.unknown:
+                break
+            foreseen = self._take_turn(facts, pending)
+            facts, is_read = foreseen or self.facts(number), not foreseen
+        return facts if is_read else self.facts(number)
 
-    def _carry_out(self, facts: Facts, pending: PendingPost) -> None:
-        thread, post, result = facts.thread, pending.post, respond(facts, pending)
+    def _take_turn(self, facts: Facts, pending: PendingPost) -> Facts | None:
+        """The facts afterwards, if they follow from what was written."""
+        result, before, self._surprised = respond(facts, pending), len(self._writer.made), False
+        try:
+            self._carry_out(facts, pending, result)
+        except Unavailable as error:
+            # A backport that keeps failing must not keep a later hold from taking effect.
+            if not all(order.command.may_wait for order in pending.orders):
+                raise
+            self.unfinished = str(error)
+        self._handled.add(pending.post.id)
+        thread = None if result.backports or self._surprised else facts.thread
+        for write in self._writer.made[before:]:
+            thread = after_write(thread, write) if thread else None
+        if not thread:
+            return None
+        facts = replace(facts, thread=self._receipts.shown_on(thread), handled=frozenset(self._handled))
+        return self._gatherer.with_checks(facts) if result.one_off else facts
+
+    def _carry_out(self, facts: Facts, pending: PendingPost, result: CommandResult) -> None:
+        thread, post = facts.thread, pending.post
         if result.one_off:
             self._react(thread, post, BEGUN)
         for write in (*result.writes, *result.one_off):
@@ -59,8 +109,10 @@ class CommandRunner:
         for backport in result.backports:
             Backporter(self._gatherer, self._writer, facts).make(backport, post.author or "", result)
         self._reply(thread, pending, result)
-        if not all(self._react(thread, post, reaction) for reaction in _acknowledgement(thread, pending, result)):
-            self._unmarked.append(post.id)
+        for reaction in _acknowledgement(thread, pending, result):
+            self._react(thread, post, reaction)
+        if not self._writer.dry_run:
+            self._acknowledged.append(post.id)
 
     def _attempt(self, write: Write, result: CommandResult) -> None:
         try:
@@ -70,6 +122,7 @@ class CommandRunner:
             result.refusals.append(f"I could not {code(write.description)}: {why}.")
             return
         if dropped := dropped_assignees(write, answer):
+            self._surprised = True
             result.refusals.append(
                 f"GitHub would not assign {listed(map(code, dropped))}. It takes at most ten people, "
                 "who are collaborators or members, or have commented here."
@@ -93,14 +146,13 @@ class CommandRunner:
         if lines:
             self._writer.apply([comment_writes(thread, purpose, with_marker(address + "\n\n".join(lines), purpose))])
 
-    def _react(self, thread: Thread, post: Post, content: str) -> bool:
-        """Whether the reaction is there for a later read to find."""
-        try:
-            if content not in post.reactions:
-                self._writer.perform(reaction_write(thread, post, content))
-        except Refused:  # a locked thread, or a comment deleted meanwhile
-            return False
-        return True
+    def _react(self, thread: Thread, post: Post, content: str) -> None:
+        if content in post.reactions:
+            return
+        with suppress(Refused):  # a locked thread, or a comment deleted meanwhile
+            self._writer.perform(reaction_write(thread, post, content))
+        if not self._writer.dry_run:
+            self._receipts.note(post, content)
 
 
 def _acknowledgement(thread: Thread, pending: PendingPost, result: CommandResult) -> list[str]:

@@ -2,11 +2,21 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from bot.config.policy import Config
+from bot.config.policy import Config, Policy
+from bot.features.feature import Read
+from bot.features.registry import reads_of
 from bot.github.apply import Writer
 from bot.github.auth import GitHub
+from bot.github.people import Standings
+from bot.visit.kept_reports import KeptReports
+from bot.visit.pull_files import TrialMerges
+from bot.workspace.first_fetches import FirstFetches
+from bot.workspace.sources import Sources
+
+# How long a server's job waits for another job's fetch before it gives up its worker.
+_PATIENCE_SECONDS = 5
 
 
 @dataclass
@@ -18,6 +28,22 @@ class Runtime:
     # Processes that share the credential, and so its pace.
     replicas: int = 1
     clock: Callable[[], float] = time.time
+    # Only a server has other work to do during a long fetch.
+    first_fetches: FirstFetches | None = None
+    # What one job leaves for the next.
+    standings: Standings = field(default_factory=lambda: Standings(10_000))
+    reports: KeptReports = field(default_factory=KeptReports)
+    trial_merges: TrialMerges = field(default_factory=lambda: TrialMerges(50_000))
+
+    def sources(self, repository: str, policy: Policy, since: float | None = None, *, fresh: bool = False) -> Sources:
+        """With `fresh`, descriptions that a feature reads are not taken from the cache."""
+        patience = _PATIENCE_SECONDS if self.first_fetches else None
+        fresh = fresh and Read.DESCRIPTIONS in reads_of(policy)
+        return Sources(self.github, repository, policy, since, patience=patience, fresh_descriptions=fresh)
+
+    def require_mirror(self, repository: str, policy: Policy) -> None:
+        if self.first_fetches:
+            self.first_fetches.require(repository, policy)
 
     def writer(self, repository: str) -> Writer:
         def pace() -> float:

@@ -46,7 +46,7 @@ def webhook(service: Service, secret: bytes) -> Blueprint:
                 return answer(400, "refused", str(error))
             try:
                 for job in jobs:
-                    service.queue.put(job)
+                    service.queue.receive(job)
             except Exception as error:
                 log.error("could not store the job: %s", getattr(error, "orig", error))
                 return answer(503, "failed", "the job could not be stored; deliver it again")

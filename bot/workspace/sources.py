@@ -12,13 +12,28 @@ from bot.upstream.source import MirroredUpstream
 
 
 class Sources:
-    def __init__(self, github: GitHub, fork: str | None, policy: Policy, since: float | None = None) -> None:
-        """Upstream is fetched unless that has happened after the time `since`."""
+    def __init__(
+        self,
+        github: GitHub,
+        fork: str | None,
+        policy: Policy,
+        since: float | None = None,
+        *,
+        patience: float | None = None,
+        fresh_descriptions: bool = False,
+    ) -> None:
+        """Upstream is fetched unless that has happened after the time `since`.
+
+        After waiting `patience` seconds for another job's fetch, Busy is raised.
+        """
         assert policy.upstream
         self._github, self._fork, self._policy = github, fork, policy
-        self._since = min(since or time.time(), time.time())
+        self.since = min(since or time.time(), time.time())
         self._upstreams: dict[str, MirroredUpstream] = {}
         self.cache_dir = github.settings.cache_dir
+        self._patience, self._fresh_descriptions = patience, fresh_descriptions
+        # The fork's, once a read has shown it.
+        self.default_branch = ""
         self.mirror = self._mirror_of(policy.upstream)
 
     def __enter__(self) -> Self:
@@ -38,7 +53,7 @@ class Sources:
 
     def fork_branch_tips(self) -> list[str]:
         branches = {ref[6:]: sha for ref, sha in self.mirror.refs(self.fork_remote).items() if ref.startswith("heads/")}
-        return [sha for name, sha in branches.items() if is_long_lived(name)]
+        return [sha for name, sha in branches.items() if is_long_lived(name) or name == self.default_branch]
 
     def upstream(self, name: str | None = None) -> MirroredUpstream:
         name = name or self._policy.upstream or ""
@@ -47,9 +62,18 @@ class Sources:
             remote = Remote(self._github.settings.server_url, name, client.token)
             lookup = GitHubLookup(client, self._github.anonymous())
             self._upstreams[name] = MirroredUpstream(
-                self._mirror_of(name), remote, self._policy.upstream_branches, lookup, self._since
+                self._mirror_of(name),
+                remote,
+                self._policy.upstream_branches,
+                lookup,
+                self.since,
+                self._fresh_descriptions,
             )
         return self._upstreams[name]
+
+    @property
+    def upstreams_in_use(self) -> dict[str, MirroredUpstream]:
+        return dict(self._upstreams)
 
     def tidy(self, open_pulls: list[int]) -> None:
         self.mirror.tidy(self.fork_remote, open_pulls)
@@ -57,4 +81,4 @@ class Sources:
             self.upstream(name).tidy()
 
     def _mirror_of(self, name: str) -> Mirror:
-        return Mirror(self._github.settings.cache_dir, self._github.settings.server_url, name)
+        return Mirror(self._github.settings.cache_dir, self._github.settings.server_url, name, self._patience)

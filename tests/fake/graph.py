@@ -127,7 +127,7 @@ class Graph:
 
         return {
             "isPrivate": repo.private,
-            "defaultBranchRef": {"name": "main"},
+            "defaultBranchRef": {"name": repo.default_branch},
             "issueOrPullRequest": numbered,
             "pullRequests": listed(True),
             "issues": listed(False),
@@ -173,7 +173,9 @@ class Graph:
             "lastEditedAt": stamp(comment.edited_at),
             "author": self.actor(comment.user),
             "editor": self.actor(comment.editor),
-            "reactionGroups": [{"content": name, "viewerHasReacted": True} for name in comment.reactions],
+            "reactionGroups": [
+                {"content": name, "viewerHasReacted": self.hub.shows_reactions} for name in comment.reactions
+            ],
             "state": comment.state,
             "commit": {"oid": comment.commit},
             "comments": connection(comment.inline, self.written),

@@ -6,6 +6,7 @@ import time
 from urllib.parse import unquote
 
 from tests.fake.graph import stamp
+from tests.fake.state import progress
 
 ROUTES = []
 NOT_FOUND = 404, {"message": "Not Found"}
@@ -231,10 +232,6 @@ def pulls_of_commit(call, repo, sha):
     return [_pull(repo.landed[sha])] if sha in repo.landed else []
 
 
-def _progress(conclusion):
-    return {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion}
-
-
 def _job_id(run, name):
     return run.id * 100 + list(run.jobs).index(name)
 
@@ -247,7 +244,7 @@ def check_runs(call, repo, sha):
     shapes = [
         {"id": job, "name": name, "check_suite": {"id": suite}, "html_url": f"{call.hub.url}/runs/{job}"}
         | {"app": {"slug": "other-ci" if suite == 1 else "github-actions"}}
-        | _progress(result)
+        | progress(result)
         for job, name, result, suite in checks
     ]
     return {"check_runs": _page(call, shapes)}
@@ -259,7 +256,7 @@ def workflow_runs(call, repo):
         {"id": run.id, "name": run.name, "workflow_id": run.name, "event": "pull_request", "check_suite_id": run.id}
         | {"run_attempt": run.attempt, "run_started_at": stamp(run.started_at)}
         | {"html_url": f"{call.hub.url}/actions/runs/{run.id}"}
-        | _progress(run.conclusion)
+        | progress(run.conclusion)
         for run in reversed(repo.runs)
         if run.sha == call.query["head_sha"]
     ]

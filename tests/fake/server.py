@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import hashlib
 import hmac
 import http.client
 import json
@@ -79,6 +80,7 @@ class Fault:
     times: int
     after_effect: bool
     headers: dict
+    message: str = "Injected fault"
 
 
 class FakeGitHub:
@@ -93,6 +95,7 @@ class FakeGitHub:
         self.latency, self.offset, self.hook_port = 0.0, 0.0, None
         # Set to a function that picks a fault, or None, for each call.
         self.chaos = None
+        self.shows_reactions, self.quota_left = True, 4000
         self._outbox = queue.Queue()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.hub = self
@@ -132,6 +135,11 @@ class FakeGitHub:
     def api_calls(self):
         return [call for call in self.calls if not call.is_git]
 
+    @property
+    def charged_reads(self):
+        """Those that count against the hourly quota."""
+        return [call for call in self.api_calls if not call.is_write and call.status != 304]
+
     def now(self):
         return time.time() + self.offset
 
@@ -146,8 +154,8 @@ class FakeGitHub:
         self.minted.append(f"ghs_{secrets.token_hex(18)}")
         return self.minted[-1]
 
-    def fail(self, pattern, status=502, times=10_000, after_effect=False, **headers):
-        self.faults.append(Fault(pattern, status, times, after_effect, headers))
+    def fail(self, pattern, status=502, times=10_000, after_effect=False, message="Injected fault", **headers):
+        self.faults.append(Fault(pattern, status, times, after_effect, headers, message))
 
     def deliver(self, event, payload):
         self.deliveries.append((event, payload))
@@ -177,7 +185,7 @@ class FakeGitHub:
         reply = self._serve(call, headers) if not fault or fault.after_effect else None
         if fault:
             named = {name.replace("_", "-"): str(value) for name, value in fault.headers.items()}
-            reply = fault.status, named, json.dumps({"message": "Injected fault"}).encode()
+            reply = fault.status, named, json.dumps({"message": fault.message}).encode()
         call.status = reply[0]
         self.calls.append(call)
         return reply
@@ -201,7 +209,14 @@ class FakeGitHub:
         except Exception:
             self.crashes.append(traceback.format_exc())
             return 500, {}, b"{}"
-        return status, {"X-RateLimit-Remaining": "4000"}, b"" if data is None else json.dumps(data).encode()
+        body = b"" if data is None else json.dumps(data).encode()
+        quota = {"Remaining": self.quota_left, "Limit": 5000, "Reset": int(time.time()) + 1800}
+        fields = {f"X-RateLimit-{name}": str(value) for name, value in quota.items()}
+        if (call.method, status) == ("GET", 200):
+            fields["ETag"] = f'"{hashlib.sha256(body).hexdigest()}"'
+            if headers.get("If-None-Match") == fields["ETag"]:
+                return 304, fields, b""
+        return status, fields, body
 
     def _identify(self, header):
         if not header:

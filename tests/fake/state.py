@@ -8,6 +8,10 @@ from tests.repos import Repository
 _ids = itertools.count(5_000_000_000)  # beyond 32 bits, as on GitHub
 
 
+def progress(conclusion):
+    return {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion}
+
+
 @dataclass(eq=False)
 class Comment:
     user: str
@@ -55,7 +59,9 @@ class Run:
         self.announce("in_progress")
 
     def announce(self, action):
-        self.repo.emit("workflow_run", action, "actions", workflow_run={"head_sha": self.sha})
+        self.repo.emit(
+            "workflow_run", action, "actions", workflow_run={"head_sha": self.sha} | progress(self.conclusion)
+        )
 
 
 class Issue:
@@ -195,6 +201,7 @@ class Repo(Repository):
         super().__init__(hub.root / f"{name}.git", source)
         self.hub, self.name, self.hooks = hub, name, hooks
         self.private = self.merge_queue = False
+        self.default_branch = "main"
         self.issues, self.statuses, self.landed, self.check_runs = {}, {}, {}, {}
         self.runs, self.dispatches = [], []
         hub.repos[name] = self
@@ -220,12 +227,12 @@ class Repo(Repository):
     def set_status(self, sha, context, state, user="ci", description="", target_url=""):
         status = {"context": context, "state": state, "description": description, "target_url": target_url}
         self.statuses[sha] = self.statuses.get(sha, {}) | {context: status}
-        self.emit("status", None, user, sha=sha, context=context)
+        self.emit("status", None, user, sha=sha, context=context, state=state)
 
     def set_check(self, sha, name, conclusion):
         """A check run of an App other than Actions."""
         self.check_runs[sha] = self.check_runs.get(sha, {}) | {name: conclusion}
-        self.emit("check_run", "completed", "ci[bot]", check_run={"head_sha": sha})
+        self.emit("check_run", "completed", "ci[bot]", check_run={"head_sha": sha} | progress(conclusion))
 
     def open_issue(self, number=None, user="reporter", body=""):
         return self._publish(Issue(self, number or self._next_number(), user, "A problem", body))

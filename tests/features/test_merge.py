@@ -1,6 +1,8 @@
 import pytest
 
 from bot.base.names import READY_STATUS
+from bot.jobs.job import Job
+from bot.jobs.tasks import PATIENT_ATTEMPTS
 
 
 @pytest.fixture
@@ -39,10 +41,19 @@ def test_a_hold_that_arrives_during_the_job_stops_it(world, hub, pull):
     assert pull.state == "open"
 
 
-def test_a_refusal_is_shown_and_not_retried(world, hub, pull):
+def test_a_passing_refusal_is_tried_again_without_a_word(world, hub, pull):
+    pull.run("unit", "success")
+    hub.fail("PUT .*/merge", 405, times=1)
+    assert world.visit(pull).unfinished
+    assert not pull.said("would not let me")
+    world.visit(pull)
+    assert pull.state == "merged"
+
+
+def test_a_lasting_refusal_is_shown_and_not_retried(world, hub, pull):
     pull.run("unit", "success")
     hub.fail("PUT .*/merge", 405)
-    world.visit(pull)
+    world.do(Job(kind="thread", repository="acme/widgets", number=pull.number, failures=PATIENT_ATTEMPTS))
     assert len(pull.said("would not let me `merge it`")) == 1
     assert world.sweep() in ([], [pull.number])
     assert world.sweep() == []

@@ -112,7 +112,7 @@ class ListQueue(list):
     def put(self, job, delay=0):
         self.append((job, delay))
 
-    def has_successor(self, job):
+    def has_successor(self, job, even_if_delayed=False):
         return False
 
 

@@ -41,6 +41,7 @@ def tests_may_run(facts: Facts) -> bool:
 def decide(facts: Facts, decision: Decision) -> None:
     thread, plan = facts.thread, decision.plan
     plan.comments["failures"] = failure_table(facts)
+    plan.follows_checks |= bool(plan.comments["failures"])
     if thread.author in facts.people.unknown:
         return
     allowed = tests_may_run(facts)

@@ -1,0 +1,113 @@
+"""Which pull requests a move of their base may change. git says so, and GitHub's API is not asked."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from bot.config.policy import Policy
+from bot.features.feature import Read
+from bot.features.registry import reads_of
+from bot.git.objects import existing, is_ancestor, object_ids
+from bot.git.patches import iter_changed_files
+from bot.git.run import Git, lines
+from bot.git.workbench import Workbench
+from bot.jobs.store import Remembered
+from bot.owners.load import owners_paths
+from bot.visit.pull_files import conflicts_of
+from bot.visit.reconcile import Outcome
+from bot.visit.runtime import Runtime
+from bot.workspace.sources import Sources
+
+
+@dataclass(frozen=True)
+class _Footing:
+    """What a visit took from the base."""
+
+    tip: str
+    start: str
+    head: str
+    # A digest of the paths.
+    conflicts: str
+    # False if any move may change the result.
+    plain: bool
+
+
+def footing_of(outcome: Outcome) -> dict[str, Any] | None:
+    facts = outcome.facts
+    if not facts.change:
+        return None
+    # A merge that was refused may be possible on another base.
+    plain = bool(facts.plain_base) and not outcome.decision.plan.actions
+    tip = facts.plain_base or facts.thread.base_tip or ""
+    return asdict(_Footing(tip, facts.change.base, facts.change.head, _digest(facts.conflicts or ()), plain))
+
+
+def stirred_by_base(runtime: Runtime, repository: str, threads: Iterable[Remembered], since: float | None) -> set[int]:
+    """Of these open pull requests, those whose last result may not hold on their base as it is now."""
+    policy, threads = runtime.config().repositories[repository], list(threads)
+    if not threads:
+        return set()
+    runtime.require_mirror(repository, policy)
+    with runtime.sources(repository, policy, since) as sources:
+        return sources.mirror.repairing(lambda: _stirred(runtime, sources, policy, threads), sources.close)
+
+
+def _stirred(runtime: Runtime, sources: Sources, policy: Policy, threads: list[Remembered]) -> set[int]:
+    mirror, remote = sources.mirror, sources.fork_remote
+    mirror.fetch_branches(remote, sources.since)
+    refs, stirred = mirror.refs(remote), set()
+    moves: dict[tuple[str, str], dict[int, _Footing]] = defaultdict(dict)
+    for thread in threads:
+        stored, tip = thread.summary.get("footing"), refs.get(f"heads/{thread.summary.get('base')}")
+        footing = _Footing(**stored) if stored else None
+        if footing and footing.tip == tip:
+            continue
+        if footing and footing.plain and tip:
+            moves[footing.tip, tip][thread.number] = footing
+        else:
+            stirred.add(thread.number)
+    # Another replica may have made the visit, with a mirror of its own.
+    mirror.fetch_pulls(remote, {number: f.head for pulls in moves.values() for number, f in pulls.items()})
+    with Workbench(mirror.git) as bench:
+        for (old, new), pulls in moves.items():
+            calm = _with_same_commits(mirror.git, old, new, pulls)
+            if Read.OWNERS in reads_of(policy):
+                calm = _with_same_owners(mirror.git, old, new, calm, policy)
+            if Read.CONFLICTS in reads_of(policy):
+                now = {n: conflicts_of(bench, new, f.head, runtime.trial_merges) for n, f in calm.items()}
+                calm = {n: f for n, f in calm.items() if _digest(now[n]) == f.conflicts}
+            stirred |= pulls.keys() - calm.keys()
+    return stirred
+
+
+def _with_same_commits(git: Git, old: str, new: str, pulls: dict[int, _Footing]) -> dict[int, _Footing]:
+    present = existing(git, [old, *(footing.head for footing in pulls.values())])
+    if old not in present or not is_ancestor(git, old, new):
+        return {}
+    pulls = {number: footing for number, footing in pulls.items() if footing.head in present}
+
+    def beyond_old(heads: Iterable[str]) -> set[str]:
+        return set(git.text("rev-list", "--stdin", stdin=lines([*heads, f"^{old}"])).split())
+
+    landed = beyond_old([new])
+    if landed.isdisjoint(beyond_old(footing.head for footing in pulls.values())):
+        return pulls
+    return {number: footing for number, footing in pulls.items() if landed.isdisjoint(beyond_old([footing.head]))}
+
+
+def _with_same_owners(git: Git, old: str, new: str, pulls: dict[int, _Footing], policy: Policy) -> dict[int, _Footing]:
+    spans = list({(footing.start, footing.head) for footing in pulls.values()})
+    files = {
+        span: owners_paths((file.path for file in changed), policy.owners)
+        for span, changed in iter_changed_files(git, spans)
+    }
+    paths = {path for each in files.values() for path in each}
+    ids = object_ids(git, (f"{tip}:{path}" for tip in (old, new) for path in paths))
+    differing = {path for path in paths if ids.get(f"{old}:{path}") != ids.get(f"{new}:{path}")}
+    return {number: f for number, f in pulls.items() if differing.isdisjoint(files[f.start, f.head])}
+
+
+def _digest(paths: tuple[str, ...]) -> str:
+    return hashlib.sha256(ascii(paths).encode()).hexdigest()[:16]
