@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from bot.base.errors import BotError
+from bot.base.limits import YAML_BYTES, YAML_DEPTH, YAML_VALUES, TooLarge
 
 
 class StrictLoader(yaml.SafeLoader):
@@ -34,12 +35,17 @@ for _tag in ("bool", "int", "float", "timestamp", "value"):
 
 def parse_yaml(data: bytes, name: str, loader: type[yaml.SafeLoader] = StrictLoader) -> dict[Any, Any]:
     """The file's mapping, empty for an empty file. Errors name the file and the line."""
+    if len(data) > YAML_BYTES:
+        raise TooLarge(f"{name}: larger than the limit of {YAML_BYTES >> 20} MB")
     utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     # Only comments hold other encodings' letters, so nothing that matters is replaced.
     text = data.decode("utf-16" if utf16 else "utf-8-sig", errors="replace").replace("\xa0", " ")
     text = "\n".join(line.rstrip() for line in text.splitlines())
     try:
+        _measure(text, name)
         documents = [document for document in yaml.load_all(text, loader) if document is not None]
+    except TooLarge:
+        raise
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = "a tab stands where YAML needs spaces" if "'\\t'" in str(error.problem) else error.problem
@@ -51,3 +57,31 @@ def parse_yaml(data: bytes, name: str, loader: type[yaml.SafeLoader] = StrictLoa
     if documents and not isinstance(documents[0], dict):
         raise BotError(f"{name}: expected keys with values at the top level")
     return documents[0] if documents else {}
+
+
+def _measure(text: str, name: str) -> None:
+    """Count before anything is built: a few aliases of aliases can stand for billions of values."""
+    # Of each anchor, and of each collection that is open: how many values it holds, and how much text.
+    anchors: dict[str | None, tuple[int, int]] = {}
+    opened: list[tuple[str | None, int, int]] = []
+    values = letters = 0
+    for event in yaml.parse(text, yaml.SafeLoader):
+        if isinstance(event, yaml.AliasEvent):
+            is_circular = any(anchor == event.anchor for anchor, _, _ in opened)
+            size = (YAML_VALUES + 1, 0) if is_circular else anchors.get(event.anchor, (1, 0))
+            values, letters = values + size[0], letters + size[1]
+        elif isinstance(event, yaml.ScalarEvent):
+            anchors[event.anchor] = 1, len(event.value)
+            values, letters = values + 1, letters + len(event.value)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values, letters))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before, letters_before = opened.pop()
+            anchors[anchor] = values - values_before, letters - letters_before
+        if len(opened) > YAML_DEPTH:
+            raise TooLarge(f"{name}: nested deeper than the limit of {YAML_DEPTH} levels")
+        if values > YAML_VALUES:
+            raise TooLarge(f"{name}: over the limit of {YAML_VALUES:,} values, with its aliases written out")
+        if letters > 4 * YAML_BYTES:
+            raise TooLarge(f"{name}: over the limit of {4 * YAML_BYTES >> 20} MB, with its aliases written out")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from bot.base.limits import MESSAGE_BYTES, RANGE_COMMITS, TooLarge
 from bot.git.run import EMPTY_TREE, Git, lines
 
 _FORMAT = "--format=%H%n%P%n%T%n%an%n%ae%n%at%n%ct%n%B"
@@ -44,26 +45,47 @@ class Commit:
 
 def iter_commits(git: Git, revisions: Iterable[str], *options: str) -> Iterator[Commit]:
     """The commits that `git log` lists. `^sha` excludes, and no revision gives no commit."""
+    return map(_commit, _records(git, revisions, _FORMAT, *options, cut_short=False))
+
+
+def iter_messages(git: Git, revisions: Iterable[str]) -> Iterator[tuple[str, int, str, str]]:
+    """Each commit's id, time, parents and message, for a whole history. An oversized message is cut short."""
+    for record in _records(git, revisions, "--format=%H%n%ct%n%P%n%B", cut_short=True):
+        sha, time, parents, message = record.decode(errors="replace").split("\n", 3)
+        yield sha, int(time[:18]) if time.isdigit() else 0, parents, message.lstrip("\n")
+
+
+def _records(git: Git, revisions: Iterable[str], *options: str, cut_short: bool) -> Iterator[bytes]:
     wanted = lines(revisions)
     if not wanted:
         return
-    command = ("log", "-z", "--stdin", "--no-notes", "--no-color", "--encoding=UTF-8", _FORMAT, *options)
+    command = ("log", "-z", "--stdin", "--no-notes", "--no-color", "--encoding=UTF-8", *options)
     with git.stream(*command, stdin=wanted) as output:
         rest = b""
-        while chunk := output.read(1 << 18):
-            *records, rest = (rest + chunk).split(b"\0")
-            yield from map(_commit, records)
+        while chunk := output.read(1 << 15):
+            first, *others = chunk.split(b"\0")
+            rest += first if len(rest) <= MESSAGE_BYTES else b""
+            if len(rest) > MESSAGE_BYTES and not cut_short:
+                sha = rest[:10].decode()
+                raise TooLarge(f"the message of commit {sha} is over the limit of {MESSAGE_BYTES >> 20} MB; shorten it")
+            if others:
+                *records, rest = rest, *others
+                yield from records
 
 
 def _commit(record: bytes) -> Commit:
     sha, parents, tree, author, email, authored, committed, message = record.decode(errors="replace").split("\n", 7)
-    times = (int(time) if time.isdigit() else 0 for time in (authored, committed))
-    return Commit(sha, tuple(parents.split()), tree, author, email, next(times), next(times), message.lstrip("\n"))
+    authored_at, committed_at = int(authored) if authored.isdigit() else 0, int(committed) if committed.isdigit() else 0
+    return Commit(sha, tuple(parents.split()), tree, author, email, authored_at, committed_at, message.lstrip("\n"))
 
 
 def commits_between(git: Git, base: str, head: str) -> list[Commit]:
     """What `head` adds to `base`, parents first."""
-    return list(iter_commits(git, [head, f"^{base}"], "--topo-order", "--reverse"))
+    options = ("--topo-order", "--reverse", f"--max-count={RANGE_COMMITS + 1}")
+    commits = list(iter_commits(git, [head, f"^{base}"], *options))
+    if len(commits) > RANGE_COMMITS:
+        raise TooLarge(f"the range is over the limit of {RANGE_COMMITS:,} commits; is its base the right one?")
+    return commits
 
 
 def read_commits(git: Git, shas: Iterable[str]) -> dict[str, Commit]:

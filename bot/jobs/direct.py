@@ -62,7 +62,7 @@ def _run(runtime: Runtime, store: Store, job: Job, waiting: deque[Job]) -> Done:
                     mark_unchecked(runtime, job.repository, job.number, even_if_checked=True)
         else:
             waiting.extend(follow_up for follow_up in result.follow_ups if follow_up not in waiting)
-            done = Done(job, result.unfinished)
+            done = Done(job, result.unfinished or result.obstacle)
             if outcome := result.outcome:
                 plan = outcome.decision.plan
                 writes += [write.description for write in outcome.writes]

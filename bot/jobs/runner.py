@@ -57,9 +57,9 @@ class Runner:
                 self._metrics.observe(job, result.outcome)
                 if result.unfinished:
                     self._retry(job, failure, result.unfinished)
-                elif result.outcome and result.outcome.obstacle:
+                elif result.obstacle:
                     # Parked at once: it may be the very comment that would name the permission that is refused.
-                    parked = Failure(job.key, job.repository, 1, "", result.outcome.obstacle, time.time())
+                    parked = Failure(job.key, job.repository, 1, "", result.obstacle, time.time())
                     self._store.note_failure(parked)
                 elif failure and (result.outcome or not job.routine):
                     self._store.clear_failure(job.key)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from bot.base.errors import BotError, Refused
+from bot.base.limits import TooLarge
 from bot.features.registry import enabled
 from bot.git.run import GitError, lines
 from bot.github.listing import open_heads
@@ -20,7 +21,7 @@ from bot.jobs.sweep import policy_fingerprint, threads_to_visit
 from bot.jobs.watch import watched
 from bot.messages.render import render
 from bot.thread.markers import with_marker
-from bot.visit.reconcile import Outcome, reconcile, report_on_merge_group
+from bot.visit.reconcile import Outcome, mark_unchecked, reconcile, report_on_merge_group
 from bot.visit.run_commands import Receipts
 from bot.visit.runtime import Runtime
 
@@ -36,6 +37,12 @@ class Result:
     # Why the job must run again.
     unfinished: str | None = None
     outcome: Outcome | None = None
+    # Why there is no outcome, and would be none on another try.
+    refusal: str | None = None
+
+    @property
+    def obstacle(self) -> str | None:
+        return self.outcome.obstacle if self.outcome else self.refusal
 
 
 def perform(runtime: Runtime, store: Store, job: Job) -> Result:
@@ -140,6 +147,10 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
             patient=job.failures < PATIENT_ATTEMPTS,
             receipts=Receipts(store.reactions(job.key), partial(store.note_reaction, job.key)),
         )
+    except TooLarge as error:
+        mark_unchecked(runtime, job.repository, job.number, even_if_checked=True, reason=str(error))
+        store.unsettle(job.repository, job.number)
+        return Result(refusal=str(error))
     except Refused as error:
         if error.status != 404 or "with the number of" not in str(error):
             raise

@@ -7,13 +7,13 @@ from typing import Any, Literal
 import re2
 
 from bot.base.errors import BotError
+from bot.base.limits import OWNERS_NAMES, TooLarge
 from bot.base.yaml_file import TextLoader, parse_yaml
 
 Role = Literal["approvers", "reviewers", "required_reviewers", "labels"]
 Aliases = Mapping[str, frozenset[str]]
 
 _ROLES: tuple[Role, ...] = ("approvers", "reviewers", "required_reviewers", "labels")
-_LARGEST_FILE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,12 @@ def parse_owners(path: str, data: bytes, aliases: Aliases) -> OwnersFile:
         if filters and any(plain.names.values()):
             problems.append(f"{path}: its filters are ignored, because it also has lists at the top level")
             filters = {}
+        named = 0
         for pattern in filters:
             names = _lists(path, _mapping(path, filters, pattern), aliases)
+            named += sum(map(len, names.values()))
+            if named > OWNERS_NAMES:
+                raise TooLarge(f"{path}: over the limit of {OWNERS_NAMES:,} names, with its aliases written out")
             try:
                 rules.append(Rule(_compile(str(pattern)), names))
             except re2.error:
@@ -65,8 +69,6 @@ def parse_aliases(path: str, data: bytes) -> dict[str, frozenset[str]]:
 
 
 def _document(path: str, data: bytes) -> dict[Any, Any]:
-    if len(data) > _LARGEST_FILE:
-        raise BotError(f"{path}: larger than 1 MB")
     return parse_yaml(data, path, TextLoader)
 
 
@@ -78,7 +80,7 @@ def _compile(pattern: str) -> Any:
 
 def _lists(path: str, section: dict[Any, Any], aliases: Aliases) -> dict[Role, frozenset[str]]:
     def people(role: Role) -> frozenset[str]:
-        logins = map(_login, _strings(path, section, role))
+        logins = set(map(_login, _strings(path, section, role)))
         return frozenset().union(*(aliases.get(login, {login}) for login in logins))
 
     return {role: frozenset(_strings(path, section, role)) if role == "labels" else people(role) for role in _ROLES}

@@ -1,7 +1,7 @@
 """Finding upstream commits that changed the same lines as a patch, without diffing upstream's history."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container
+from collections.abc import Callable, Container
 from functools import lru_cache
 
 from bot.git.objects import iter_blobs
@@ -55,19 +55,41 @@ class LineSearch:
             for blob in (touch.new_blob, touch.old_blob):
                 waiting[blob].add(touch)
         nothing = "0" * 40
-        versions: dict[str, Counter[bytes]] = {nothing: Counter()}
+        versions: dict[str, bytes] = {nothing: b""}
         changes = dict.fromkeys(touches, frozenset[int]())
         for blob, data in iter_blobs(self._upstream.git, [blob for blob in waiting if blob != nothing]):
-            versions[blob] = Counter(data.split(b"\n"))
+            versions[blob] = data
             for touch in [t for t in waiting[blob] if t.old_blob in versions and t.new_blob in versions]:
-                old, new = versions[touch.old_blob], versions[touch.new_blob]
-                differing = {line for line, _ in old.items() ^ new.items()}
-                changes[touch] = _keys([(b"+" if new[line] > old[line] else b"-") + line for line in differing])
+                changes[touch] = _keys(_changed_lines(versions[touch.old_blob], versions[touch.new_blob]))
                 for used in {touch.old_blob, touch.new_blob} - {nothing}:
                     waiting[used].discard(touch)
                     if not waiting[used]:
                         del versions[used]
         return changes
+
+
+def _changed_lines(before: bytes, after: bytes) -> list[bytes]:
+    """Each with its sign. Most of a long file stands before the first change or after the last, and is not split."""
+    shorter = min(len(before), len(after))
+    start = before.rfind(b"\n", 0, _alike(shorter, lambda i, j: before[i:j] == after[i:j])) + 1
+    tail = _alike(
+        shorter - start,
+        lambda i, j: before[len(before) - j : len(before) - i] == after[len(after) - j : len(after) - i],
+    )
+    line_end = before.find(b"\n", len(before) - tail)
+    tail = len(before) - line_end if line_end >= 0 else 0
+    old, new = (Counter(text[start : len(text) - tail].split(b"\n")) for text in (before, after))
+    differing = {line for line, _ in old.items() ^ new.items()}
+    return [(b"+" if new[line] > old[line] else b"-") + line for line in differing]
+
+
+def _alike(length: int, is_same: Callable[[int, int], bool]) -> int:
+    """How many bytes agree, found by halving."""
+    low, high = 0, length
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if is_same(low, middle) else (low, middle - 1)
+    return low
 
 
 def _most_telling(patch: Patch) -> list[FileChange]:

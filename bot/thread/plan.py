@@ -35,8 +35,6 @@ class Plan:
     # The whole body of the comment for each purpose; None to have no such comment.
     comments: dict[str, str | None] = field(default_factory=dict)
     statuses: dict[str, Status] = field(default_factory=dict)
-    # For a status that may pass only once the labels are right: what it says if GitHub does not take them.
-    without_labels: dict[str, Status] = field(default_factory=dict)
     # Made first, whatever else is outstanding.
     withdrawals: list[Write] = field(default_factory=list)
     # Made last, and only if a fresh read finds everything above in place.
@@ -49,6 +47,8 @@ class Plan:
     due: float | None = None
     # Whether a check that starts or passes could change the plan. One that fails or is held always can.
     follows_checks: bool = False
+    # For a status that may pass only once the labels are right: what it says if GitHub does not take them.
+    without_labels: dict[str, Status] = field(default_factory=dict)
 
 
 def worst(statuses: Iterable[Status]) -> Status:

@@ -1,10 +1,11 @@
 """Questions about the commits that upstream's default branch, release branches and tags reach."""
 
+import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from bot.upstream.index import INSIDE, Index, split_path
+from bot.upstream.index import INSIDE, Index, title_key
 from bot.upstream.mentions import Relation, is_revert, plain_title
 
 _COLUMNS = "c.sha, c.parents, c.subject, c.at, c.number, c.landing, c.on_default"
@@ -58,27 +59,35 @@ class History:
         return next(iter(self._select(f"WHERE number = ? AND {landed} ORDER BY {order} LIMIT 1", number)), None)
 
     def members(self, landing: str) -> list[Entry]:
-        return self._select("WHERE landing = ? ORDER BY at", landing)
+        brought = self._select("WHERE landing = ? AND landing != sha", landing)
+        return sorted(
+            [*brought, *self._select("WHERE sha = ? AND landing = sha", landing)], key=lambda e: (e.at, e.sha)
+        )
 
     def number_of(self, entry: Entry) -> int | None:
         landing = self.get(entry.landing)
         return landing.number if landing else None
 
     def titled(self, title: str, most: int) -> list[Entry]:
-        return self._select("WHERE title = ? ORDER BY on_default DESC, at DESC LIMIT ?", plain_title(title), most)
+        alike = self._select("WHERE title = ? ORDER BY on_default DESC, at DESC LIMIT ?", title_key(title), most + 10)
+        return [entry for entry in alike if plain_title(entry.subject) == plain_title(title)][:most]
 
     def touches(self, path: str, most: int) -> list[Touch]:
         """The newest changes to this path; if it has none, to files of its name elsewhere."""
-        self._index.scan_paths()
-        name, folder = split_path(path)
-        query = (
-            "SELECT c.sha, old, new FROM touches t CROSS JOIN commits c ON c.sha = lower(hex(t.sha)) "
-            "WHERE {} ORDER BY c.at DESC LIMIT ?"
+        return self._newest(self._index.touches(path), most) or self._newest(
+            self._index.touches(path, anywhere=True), most // 4
         )
-        db = self._index.db
-        rows = db.execute(query.format("name = ? AND folder = ?"), (name, folder, most)).fetchall()
-        rows = rows or db.execute(query.format("name = ?"), (name, most // 4)).fetchall()
-        return [Touch(sha, old.hex(), new.hex()) for sha, old, new in rows]
+
+    def _newest(self, records: list[tuple[int, bytes, bytes, bytes]], most: int) -> list[Touch]:
+        """Without the commits that a force-push has taken away since."""
+        records, found = sorted(set(records), reverse=True), list[Touch]()
+        while records and (room := most - len(found)):
+            touches = [Touch(sha.hex(), old.hex(), new.hex()) for _, sha, old, new in records[:room]]
+            query = "SELECT sha FROM commits WHERE sha IN (SELECT value FROM json_each(?))"
+            present = {sha for (sha,) in self._index.rows(query, json.dumps([touch.sha for touch in touches]))}
+            found += [touch for touch in touches if touch.sha in present]
+            del records[:room]
+        return found
 
     def reverts(self, number: int | None, landed: Collection[str]) -> list[LaterCommit]:
         """Reverts that still stand, of the pull request that landed as these commits."""
@@ -115,13 +124,13 @@ class History:
     def _names_a_commit(self, revert: Entry) -> bool:
         """Titles repeat, so one counts only where the reverted id is of no use, as after a squash merge."""
         query = "SELECT target FROM mentions WHERE sha = ? AND relation = 'reverts'"
-        return any(self.get(target) for (target,) in self._index.db.execute(query, [revert.sha]).fetchall())
+        return any(self.get(target) for (target,) in self._index.rows(query, revert.sha))
 
     def _later(self, entry: Entry) -> LaterCommit:
         return LaterCommit(entry.sha, entry.subject, self.number_of(entry))
 
     def _select(self, clause: str, *values: Any) -> list[Entry]:
-        rows = self._index.db.execute(f"SELECT {_COLUMNS} FROM commits c {clause}", values)
+        rows = self._index.rows(f"SELECT {_COLUMNS} FROM commits c {clause}", *values)
         return [
             Entry(sha, tuple(parents.split()), subject, at, number, landing, bool(on_default))
             for sha, parents, subject, at, number, landing, on_default in rows

@@ -17,6 +17,7 @@ REVERTED_COMMIT = re.compile(r"\breverts commit\s+([0-9a-f]{7,40})\b", re.I)
 _REVERT_BRANCH = re.compile(r"Merge pull request #\d+ from \S+?/revert-(\d{1,10})-")
 _REVERTED_PULL = re.compile(rf"^(?:this )?revert(?:s|ing)?:? (?:pr |pull request )?{_PULL}", re.I | re.M)
 _REVERTED_TITLE = re.compile(r'(?:\[[^\]]*\] *)?Revert "(.*)"')
+_FIXING_WORD = re.compile("fix|follow|introduced|broken|caused|regress")
 _FIXED = re.compile(
     r"\b(?:fix(?:es|ed|ing)?(?: up)?|fixup|follow[- ]?up|introduced|broken|caused|regressed|regression)"
     r"(?::| (?:to|for|of|on|in|by|from|with)){0,4} {0,4}(?:commit |pull request |https?://\S{1,200}?/commit/)?"
@@ -27,7 +28,7 @@ _FIXED = re.compile(
 
 def pull_number(subject: str) -> int | None:
     """Only the subject counts: bodies name neighbours in a merge queue, and issues."""
-    match = _MERGE.match(subject) or _SUFFIX.search(subject[-40:])
+    match = _MERGE.match(subject) or (_SUFFIX.search(subject[-40:]) if "(#" in subject else None)
     return int(match[1]) if match else None
 
 
@@ -37,11 +38,25 @@ def is_revert(subject: str) -> bool:
 
 def plain_title(subject: str) -> str:
     """A title without the branch tags and numbers that differ between copies of a change."""
-    return " ".join(_DECORATION.sub("", subject[:300]).lower().split())
+    title = subject[:300]
+    if "[" in title or "(#" in title:
+        title = _DECORATION.sub("", title)
+    return " ".join(title.lower().split())
 
 
 def mentions(message: str) -> Iterator[tuple[Relation, str]]:
     """Each target is `#number`, `#number@repository`, an abbreviated or full commit id, or `title:...`."""
+    # Looking for the words first is many times quicker than the patterns, and every commit comes this way.
+    lower = message.lower()
+    if "revert" in lower:
+        yield from _reverts(message)
+    if word := _FIXING_WORD.search(lower):
+        # A few letters grow when they are lowered.
+        for match in _FIXED.finditer(message, word.start() if len(lower) == len(message) else 0):
+            yield "fixes", _pull(match) if match["number"] else match["sha"].lower()
+
+
+def _reverts(message: str) -> Iterator[tuple[Relation, str]]:
     subject = message.partition("\n")[0]
     shas = REVERTED_COMMIT.findall(message)
     yield from (("reverts", sha.lower()) for sha in shas)
@@ -53,8 +68,6 @@ def mentions(message: str) -> Iterator[tuple[Relation, str]]:
             yield "reverts", f"#{number}"
         else:
             yield "reverts", f"title:{plain_title(quoted[1])}"
-    for match in _FIXED.finditer(message):
-        yield "fixes", _pull(match) if match["number"] else match["sha"].lower()
 
 
 def _pull(match: re.Match[str]) -> str:

@@ -11,6 +11,7 @@ from bot.github.apply import Writer
 from bot.github.read import read_bare_pull, read_statuses
 from bot.github.writes import comment_writes, difference, permission_for, state_write
 from bot.messages.render import render
+from bot.messages.text import status_text
 from bot.thread.facts import Facts
 from bot.thread.markers import own_comment, with_marker
 from bot.thread.model import Status, Thread
@@ -86,14 +87,16 @@ def reconcile(
     return Outcome(facts, decision, tuple(writer.made), settled, released, next(iter(obstacles), None))
 
 
-def mark_unchecked(runtime: Runtime, repository: str, number: int, *, even_if_checked: bool) -> None:
+def mark_unchecked(runtime: Runtime, repository: str, number: int, *, even_if_checked: bool, reason: str = "") -> None:
     """After a failure that left no verdict, make sure by other routes that the head does not look validated."""
     if not (thread := _with_statuses(runtime, repository, number)):
         return
-    plan = _closing_the_gate(thread, "the pull request could not be read; trying again")
+    plan = _closing_the_gate(thread, reason or "the pull request could not be read; trying again")
     if even_if_checked or thread.statuses.get(COMMITS_STATUS, _FETCHING) == _FETCHING:
         plan.labels = {VALIDATED: False, UNVALIDATED: True}
-        plan.statuses[COMMITS_STATUS] = Status("error", "The commits could not be processed; trying again")
+        plan.statuses[COMMITS_STATUS] = Status(
+            "error", status_text(f"The commits could not be processed; {reason or 'trying again'}")
+        )
     runtime.writer(repository).apply(difference(plan, thread))
 
 
@@ -117,7 +120,7 @@ def _with_statuses(runtime: Runtime, repository: str, number: int) -> Thread | N
 def _closing_the_gate(thread: Thread, reason: str) -> Plan:
     """The job that could not be done may have been about a hold."""
     is_open = READY_STATUS in thread.statuses and thread.statuses[READY_STATUS].state == "success"
-    return Plan(statuses={READY_STATUS: Status("pending", f"Waiting: {reason}")} if is_open else {})
+    return Plan(statuses={READY_STATUS: Status("pending", status_text(f"Waiting: {reason}"))} if is_open else {})
 
 
 def report_on_merge_group(runtime: Runtime, repository: str, policy: Policy, number: int, sha: str) -> str | None:

@@ -43,7 +43,7 @@ def test_validation(verdict, events, state):
         ({"verdict": Verdict.NEEDS_APPROVAL}, []),
         ({"verdict": Verdict.INVALID}, ["commits must be corrected"]),
         ({"posts": (*SIGNED_OFF, handled("dev", "/lgtm cancel"))}, ["needs /lgtm"]),
-        ({"posts": (*SIGNED_OFF, post("passerby", "/hold"))}, ["a lookup or a command is outstanding"]),
+        ({"posts": (*SIGNED_OFF, post("passerby", "/hold"))}, [f"has {HOLD}", "a lookup or a command is outstanding"]),
         ({"thread": {"draft": True}}, ["is a draft"]),
         ({"labels": [HOLD]}, [f"has {HOLD}"]),
         ({"policy": {"gate": {"required_labels": "kind/*"}}}, ["needs kind/*"]),

@@ -72,7 +72,7 @@ def test_a_pattern_that_would_backtrack_for_ever_is_harmless():
 
 @pytest.mark.parametrize("data", [b'approvers: ["\\UFFFFFFFF"]', b"[" * 5000])
 def test_a_file_that_trips_the_yaml_library_is_broken(data):
-    assert parse_owners("OWNERS", data, {}).problems[0].startswith("OWNERS: not YAML")
+    assert parse_owners("OWNERS", data, {}).problems[0].startswith(("OWNERS: not YAML", "OWNERS: nested"))
 
 
 PIECES = [

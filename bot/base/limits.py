@@ -1,0 +1,15 @@
+"""The most that is read. Each stands well above real use; docs/operations.md lists them."""
+
+from bot.base.errors import BotError
+
+YAML_BYTES = 1 << 20
+# Counted with every alias written out.
+YAML_VALUES = 50_000
+YAML_DEPTH = 100
+OWNERS_NAMES = 500_000
+MESSAGE_BYTES = 1 << 20
+RANGE_COMMITS = 200_000
+
+
+class TooLarge(BotError):
+    """The message names the limit. Trying again would not help."""
