@@ -1,14 +1,19 @@
-FROM python:3.11-slim-bookworm
+# Any Debian image with Python 3.11 or later and its venv module.
+ARG BASE=python:3.11-slim-bookworm
+FROM $BASE
 
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends git \
+    && apt-get install --yes --no-install-recommends ca-certificates git \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --gid 0 --create-home bot \
     && install --directory --owner 10001 --group 0 --mode 0770 /data
 
 COPY pyproject.toml constraints.txt README.md LICENSE /src/
 COPY bot /src/bot
-RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[postgres]' && rm -rf /src
+RUN python3 -m venv /opt/backport-bot \
+    && /opt/backport-bot/bin/pip install --no-cache-dir --constraint /src/constraints.txt '/src[postgres]' \
+    && rm -rf /src
+ENV PATH=/opt/backport-bot/bin:/usr/local/bin:/usr/bin:/bin BACKPORT_BOT_CACHE_DIR=/data/cache
 
 USER 10001
 VOLUME /data

@@ -1,4 +1,5 @@
 # Copy this to .github/workflows/backport-bot.yaml in the fork.
+# In a public fork, GitHub blocks pull_request_target and the schedule until you allow them: see docs/setup.md.
 # pull_request_target has a token that can write, so never add a step that checks out the pull request.
 name: backport-bot
 
@@ -9,13 +10,13 @@ on:
   merge_group:
   # The sweep notices upstream's merges, reviews and test results.
   schedule:
-    - cron: "*/15 * * * *"
+    - cron: "7,22,37,52 * * * *"
   workflow_dispatch:
 
 # Enough for validation and for `approve`. docs/setup.md lists what other features need.
 permissions:
   contents: read
-  issues: read
+  issues: write
   pull-requests: write
   statuses: write
 

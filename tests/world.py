@@ -54,6 +54,8 @@ class World:
         self.config = folder / "bot.yaml"
         self.credentials = hub.env
         self.servers = []
+        # Set to a runtime for jobs that share their memory, as a server's do.
+        self.lasting = None
         self.store = Store(sqlite_url(folder / "direct.sqlite"))
         self.store.prepare()
         self.configure()
@@ -104,7 +106,7 @@ class World:
 
     def do(self, job):
         """Run a job and its follow-ups. Afterwards it is a later second on GitHub."""
-        result = perform(self.runtime(), self.store, job)
+        result = perform(self.lasting or self.runtime(), self.store, job)
         for follow_up in result.follow_ups:
             self.do(follow_up)
         self.hub.tick()
@@ -184,3 +186,14 @@ class Server:
         if self.process.poll() is None:
             os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
+
+
+class ListQueue(list):
+    def put(self, job, delay=0):
+        self.append((job, delay))
+
+    def has_successor(self, job, even_if_delayed=False):
+        return False
+
+    def depth(self):
+        return len(self)

@@ -1,14 +1,15 @@
-"""Checking a set-up before the first pull request does. Reads only."""
+"""Checking a set-up before the first pull request does. It changes nothing."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from bot.base.errors import BotError
 from bot.base.names import is_release_branch
-from bot.config.environment import Settings
+from bot.config.environment import OWN_ACCOUNT, Settings
 from bot.config.policy import Config, Policy
 from bot.features.feature import Read
 from bot.features.registry import needs_of, reads_of
@@ -19,7 +20,7 @@ from bot.git.workbench import Workbench
 from bot.github.auth import GitHub
 from bot.github.client import expected_shape
 from bot.github.permissions import MERGE_QUEUE, lacking, registration_url
-from bot.github.repository import read_app_name, read_installation, read_own_login, read_repository
+from bot.github.repository import may_create_labels, read_app_name, read_installation, read_own_login, read_repository
 from bot.owners.load import load_owners
 from bot.workspace.sources import Sources
 
@@ -41,10 +42,13 @@ def examine_set_up(settings: Settings, config: Config) -> Iterator[Finding]:
         yield _database(settings)
     if not settings.has_credentials:
         organisation = next(iter(config.repositories)).partition("/")[0]
-        link = registration_url(
-            settings.server_url, organisation, needs_of(config.repositories.values(), MERGE_QUEUE), config.public_url
+        needs = needs_of(config.repositories.values(), MERGE_QUEUE)
+        link = partial(registration_url, settings.server_url, organisation, needs, config.public_url)
+        remedy = (
+            "Set GITHUB_TOKEN; or register an App and set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY_FILE.\n"
+            f"If {organisation} is an organisation:\n{link()}\n"
+            f"If it is your personal account:\n{link(personal=True)}"
         )
-        remedy = f"Set GITHUB_TOKEN; or register an App and set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY_FILE:\n{link}"
         yield Finding("problem", "there are no credentials", remedy)
         return
     try:
@@ -57,6 +61,8 @@ def examine_set_up(settings: Settings, config: Config) -> Iterator[Finding]:
         )
         return
     yield Finding("ok", f"signed in to {settings.server_url} as {name}")
+    if settings.acts_as_a_person:
+        yield Finding("warning", OWN_ACCOUNT, f"If a person uses {name}, give the bot an App or an account of its own.")
     for fork, policy in config.repositories.items():
         try:
             with expected_shape():
@@ -91,6 +97,8 @@ def _fork(github: GitHub, fork: str, policy: Policy) -> Iterator[Finding]:
     if repository.get("archived"):
         yield Finding("problem", f"{fork} is archived", "Unarchive it, or remove it from the configuration.")
     yield from _app_permissions(github, fork, policy) if github.app else _token_permissions(fork, policy, repository)
+    if not github.app:
+        yield _labels(github, fork)
     readable = True
     for name, client in ((fork, github.client(fork)), *((u, github.upstream_client(fork)) for u in policy.upstreams)):
         try:
@@ -138,6 +146,12 @@ def _token_permissions(fork: str, policy: Policy, repository: dict[str, object])
         yield Finding(
             "ok", f"{fork} is there. GitHub does not tell what a fine-grained token may do; it needs {wanted}"
         )
+
+
+def _labels(github: GitHub, fork: str) -> Finding:
+    if may_create_labels(github.client(fork), fork):
+        return Finding("ok", f"{fork}: the token may create labels")
+    return Finding("problem", f"{fork}: the token may not create labels", "Give it the permission issues: write.")
 
 
 def _owners(github: GitHub, fork: str, policy: Policy, default_branch: str) -> Iterator[Finding]:

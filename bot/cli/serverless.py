@@ -57,6 +57,7 @@ def _jobs_for_event(config: "Config") -> list["Job"]:
 
 def _run(path: Path, dry_run: bool, choose: Callable[["Config"], list["Job"]]) -> None:
     from bot.base.logs import redact
+    from bot.config.environment import OWN_ACCOUNT
     from bot.config.file import load_config
     from bot.github.auth import GitHub
     from bot.jobs.direct import run_directly
@@ -67,6 +68,8 @@ def _run(path: Path, dry_run: bool, choose: Callable[["Config"], list["Job"]]) -
 
     settings, config = start(), load_config(path)
     settings.require_credentials()
+    if settings.acts_as_a_person:
+        click.echo(f"note: {OWN_ACCOUNT}", err=True)
     jobs = choose(config)
     with cache_store(settings.cache_dir / ("dry-run.sqlite" if dry_run else "threads.sqlite")) as store:
         finished = run_directly(Runtime(GitHub(settings), lambda: config, dry_run), store, jobs)

@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from bot.base.errors import BotError
 
 GITHUB_COM = "https://github.com"
+OWN_ACCOUNT = "commands and reviews from the token's own account are ignored, since the bot takes them for its own"
 
 
 class Settings(BaseSettings):
@@ -83,6 +84,12 @@ class Settings(BaseSettings):
     @property
     def has_credentials(self) -> bool:
         return bool(self.github_token or self.github_app_id)
+
+    @property
+    def acts_as_a_person(self) -> bool:
+        """Whether the token may be that of an account which somebody also uses. An installation's never is."""
+        token = self.github_token
+        return bool(token and not self.github_app_id and not token.get_secret_value().startswith("ghs_"))
 
     @property
     def cache_dir(self) -> Path:

@@ -16,7 +16,9 @@ def create_branch(git: Git, remote: Remote, branch: str, sha: str) -> None:
             return
         said = process.complaint()
     # GitHub gives its reasons only in words. A timeout in its check of workflows names their permission too.
-    if "timeout" not in said and "workflow" in said and ("permission" in said or "scope" in said):
+    if "due to timeout" in said:
+        raise GitError(f"could not push {branch} just now: {said}")
+    if "workflow" in said and ("permission" in said or "scope" in said):
         raise Refused("it changes a workflow, and I lack write access to `Workflows`", 403)
     if "error: 403" in said:
         raise Refused("I lack write access to `Contents`", 403)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 LEVELS = ("read", "write", "admin")
+_APP_SUFFIX, _LONGEST_APP_NAME = "-backport-bot", 34
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,13 @@ def lacking(needs: Needs, granted: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def registration_url(server_url: str, organisation: str, needs: Needs, public_url: str | None) -> str:
+def registration_url(
+    server_url: str, organisation: str, needs: Needs, public_url: str | None, *, personal: bool = False
+) -> str:
     """GitHub's form for a new App, filled in."""
-    fields = {"name": f"{organisation}-backport-bot", "url": public_url or server_url, "public": "false"}
+    name = organisation[: _LONGEST_APP_NAME - len(_APP_SUFFIX)].rstrip("-") + _APP_SUFFIX
+    fields = {"name": name, "url": public_url or server_url, "public": "false"}
     fields |= {"webhook_active": "true"} | ({"webhook_url": f"{public_url.rstrip('/')}/hook"} if public_url else {})
     query = urlencode([*fields.items(), *needs.permissions.items(), *(("events[]", event) for event in needs.events)])
-    return f"{server_url}/organizations/{organisation}/settings/apps/new?{query}"
+    account = "" if personal else f"/organizations/{organisation}"
+    return f"{server_url}{account}/settings/apps/new?{query}"

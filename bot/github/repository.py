@@ -34,3 +34,8 @@ def find_pull_from(client: Client, repository: str, branch: str) -> Json | None:
     """The newest pull request from one of the repository's own branches, open or not."""
     pulls = client.get(route(repository, "pulls"), head=f"{repository.partition('/')[0]}:{branch}", state="all")
     return next((pull for pull in pulls if pull["head"]["ref"] == branch), None)
+
+
+def may_create_labels(client: Client, repository: str) -> bool:
+    """By asking for a label without a name. That creates nothing, and a missing permission is refused first."""
+    return client.request("POST", route(repository, "labels"), {"name": ""}, tolerate=(403, 404, 422)).status == 422

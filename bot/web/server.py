@@ -14,7 +14,7 @@ from gunicorn.glogging import Logger
 
 from bot.base.errors import BotError
 from bot.base.locks import file_lock
-from bot.config.environment import Settings
+from bot.config.environment import OWN_ACCOUNT, Settings
 from bot.config.file import WatchedConfig
 
 if TYPE_CHECKING:
@@ -43,6 +43,8 @@ def serve(settings: Settings, options: Options) -> None:
     if not settings.github_webhook_secret:
         raise BotError("GITHUB_WEBHOOK_SECRET is not set; it must equal the secret of the webhook on GitHub")
     settings.require_credentials()
+    if settings.acts_as_a_person:
+        log.warning("%s; use an App, or an account for the bot alone", OWN_ACCOUNT)
     if not settings.backport_bot_cache_dir:
         settings = settings.model_copy(update={"backport_bot_cache_dir": options.data_dir / "cache"})
     GitHub(settings)

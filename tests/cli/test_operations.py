@@ -4,6 +4,7 @@ import json
 import sys
 
 from bot.features.registry import needs_of
+from bot.github.permissions import registration_url
 from tests.repos import git
 from tests.world import CARRY
 
@@ -71,7 +72,20 @@ def test_doctor_names_each_problem_with_its_remedy(world, hub):
     assert "/organizations/acme/settings/apps/new?" in doctor()[1]
     world.credentials = hub.env | {"GITHUB_TOKEN": "ghp_wrong"}
     assert "credentials do not work" in doctor()[1]
-    assert not hub.writes
+    assert {call.status for call in hub.writes} == {422}
+
+
+def test_doctor_tries_for_labels_and_warns_of_the_tokens_own_commands(world, hub):
+    hub.denied.add("Issues")
+    done = world.run("doctor", "--config", world.config)
+    assert done.returncode == 1
+    assert "may not create labels" in done.stdout
+    assert "If a person uses backport-robot" in done.stdout
+
+
+def test_the_link_for_a_new_app_fits_the_account():
+    link = registration_url("https://github.com", "a" * 39, needs_of([]), None, personal=True)
+    assert link.startswith(f"https://github.com/settings/apps/new?name={'a' * 21}-backport-bot&")
 
 
 def test_the_commit_hook(world):

@@ -284,3 +284,9 @@ def restart(call, repo, kind, number, action):
 def dispatch_event(call, repo):
     repo.dispatches.append(call.json)
     return 204, None
+
+
+@route("POST", "~/labels", "Issues")
+def create_label(call, repo):
+    assert not call.json["name"], "the bot makes labels only by adding them"
+    return 422, {"message": "Validation Failed"}

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from bot.jobs import runner
+from bot.jobs import direct, runner, tasks
 from bot.jobs.job import Job
 from bot.jobs.metrics import Metrics
-from tests.world import CARRY, eventually
+from bot.workspace import first_fetches
+from tests.world import CARRY, ListQueue, eventually
 
 
 def block_once(hub, pattern):
@@ -108,14 +109,6 @@ def test_a_swapped_configuration_is_picked_up_and_a_broken_one_refused(world):
     assert "previous configuration" in server.get("/readyz")[1]
 
 
-class ListQueue(list):
-    def put(self, job, delay=0):
-        self.append((job, delay))
-
-    def has_successor(self, job, even_if_delayed=False):
-        return False
-
-
 def test_a_job_that_keeps_failing_backs_off_and_is_parked(world, hub):
     pull, queue = world.open(CARRY), ListQueue()
     run = runner.Runner(world.runtime(), world.store, queue, Metrics()).run
@@ -135,3 +128,27 @@ def test_a_job_that_keeps_failing_backs_off_and_is_parked(world, hub):
     run(Job(kind="thread", repository="acme/widgets", number=pull.number))
     assert not world.store.failures()
     assert pull.status() == "pending"
+
+
+def test_a_slow_first_fetch_is_announced_and_holds_no_worker(world, hub, monkeypatch):
+    monkeypatch.setattr(first_fetches, "GRACE_SECONDS", 0)
+    pull, queue, runtime = world.open(CARRY), ListQueue(), world.runtime()
+    runtime.first_fetches = first_fetches.FirstFetches(runtime.github)
+    run = runner.Runner(runtime, world.store, queue, Metrics()).run
+    _, release = block_once(hub, "/upstream/widgets.git")
+    run(Job(kind="thread", repository="acme/widgets", number=pull.number, delivery="1", created=time.time() - 60))
+    assert pull.status() == "pending"
+    assert "Fetching the history" in pull.description()
+    release.set()
+    eventually(lambda: run(queue.pop()[0]) or not queue)
+    assert pull.bot_comments
+
+
+def test_a_crash_in_one_job_ends_no_sweep(world, monkeypatch):
+    broken, fine = world.open(CARRY), world.open(world.pick(1))
+    reconcile = tasks.reconcile
+    monkeypatch.setattr(direct, "RETRY_SECONDS", ())
+    monkeypatch.setattr(tasks, "reconcile", lambda *a, **k: {}[0] if a[3] == broken.number else reconcile(*a, **k))
+    finished = direct.run_directly(world.runtime(), world.store, [Job(kind="sweep", repository="acme/widgets")])
+    assert [done.problem for done in finished] == [None, "internal error: KeyError", None]
+    assert (broken.status(), fine.status()) == ("error", "success")

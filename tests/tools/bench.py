@@ -11,8 +11,10 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from bot.base.names import VALIDATED
+from bot.base.names import READY_STATUS, VALIDATED
+from bot.features.registry import SWITCHES
 from tests.fake.server import post_hook
+from tests.fake.state import Comment
 from tests.repos import code, module
 from tests.world import CARRY, eventually, new_world
 
@@ -85,6 +87,56 @@ def sweep_and_acknowledgements():
         print(f"50 deliveries a second for 10 s: median {waits[250] * 1000:.0f} ms, p99 {waits[494] * 1000:.0f} ms")
 
 
+def busy_fork():
+    def cost(what, action):
+        world.settle()
+        hub.calls.clear()
+        start = time.monotonic()
+        action()
+        world.settle()
+        free = sum(call.status == 304 for call in hub.calls)
+        print(
+            f"{what}: {len(hub.charged_reads)} reads, {len(hub.writes)} writes, "
+            f"{free} free requests, {time.monotonic() - start:.0f} s"
+        )
+
+    def merge():
+        pulls[0].comment("maintainer", "/approve\n/lgtm")
+        eventually(lambda: "needs-rebase" in pulls[1].labels, 300)
+
+    def push_with_checks(pull, sign_off):
+        pull.push(world.branch(world.pick(next(numbers))))
+        runs = [pull.run(f"job{n}") for n in range(40)]
+        world.settle()
+        if sign_off:
+            pull.comment("maintainer", "/approve\n/lgtm")
+        for run in runs:
+            run.finish("success")
+            time.sleep(0.5)
+
+    def commands():
+        with hub.lock:
+            for body in ("/hold", "/unhold") * 5:
+                pulls[3].comment("maintainer", body)
+                hub.tick()
+
+    with new_world() as world:
+        hub = world.hub
+        world.fork.land(("Owners", {"OWNERS": "approvers: [maintainer]\n"}))
+        world.configure(features=[name for name in SWITCHES if name])
+        pulls = [world.open((CARRY[0], {f"pkg/file{max(i, 1)}": f"{i}\n"})) for i in range(201)]
+        pulls[0].run("unit", "success")
+        pulls[3].comments = [Comment("passerby", "A remark", hub.now()) for _ in range(2000)]
+        world.serve()
+        eventually(lambda: all(pull.status(READY_STATUS) for pull in pulls), 900)
+        cost("a push to the base of 200 open pull requests", lambda: world.fork.land(("Elsewhere", module("other"))))
+        cost("signing off and merging one, which leaves 200 open and one of them in conflict", merge)
+        cost("a push with 40 checks", lambda: push_with_checks(pulls[2], sign_off=False))
+        cost("the same, signed off early and merged", lambda: push_with_checks(pulls[4], sign_off=True))
+        cost("one command", lambda: pulls[5].comment("maintainer", "/hold"))
+        cost("ten commands on 2,000 comments", commands)
+
+
 def deliver_steadily(port, secret, pull_numbers):
     """Each wait counts from when the delivery was due, so a backlog is not hidden."""
 
@@ -126,6 +178,6 @@ def start_up():
 
 
 if __name__ == "__main__":
-    for benchmark in (start_up, verdicts, vendoring, sweep_and_acknowledgements):
+    for benchmark in (start_up, verdicts, vendoring, sweep_and_acknowledgements, busy_fork):
         if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
             benchmark()

@@ -1,8 +1,16 @@
 """Origins, reverts, syncs and merges: what upstream's history says beyond one pull request."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
+from bot.base.errors import Unavailable
+from bot.git.run import Git
+from bot.upstream.history import History
+from bot.upstream.index import Index
 from bot.upstream.mentions import mentions, pull_number
+from bot.upstream.tips import clone_refs, vouching_tips
 from tests.offline import cite, judge, judge_range
 from tests.repos import code, module
 from tests.world import CARRY
@@ -121,12 +129,31 @@ def test_only_a_clean_merge_is_valid(world):
     assert judge_range(world, base, evil)[-1].reason == "merge"
 
 
-def test_a_damaged_index_is_rebuilt(world):
-    pick = world.pick(5)
-    judge(world, pick)
+@pytest.mark.parametrize(
+    "damage", ["rubbish", "second half", "UPDATE state SET tips = '['", "UPDATE touches SET records = x'00'"]
+)
+def test_a_damaged_index_is_rebuilt(world, damage):
+    world.upstream_pull(5, ONE)
+    suggestion(world, "Bring it", ONE[1])
     [index] = (world.folder / "cache").rglob("*.sqlite")
-    index.write_bytes(b"rubbish" * 999)
-    assert judge(world, pick)[0].verdict == "valid"
+    data = index.read_bytes()
+    if damage.startswith("UPDATE"):
+        with closing(sqlite3.connect(index)) as db, db:
+            db.execute(damage)
+    else:
+        index.write_bytes(b"rubbish" * 999 if damage == "rubbish" else data[: len(data) // 2].ljust(len(data), b"\0"))
+    assert suggestion(world, "Bring it", ONE[1]) == ("invalid", "UPSTREAM: 5: Bring it")
+
+
+def test_a_full_disk_keeps_the_index(world, tmp_path):
+    git = Git(world.upstream.path)
+    index = Index(git, tmp_path / "index")
+    first = index.update(lambda: vouching_tips(clone_refs(git), None))
+    world.upstream.land(*((f"Change {n} {'x' * 280}", {"file": str(n)}) for n in range(60)))
+    index.db.execute("PRAGMA max_page_count=1")
+    with pytest.raises(Unavailable, match="full"):
+        index.update(lambda: vouching_tips(clone_refs(git), None))
+    assert History(Index(git, tmp_path / "index")).get(first.default)
 
 
 def test_only_a_subject_names_its_pull_request(world):
