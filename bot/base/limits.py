@@ -9,6 +9,9 @@ YAML_DEPTH = 100
 OWNERS_NAMES = 500_000
 MESSAGE_BYTES = 1 << 20
 RANGE_COMMITS = 200_000
+# These two leave out upstream's own commits, which are only recognised.
+OWN_COMMITS = 10_000
+COMMIT_FILES = 50_000
 
 
 class TooLarge(BotError):

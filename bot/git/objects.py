@@ -1,7 +1,7 @@
 """Reading commits, refs and blobs."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from bot.base.limits import MESSAGE_BYTES, RANGE_COMMITS, TooLarge
@@ -161,6 +161,19 @@ def changed_paths(git: Git, old: str, new: str) -> list[str]:
     """Every path that differs, so both paths of a rename."""
     options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
     return [decode_path(path) for path in git.run("diff-tree", *options, old, new).split(b"\0") if path]
+
+
+def first_wider_than(git: Git, shas: Sequence[str], most_files: int) -> str | None:
+    """The first of the commits that changes more files than that. The rest of its files are never listed."""
+    if not shas:
+        return None
+    sha, files = b"", 0
+    with git.start("diff-tree", "--stdin", "--root", "-r", "--raw", "--no-renames", stdin=lines(shas)) as process:
+        for line in process.stdout:
+            sha, files = (sha, files + 1) if line.startswith(b":") else (line, 0)
+            if files > most_files:
+                return sha.decode().strip()
+    return None
 
 
 def decode_path(path: bytes) -> str:

@@ -14,6 +14,7 @@ from bot.picks.model import Report
 from bot.thread.model import Thread
 from bot.thread.record import Change
 from bot.visit.kept_reports import Judged, KeptReports
+from bot.workspace.oversize import refuse_oversized
 from bot.workspace.sources import Sources
 
 
@@ -115,6 +116,8 @@ class PullCommits:
         key = (thread.repository, self._policy.model_dump_json(), thread.head, *sorted(starts))
         judged = None if failure else self._kept.recall(key, self._sources)
         if not judged:
+            if not failure:
+                refuse_oversized(git, commits, self._sources.upstream)
             judged = self._examine(commits)
             self._kept.keep(key, judged, self._sources)
         change = Change(min(starts, default=EMPTY_TREE), thread.head)

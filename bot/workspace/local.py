@@ -17,6 +17,7 @@ from bot.git.workbench import Workbench
 from bot.picks.examine import UNNAMED, Fork, examine
 from bot.picks.model import Report
 from bot.upstream.source import ClonedUpstream, Upstream
+from bot.workspace.oversize import refuse_oversized
 
 if TYPE_CHECKING:
     from bot.workspace.sources import Sources
@@ -98,6 +99,7 @@ class Workspace:
 
     def judge(self, commits: Range) -> Report:
         listed = commits_between(self.clone.git, commits.base, commits.head)
+        refuse_oversized(self.clone.git, listed, self.upstream)
         return self.repairing(lambda: examine(self.repository, listed, self.policy, self.upstream))
 
     def repairing(self, work: Callable[[], T]) -> T:
