@@ -23,7 +23,8 @@ log = logging.getLogger(__name__)
 DRAIN_SECONDS = 25
 HEARTBEAT_SECONDS = 3
 SILENT_SECONDS = 20
-HISTORY_SECONDS = 86400
+# Looking for a waiting job reads through the finished ones too, so few are kept.
+HISTORY_SECONDS = 3600
 MEMORY_SECONDS = 14 * 86400
 
 
