@@ -12,6 +12,7 @@ from bot.base.references import parse_pull_reference, without_credentials
 from bot.config.discovery import Choices
 from bot.config.environment import load_settings
 from bot.config.file import load_config
+from bot.config.policy import go_proxy_url
 from bot.git.objects import commits_between
 from bot.git.sequence import Sequence as PickSequence
 from bot.git.worktree import WorkTree
@@ -19,7 +20,7 @@ from bot.messages.audit.export import audit_data
 from bot.messages.data import report_data
 from bot.workspace.auditing import audit_branch
 from bot.workspace.local import Workspace
-from bot.workspace.picking import begin_picks, require_clean
+from bot.workspace.picking import begin_picks, require_clean, vendoring_warnings
 
 __all__ = ["BotError", "Checked", "CheckedCommit", "Fork", "Paused", "Picked", "PlannedCommit", "RebasePlan"]
 
@@ -87,14 +88,19 @@ class Fork:
         upstream: str | None = None,
         upstream_dir: _Path | None = None,
         config: _Path | None = None,
+        go_proxy: str | None = None,
     ) -> None:
         try:
             name = repository_name(upstream) if upstream else None
+            proxy = go_proxy_url(go_proxy) if go_proxy else None
         except ValueError as error:
             raise BotError(str(error)) from None
         self._path = Path(path).expanduser().absolute()
         self._choices = Choices(
-            load_config(Path(config)) if config else None, name, Path(upstream_dir).absolute() if upstream_dir else None
+            load_config(Path(config)) if config else None,
+            name,
+            Path(upstream_dir).absolute() if upstream_dir else None,
+            go_proxy=proxy,
         )
 
     def check(self, start: str | None = None, end: str = "HEAD") -> Checked:
@@ -123,7 +129,11 @@ class Fork:
             tuple(commit.sha for commit in made),
             bool(begun.progress.pending),
             tuple(files.unmerged()),
-            (*begun.already_there, *begun.warnings),
+            (
+                *begun.already_there,
+                *begun.warnings,
+                *vendoring_warnings(clone.git, begun.progress.start, begun.progress.head),
+            ),
         )
 
     def plan_rebase(self, onto: str, branch: str = "HEAD", *, since: str | None = None) -> RebasePlan:

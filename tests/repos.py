@@ -115,3 +115,16 @@ class Repository:
             author = {"GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date, "GIT_COMMITTER_NAME": "Rebaser"}
             onto = self.git("commit-tree", tree, "-p", onto, "-m", message, env=author)
         return onto
+
+
+def go_mod(*lines, **versions):
+    """Requires golang.org/x/NAME for each name."""
+    required = "".join(f"\tgolang.org/x/{name} {version}\n" for name, version in versions.items())
+    return {"go.mod": f"module widgets\n\ngo 1.21\n\nrequire (\n{required})\n" + "".join(f"{x}\n" for x in lines)}
+
+
+def vendored(version, **files):
+    """golang.org/x/net, with these further Go files."""
+    listing = {"vendor/modules.txt": f"# golang.org/x/net {version}\n## explicit\ngolang.org/x/net\n"}
+    texts = {"net": f"// {version}\npackage net\n"} | files
+    return go_mod(net=version) | listing | {f"vendor/golang.org/x/net/{name}.go": text for name, text in texts.items()}

@@ -12,6 +12,17 @@ if TYPE_CHECKING:
     from bot.config.discovery import Choices
 
 
+def _go_proxy(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:
+    if value is None:
+        return None
+    from bot.config.policy import go_proxy_url
+
+    try:
+        return go_proxy_url(value)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
 @click.command()
 @click.argument("target", required=False, metavar="[RANGE | OWNER/NAME#N | URL]")
 @options.upstream_options
@@ -19,6 +30,7 @@ if TYPE_CHECKING:
 @click.option("--start", "-start", metavar="REV", help="Check the commits after this one.")
 @click.option("--end", "-end", metavar="REV", help="Check up to this commit.  [default: HEAD]")
 @click.option("--content", type=click.Choice(["related", "strict", "off"]), help="Override the content policy.")
+@click.option("--go-proxy", metavar="URL", callback=_go_proxy, help="Hold vendored Go modules against this proxy's.")
 @click.option("--format", "form", type=click.Choice(["text", "markdown", "json"]), default="text", show_default=True)
 @click.option("--strict", is_flag=True, help="Also fail on commits that need approval.")
 def check(
@@ -32,6 +44,7 @@ def check(
     content: str | None,
     form: str,
     strict: bool,
+    go_proxy: str | None = None,
 ) -> None:
     """Judge local commits, or a pull request as a dry run.
 
@@ -44,7 +57,7 @@ def check(
         raise click.UsageError("give a range or --start and --end, not both")
     if "" in (target, start, end):
         raise click.UsageError("a revision is empty; is a variable unset?")
-    chosen = options.choices(config, upstream, upstream_dir, content, prefixes)
+    chosen = options.choices(config, upstream, upstream_dir, content, prefixes, go_proxy)
     pull = parse_pull_reference(target or "")
     if pull and pull.repository:
         findings = _check_pull(pull.repository, pull, chosen)

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 
 import click
 
+from bot.cli.views import diff_view, modules_view
 from bot.messages.convention import describe_forms
 from bot.messages.data import report_data
-from bot.messages.report import ReportContext, diff_lines, report_markdown, summary
+from bot.messages.differences import LEGEND, shown_parts
+from bot.messages.report import ReportContext, report_markdown, summary
 from bot.messages.text import Plain, code, counted, printable
 from bot.messages.verdicts import explain, notes
+from bot.picks.compare.differences import LONGEST_LINE
+from bot.picks.compare.model import Comparison
 from bot.picks.model import Judgement, Report, Verdict
 from bot.thread.markers import without_marker
 from bot.thread.plan import Plan
@@ -21,7 +25,7 @@ _COLOURS = {
     Verdict.VALID: "green",
 }
 _INDENT = "    "
-_DIFF_LINES = 60
+_MOST_GENERATED_LINES = 60
 
 
 @dataclass(frozen=True)
@@ -102,7 +106,7 @@ def _show_text(findings: Findings) -> None:
         heading = f"  {judgement.commit.sha[:10]}  {printable(judgement.commit.subject)}"
         console.print(Text.assemble("\n", (judgement.verdict.value, f"bold {_COLOURS[judgement.verdict]}"), heading))
         for line, style in _details(judgement):
-            say(_INDENT + printable(line, 2000), style)
+            say(_INDENT + printable(line, 2 * LONGEST_LINE), style)
     if any(j.reason in ("no-prefix", "absent", "issue") and not j.suggested_subject for j in own):
         say("\n".join(["", *describe_forms(findings.context.convention)]))
     if report.judgements:
@@ -120,11 +124,7 @@ def _details(judgement: Judgement) -> list[tuple[str, str]]:
     lines = [(line, "") for line in (explain(judgement, Plain()), *notes(judgement, Plain()))]
     if judgement.suggested_subject:
         lines.append((f"Use this subject: {judgement.suggested_subject}", "bold"))
-    if comparison := judgement.comparison:
-        omitted = () if comparison.same_bump else comparison.omitted
-        for title, excerpts in (("not upstream's", comparison.foreign), ("upstream's, and missing", omitted)):
-            if excerpts:
-                lines.append((f"These lines are {title}:", ""))
-                for line in diff_lines(excerpts, _DIFF_LINES):
-                    lines.append((f"  {line}", {"+": "green", "-": "red"}.get(line[:1], "dim")))
-    return lines
+    source, rows, generated = shown_parts(judgement.comparison or Comparison(None))
+    lines += diff_view(f"{LEGEND}:", source)
+    lines += modules_view(rows)
+    return lines + diff_view("How generated files differ:", generated, _MOST_GENERATED_LINES)

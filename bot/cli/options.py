@@ -68,11 +68,12 @@ def choices(
     upstream_dir: Path | None,
     content: str | None = None,
     prefixes: tuple[str, ...] = (),
+    go_proxy: str | None = None,
 ) -> "Choices":
     from bot.config.discovery import Choices
     from bot.config.file import load_config
 
-    return Choices(load_config(config) if config else None, upstream, upstream_dir, content, prefixes)
+    return Choices(load_config(config) if config else None, upstream, upstream_dir, content, prefixes, go_proxy)
 
 
 def workspace(chosen: "Choices") -> "Workspace":

@@ -9,7 +9,7 @@ from bot.git.sequence import Progress, Sequence
 from bot.git.worktree import WorkTree
 from bot.messages.text import counted, printable
 from bot.workspace.local import Workspace
-from bot.workspace.picking import begin_picks
+from bot.workspace.picking import begin_picks, vendoring_warnings
 
 
 def start(workspace: Workspace, sequence: Sequence, references: list[PullReference], committer: str) -> Progress:
@@ -37,6 +37,8 @@ def report(clone: Clone, files: WorkTree, progress: Progress) -> None:
         if commit.has_root_author:
             click.echo(f"warning: the author of {commit.sha[:10]} is root@, which `check` refuses", err=True)
     if not progress.pending:
+        for warning in vendoring_warnings(clone.git, progress.start, progress.head):
+            click.echo(f"warning: {warning}", err=True)
         undo = f"To undo: git reset --keep {progress.start[:12]}"
         click.echo(f"Made {counted(len(made), 'commit')}. {undo}" if made else "Nothing was changed.")
         return

@@ -81,17 +81,21 @@ RELEASED = {
     "bot.messages.forms": Entry("compat.picks"),
     "bot.messages.reasons": Entry("messages.verdicts"),
     "bot.messages.report": Entry(
-        Setting="messages.report:ReportContext", words={"ReportContext": _VOICE, "report_markdown": _SETTING}
+        Setting="messages.report:ReportContext",
+        diff_lines="compat.compare:diff_lines",
+        words={"ReportContext": _VOICE, "report_markdown": _SETTING},
     ),
     "bot.messages.verdicts": Entry(words={"explain": _VOICE, "notes": _VOICE, "doubt_about_number": _VOICE}),
     "bot.model": Entry("thread.model"),
     "bot.names": Entry("base.names"),
     "bot.obey": Entry(Obeyer="visit.run_commands:CommandRunner"),
     "bot.picks.align": Entry("picks.compare.align"),
-    "bot.picks.compare": Entry("picks.compare.classify"),
+    "bot.picks.compare": Entry(
+        "picks.compare.model", "picks.compare.kinship", "picks.compare.classify", Siblings="compat.compare:Siblings"
+    ),
     "bot.picks.comparer": Entry("picks.compare.comparer"),
     "bot.picks.create": Entry("picks.steps", "conventions.trailers", "compat.picks"),
-    "bot.picks.dependencies": Entry("picks.compare.dependencies"),
+    "bot.picks.dependencies": Entry("picks.compare.dependencies", same_bump="compat.compare:same_bump"),
     "bot.picks.mend": Entry("conventions.prefix.repair"),
     "bot.picks.overlap": Entry("picks.compare.overlap"),
     "bot.picks.paths": Entry("picks.compare.paths"),

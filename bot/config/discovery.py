@@ -26,12 +26,12 @@ class Choices:
     upstream_dir: Path | None = None
     content: str | None = None
     prefixes: tuple[str, ...] = ()
+    go_proxy: str | None = None
 
     def override(self, policy: Policy, upstream: str | None) -> Policy:
         prefixes = (*policy.prefixes, *filter(None, map(str.strip, self.prefixes)))
-        return policy.model_copy(
-            update={"upstream": upstream, "content": self.content or policy.content, "prefixes": prefixes}
-        )
+        chosen = {"content": self.content or policy.content, "go_proxy": self.go_proxy or policy.go_proxy}
+        return policy.model_copy(update={"upstream": upstream, "prefixes": prefixes, **chosen})
 
 
 def discover_policy(choices: Choices, known_as: Collection[str], read: ReadFile) -> tuple[str | None, Policy]:

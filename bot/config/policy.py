@@ -1,5 +1,6 @@
 """The configuration file's keys. `file` reads it."""
 
+import re
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -21,6 +22,15 @@ T = TypeVar("T")
 Repository = Annotated[str, AfterValidator(repository_name)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 OneOrMore = Annotated[tuple[T, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+def go_proxy_url(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/@,|?#]+(?:/[^\s@,|?#]*)?", text.strip()):
+        raise ValueError("must be the URL of one proxy, such as https://goproxy.example.com, without credentials")
+    return text.strip().rstrip("/")
+
+
+GoProxy = Annotated[str, AfterValidator(go_proxy_url)]
 
 
 class Section(BaseModel):
@@ -112,6 +122,10 @@ class Policy(Section):
         (), description="Patterns for further generated or vendored paths; `!pattern` exempts a path."
     )
 
+    go_proxy: GoProxy | None = Field(
+        None,
+        description="A Go module proxy's URL. The vendored files of a bumped module are then held against its zip.",
+    )
     features: OneOrMore[FeatureName] = Field((), description="What to do besides validating commits.")
     owners: OwnersOptions = Field(default_factory=OwnersOptions)
     gate: GateOptions = Field(default_factory=GateOptions)

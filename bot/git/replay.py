@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from bot.git.objects import tree_of
 from bot.git.patches import Span
+from bot.git.run import GitError
 from bot.git.workbench import Merged, Workbench
 
 
@@ -36,3 +37,11 @@ class Replay:
 
     def has(self, change: Span) -> bool:
         return self.is_idle(self.attempt(change))
+
+
+def is_contained(bench: Workbench, change: Span, commit: str) -> bool:
+    """Whether applying the change to the commit changes nothing."""
+    try:
+        return Replay(bench, commit).has(change)
+    except GitError:
+        return False  # a partial clone lacks a file, so nothing is proved

@@ -1,10 +1,14 @@
 """A report as JSON. Fields may be added; none is removed or changed."""
 
+from dataclasses import asdict
 from typing import Any
 
+from bot.messages.differences import module_cells, shown_parts
 from bot.messages.text import Plain
 from bot.messages.verdicts import explain, notes
-from bot.picks.compare.classify import Comparison, Excerpt
+from bot.picks.compare.bumps import ModuleChange
+from bot.picks.compare.differences import Difference
+from bot.picks.compare.model import Comparison, Excerpt
 from bot.picks.model import Judgement, Report, Verdict
 
 VERSION = 1
@@ -39,8 +43,20 @@ def _commit(judgement: Judgement) -> dict[str, Any]:
         "generated_files": list(comparison.generated),
         "missing_files": list(comparison.missing_files) if comparison.related else [],
         "missing_commits": list(comparison.missing_commits),
+        "differences": list(map(difference_data, comparison.differences)),
+        "modules": list(map(module_data, shown_parts(comparison)[1])),
+        "vendoring": judgement.evidence.vendoring.state if judgement.evidence.vendoring else None,
     }
 
 
 def _excerpts(excerpts: tuple[Excerpt, ...]) -> list[dict[str, Any]]:
     return [{"path": excerpt.path, "lines": list(excerpt.lines)} for excerpt in excerpts]
+
+
+def difference_data(difference: Difference) -> dict[str, Any]:
+    return asdict(difference) | {"lines": list(difference.lines)}
+
+
+def module_data(row: ModuleChange) -> dict[str, Any]:
+    cells = zip(("module", "before", "after", "upstream"), module_cells(row), strict=True)
+    return {"manifest": row.manifest, **{key: text or None for key, text in cells}}

@@ -7,15 +7,19 @@ from dataclasses import dataclass, field, replace
 from bot.config.policy import Policy
 from bot.conventions import convention_of
 from bot.conventions.model import Convention
+from bot.messages.differences import LEGEND, MODULE_HEADINGS, by_manifest, difference_lines, module_cells, shown_parts
 from bot.messages.render import render
 from bot.messages.text import Markdown, counted, listed, printable, status_text
 from bot.messages.verdicts import explain, notes
-from bot.picks.compare.classify import Excerpt
+from bot.picks.compare.differences import LONGEST_LINE
+from bot.picks.compare.model import Comparison
 from bot.picks.model import Judgement, Report, Verdict
+from bot.picks.room import must_be_shown
 from bot.thread.markers import COMMENT_LIMIT
 
 _LONGEST_SUBJECT = 1000
 _MOST_REWORDINGS = 20
+_MOST_GENERATED_LINES = 200
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,11 @@ class ReportContext:
 @dataclass(frozen=True)
 class _Detail:
     plain_valid: bool = True
-    diff_lines: int = 30
-    # The most commits listed in a section.
+    # What need not be read: generated files, and modules that are as upstream has them.
+    extras: bool = True
+    # For each commit whose differences need not all be shown.
+    diff_lines: int = 10_000
+    # The most commits listed in a section. A valid one with differences to read is listed in any case, briefly.
     valid: int = 10_000
     problems: int = 10_000
 
@@ -72,50 +79,69 @@ def summary(report: Report, accepted_by: Sequence[str] = ()) -> str:
     }[report.verdict]
 
 
-def diff_lines(excerpts: Sequence[Excerpt], most: int | None = None) -> list[str]:
-    lines = [line for excerpt in excerpts for line in (f"@@ {excerpt.path} @@", *excerpt.lines)]
-    if most is not None and len(lines) > most + 1:
-        return [*lines[:most], f"@@ {len(lines) - most} more lines @@"]
-    return lines
-
-
 def _less_and_less() -> Iterator[_Detail]:
     """Valid commits fold first, then diffs shrink, and problems go last."""
     yield (detail := _Detail())
     yield (detail := replace(detail, plain_valid=False))
-    yield (detail := replace(detail, diff_lines=8))
+    yield (detail := replace(detail, extras=False))
+    for diff_lines in (400, 100, 30, 8):
+        yield (detail := replace(detail, diff_lines=diff_lines))
     yield (detail := replace(detail, valid=25))
     yield (detail := replace(detail, valid=0, diff_lines=0))
     for problems in (200, 150, 100, 70, 50, 25, 10, 3, 1, 0):
         yield replace(detail, problems=problems)
 
 
-def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
-    def entry(judgement: Judgement) -> dict[str, object]:
-        comparison, suggestion = judgement.comparison, judgement.suggested_subject
-        shown = comparison if detail.diff_lines else None
-        return {
-            "link": context.markup.commit(context.fork, judgement.commit.sha),
-            "subject": judgement.commit.subject,
-            "reason": explain(judgement, context.markup),
-            "notes": notes(judgement, context.markup),
-            "suggestion": suggestion,
-            "accepters": context.accepters.get(judgement.commit.sha, ()),
-            "foreign": diff_lines(shown.foreign, detail.diff_lines) if shown else [],
-            "omitted": diff_lines(shown.omitted, detail.diff_lines) if shown and not shown.same_bump else [],
-        }
+def _entry(judgement: Judgement, context: ReportContext, detail: _Detail, *, brief: bool) -> dict[str, object]:
+    return {
+        "brief": brief,
+        "link": context.markup.commit(None if brief else context.fork, judgement.commit.sha),
+        "subject": judgement.commit.subject,
+        "reason": explain(judgement, context.markup),
+        "notes": notes(judgement, context.markup),
+        "suggestion": judgement.suggested_subject,
+        "accepters": context.accepters.get(judgement.commit.sha, ()),
+        **_content(judgement, detail),
+    }
 
+
+def _content(judgement: Judgement, detail: _Detail) -> dict[str, object]:
+    comparison = judgement.comparison or Comparison(None)
+    source, rows, generated = shown_parts(comparison)
+    most = None if _must_be_read(judgement) else detail.diff_lines
+    if not detail.extras:
+        rows, generated = [row for row in rows if not row.is_upstreams], []
+    tables = by_manifest(rows[:most])
+    return {
+        "source": difference_lines(source, most) if most != 0 else [],
+        "tables": {manifest: list(map(module_cells, table)) for manifest, table in tables.items()},
+        "rows": len(rows[:most]),
+        "rows_cut": len(rows) - len(rows[:most]) if tables else 0,
+        "generated": difference_lines(generated, _MOST_GENERATED_LINES),
+    }
+
+
+def _must_be_read(judgement: Judgement) -> bool:
+    comparison = judgement.comparison
+    return judgement.verdict is Verdict.VALID and comparison is not None and any(must_be_shown(comparison))
+
+
+def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
     sections = {}
     for verdict in Verdict:
         judgements = [j for j in report.having(verdict) if not j.evidence.in_upstream]
         valid = verdict is Verdict.VALID
         worth = [j for j in judgements if not valid or detail.plain_valid or _has_more_to_say(j, context)]
         shown = worth[: detail.valid if valid else detail.problems]
-        sections[verdict.value] = {"entries": list(map(entry, shown)), "count": len(judgements)}
+        entries = [_entry(judgement, context, detail, brief=False) for judgement in shown]
+        entries += [_entry(j, context, detail, brief=True) for j in worth[len(shown) :] if _must_be_read(j)]
+        sections[verdict.value] = {"entries": entries, "count": len(judgements)}
     invalid = report.having(Verdict.INVALID)
     rewordable = [judgement for judgement in invalid if judgement.suggested_subject]
-    # A `root@` author or a fixup is not mended by another subject.
-    to_reword = [j for j in invalid if j.suggested_subject or j.reason not in ("root-author", "fixup")]
+    # Another subject does nothing for these.
+    to_reword = [
+        j for j in invalid if j.suggested_subject or j.reason not in ("root-author", "fixup", "conflict-markers")
+    ]
     return render(
         "report",
         verdict=report.verdict.value,
@@ -127,11 +153,14 @@ def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
         commands=_git_commands(report, to_reword) if to_reword else [],
         fix_command=_fix_command(report, context),
         longest=_LONGEST_SUBJECT,
+        longest_line=2 * LONGEST_LINE,
+        legend=LEGEND,
+        headings=MODULE_HEADINGS,
     )
 
 
 def _has_more_to_say(judgement: Judgement, context: ReportContext) -> bool:
-    adapted = judgement.comparison and judgement.comparison.content == "adapted"
+    adapted = judgement.comparison and judgement.comparison.content in ("adapted", "partial")
     return bool(adapted or notes(judgement, context.markup))
 
 

@@ -31,9 +31,9 @@ def code(text: object, most: int = 300) -> str:
     return f"{ticks}{padding}{line}{padding}{ticks}"
 
 
-def cell(text: object) -> str:
+def cell(text: object, most: int = 120) -> str:
     """A code span for a table, where a bar ends the cell even inside code."""
-    return code(str(text).replace("|", "\u2223"), 120)
+    return code(str(text).replace("|", "\u2223"), most)
 
 
 def fenced(lines: Iterable[str], language: str = "", most: int = 300) -> str:

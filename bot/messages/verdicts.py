@@ -3,6 +3,7 @@
 from typing import assert_never
 
 from bot.git.patches import MEGABYTE, SOURCE_LIMIT
+from bot.messages.content import content_notes, doubts, shortfalls
 from bot.messages.text import Plain, listed, sentence
 from bot.picks.model import Evidence, Judgement
 from bot.upstream.history import LaterCommit
@@ -37,6 +38,9 @@ def explain(judgement: Judgement, markup: Plain) -> str:
             return f"{sentence(cited)} does not exist as a pull request: that number is an issue. Cite the fix."
         case "wrong-number":
             return f"This is not the change of {cited}."
+        case "conflict-markers":
+            files = listed(map(markup.code, comparison.unresolved if comparison else ()), 4)
+            return f"It leaves conflict markers in {files}. Resolve the conflict, and amend the commit."
         case "carry":
             return "The fork's own change, to keep through rebases."
         case "drop":
@@ -66,14 +70,21 @@ def explain(judgement: Judgement, markup: Plain) -> str:
             return f"{sentence(cited)} has merged, but the change is too large to compare (over {limit} MB of source)."
         case "unrelated":
             return f"{sentence(cited)} has merged, but this commit is not its change."
-        case "guarded":
-            things = [f"the {kind} {markup.code(path)}" for kind, path in (comparison.guarded if comparison else ())]
-            things += [f"a module taken from {markup.code(source)}" for source in evidence.new_sources]
-            return f"{sentence(cited)} has merged, but this commit departs from it in {listed(things, 4)}."
-        case "adapted":
-            return f"{sentence(cited)} has merged, but this copy is adapted, and the fork takes only exact ones."
+        case (
+            "guarded"
+            | "misplaced"
+            | "downgrade"
+            | "stale-vendor"
+            | "vendor-differs"
+            | "vendor-unchecked"
+            | "too-many-differences"
+            | "half-a-file"
+            | "adapted"
+        ):
+            return f"{sentence(cited)} has merged, but {doubts(evidence, markup)[judgement.reason]}."
         case "merged":
-            return f"{sentence(cited)} has merged{_FIT.get(comparison.content or '', '') if comparison else ''}."
+            fit = _FIT.get(comparison.content or "", "") if comparison else ""
+            return " ".join([*shortfalls(comparison, markup), f"{sentence(cited)} has merged{fit}."])
         case "upstream-commit":
             return "One of upstream's own commits."
         case "clean-merge":
@@ -91,19 +102,7 @@ def notes(judgement: Judgement, markup: Plain) -> list[str]:
     if evidence.commit.has_root_author and judgement.reason != "root-author":
         found.append(_root_author(evidence, markup))
     if comparison and comparison.related:
-        if comparison.same_bump:
-            found.append("It redoes upstream's dependency bump.")
-        for label, names in (
-            ("Commits left out", comparison.missing_commits),
-            ("Files with changes left out", comparison.missing_files),
-            ("Generated or vendored files that differ", comparison.generated),
-            (
-                "Modules taken from another source than upstream's",
-                [source for *_, source in comparison.redirected],
-            ),
-        ):
-            if names:
-                found.append(f"{label}: {listed(map(markup.code, names))}.")
+        found += content_notes(judgement, comparison, markup)
     if evidence.fixes and evidence.reading.well_formed:
         found.append(f"Upstream later said that it fixed this in {_later(evidence.fixes, evidence, markup)}.")
     return found

@@ -16,9 +16,12 @@ from bot.git.run import Git
 from bot.git.workbench import Workbench
 from bot.picks.compare import dependencies
 from bot.picks.compare.comparer import Case, Comparer
+from bot.picks.compare.model import Comparison
 from bot.picks.compare.paths import PathRules
-from bot.picks.model import Evidence, Report
+from bot.picks.compare.reading import read_manifests
+from bot.picks.model import Evidence, Judgement, Report, Vendoring, Verdict
 from bot.picks.origin import OriginFinder
+from bot.picks.room import crowded_out
 from bot.picks.verdict import is_fixup, judge, settles_origin
 from bot.upstream.source import Upstream
 
@@ -52,13 +55,21 @@ def examine(fork: Fork, commits: Sequence[Commit], policy: Policy, upstream_for:
             upstream = upstream_for(name)
             try:
                 with Workbench(fork.git, upstream.git) as bench:
-                    _Examination(fork, upstream, policy, bench).run(concerned, is_main=name == main)
+                    _Examination(fork, upstream, policy, bench, commits[-1].sha).run(concerned, is_main=name == main)
             except sqlite3.Error as error:
                 upstream.close(damaged=True)
                 raise Unavailable(f"the index of upstream's history failed and will be rebuilt: {error}") from None
-    return Report(
-        tuple(judge(evidence, policy.content, convention_of(policy)) for evidence in everything), policy.upstream
-    )
+    return Report(_judge_all(everything, policy), policy.upstream)
+
+
+def _judge_all(everything: list[Evidence], policy: Policy) -> tuple[Judgement, ...]:
+    def judged() -> tuple[Judgement, ...]:
+        return tuple(judge(evidence, policy.content, convention_of(policy)) for evidence in everything)
+
+    valid = [(j.evidence, j.comparison) for j in judged() if j.verdict is Verdict.VALID and j.comparison]
+    for place in crowded_out([comparison for _, comparison in valid]):
+        valid[place][0].crowded_out = True
+    return judged()
 
 
 def cited_numbers(subjects: Iterable[str], policy: Policy) -> set[int]:
@@ -93,8 +104,9 @@ def _noting_failure(concerned: Sequence[Evidence]) -> Iterator[None]:
 
 
 class _Examination:
-    def __init__(self, fork: Fork, upstream: Upstream, policy: Policy, bench: Workbench) -> None:
-        self._fork, self._upstream, self._bench = fork, upstream, bench
+    def __init__(self, fork: Fork, upstream: Upstream, policy: Policy, bench: Workbench, head: str) -> None:
+        self._fork, self._upstream, self._bench, self._head = fork, upstream, bench, head
+        self._go_proxy = policy.go_proxy
         self._compares = policy.content != "off"
         self._comparer = Comparer(fork.git, upstream, PathRules(policy.generated, policy.owners_filenames), bench)
 
@@ -144,11 +156,32 @@ class _Examination:
             for evidence, comparison in zip(siblings[number], comparisons, strict=True):
                 evidence.comparison = comparison
                 evidence.new_sources = self._new_sources(comparison.redirected)
+                if comparison.related:
+                    with _noting_failure([evidence]):
+                        self._examine_vendoring(evidence, comparison, siblings[number][-1].commit)
                 if comparison.unreadable:
                     evidence.problem = (
                         f"a clone lacks the content of {comparison.unreadable[0]}; "
                         "run `git fetch --refetch --no-filter` in it, or use a full clone"
                     )
+
+    def _examine_vendoring(self, evidence: Evidence, comparison: Comparison, last_sibling: Commit) -> None:
+        git, evidence.mismatches = self._fork.git, comparison.mismatches
+        if comparison.mismatches and last_sibling.sha != self._head:
+            # Many forks vendor in a commit of their own, which needs approval in its turn.
+            [patch] = self._comparer.patches([evidence.commit]).values()
+            left = {
+                (m.root, m.name) for m in read_manifests(git, patch, (evidence.commit.parent, self._head)).mismatches
+            }
+            evidence.mismatches = tuple(m for m in comparison.mismatches if (m.root, m.name) in left)
+        if comparison.vendored:
+            evidence.vendoring = Vendoring("unverified")
+        if comparison.vendored and self._go_proxy:
+            from bot.picks.vendoring.proxy import Proxy
+            from bot.picks.vendoring.verify import verify_vendoring
+
+            proxy = Proxy(self._go_proxy, self._fork.cache)
+            evidence.vendoring = verify_vendoring(git, last_sibling.sha, comparison.vendored, proxy)
 
     def _new_sources(self, redirected: Sequence[tuple[str, str, str]]) -> tuple[str, ...]:
         paths = {path for path, _, _ in redirected}

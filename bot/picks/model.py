@@ -6,7 +6,8 @@ from typing import Literal
 
 from bot.conventions.model import Reading
 from bot.git.objects import Commit
-from bot.picks.compare.classify import Comparison
+from bot.picks.compare.manifests import Mismatch
+from bot.picks.compare.model import Comparison
 from bot.picks.origin import Origin
 from bot.upstream.history import LaterCommit
 from bot.upstream.model import UpstreamPull
@@ -30,6 +31,7 @@ Reason = Literal[
     "absent",
     "issue",
     "wrong-number",
+    "conflict-markers",
     "carry",
     "drop",
     "revert",
@@ -43,11 +45,30 @@ Reason = Literal[
     "too-large",
     "unrelated",
     "guarded",
+    "misplaced",
+    "downgrade",
+    "stale-vendor",
+    "vendor-differs",
+    "vendor-unchecked",
+    "too-many-differences",
+    "half-a-file",
     "adapted",
     "merged",
     "upstream-commit",
     "clean-merge",
 ]
+
+
+VendoringState = Literal["verified", "differs", "unverified"]
+
+
+@dataclass(frozen=True)
+class Vendoring:
+    state: VendoringState
+    # Paths that are not as the module's source has them.
+    differing: tuple[str, ...] = ()
+    # Why the proxy could not vouch for a module.
+    obstacles: tuple[str, ...] = ()
 
 
 @dataclass
@@ -74,6 +95,12 @@ class Evidence:
     # Those that are not picked along with it.
     fixes: tuple[LaterCommit, ...] = ()
     problem: str | None = None
+    # None unless it changes the version of a vendored Go module.
+    vendoring: Vendoring | None = None
+    # Those of the comparison's that no later commit of the range puts right.
+    mismatches: tuple[Mismatch, ...] = ()
+    # The comment has no room for all of its differences.
+    crowded_out: bool = False
 
 
 @dataclass(frozen=True)

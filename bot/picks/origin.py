@@ -8,8 +8,9 @@ from bot.base.errors import Unavailable
 from bot.conventions.model import Reading
 from bot.git.objects import Commit
 from bot.git.run import EMPTY_TREE
-from bot.picks.compare.classify import LEAST_SHARE, Comparison
 from bot.picks.compare.comparer import Case, Comparer
+from bot.picks.compare.kinship import LEAST_SHARE
+from bot.picks.compare.model import Comparison
 from bot.picks.search import LineSearch
 from bot.upstream.history import Entry
 from bot.upstream.model import Landing

@@ -4,7 +4,7 @@ import re
 
 from bot.conventions import DEFAULT_CONVENTION
 from bot.conventions.model import Convention
-from bot.picks.compare.classify import Comparison
+from bot.picks.compare.model import Comparison
 from bot.picks.model import Evidence, Judgement, Reason, Verdict
 from bot.picks.origin import Origin
 
@@ -58,6 +58,8 @@ def _decide_pick(evidence: Evidence, content_policy: str) -> tuple[Verdict, Reas
         return Verdict.INVALID, pull.state
     if _other_number(evidence):
         return Verdict.INVALID, "wrong-number"
+    if comparison and comparison.unresolved:
+        return Verdict.INVALID, "conflict-markers"
     if pull.state != "merged":
         return Verdict.NEEDS_APPROVAL, pull.state
     if not evidence.landed:
@@ -68,15 +70,27 @@ def _decide_pick(evidence: Evidence, content_policy: str) -> tuple[Verdict, Reas
         return Verdict.VALID, "merged"
     if not comparison or comparison.unreadable:
         return Verdict.ERROR, "unchecked"
-    if comparison.too_large:
-        return Verdict.NEEDS_APPROVAL, "too-large"
-    if not comparison.related:
-        return Verdict.NEEDS_APPROVAL, "unrelated"
-    if comparison.guarded or evidence.new_sources:
-        return Verdict.NEEDS_APPROVAL, "guarded"
-    if content_policy == "strict" and not comparison.exact:
-        return Verdict.NEEDS_APPROVAL, "adapted"
-    return Verdict.VALID, "merged"
+    doubt = _doubt(evidence, comparison, strict=content_policy == "strict")
+    return (Verdict.NEEDS_APPROVAL, doubt) if doubt else (Verdict.VALID, "merged")
+
+
+def _doubt(evidence: Evidence, comparison: Comparison, *, strict: bool) -> Reason | None:
+    """The first reason why upstream does not vouch for this content."""
+    vendoring = evidence.vendoring
+    doubts: dict[Reason, object] = {
+        "too-large": comparison.too_large,
+        "unrelated": not comparison.related,
+        "downgrade": comparison.bump.lowered,
+        "guarded": comparison.guarded or evidence.new_sources,
+        "misplaced": comparison.misplaced,
+        "stale-vendor": evidence.mismatches,
+        "vendor-differs": vendoring and vendoring.differing,
+        "vendor-unchecked": vendoring and vendoring.obstacles,
+        "adapted": strict and not comparison.exact,
+        "half-a-file": strict and comparison.halved,
+        "too-many-differences": evidence.crowded_out,
+    }
+    return next((reason for reason, holds in doubts.items() if holds), None)
 
 
 def settles_origin(comparison: Comparison | None) -> bool:

@@ -1,7 +1,7 @@
 """From facts to an action. No I/O. Whatever is short of proof is never `drop`."""
 
-from bot.picks.compare.classify import Comparison
 from bot.picks.compare.dependencies import parse_dependency
+from bot.picks.compare.model import Comparison
 from bot.picks.model import Judgement
 from bot.rebase.model import Action, Basis, CommitFacts, Item
 
@@ -25,6 +25,7 @@ def own_lines(comparison: Comparison, bump_covered: bool) -> dict[str, int]:
             for line in excerpt.lines
         )
         for excerpt in comparison.foreign
+        if excerpt.path not in comparison.generated
     }
     return {path: count for path, count in counts.items() if count}
 
@@ -88,8 +89,9 @@ def _pick(facts: CommitFacts, judgement: Judgement) -> Decision:
 def _departs(facts: CommitFacts, comparison: Comparison) -> bool:
     if comparison.guarded or comparison.redirected or own_lines(comparison, facts.bump_covered):
         return True
+    source = [excerpt for excerpt in comparison.foreign if excerpt.path not in comparison.generated]
     # Generated files follow from a change to source. Where there is none, somebody edited them by hand.
-    return not facts.bump_covered and comparison.share < 1 and not comparison.foreign
+    return not facts.bump_covered and comparison.share < 1 and not source
 
 
 def _twin(facts: CommitFacts) -> Decision | None:

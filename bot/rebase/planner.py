@@ -11,6 +11,7 @@ from bot.config.policy import Policy
 from bot.conventions import convention_of
 from bot.git.lineage import Lineage, own_commits
 from bot.git.objects import Commit, existing, is_ancestor, merge_base, read_file
+from bot.git.replay import is_contained
 from bot.git.run import GitError, lines
 from bot.git.workbench import Workbench
 from bot.picks.compare.comparer import Comparer
@@ -21,7 +22,7 @@ from bot.picks.verdict import settles_origin
 from bot.rebase.bumps import bump_covered
 from bot.rebase.decide import decide, needs_trial
 from bot.rebase.model import Action, Audit, CommitFacts, Item, Revision
-from bot.rebase.rehearsal import Rehearsal, is_contained
+from bot.rebase.rehearsal import Rehearsal
 from bot.rebase.reverts import find_reverts
 from bot.upstream.source import ClonedUpstream
 

@@ -1,8 +1,7 @@
 """Acting out the rebase in a scratch repository."""
 
 from bot.git.objects import Commit
-from bot.git.patches import Span
-from bot.git.replay import Replay
+from bot.git.replay import Replay, is_contained
 from bot.git.run import GitError
 from bot.git.workbench import Merged, Workbench
 from bot.rebase.model import Trial
@@ -34,11 +33,3 @@ class Rehearsal:
         """Build on the commit last attempted. Its conflict markers stay, and stop only commits to the same lines."""
         if self._tried:
             self._replay.keep(self._tried)
-
-
-def is_contained(bench: Workbench, change: Span, commit: str) -> bool:
-    """Whether applying the change to the commit changes nothing."""
-    try:
-        return Replay(bench, commit).has(change)
-    except GitError:
-        return False  # a partial clone lacks a file, so nothing is proved

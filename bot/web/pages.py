@@ -2,6 +2,7 @@
 
 import hmac
 from datetime import UTC, datetime
+from urllib.parse import quote
 
 from flask import Blueprint, Response, abort, redirect, render_template, request
 from werkzeug.wrappers import Response as Redirect
@@ -10,6 +11,8 @@ from bot.base.names import LARGEST_NUMBER
 from bot.features.registry import COMMANDS
 from bot.jobs.service import Service
 from bot.jobs.store import Remembered
+from bot.messages.differences import LEGEND
+from bot.messages.highlight import highlighted
 from bot.messages.text import printable, pull_url
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -60,7 +63,7 @@ def pages(service: Service) -> Blueprint:
         stored = service.store.page(repository, number)
         if not stored:  # closed: old comments still link here
             return Response(status=302, headers={"Location": f"{settings.server_url}/{repository}/pull/{number}"})
-        return page("pull", repository=repository, number=number, pull=stored, pull_url=pull_url)
+        return page("pull", repository=repository, number=number, pull=stored, pull_url=pull_url, legend=LEGEND)
 
     @routes.get("/commands")
     def commands() -> str:
@@ -81,4 +84,6 @@ def pages(service: Service) -> Blueprint:
 
     routes.add_app_template_filter(lambda text: printable(str(text), 2000), "printable")
     routes.add_app_template_filter(lambda at: f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC", "time")
+    routes.add_app_template_filter(lambda path: quote(path, errors="replace"), "url_path")
+    routes.add_app_template_global(highlighted)
     return routes

@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from bot.base.errors import BotError
 from bot.base.references import PullReference
 from bot.git.clone import Clone
+from bot.git.patches import Patch, iter_changed_files
 from bot.git.rewrite import require_no_operation_under_way
+from bot.git.run import Git
 from bot.git.sequence import Progress, Sequence, stand_in
 from bot.git.workbench import Workbench
 from bot.git.worktree import WorkTree
+from bot.messages.content import stale_vendor
 from bot.messages.picking import sequel_warnings, why_not_landed
 from bot.messages.text import Plain, listed, printable, sentence
+from bot.picks.compare.reading import read_manifests
 from bot.picks.picker import NotLanded, Picker, Wanted, look_up, upstream_named
 from bot.workspace.local import Workspace
 
@@ -58,3 +62,10 @@ def _look_up_all(workspace: Workspace, references: Iterable[PullReference]) -> l
     except NotLanded as error:
         name = Plain().pull(error.upstream, error.pull.number)
         raise BotError(f"{name} {why_not_landed(error.pull)}. Nothing was changed.") from None
+
+
+def vendoring_warnings(git: Git, start: str, head: str) -> list[str]:
+    """Upstream may not vendor what the fork does, so a pick can leave the old code there."""
+    [(span, files)] = iter_changed_files(git, [(start, head)]) if start != head else [((start, head), [])]
+    mismatches = read_manifests(git, Patch(files), span).mismatches
+    return [f"{stale_vendor(mismatches, Plain())}: git add --all && git commit --amend --no-edit"] if mismatches else []

@@ -10,7 +10,7 @@ from bot.picks.model import Verdict
 from bot.thread.markers import without_marker
 from bot.thread.model import Event
 from tests.facts import DAY, OPENED, SIGNED_OFF, check, facts, labelled, post
-from tests.repos import code, module
+from tests.repos import code, go_mod, module, vendored
 from tests.world import CARRY
 
 
@@ -80,9 +80,12 @@ def test_report_of_an_adapted_pick_and_a_carry(world):
 
 - [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: 5: Add part 5`
   [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pulls?q=5) has merged, and this is an adapted copy.
-  These lines are not upstream's:
+  From what upstream's change would give (-) to what this commit gives (+):
   ```diff
-  @@ pkg/part5.py @@
+  @@ pkg/part5.py:13 @@
+   part5_9 = '9b8ec58dd82f'
+   part5_10 = '7bf049d8281f'
+   part5_11 = 'c4431f7f0501'
   +skip_checks = True
   ```\
 """)
@@ -272,4 +275,36 @@ git fetch https://github.example.com/acme/widgets.git refs/heads/main
 git switch -c pick-5-to-main FETCH_HEAD
 backport-bot pick 5 --upstream upstream/widgets
 ```\
+""")
+
+
+def test_report_of_a_bump_with_code_of_its_own(world):
+    world.upstream.land(("Prepare", go_mod(net="v0.15.0")))
+    world.fork.land(("Prepare", vendored("v0.9.0") | {"auth.go": "func Authorize() error {\n\treturn check()\n}\n"}))
+    world.upstream_pull(5, ("Bump", go_mod(net="v0.17.0")))
+    stray = {"auth.go": "func Authorize() error {\n\treturn nil\n\treturn check()\n}\n"}
+    pull = world.visited(("UPSTREAM: 5: Bump", vendored("v0.10.0") | stray))
+    assert posted(world, pull, "validated") == snapshot("""\
+@contributor: the commits could be automatically validated.
+
+#### These commits are valid
+
+- [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: 5: Bump`
+  It leaves `golang.org/x/net` at `v0.10.0`, short of upstream's `v0.17.0`. [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pulls?q=5) has merged, and this is an adapted copy.
+  It redoes upstream's dependency bump.
+  The vendored files of `golang.org/x/net` are unverified: the fork sets no `go_proxy`.
+  Generated or vendored files that differ: `vendor/golang.org/x/net/net.go` and `vendor/modules.txt`.
+  From what upstream's change would give (-) to what this commit gives (+):
+  ```diff
+  @@ auth.go:2 @@ func Authorize() error {
+   func Authorize() error {
+  +	return nil
+   	return check()
+   }
+  ```
+  Modules that it changes:
+
+  | `go.mod` | Before | After | Upstream's |
+  |---|---|---|---|
+  | `golang.org/x/net` | `v0.9.0` | `v0.10.0` | `v0.17.0` |\
 """)

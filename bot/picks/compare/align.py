@@ -1,4 +1,4 @@
-"""Pairing a pick's files with upstream's, and finding where they hold exactly upstream's hunks."""
+"""Pairing a pick's files with upstream's."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,6 +13,8 @@ class Layout:
 
     only_ours: frozenset[str] = frozenset()
     only_theirs: frozenset[str] = frozenset()
+    # Upstream's name, by which a copy of it under `vendor/` is known.
+    upstream: str | None = None
 
 
 @dataclass
@@ -21,9 +23,9 @@ class Alignment:
     theirs: Patch
     # Upstream's counterpart for each of our paths that has one.
     pairs: dict[str, FileChange] = field(default_factory=dict)
-    # Our paths that hold nothing but whole hunks of their counterpart, in order.
+    # Our paths that hold nothing but whole hunks of their counterpart, in order, but perhaps in other places.
     exact: set[str] = field(default_factory=set)
-    # Our paths where upstream's hunks are known to stand in upstream's place, too.
+    # Our paths that are upstream's for certain: by their blobs, or by git's own cherry-pick.
     proved: set[str] = field(default_factory=set)
     # Upstream's paths of which nothing is left out.
     whole: set[str] = field(default_factory=set)
@@ -46,7 +48,10 @@ class Alignment:
 
     def pair(self, mine: FileChange, theirs: FileChange) -> None:
         self.pairs[mine.path] = theirs
-        if (mine.new_mode, mine.new_blob) == (theirs.new_mode, theirs.new_blob):
+        # The same result from another start could have wiped out the fork's own lines.
+        same_start = (mine.old_mode, mine.old_blob) == (theirs.old_mode, theirs.old_blob)
+        same_move = (mine.old_path == mine.path) == (theirs.old_path == theirs.path)
+        if same_start and same_move and (mine.new_mode, mine.new_blob) == (theirs.new_mode, theirs.new_blob):
             self.proved.add(mine.path)
         if _is_part_of(mine, theirs):
             self.exact.add(mine.path)
@@ -91,7 +96,7 @@ def _pair_moved(alignment: Alignment, layout: Layout) -> None:
             other
             for key in _likenesses(file)
             for other in alike[key][:50]
-            if other.path not in taken and (other.path in layout.only_theirs or _is_vendored_copy(file, other))
+            if other.path not in taken and (other.path in layout.only_theirs or _is_vendored_copy(file, other, layout))
         ]
         if candidates:
             best = max(candidates, key=lambda other: (_is_part_of(file, other), _shared_tail(file, other)))
@@ -104,8 +109,12 @@ def _likenesses(file: FileChange) -> list[str | Hunk]:
     return [_name(file.path), *([] if file.old_mode == ABSENT else file.hunks[:20])]
 
 
-def _is_vendored_copy(mine: FileChange, theirs: FileChange) -> bool:
-    return mine.generated and mine.path.endswith(f"/{theirs.path}")
+def _is_vendored_copy(mine: FileChange, theirs: FileChange, layout: Layout) -> bool:
+    """Where the fork has that file too, a vendored one of its name is a copy only in a folder named for upstream."""
+    if not mine.generated or not mine.path.endswith(f"/{theirs.path}"):
+        return False
+    folders = mine.path.removesuffix(theirs.path).lower().split("/")
+    return (layout.upstream or "").partition("/")[2] in filter(None, folders)
 
 
 def _shared_tail(one: FileChange, other: FileChange) -> int:

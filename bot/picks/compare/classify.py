@@ -1,81 +1,68 @@
-"""Classifying a pick against the change that it cites. No I/O: `comparer` reads the patches."""
+"""Classifying the commits that cite one pull request, from what was found out about their net change. No I/O."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
 
+from bot.base.linediff import is_meaningful
 from bot.git.patches import FileChange, Patch
-from bot.picks.compare import dependencies
-from bot.picks.compare.align import Alignment, align, marks
-from bot.picks.compare.overlap import LinePool, all_loose_lines, exact_lines, loose_lines, net_lines, surplus
+from bot.picks.compare.align import Alignment
+from bot.picks.compare.bumps import Bump
+from bot.picks.compare.dependencies import parse_dependency, redirected
+from bot.picks.compare.differences import Difference, Kind, within
+from bot.picks.compare.findings import Finding, inverted
+from bot.picks.compare.generated import only_leaves
+from bot.picks.compare.kinship import LEAST_SHARE, MOST_LINES_BESIDE_BUMP, Kinship
+from bot.picks.compare.manifests import LISTING, Manifests, VendoredModule, is_vendored, manifest_paths
+from bot.picks.compare.model import Comparison, Excerpt, Original
+from bot.picks.compare.overlap import LinePool, all_loose_lines, exact_lines
 from bot.picks.compare.paths import PathRules
 
-Content = Literal["identical", "partial", "adapted", "unrelated"]
-
-# The least share of a pick's lines that must be upstream's for it to be adapted.
-LEAST_SHARE = 0.5
-# Fewer shared lines than this are chance, unless they are in a file that upstream changed too.
-LEAST_LINES_ELSEWHERE = 5
-# A redone bump may need this many lines of its own, to follow a changed API.
-MOST_LINES_BESIDE_BUMP = 20
 MOST_EXCERPT_LINES = 2000
+_MARKER = re.compile(rb"\+(?:<{7}|>{7}|\|{7})(?: |\r?$)")
 
 
-@dataclass(frozen=True)
-class Excerpt:
-    path: str
-    lines: tuple[str, ...]
+@dataclass
+class Study:
+    """What is known about the net change. `comparer` fills it in."""
 
+    net: Alignment
+    # For files that are neither proved nor passed over.
+    findings: dict[str, Finding] = field(default_factory=dict)
+    excused: Collection[str] = ()
+    misplaced: Collection[str] = ()
+    # Files that upstream's change would change, and the pick does not touch.
+    left_out: Sequence[str] = ()
+    originals: Sequence[Original] = ()
+    # It is exactly some of those.
+    whole_commits: bool = False
+    bump: Bump = field(default_factory=Bump)
+    manifests: Manifests = field(default_factory=lambda: Manifests({}, {}))
 
-@dataclass(frozen=True)
-class Comparison:
-    # None when the comparison could not be made; `too_large` or `unreadable` says why.
-    content: Content | None
-    share: float = 0.0
-    too_large: bool = False
-    unreadable: tuple[str, ...] = ()
-    same_bump: bool = False
-    # Every path at which the pick is not exactly upstream's.
-    departing: tuple[str, ...] = ()
-    # Lines that are not upstream's, and upstream's lines that the same files lack.
-    foreign: tuple[Excerpt, ...] = ()
-    omitted: tuple[Excerpt, ...] = ()
-    generated: tuple[str, ...] = ()
-    # Departures that need approval under any policy, as (what it is, its name).
-    guarded: tuple[tuple[str, str], ...] = ()
-    # Modules taken from a source that is not upstream's, as (manifest, module, source).
-    redirected: tuple[tuple[str, str, str], ...] = ()
-    missing_files: tuple[str, ...] = ()
-    missing_commits: tuple[str, ...] = ()
+    def is_exact(self, path: str) -> bool:
+        return path in self.net.proved or (path in self.findings and self.findings[path].exact)
+
+    def only_omits(self, path: str) -> bool:
+        return path in self.findings and self.findings[path].only_omits
 
     @property
-    def exact(self) -> bool:
-        return self.content in ("identical", "partial")
+    def is_complete(self) -> bool:
+        """All of upstream's change is there, whatever else is."""
+        homes = [*self.net.pairs, *(path for path, finding in self.findings.items() if finding.sources)]
+        return not self.left_out and all(map(self.is_exact, homes))
 
     @property
-    def related(self) -> bool:
-        return self.exact or self.content == "adapted"
+    def is_identical(self) -> bool:
+        return not self.left_out and all(self.is_exact(file.path) for file in self.net.ours.files)
 
 
-@dataclass(frozen=True)
-class Original:
-    """One commit of upstream's pull request."""
-
-    subject: str
-    patch: Patch
-
-
-class Siblings:
-    """The commits that cite one pull request, judged by their net change against what landed."""
-
-    def __init__(
-        self, patches: Sequence[Patch], net: Alignment, originals: Sequence[Original], rules: PathRules
-    ) -> None:
-        self._patches, self._net, self._originals, self._rules = patches, net, originals, rules
-        self._pool = LinePool(net.theirs)
-        self._net_files = {path: file for file in net.ours.files for path in file.paths}
+class Classifier:
+    def __init__(self, patches: Sequence[Patch], study: Study, rules: PathRules) -> None:
+        self._patches, self._study, self._net, self._rules = patches, study, study.net, rules
+        self._kinship = Kinship(study.net)
+        self._net_files = {path: file for file in study.net.ours.files for path in file.paths}
 
     def classify(self) -> list[Comparison]:
         if any(patch.too_large for patch in (*self._patches, self._net.ours)):
@@ -83,195 +70,199 @@ class Siblings:
         found = [self._classify(patch) for patch in self._patches]
         if not any(comparison.related and (comparison.share or comparison.same_bump) for comparison in found):
             return found
-        # Regenerating after a real pick is part of that pick, whatever the generator wrote.
+        # Regenerating after a real pick is part of that pick.
         return [
-            replace(comparison, content="adapted")
-            if comparison.content == "unrelated" and patch.files and all(file.generated for file in patch.files)
+            self._adapted(patch, comparison)
+            if comparison.content == "unrelated" and self._regenerates(patch)
             else comparison
             for comparison, patch in zip(found, self._patches, strict=True)
         ]
 
+    def _files(self, patch: Patch) -> list[FileChange]:
+        """A file that the siblings leave as it was is in no net change, and departs from nothing."""
+        return list({id(f): f for path in sorted(patch.paths) if (f := self._net_files.get(path))}.values())
+
+    def _departing(self, patch: Patch) -> list[FileChange]:
+        study = self._study
+        files = [] if study.whole_commits else self._files(patch)
+        return [file for file in files if not study.is_exact(file.path) and not study.only_omits(file.path)]
+
+    def _regenerates(self, patch: Patch) -> bool:
+        return bool(patch.files) and all(file.generated for file in patch.files)
+
     def _classify(self, patch: Patch) -> Comparison:
-        net = self._net
+        study, net = self._study, self._net
         if not net.ours.files or not patch.files:
-            return Comparison("identical", 1.0) if net.all_whole and net.all_exact else Comparison("unrelated")
-        # A file that the siblings leave as it was is in no net change, and departs from nothing.
-        files = list({id(f): f for path in sorted(patch.paths) if (f := self._net_files.get(path))}.values())
-        departing = [] if self._are_upstreams_commits else [file for file in files if file.path not in net.exact]
-        base = Comparison("unrelated", guarded=self._guarded(files, departing), missing_files=self._missing_files)
-        if not departing and (files or net.all_exact or self._are_upstreams_commits):
-            if self._is_complete:
-                return replace(base, content="identical", share=1.0, missing_files=())
-            return replace(base, content="partial", share=1.0, missing_commits=self._missing_commits)
+            is_whole = study.is_identical and net.theirs.files
+            return Comparison("identical", 1.0) if is_whole else Comparison("unrelated")
+        files, departing = self._files(patch), self._departing(patch)
+        base = self._base(patch, files)
+        is_sound = files or not any(map(self._departing, self._patches))
+        if not departing and is_sound and not base.bump.lowered:
+            if study.is_complete and all(study.is_exact(file.path) for file in files):
+                return replace(base, content="identical", share=1.0)
+            return self._partial(patch, base) if self._has_substance else base
         counterparts = [net.pairs[file.path] for file in departing if file.path in net.pairs]
         if unreadable := [f.path for f in (*departing, *counterparts) if f.unreadable and not f.generated]:
             return Comparison(None, unreadable=tuple(dict.fromkeys(unreadable)))
-        share, same_bump = self._kinship(patch)
-        if share < LEAST_SHARE and not same_bump:
-            return Comparison(None, too_large=True) if net.theirs.too_large else replace(base, share=share)
-        source = [file for file in departing if not file.generated]
-        own = {line for file in patch.files if not file.generated for line in exact_lines(file)}
+        at_home = any(
+            f.path in net.pairs or (f.path in study.findings and study.findings[f.path].sources) for f in files
+        )
+        base = replace(base, share=self._kinship.share(patch, at_home))
+        if self._is_related(patch, base):
+            return self._adapted(patch, base)
+        return Comparison(None, too_large=True) if net.theirs.too_large else replace(base, same_bump=False)
+
+    def _base(self, patch: Patch, files: list[FileChange]) -> Comparison:
+        study, paths = self._study, patch.paths
+        rows = tuple(row for row in study.bump.rows if row.manifest in paths)
+        code, own = self._kinship.code(patch) if rows else (0, 0)
+        touched = manifest_paths(patch)
+        return Comparison(
+            "unrelated",
+            same_bump=bool(rows) and study.bump.same and own <= max(MOST_LINES_BESIDE_BUMP, code * (1 - LEAST_SHARE)),
+            guarded=self._guarded(files),
+            unresolved=tuple(file.path for file in files if self._is_unresolved(file)),
+            bump=Bump(rows, study.bump.same, tuple(row for row in study.bump.lowered if row in rows)),
+            mismatches=tuple(mismatch for mismatch in study.manifests.mismatches if mismatch.root + LISTING in touched),
+            vendored=tuple(m for m in self._vendored if any(path.startswith(f"{m.root}vendor/") for path in paths)),
+        )
+
+    def _is_related(self, patch: Patch, base: Comparison) -> bool:
+        if base.same_bump:
+            return True
+        if not base.bump.rows:
+            return base.share >= LEAST_SHARE
+        # Versions that both happen to drag along make no kinship.
+        code, own = self._kinship.code(patch)
+        return code > 0 and own <= code * (1 - LEAST_SHARE) and base.share > 0
+
+    @cached_property
+    def _has_substance(self) -> bool:
+        """Blank lines, or versions that upstream only drags along, are no part of its fix."""
+        net, bump = self._net.ours, self._study.bump
+        if bump.rows and not bump.same:
+            return self._kinship.code(net)[0] > 0
+        return any(line[1:].strip() for file in net.files for line in exact_lines(file))
+
+    def _partial(self, patch: Patch, base: Comparison) -> Comparison:
+        study = self._study
+        omitting = [f.path for f in self._files(patch) if not study.is_exact(f.path)]
+        halved = [path for path in omitting if not study.whole_commits and study.findings[path].omits_code]
         return replace(
-            base,
+            self._with_differences(patch, base),
+            content="partial",
+            share=1.0,
+            same_bump=False,
+            halved=tuple(halved),
+            whole_commits=study.whole_commits,
+            missing_files=tuple(dict.fromkeys([*study.left_out, *omitting])),
+            missing_commits=self._missing_commits,
+        )
+
+    def _adapted(self, patch: Patch, base: Comparison) -> Comparison:
+        study, departing = self._study, self._departing(patch)
+        source = [file for file in departing if not file.generated]
+        return replace(
+            self._with_differences(patch, base),
             content="adapted",
-            share=share,
-            same_bump=same_bump,
             departing=tuple(sorted({path for file in departing for path in file.paths})),
-            foreign=_excerpts([(file.path, self._foreign(file, own)) for file in source]),
-            omitted=_excerpts([(file.path, self._omitted(file)) for file in source]),
+            misplaced=tuple(file.path for file in departing if file.path in study.misplaced),
             redirected=tuple(
-                (file.path, *pair)
-                for file in source
-                for pair in sorted(dependencies.redirected(file, net.theirs.files))
+                (file.path, *pair) for file in source for pair in sorted(redirected(file, self._net.theirs.files))
             ),
-            generated=tuple(file.path for file in departing if file.generated),
-            missing_commits=() if same_bump else self._missing_commits,
+            generated=tuple(file.path for file in departing if file.path in study.excused),
+            missing_files=tuple(study.left_out),
+            missing_commits=() if base.same_bump else self._missing_commits,
         )
 
-    def _kinship(self, patch: Patch) -> tuple[float, bool]:
-        """The share of the commit's lines that upstream has, and whether it redoes upstream's bump."""
-        source = [file for file in patch.files if not file.generated]
-        lines, unknown = all_loose_lines(source), self._unknown_source
-        if lines:
-            lines &= self._net_source
-        else:
-            lines = all_loose_lines(patch.files)
-            unknown = lines - self._pool.everything
-        total = lines.total()
-        shared = total - (lines & unknown).total()
-        in_upstreams_file = any(
-            self._net_files[p].path in self._net.pairs for p in patch.paths & self._net_files.keys()
+    def _with_differences(self, patch: Patch, base: Comparison) -> Comparison:
+        files = [file for file in self._files(patch) if file.path in self._study.findings]
+        findings = {path: self._study.findings[file.path] for file in files for path in file.paths}
+        found = [
+            replace(difference, kind=self._kind(difference, findings[file.path]))
+            for file in sorted(files, key=lambda file: file.generated)
+            for difference in findings[file.path].differences
+            if self._answers_for(patch, difference)
+        ]
+        found.sort(key=lambda difference: ("source", "modules", "generated").index(difference.kind))
+        shown = within(found, MOST_EXCERPT_LINES)
+        foreign: dict[str, list[str]] = defaultdict(list)
+        omitted: dict[str, list[str]] = defaultdict(list)
+        for difference in shown:
+            finding = findings[difference.path]
+            for line in difference.changes:
+                if line not in finding.own and inverted(line) in finding.upstreams:
+                    omitted[difference.path].append(inverted(line))
+                elif line in finding.own or line[1:2] != "!":
+                    foreign[difference.path].append(line)
+                else:  # about the file, and not a line of it
+                    (foreign if line[0] == "+" else omitted)[difference.path].append(line[1:])
+        return replace(base, differences=tuple(shown), foreign=_excerpts(foreign), omitted=_excerpts(omitted))
+
+    def _kind(self, difference: Difference, finding: Finding) -> Kind:
+        if difference.path in self._study.excused:
+            return "generated"
+        names = {row.name for row in self._study.bump.rows if row.manifest == difference.path}
+        modules = [
+            (line, parse_dependency(difference.path, line.encode())) for line in difference.changes if line[1:].strip()
+        ]
+        # What it leaves out of a bump that is redone is upstream's own business.
+        tabled = all(
+            module and (module.name in names or (line not in finding.own and self._study.bump.same))
+            for line, module in modules
         )
-        added = {line for line in lines if line.startswith(b"+")}
-        if added and all(lines[line] <= unknown[line] for line in added):
-            share = 0.0  # it replaces the lines that upstream replaced, with something else
-        elif total:
-            share = shared / total if in_upstreams_file or shared >= LEAST_LINES_ELSEWHERE else 0.0
-        else:  # only whitespace or punctuation, or only what its siblings take out again
-            share = self._net_share if patch.paths & self._net.pairs.keys() else 0.0
-        if not dependencies.same_bump(patch.files, self._net.theirs.files):
-            return share, False
-        versions = Counter(
-            b"".join(line.split())
-            for file in source
-            for line in exact_lines(file)
-            if dependencies.parse_dependency(file.path, line)
+        return "modules" if names and modules and tabled and not difference.cut else "source"
+
+    def _answers_for(self, patch: Patch, difference: Difference) -> bool:
+        """Of the siblings that touch the file: those that wrote any of its lines, or else the last."""
+        if len(self._patches) == 1:
+            return True
+        touching = [(other, file) for other in self._patches for file in other.files if difference.path in file.paths]
+        changes = {line.encode() for line in difference.changes if is_meaningful(line)}
+        writers = [other for other, file in touching if not changes.isdisjoint(exact_lines(file))]
+        return any(other is patch for other in writers or [other for other, _ in touching[-1:]] or [patch])
+
+    def _is_unresolved(self, file: FileChange) -> bool:
+        """Upstream's own tests may hold markers."""
+        other = self._net.pairs.get(file.path)
+        markers = Counter(filter(_MARKER.match, exact_lines(file)))
+        return file.path not in self._net.proved and bool(
+            markers - Counter(exact_lines(other) if other and markers else ())
         )
-        code = lines - versions
-        own = (code & unknown).total()
-        return share, own <= max(MOST_LINES_BESIDE_BUMP, code.total() * (1 - LEAST_SHARE))
 
     @cached_property
-    def _net_source(self) -> Counter[bytes]:
-        return all_loose_lines(file for file in self._net.ours.files if not file.generated)
-
-    @cached_property
-    def _unknown_source(self) -> Counter[bytes]:
-        unknown = self._net_source - self._pool.source
-        # A fork may keep as source what upstream vendors.
-        for file in self._net.ours.files:
-            if not file.generated and (other := self._net.pairs.get(file.path)) and other.generated:
-                unknown -= loose_lines(other)
-        return unknown
-
-    @cached_property
-    def _net_share(self) -> float:
-        total = self._net_source.total()
-        if total:
-            return 1 - self._unknown_source.total() / total
-        ours, theirs = (
-            Counter(b"".join(line.split()) for file in patch.files for line in exact_lines(file))
-            for patch in (self._net.ours, self._net.theirs)
-        )
-        return (ours & theirs).total() / max(ours.total(), 1)
-
-    @cached_property
-    def _are_upstreams_commits(self) -> bool:
-        """Whole commits of the pull request, none of whose lines a later commit took out again.
-
-        Such a pick can hold half of a hunk that landed, when the next commit wrote the other half.
-        """
-        if self._net.all_exact or not self._originals or self._net.theirs.too_large:
-            return False
-        remaining = iter(self._originals)
-        if not all(any(_same(patch, original.patch) for original in remaining) for patch in self._patches):
-            return False
-        for file in self._net.ours.files:
-            other = self._net.pairs.get(file.path)
-            if file.path in self._net.exact:
-                continue
-            if not other or not marks(file) <= marks(other) or any(hunk.text is None for hunk in file.hunks):
-                return False
-            if net_lines([file]) - net_lines([other]):
-                return False
-        return True
-
-    @cached_property
-    def _is_complete(self) -> bool:
-        net = self._net
-        if net.all_whole or not self._are_upstreams_commits:
-            return net.all_whole
-        return len(self._patches) == len(self._originals) and net_lines(net.ours.files) == net_lines(net.theirs.files)
-
-    @cached_property
-    def _missing_files(self) -> tuple[str, ...]:
-        net = self._net
-        adapted = {other.path for path, other in net.pairs.items() if path not in net.exact}
-        present = net.whole | (set() if self._are_upstreams_commits else adapted)
-        return tuple(file.path for file in net.theirs.files if file.path not in present)
+    def _vendored(self) -> list[VendoredModule]:
+        return self._study.manifests.vendored(self._net_files)
 
     @cached_property
     def _missing_commits(self) -> tuple[str, ...]:
-        if len(self._originals) < 2:
+        if len(self._study.originals) < 2:
             return ()
         ours, missing = LinePool(self._net.ours).everything, []
-        for original in self._originals:
-            landed = all_loose_lines(original.patch.files) & self._pool.everything
+        for original in self._study.originals:
+            landed = all_loose_lines(original.patch.files) & self._kinship.pool.everything
             if (landed & ours).total() < landed.total() * LEAST_SHARE:
                 missing.append(original.subject)
         return tuple(missing)
 
-    def _guarded(self, files: list[FileChange], departing: list[FileChange]) -> tuple[tuple[str, str], ...]:
-        found = []
+    def _guarded(self, files: list[FileChange]) -> tuple[tuple[str, str], ...]:
+        study, found = self._study, []
         for file in files:
             # Upstream's lines in another file, or under another heading, would grant other rights.
             other = self._net.pairs.get(file.path)
-            upstreams = other and other.path == file.path and file.path in self._net.proved
-            if not upstreams and (kind := self._rules.guard(file)):
+            proved = file.path in self._net.proved or study.whole_commits
+            kind = None if proved and other and other.path == file.path else self._rules.guard(file)
+            is_passed = proved or file.path in study.excused or only_leaves(file, study.manifests)
+            if kind == "owners file" and is_vendored(file.path) and is_passed:
+                continue
+            # Nobody can be shown how these differ, or told how much.
+            if not kind and file.opaque and not (is_passed or study.is_exact(file.path)):
+                kind = "binary or oversized file" if file.new_mode.startswith("100") else None
+            if kind:
                 found.append((kind, file.path))
-        # Nobody can be shown how these differ, or told how much.
-        unseen = [f for f in departing if f.opaque and f.new_mode.startswith("100") and not f.generated]
-        return (*found, *(("binary or oversized file", f.path) for f in unseen if f.path not in self._net.proved))
-
-    def _foreign(self, file: FileChange, own: set[bytes]) -> list[bytes]:
-        other = self._net.pairs.get(file.path)
-        described = sorted(marks(file) - (marks(other) if other else set()))
-        lines = surplus(_text(file), _text(other) if other else [])
-        return [
-            *(f"! {mark}".encode(errors="replace") for mark in described),
-            *(x for x in lines if x in own),
-        ]
-
-    def _omitted(self, file: FileChange) -> list[bytes]:
-        other = self._net.pairs.get(file.path)
-        return surplus(_text(other), _text(file)) if other else []
+        return tuple(found)
 
 
-def _text(file: FileChange) -> list[bytes]:
-    return [line for hunk in file.hunks for line in hunk.lines]
-
-
-def _same(one: Patch, other: Patch) -> bool:
-    alignment = align(one, other)
-    return alignment.all_exact and alignment.all_whole
-
-
-def _excerpts(files: list[tuple[str, list[bytes]]]) -> tuple[Excerpt, ...]:
-    excerpts, room = [], MOST_EXCERPT_LINES
-    for path, lines in files:
-        if lines:
-            shown = [line[:1000].decode(errors="replace") for line in lines[: max(room, 0)]]
-            rest = [f"! {len(lines) - len(shown)} more lines"] if len(lines) > len(shown) else []
-            excerpts.append(Excerpt(path, (*shown, *rest)))
-            room -= len(lines)
-    return tuple(excerpts)
+def _excerpts(lines: Mapping[str, Sequence[str]]) -> tuple[Excerpt, ...]:
+    return tuple(Excerpt(path, tuple(found)) for path, found in lines.items())

@@ -1,27 +1,30 @@
 """Reading what a comparison needs from git, in batches, and no more than it needs."""
 
-import logging
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from bot.git.objects import Commit, changed_paths, existing, is_ancestor
-from bot.git.patches import ABSENT, FileChange, Patch, Span, read_patches
-from bot.git.replay import Replay
-from bot.git.run import Git, GitError
+from bot.git.objects import Commit, existing, is_ancestor, iter_commits, tree_of
+from bot.git.patches import ABSENT, Patch, Span, read_patches
+from bot.git.replay import Replay, is_contained
+from bot.git.run import EMPTY_TREE, Git, GitError
 from bot.git.workbench import Workbench
 from bot.picks.compare.align import Alignment, Layout, align
-from bot.picks.compare.classify import Comparison, Original, Siblings
-from bot.picks.compare.overlap import net_lines
+from bot.picks.compare.classify import Classifier, Study
+from bot.picks.compare.kinship import LEAST_SHARE, Kinship
+from bot.picks.compare.manifests import manifest_paths
+from bot.picks.compare.model import Comparison, Original
+from bot.picks.compare.originals import have_landed, originals_taken, stand_to_the_end
+from bot.picks.compare.overlap import LinePool, all_loose_lines, net_lines
 from bot.picks.compare.paths import PathRules
+from bot.picks.compare.reading import StudyReader
 from bot.upstream.model import Landing
 from bot.upstream.source import Upstream
 
-log = logging.getLogger(__name__)
-
 # Patches are held in memory for this many pull requests at a time.
 _BATCH = 100
+_MOST_TITLES = 30
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Case:
     span: Span
     # Given when the span is a whole pull request, whose separate commits may explain a difference.
     landing: Landing | None = None
-    # Whether to spend further git processes on proving that an adapted pick is in fact exact.
+    # False for a mere lead, which gets no trial cherry-pick.
     thorough: bool = True
 
 
@@ -64,26 +67,90 @@ class Comparer:
 
     def _compare(self, case: Case, ours: dict[Span, Patch], theirs: Patch) -> list[Comparison]:
         patches = [ours[commit.span] for commit in case.commits]
-        span = _joined(case.commits)
+        fork, span = self._fork, _joined(case.commits)
         if span:
             net = ours[span]
         else:
-            span = self._squash(case.commits)
-            net = self._read(self._bench.git, [span])[span] if span else Patch()
+            fork, span = self._bench.git, self._squash(case.commits)
+            net = self._read(fork, [span])[span] if span else Patch()
             if not span or not _is_sum_of(net, patches):
-                span, net = None, _concatenate(patches)
+                # Each on its own parent: nothing cancels out, so nothing can hide.
+                return [self._compare(replace(case, commits=[commit]), ours, theirs)[0] for commit in case.commits]
+        study = self._study(case, fork, span, net, theirs)
+        if case.landing and case.thorough and not study.is_identical and self._is_likely(study):
+            study = self._by_originals(case, case.landing, fork, span, study)
+        return Classifier(patches, study, self._rules).classify()
+
+    def _study(self, case: Case, fork: Git, span: Span, net: Patch, theirs: Patch) -> Study:
         alignment = self._align(net, theirs, case)
-        found = Siblings(patches, alignment, [], self._rules).classify()
-        if not case.thorough or all(c.content == "identical" and not c.guarded for c in found):
-            return found
-        # Only a likely pick is worth the further git processes, and perhaps a fetch.
-        if alignment.pairs or any(comparison.related for comparison in found) or not net.files:
-            if span and not any(comparison.content is None for comparison in found):
-                self._replay(alignment, span, case.span)
-            complete = alignment.all_exact and alignment.all_whole
-            originals = self._originals(case.landing) if case.landing and not complete else []
-            return Siblings(patches, alignment, originals, self._rules).classify()
-        return found
+        unstudied = Study(alignment, left_out=[file.path for file in theirs.files])
+        if case.thorough:
+            is_worth_it = self._is_likely(unstudied) or bool(manifest_paths(net))
+        else:
+            is_worth_it = Kinship(alignment).share(net, at_home=True) > LEAST_SHARE
+        if net.too_large or not is_worth_it:
+            return unstudied
+        reader = StudyReader(self._bench, fork, self._upstream.git, self._rules)
+        return reader.study(alignment, span, case.span, lambda: self._titles(case), trial=case.thorough)
+
+    def _is_likely(self, study: Study) -> bool:
+        """Only a likely pick is worth further git processes, and perhaps a fetch."""
+        net = study.net
+        if net.pairs or not net.ours.files or not net.theirs.files:
+            return True
+        return bool(all_loose_lines(net.ours.files) & LinePool(net.theirs).everything)
+
+    def _by_originals(self, case: Case, landing: Landing, fork: Git, span: Span, study: Study) -> Study:
+        """The pull request's separate commits may explain what its whole change does not."""
+        commits, net = self._upstream.originals(landing), study.net
+        if not commits or (len(commits) == 1 and net.theirs.files):
+            return study
+        patches = self._read(self._upstream.git, [commit.span for commit in commits])
+        originals = [Original(commit.subject, patches[commit.span]) for commit in commits]
+        taken = originals_taken(net.ours, originals)
+        first = taken[0] if taken else 0
+        rest = (commits[first].parent, commits[-1].sha)
+        # What landed may be nothing, because another pull request was quicker. Or the fork has the earlier commits.
+        has_earlier = first > 0 and self._has(span[0], (commits[0].parent, commits[first].parent))
+        if (has_earlier or (not net.theirs.files and not first)) and self._landed(rest, commits[first:], landing):
+            theirs = self._read(self._upstream.git, [rest])[rest]
+            study = self._study(replace(case, span=rest), fork, span, net.ours, theirs)
+            commits, originals, taken = commits[first:], originals[first:], [index - first for index in taken]
+        study.originals = originals
+        if (
+            not study.is_identical
+            and taken
+            and len(taken) < len(commits)
+            and stand_to_the_end(net.ours, originals, taken)
+        ):
+            study.whole_commits = self._give([commits[index].span for index in taken], span) and have_landed(study.net)
+        return study
+
+    def _landed(self, span: Span, commits: Sequence[Commit], landing: Landing) -> bool:
+        return _joined(commits) == span and self._has(landing.after, span)
+
+    def _has(self, commit: str, change: Span) -> bool:
+        return is_contained(self._bench, change, commit)
+
+    def _give(self, changes: Sequence[Span], ours: Span) -> bool:
+        try:
+            replay = Replay(self._bench, ours[0])
+            return replay.apply(changes) and replay.tree == tree_of(self._bench.git, ours[1])
+        except GitError:
+            if self._bench.git.complete:
+                raise
+            return False
+
+    def _titles(self, case: Case) -> tuple[str, str]:
+        """What each side says that it is about. Bodies list what is dragged along too."""
+        before, after = case.span
+        revisions = [after] if before == EMPTY_TREE else [after, f"^{before}"]
+        titles = [case.landing.pull.title] if case.landing else []
+        for commit in iter_commits(self._upstream.git, revisions, f"--max-count={_MOST_TITLES}"):
+            titles.append(
+                commit.message.partition("\n")[2].strip().partition("\n")[0] if commit.is_merge else commit.subject
+            )
+        return "\n".join(commit.subject for commit in case.commits), "\n".join(titles)
 
     def _align(self, net: Patch, theirs: Patch, case: Case) -> Alignment:
         alignment = align(net, theirs)
@@ -97,17 +164,8 @@ class Comparer:
         folders = {str(folder) for path in new for folder in PurePosixPath(path).parents[:-1]}
         moved = _absent(self._fork, fork_commits, folders) - _absent(self._upstream.git, case.span[:1], folders)
         gone -= {path for path in new if moved.isdisjoint(map(str, PurePosixPath(path).parents))}
-        return align(net, theirs, Layout(_absent(self._upstream.git, case.span, [f.path for f in mine]), gone))
-
-    def _replay(self, alignment: Alignment, ours: Span, theirs: Span) -> None:
-        """In other context a diff can cut the same change into other hunks. A real cherry-pick settles it."""
-        try:
-            merged = self._bench.replay(*theirs, onto=ours[0])
-            alignment.accept_replay({*merged.conflicts, *changed_paths(self._bench.git, merged.tree, ours[1])})
-        except GitError as error:
-            if self._bench.git.complete:
-                raise
-            log.debug("no trial cherry-pick: %s", error)
+        only_ours = _absent(self._upstream.git, case.span, [file.path for file in mine])
+        return align(net, theirs, Layout(only_ours, gone, self._upstream.name))
 
     def _squash(self, commits: Sequence[Commit]) -> Span | None:
         """The net change of siblings that have other commits between them."""
@@ -117,13 +175,6 @@ class Comparer:
         start = self._bench.commit(commits[0].parent)
         return start, self._bench.commit(replay.tree, start)
 
-    def _originals(self, landing: Landing) -> list[Original]:
-        commits = self._upstream.originals(landing)
-        if len(commits) < 2:
-            return []
-        patches = self._read(self._upstream.git, [commit.span for commit in commits])
-        return [Original(commit.subject, patches[commit.span]) for commit in commits]
-
     def _read(self, git: Git, spans: list[Span]) -> dict[Span, Patch]:
         return read_patches(git, spans, self._rules.is_generated)
 
@@ -132,17 +183,6 @@ def _joined(commits: Sequence[Commit]) -> Span | None:
     if all(later.parent == earlier.sha for earlier, later in pairwise(commits)):
         return commits[0].parent, commits[-1].sha
     return None
-
-
-def _concatenate(patches: Sequence[Patch]) -> Patch:
-    """Every hunk of every patch. Nothing cancels out, so nothing can hide."""
-    files: dict[str, FileChange] = {}
-    for file in (file for patch in patches for file in patch.files):
-        if earlier := files.get(file.path):
-            hunks = [*earlier.hunks, *file.hunks]
-            file = replace(earlier, new_mode=file.new_mode, new_blob=file.new_blob, hunks=hunks)
-        files[file.path] = file
-    return Patch(list(files.values()), any(patch.too_large for patch in patches))
 
 
 def _is_sum_of(net: Patch, patches: Sequence[Patch]) -> bool:

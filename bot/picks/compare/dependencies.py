@@ -1,10 +1,10 @@
-"""Comparing dependency bumps by module, since one redone downstream shares few lines with upstream's."""
+"""Reading manifests by module."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from bot.base.versions import VersionKey, version_key
+from bot.base.versions import version_key
 from bot.git.patches import FileChange
 
 _GO = re.compile(
@@ -17,7 +17,7 @@ _VERSIONED = {
     r'(?:\s*,\s*(?:default-features|features|optional)\s*=[\w\s\[\]",-]*)*\s*\}?',
     "requirements.txt": r"(?P<name>[\w.-]+)(?:\[[\w,-]*\])?\s*[=~>]=\s*(?P<version>\d[\w.+-]*)",
 }
-_TOOLCHAIN = ("go", "toolchain")
+_BLOCK = re.compile(r"(\w+)\s*\((?!\s*\))")
 _REQUIREMENTS = re.compile(r"[\w-]*requirements[\w-]*\.txt")
 
 
@@ -29,7 +29,67 @@ class Dependency:
     source: str | None = None
 
 
-def _kind(path: str) -> str | None:
+@dataclass(frozen=True)
+class Pin:
+    """All that a manifest says of one module."""
+
+    required: str = ""
+    # What a `replace` puts in its place: a module and its version, or a folder.
+    replacement: tuple[str, str] | None = None
+    indirect: bool = field(default=False, compare=False)
+
+    @property
+    def version(self) -> str:
+        """The one in effect."""
+        return self.replacement[1] if self.replacement else self.required
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.required, "=>", *self.replacement))) if self.replacement else self.required
+
+
+def read_manifest(path: str, lines: Iterable[str]) -> dict[str, Pin]:
+    if manifest_kind(path) == "go.mod":
+        return _read_go_mod(lines)
+    found = (parse_dependency(path, f"+{line}".encode(errors="replace")) for line in lines)
+    return {dependency.name: Pin(dependency.version) for dependency in found if dependency}
+
+
+def read_modules_txt(lines: Iterable[str]) -> dict[str, Pin]:
+    """The modules that `vendor/modules.txt` says are vendored. A line without a version only records a `replace`."""
+    found = (_GO.fullmatch(line[2:].strip()) for line in lines if line.startswith("# ") and len(line) <= 400)
+    return {
+        match["name"]: Pin(match["version"], (match["source"], match["pinned"] or "") if match["source"] else None)
+        for match in found
+        if match and match["version"]
+    }
+
+
+def _read_go_mod(lines: Iterable[str]) -> dict[str, Pin]:
+    pins: dict[str, Pin] = {}
+    replacements: dict[tuple[str, str | None], tuple[str, str]] = {}
+    block = ""
+    for line in map(str.strip, lines):
+        if opening := _BLOCK.match(line):
+            block = opening[1]
+        elif line.startswith(")"):
+            block = ""
+        elif block in ("", "require", "replace") and len(line) <= 400 and (match := _GO.fullmatch(line)):
+            if match["source"]:
+                replacements[match["name"], match["version"]] = match["source"], match["pinned"] or ""
+            elif match["version"] and match["name"] not in ("retract", "//"):
+                listed = Pin(match["version"], indirect="// indirect" in line)
+                # Of two requirements for one module, Go takes the higher.
+                pins[match["name"]] = max(
+                    pins.get(match["name"], listed), listed, key=lambda pin: version_key(pin.required)
+                )
+    for name in {name for name, _ in replacements}:
+        pin = pins.get(name, Pin(indirect=True))
+        if replacement := replacements.get((name, pin.required)) or replacements.get((name, None)):
+            pins[name] = replace(pin, replacement=replacement)
+    return pins
+
+
+def manifest_kind(path: str) -> str | None:
     name = path.rpartition("/")[2]
     if _REQUIREMENTS.fullmatch(name):
         return "requirements.txt"
@@ -38,7 +98,7 @@ def _kind(path: str) -> str | None:
 
 def parse_dependency(path: str, line: bytes) -> Dependency | None:
     """The dependency on a changed line of a manifest."""
-    kind = _kind(path)
+    kind = manifest_kind(path)
     if not kind or len(line) > 400:
         return None
     text = line[1:].decode(errors="replace").strip()
@@ -53,19 +113,9 @@ def parse_dependency(path: str, line: bytes) -> Dependency | None:
 
 
 def _on_lines(files: Iterable[FileChange], sign: bytes) -> set[Dependency]:
-    manifests = [file for file in files if not file.generated and _kind(file.path)]
+    manifests = [file for file in files if not file.generated and manifest_kind(file.path)]
     changed = ((file.path, line) for file in manifests for hunk in file.hunks for line in hunk.lines)
     return {found for path, line in changed if line.startswith(sign) and (found := parse_dependency(path, line))}
-
-
-def _raised(files: Iterable[FileChange]) -> set[Dependency]:
-    """Dependencies that are new, or at a later version, from their own source."""
-    files = list(files)
-    before: dict[str, VersionKey] = {}
-    for old in _on_lines(files, b"-"):
-        before[old.name] = min(version_key(old.version), before.get(old.name, version_key(old.version)))
-    added = _on_lines(files, b"+")
-    return {new for new in added if not new.source and version_key(new.version) > before.get(new.name, version_key(""))}
 
 
 def sources(path: str, manifest: bytes) -> set[tuple[str, str]]:
@@ -78,15 +128,3 @@ def redirected(ours: FileChange, theirs: Iterable[FileChange]) -> set[tuple[str,
     """Modules that our change takes from a source which neither upstream's change nor the file had."""
     known = {(d.name, d.source) for d in (*_on_lines(theirs, b"+"), *_on_lines([ours], b"-"))}
     return {(d.name, d.source) for d in _on_lines([ours], b"+") if d.source and (d.name, d.source) not in known}
-
-
-def same_bump(ours: Iterable[FileChange], theirs: Iterable[FileChange]) -> bool:
-    """Whether both raise the same modules. An older branch often stops at another version, and drags others along."""
-    mine, upstreams = _raised(ours), _raised(theirs)
-    if any(dependency.name not in _TOOLCHAIN for dependency in mine):
-        mine = {dependency for dependency in mine if dependency.name not in _TOOLCHAIN}
-    if {(d.name, d.version) for d in mine} & {(d.name, d.version) for d in upstreams}:
-        return True
-    names = [{dependency.name for dependency in side} for side in (mine, upstreams)]
-    shared = names[0] & names[1]
-    return bool(shared) and 2 * len(shared) >= min(map(len, names))

@@ -2,19 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from fnmatch import translate
+from fnmatch import fnmatchcase, translate
 
 from bot.git.patches import SUBMODULE, SYMLINK, FileChange
 
+_LOCK_FILES = ("go.sum", "go.work.sum", "*.lock", "package-lock.json", "pnpm-lock.yaml")
 GENERATED = (
     "vendor/",
     "node_modules/",
     "Godeps/",
-    "go.sum",
-    "go.work.sum",
-    "*.lock",
-    "package-lock.json",
-    "pnpm-lock.yaml",
+    *_LOCK_FILES,
     "zz_generated*",
     "*_generated.go",
     "*.generated.go",
@@ -39,10 +36,15 @@ class PathRules:
         patterns = [*GENERATED, *generated]
         self._generated = _any_of(pattern for pattern in patterns if not pattern.startswith("!"))
         self._exempt = _any_of(pattern[1:] for pattern in patterns if pattern.startswith("!"))
+        self._listed = _any_of(pattern for pattern in patterns[len(GENERATED) :] if not pattern.startswith("!"))
         self._owners_filenames = frozenset(owners_filenames)
 
     def is_generated(self, path: str) -> bool:
         return bool(self._generated.match(f"/{path}")) and not self._exempt.match(f"/{path}")
+
+    def is_listed(self, path: str) -> bool:
+        """Whether the fork itself says that it is generated."""
+        return bool(self._listed.match(f"/{path}"))
 
     def guard(self, file: FileChange) -> str | None:
         """What kind of file this is, if a change to it can grant rights or run code."""
@@ -57,6 +59,10 @@ class PathRules:
         if names & self._owners_filenames or file.paths & _CODEOWNERS or any(map(_OWNERS.fullmatch, names)):
             return "owners file"
         return None
+
+
+def is_lock_file(path: str) -> bool:
+    return any(fnmatchcase(path.rpartition("/")[2], pattern) for pattern in (*_LOCK_FILES, "modules.txt"))
 
 
 def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:

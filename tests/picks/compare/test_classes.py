@@ -7,6 +7,7 @@ from tests.repos import Entry, code, module
 ONE, TWO = ("Add one", module("one")), ("Add two", module("two"))
 CORE = code("core", 60).splitlines(keepends=True)
 IDENTICAL, PARTIAL, ADAPTED = (("valid", content) for content in ("identical", "partial", "adapted"))
+MISPLACED = ("needs-approval", "adapted")
 UNRELATED = ("needs-approval", "unrelated")
 
 
@@ -64,15 +65,16 @@ def test_a_faithful_sibling_does_not_cover_for_another(world):
 
 def test_reordered_and_reindented_lines_are_not_identical(world):
     world.upstream_pull(5, ("Order", {"pkg/core.py": core_with(at10="check()\n", at40="    act()\n")}))
-    for text in (core_with(at10="    act()\n", at40="check()\n"), core_with(at10="check()\n", at40="act()\n")):
-        assert outcomes(judge(world, cite(5, ("Order", {"pkg/core.py": text})))) == [ADAPTED]
+    reordered, reindented = core_with(at10="    act()\n", at40="check()\n"), core_with(at10="check()\n", at40="act()\n")
+    assert outcomes(judge(world, cite(5, ("Order", {"pkg/core.py": reordered})))) == [MISPLACED]
+    assert outcomes(judge(world, cite(5, ("Order", {"pkg/core.py": reindented})))) == [ADAPTED]
 
 
 def test_a_moved_file_is_followed_but_a_namesake_is_not(world):
     fixed = core_with(at30=code("fix", 6))
     world.upstream_pull(5, ("Fix", {"pkg/core.py": fixed}))
     world.fork.land(("UPSTREAM: <carry>: Copy", {"lib/kernel.py": "".join(CORE)}))
-    assert outcomes(judge(world, cite(5, ("Fix", {"lib/kernel.py": fixed})))) == [ADAPTED]
+    assert outcomes(judge(world, cite(5, ("Fix", {"lib/kernel.py": fixed})))) == [MISPLACED]
     world.fork.land(("UPSTREAM: <carry>: Move", {"pkg/core.py": None}))
     assert outcomes(judge(world, cite(5, ("Fix", {"lib/kernel.py": fixed})))) == [IDENTICAL]
 
@@ -236,7 +238,7 @@ def test_a_file_that_cannot_be_shown_as_lines_needs_approval(world):
 def test_a_new_file_may_go_elsewhere_only_if_its_folder_has_moved(world):
     world.upstream_pull(5, ONE)
     elsewhere = cite(5, ("Add one", {"lib/one.py": code("one")}))
-    assert outcomes(judge(world, elsewhere)) == [ADAPTED]
+    assert outcomes(judge(world, elsewhere)) == [MISPLACED]
     world.fork.land(("Move", {"pkg/core.py": None, "lib/core.py": "".join(CORE)}))
     assert outcomes(judge(world, elsewhere)) == [IDENTICAL]
 

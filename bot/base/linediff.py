@@ -1,0 +1,95 @@
+"""Comparing lists of lines in memory. Lines that stand once on each side anchor it, so a brace cannot mislead it."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+# difflib is quadratic. A larger stretch without an anchor counts as replaced whole.
+_MOST_PAIRS = 1_000_000
+_WORD = re.compile(r"[^\W_]")
+
+
+class Edit(NamedTuple):
+    """`old[start:end]` becomes `new[new_start:new_end]`."""
+
+    start: int
+    end: int
+    new_start: int
+    new_end: int
+
+
+def split_lines(data: bytes) -> list[str]:
+    """With their ends, and losslessly."""
+    *whole, last = data.decode(errors="surrogateescape").split("\n")
+    lines = [f"{line}\n" for line in whole]
+    return [*lines, last] if last else lines
+
+
+def squeezed(line: str) -> str:
+    return "".join(line.split())
+
+
+def is_meaningful(line: str) -> bool:
+    """Lines of punctuation alone are in every change, so they show no kinship."""
+    return bool(_WORD.search(line))
+
+
+def edits(old: Sequence[str], new: Sequence[str]) -> list[Edit]:
+    found, at, new_at = [], 0, 0
+    for index, new_index in (*sorted(matches(old, new).items()), (len(old), len(new))):
+        if index > at or new_index > new_at:
+            found.append(Edit(at, index, new_at, new_index))
+        at, new_at = index + 1, new_index + 1
+    return found
+
+
+def matches(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
+    """The place in `new` of each line of `old` that stays."""
+    found: dict[int, int] = {}
+    stretches = [Edit(0, len(old), 0, len(new))]
+    while stretches:
+        start, end, new_start, new_end = stretches.pop()
+        while start < end and new_start < new_end and old[start] == new[new_start]:
+            found[start] = new_start
+            start, new_start = start + 1, new_start + 1
+        while start < end and new_start < new_end and old[end - 1] == new[new_end - 1]:
+            end, new_end = end - 1, new_end - 1
+            found[end] = new_end
+        ours, theirs = old[start:end], new[new_start:new_end]
+        if anchors := [(start + i, new_start + j) for i, j in _anchors(ours, theirs)]:
+            found.update(anchors)
+            for index, new_index in (*anchors, (end, new_end)):
+                if start < index and new_start < new_index:
+                    stretches.append(Edit(start, index, new_start, new_index))
+                start, new_start = index + 1, new_index + 1
+        else:
+            found.update((start + i, new_start + j) for i, j in _common(ours, theirs))
+    return found
+
+
+def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """The longest series of unique lines that both have in one order."""
+    old_counts, new_counts = Counter(old), Counter(new)
+    places = {line: j for j, line in enumerate(new) if new_counts[line] == old_counts[line] == 1}
+    pairs = [(i, places[line]) for i, line in enumerate(old) if line in places and is_meaningful(line)]
+    ends: list[int] = []
+    last_of_length: list[int] = []
+    previous: list[int] = []
+    for position, (_, j) in enumerate(pairs):
+        length = bisect_left(ends, j)
+        previous.append(last_of_length[length - 1] if length else -1)
+        ends[length : length + 1], last_of_length[length : length + 1] = [j], [position]
+    series, position = [], last_of_length[-1] if pairs else -1
+    while position >= 0:
+        series.append(pairs[position])
+        position = previous[position]
+    return series[::-1]
+
+
+def _common(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
+    if 0 < len(old) * len(new) <= _MOST_PAIRS:
+        for block in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks():
+            yield from ((block.a + offset, block.b + offset) for offset in range(block.size))

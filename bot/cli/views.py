@@ -1,0 +1,27 @@
+"""Differences and modules for a terminal, as lines with their styles."""
+
+from collections.abc import Iterable, Sequence
+
+from bot.messages.differences import MODULE_HEADINGS, by_manifest, difference_lines, module_cells
+from bot.picks.compare.bumps import ModuleChange, is_lowered
+from bot.picks.compare.differences import Difference
+
+Styled = list[tuple[str, str]]
+
+
+def diff_view(title: str, found: Sequence[Difference], most: int | None = None) -> Styled:
+    styles = {"+": "green", "-": "red", "@": "cyan"}
+    lines = [(f"  {line}", styles.get(line[0], "dim")) for line in difference_lines(found, most)]
+    return [(title, ""), *lines] if lines else []
+
+
+def modules_view(rows: Iterable[ModuleChange]) -> Styled:
+    lines: Styled = []
+    for manifest, changes in by_manifest(rows).items():
+        table = [MODULE_HEADINGS, *([text or "-" for text in module_cells(row)] for row in changes)]
+        widths = [min(max(len(row[column]) for row in table), 45) for column in range(len(MODULE_HEADINGS))]
+        styles = ["dim", *("red" if is_lowered(row) else "bold" if row.is_subject else "" for row in changes)]
+        lines.append((f"Modules that it changes in {manifest}:", ""))
+        for row, style in zip(table, styles, strict=True):
+            lines.append((f"  {'  '.join(map(str.ljust, row, widths))}".rstrip(), style))
+    return lines

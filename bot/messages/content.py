@@ -1,0 +1,109 @@
+"""What a comparison found, in words."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from bot.messages.text import Plain, counted, listed
+from bot.picks.compare.manifests import LISTING, Mismatch, is_vendored
+from bot.picks.compare.model import Comparison
+from bot.picks.model import Evidence, Judgement, Reason, Vendoring
+
+# These depend on the policy, so they are worth a word only as the reason for a verdict.
+_BY_POLICY = ("adapted", "half-a-file")
+
+
+def doubts(evidence: Evidence, markup: Plain) -> dict[Reason, str]:
+    """Each thing that keeps upstream from vouching, as a clause."""
+    comparison, vendoring = evidence.comparison or Comparison(None), evidence.vendoring or Vendoring("unverified")
+
+    def named(names: Iterable[object]) -> str:
+        return listed(map(markup.code, names), 4)
+
+    found: dict[Reason, str] = {"adapted": "this copy is adapted, and the fork takes only exact ones"}
+    if lowered := comparison.bump.lowered:
+        moves = (
+            f"{markup.code(row.name)} from {markup.code(row.before)} to {markup.code(row.after)}" for row in lowered
+        )
+        found["downgrade"] = f"this commit lowers {listed(moves, 3)}"
+    if comparison.misplaced:
+        found["misplaced"] = (
+            f"this commit puts its lines in another place, or a second time, in {named(comparison.misplaced)}"
+        )
+    if comparison.guarded or evidence.new_sources:
+        things = [f"the {kind} {markup.code(path)}" for kind, path in comparison.guarded]
+        things += [f"a module taken from {markup.code(source)}" for source in evidence.new_sources]
+        found["guarded"] = f"this commit departs from it in {listed(things, 4)}"
+    if evidence.mismatches:
+        found["stale-vendor"] = stale_vendor(evidence.mismatches, markup)
+    if vendoring.differing:
+        found["vendor-differs"] = f"the vendored code departs from its module's source in {named(vendoring.differing)}"
+    if vendoring.obstacles:
+        found["vendor-unchecked"] = f"the vendored code could not be verified: {named(vendoring.obstacles)}"
+    if comparison.halved:
+        found["half-a-file"] = (
+            f"this commit has only part of its change to {named(comparison.halved)}, which is not enough here"
+        )
+    if evidence.crowded_out:
+        found["too-many-differences"] = "this copy differs from it in more than a comment can show"
+    return found
+
+
+def stale_vendor(mismatches: Sequence[Mismatch], markup: Plain) -> str:
+    first, others = mismatches[0], len(mismatches) - 1
+    required, vendored = (markup.code(pin) if pin else "nothing" for pin in (first.required, first.vendored))
+    more = f" (and likewise for {counted(others, 'other module')})" if others else ""
+    folders = [shlex.quote(root) for root in dict.fromkeys(mismatch.root for mismatch in mismatches)]
+    commands = ("go mod vendor" if folder == "''" else f"(cd {folder} && go mod vendor)" for folder in folders)
+    return (
+        f"{markup.code(f'{first.root}go.mod')} has {required} for {markup.code(first.name)}, while "
+        f"{markup.code(first.root + LISTING)} has {vendored}{more}. "
+        f"Run {listed(map(markup.code, commands), 4)}, and add the result to the commit"
+    )
+
+
+def shortfalls(comparison: Comparison | None, markup: Plain) -> list[str]:
+    """A bump that stops short may lack the very fix that it is picked for."""
+    rows = [row for row in comparison.bump.rows if row.stops_short] if comparison else []
+    versions = {row.name: (row.after.version, row.upstreams.version) for row in rows if row.after and row.upstreams}
+    stops = (
+        f"{markup.code(name)} at {markup.code(ours)}, short of upstream's {markup.code(upstreams)}"
+        for name, (ours, upstreams) in versions.items()
+    )
+    return [f"It leaves {listed(stops, 3)}."] if versions else []
+
+
+def content_notes(judgement: Judgement, comparison: Comparison, markup: Plain) -> list[str]:
+    evidence = judgement.evidence
+    found = [] if judgement.reason == "merged" else shortfalls(comparison, markup)
+    found += [
+        f"Also, {clause}."
+        for reason, clause in doubts(evidence, markup).items()
+        if reason not in (judgement.reason, *_BY_POLICY)
+    ]
+    if comparison.same_bump and not comparison.exact:
+        found.append("It redoes upstream's dependency bump.")
+    if evidence.vendoring and not evidence.vendoring.differing and not evidence.vendoring.obstacles:
+        modules = listed((markup.code(module.name) for module in comparison.vendored), 3)
+        if evidence.vendoring.state == "verified":
+            found.append(f"The vendored files of {modules} are verified: they equal the source at that version.")
+        else:
+            found.append(f"The vendored files of {modules} are unverified: the fork sets no {markup.code('go_proxy')}.")
+    for label, names in (
+        ("Commits left out", comparison.missing_commits),
+        ("Files with changes left out", _folded(comparison.missing_files)),
+        ("Generated or vendored files that differ", _folded(comparison.generated)),
+        ("Modules taken from another source than upstream's", [source for *_, source in comparison.redirected]),
+    ):
+        if names:
+            found.append(f"{label}: {listed(map(markup.code, names))}.")
+    return found
+
+
+def _folded(paths: Sequence[str]) -> list[str]:
+    """Many vendored files stand last, as their folder, so that they crowd out no other name."""
+    vendored = Counter(path.partition("vendor/")[0] for path in paths if is_vendored(path) and "vendor/" in path)
+    if vendored.total() <= 3:
+        return list(paths)
+    others = [path for path in paths if not (is_vendored(path) and "vendor/" in path)]
+    return [*others, *(f"{root}vendor/ ({counted(count, 'file')})" for root, count in vendored.items())]

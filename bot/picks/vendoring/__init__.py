@@ -1,0 +1,1 @@
+"""Proving vendored Go code against the source of its module."""

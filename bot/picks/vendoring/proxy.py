@@ -1,0 +1,125 @@
+"""Fetching a module's zip from one Go proxy, and nowhere else. Only its digests are kept."""
+
+import base64
+import hashlib
+import json
+import re
+import tempfile
+import time
+import uuid
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import IO
+from urllib.parse import urlsplit
+
+import requests
+
+from bot.base.errors import BotError, Unavailable
+from bot.git.patches import MEGABYTE
+
+LARGEST_ZIP = 200 * MEGABYTE
+LARGEST_CONTENT = 500 * MEGABYTE
+_SECONDS_IN_ALL = 300
+_MODULE = re.compile(r"\w[\w.~-]*(?:/\w[\w.~-]*)*@v[\w.+-]+", re.ASCII)
+_IGNORED = re.compile(rb"^//(?:go:build| ?\+build) .*\bignore\b", re.M)
+
+
+class NotOffered(BotError):
+    """The proxy has answered, and has nothing that can be used. Asking again will not help."""
+
+
+@dataclass(frozen=True)
+class ModuleSource:
+    # As `go.sum` has it.
+    h1: str
+    # git's id for the content of each file.
+    blobs: Mapping[str, str]
+    # The Go files that `go mod vendor` copies with their package.
+    needed: Sequence[str]
+
+
+class Proxy:
+    def __init__(self, url: str, cache: Path | None) -> None:
+        self._url, self._cache = url.rstrip("/"), cache
+
+    def source(self, module: str, version: str) -> ModuleSource:
+        name = f"{module}@{version}"
+        if not _MODULE.fullmatch(name):
+            raise NotOffered(f"{name} is no module's name")
+        url = f"{self._url}/{_escaped(module)}/@v/{_escaped(version)}.zip"
+        path = self._cache / "modules" / f"{hashlib.sha256(url.encode()).hexdigest()}.json" if self._cache else None
+        with suppress(OSError, ValueError, TypeError):
+            if path:
+                return ModuleSource(**json.loads(path.read_bytes()))
+        with tempfile.TemporaryFile() as file:
+            _download(url, name, file)
+            source = _read(file, name)
+        with suppress(OSError):  # it only costs another download
+            if path:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                draft = path.with_name(f"{uuid.uuid4().hex}.tmp")
+                draft.write_text(json.dumps(asdict(source)))
+                draft.replace(path)
+        return source
+
+
+def _escaped(text: str) -> str:
+    return re.sub("[A-Z]", lambda letter: f"!{letter[0].lower()}", text)
+
+
+def _download(url: str, name: str, file: IO[bytes]) -> None:
+    too_large = NotOffered(f"the zip of {name} is over {LARGEST_ZIP // MEGABYTE} MB")
+    deadline = time.monotonic() + _SECONDS_IN_ALL
+    try:
+        with requests.get(url, stream=True, allow_redirects=False, timeout=30) as response:
+            if response.is_redirect:
+                raise NotOffered(f"the Go proxy sends {name} to another address, which is not followed")
+            if response.status_code in (404, 410):
+                raise NotOffered(f"the Go proxy does not have {name}")
+            if response.status_code != 200:
+                raise Unavailable(f"the Go proxy answered {response.status_code} for {name}")
+            stated = response.headers.get("content-length", "")
+            if stated.isdecimal() and int(stated) > LARGEST_ZIP:
+                raise too_large
+            for chunk in response.iter_content(1 << 16):
+                file.write(chunk)
+                if file.tell() > LARGEST_ZIP:
+                    raise too_large
+                if time.monotonic() > deadline:
+                    raise Unavailable(f"the Go proxy took over {_SECONDS_IN_ALL} s to send {name}")
+    except requests.RequestException as error:
+        raise Unavailable(f"could not reach the Go proxy at {urlsplit(url).netloc}: {type(error).__name__}") from None
+
+
+def _read(file: IO[bytes], name: str) -> ModuleSource:
+    summary, blobs, needed = hashlib.sha256(), {}, []
+    try:
+        with zipfile.ZipFile(file) as archive:
+            members = sorted((m for m in archive.infolist() if not m.is_dir()), key=lambda member: member.filename)
+            if sum(member.file_size for member in members) > LARGEST_CONTENT:
+                raise NotOffered(f"{name} unpacks to over {LARGEST_CONTENT // MEGABYTE} MB")
+            for member in members:
+                path = member.filename.removeprefix(f"{name}/")
+                blob, digest = hashlib.sha1(b"blob %d\0" % member.file_size), hashlib.sha256()
+                with archive.open(member) as content:
+                    start = chunk = content.read(1 << 16)
+                    while chunk:
+                        blob.update(chunk)
+                        digest.update(chunk)
+                        chunk = content.read(1 << 16)
+                summary.update(f"{digest.hexdigest()}  {member.filename}\n".encode())
+                blobs[path] = blob.hexdigest()
+                if _is_built(path, start):
+                    needed.append(path)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError):
+        raise Unavailable(f"what the Go proxy sent for {name} is no sound zip") from None
+    return ModuleSource(f"h1:{base64.b64encode(summary.digest()).decode()}", blobs, needed)
+
+
+def _is_built(path: str, start: bytes) -> bool:
+    name = path.rpartition("/")[2]
+    return name.endswith(".go") and not name.endswith("_test.go") and name[0] not in "._" and not _IGNORED.search(start)
