@@ -2,6 +2,6 @@
 
 from bot.compat import install as _answer_released_paths
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _answer_released_paths()

@@ -85,19 +85,23 @@ class Patch:
         return {path for file in self.files for path in file.paths}
 
 
-def read_patches(git: Git, spans: Iterable[Span], is_generated: Callable[[str], bool]) -> dict[Span, Patch]:
+def read_patches(
+    git: Git, spans: Iterable[Span], is_generated: Callable[[str], bool], pathspec: Sequence[str] = ()
+) -> dict[Span, Patch]:
     wanted = list(dict.fromkeys(spans))
     try:
-        return _read(git, wanted, is_generated)
+        return _read(git, wanted, is_generated, *pathspec)
     except GitError:
         if git.complete:
             raise
-    return {span: _read_what_exists(git, span, is_generated) for span in wanted}
+    return {span: _read_what_exists(git, span, is_generated, pathspec) for span in wanted}
 
 
-def iter_changed_files(git: Git, spans: Sequence[Span]) -> Iterator[tuple[Span, list[FileChange]]]:
+def iter_changed_files(
+    git: Git, spans: Sequence[Span], pathspec: Sequence[str] = ()
+) -> Iterator[tuple[Span, list[FileChange]]]:
     """Paths and blob ids alone, for which no blob is read."""
-    with git.stream(*_RAW, "--no-renames", stdin=_requests(spans)) as output:
+    with git.stream(*_RAW, "--no-renames", "--", *pathspec, stdin=_requests(spans)) as output:
         patches = parse_patches(output, lambda _: False)
         yield from ((span, patch.files) for patch, span in zip(patches, spans, strict=False))
 
@@ -113,11 +117,13 @@ def _read(git: Git, spans: list[Span], is_generated: Callable[[str], bool], *pat
     return dict(zip(spans, patches, strict=True))
 
 
-def _read_what_exists(git: Git, span: Span, is_generated: Callable[[str], bool]) -> Patch:
-    files = [file for _, changed in iter_changed_files(git, [span]) for file in changed]
+def _read_what_exists(git: Git, span: Span, is_generated: Callable[[str], bool], pathspec: Sequence[str]) -> Patch:
+    files = [file for _, changed in iter_changed_files(git, [span], pathspec) for file in changed]
     present = existing(git, (blob for file in files for blob in _blobs(file)))
     lacking = [file for file in files if not present.issuperset(_blobs(file))]
-    patch = _read(git, [span], is_generated, *(f":(top,literal,exclude){file.path}" for file in lacking))[span]
+    patch = _read(git, [span], is_generated, *pathspec, *(f":(top,literal,exclude){file.path}" for file in lacking))[
+        span
+    ]
     for file in lacking:
         file.unreadable, file.generated = True, is_generated(file.path)
     patch.files += lacking

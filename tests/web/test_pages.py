@@ -20,7 +20,8 @@ def test_pages_show_what_blocks_and_escape_everything(world, hub):
     overview, detail, commands = (server.get(path)[1] for path in ("/", link[21:], "/commands"))
     assert "&lt;img src=x&gt;" in overview
     assert "must be approved by a top-level approver" in overview
-    assert detail.count("+&lt;script&gt;") == 10
+    assert detail.count('<tr class="added">') == 10
+    assert f"/blob/{world.fork.git('rev-parse', adapted.head + '^')}/pkg/part1.py?plain=1#L22" in detail
     assert "<script" not in detail
     assert "/cherry-pick BRANCH" in commands
     assert len(hub.calls) == calls
