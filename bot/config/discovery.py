@@ -3,9 +3,11 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from bot.base.errors import BotError
 from bot.base.names import RELEASES, repository_name
+from bot.base.references import PullReference
 from bot.base.yaml_file import TextLoader, parse_yaml
 from bot.config.file import parse_config
 from bot.config.policy import Config, Policy
@@ -74,3 +76,18 @@ def _entry(config: Config, known_as: Collection[str], upstream: str | None) -> t
         f"cannot tell which of {', '.join(config.repositories)} this is a copy of; "
         "in a clone, add it as a remote, or pass --upstream"
     )
+
+
+def upstream_named(reference: PullReference, policy: Policy, fork: str | None, server_url: str) -> str | None:
+    """The further upstream that the reference is to; None for the main one."""
+    named = reference.repository
+    # A clone of upstream comes without a name or a server to hold the reference against.
+    if policy.upstream and not reference.may_be_on(server_url):
+        raise BotError(
+            f"that URL is not on {urlsplit(server_url).netloc}; set GITHUB_SERVER_URL, or give the number alone"
+        )
+    if named in policy.other_upstreams:
+        return named
+    if not named or named == policy.upstream or (not policy.upstream and named != fork):
+        return None
+    raise BotError(f"{named} is not this fork's upstream, nor listed under other_upstreams")

@@ -4,10 +4,10 @@ from bot.base.errors import BotError
 from bot.base.references import parse_pull_reference
 from bot.commands.declaration import EVERYWHERE, Command, Order, Who
 from bot.commands.result import Backport, CommandResult
+from bot.config.discovery import upstream_named
 from bot.features.feature import Feature, Read
 from bot.github.permissions import Needs
 from bot.messages.text import code
-from bot.picks.picker import upstream_named
 from bot.thread.facts import Facts
 from bot.thread.model import Post
 

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from urllib.parse import urlsplit
 
 from bot.base.errors import BotError
-from bot.base.references import PullReference
 from bot.config.policy import Policy
 from bot.conventions import convention_of
 from bot.conventions.model import Claim
@@ -51,21 +49,6 @@ class Sequels:
 
     reverts: tuple[LaterCommit, ...]
     fixes: tuple[LaterCommit, ...]
-
-
-def upstream_named(reference: PullReference, policy: Policy, fork: str | None, server_url: str) -> str | None:
-    """The further upstream that the reference is to; None for the main one."""
-    named = reference.repository
-    # A clone of upstream comes without a name or a server to hold the reference against.
-    if policy.upstream and not reference.may_be_on(server_url):
-        raise BotError(
-            f"that URL is not on {urlsplit(server_url).netloc}; set GITHUB_SERVER_URL, or give the number alone"
-        )
-    if named in policy.other_upstreams:
-        return named
-    if not named or named == policy.upstream or (not policy.upstream and named != fork):
-        return None
-    raise BotError(f"{named} is not this fork's upstream, nor listed under other_upstreams")
 
 
 def look_up(upstream_for: UpstreamFor, repository: str | None, number: int) -> Wanted:

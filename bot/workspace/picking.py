@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bot.base.errors import BotError
 from bot.base.references import PullReference
+from bot.config.discovery import upstream_named
 from bot.git.clone import Clone
 from bot.git.patches import Patch, iter_changed_files
 from bot.git.rewrite import require_no_operation_under_way
@@ -16,7 +17,7 @@ from bot.messages.content import stale_vendor
 from bot.messages.picking import sequel_warnings, why_not_landed
 from bot.messages.text import Plain, listed, printable, sentence
 from bot.picks.compare.reading import read_manifests
-from bot.picks.picker import NotLanded, Picker, Wanted, look_up, upstream_named
+from bot.picks.picker import NotLanded, Picker, Wanted, look_up
 from bot.workspace.local import Workspace
 
 
