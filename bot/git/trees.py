@@ -1,9 +1,7 @@
 """Reading the entries of trees, without their content."""
 
-from collections.abc import Iterable
-
 from bot.git.objects import decode_path
-from bot.git.run import Git, lines
+from bot.git.run import Git
 
 
 def changed_entries(git: Git, old: str, new: str) -> dict[str, tuple[str, str]]:
@@ -13,15 +11,6 @@ def changed_entries(git: Git, old: str, new: str) -> dict[str, tuple[str, str]]:
     )
     facts = (entry.decode().split() for entry in fields[:-1:2])
     return {decode_path(path): (entry[1], entry[3]) for entry, path in zip(facts, fields[1::2], strict=True)}
-
-
-def object_ids(git: Git, names: Iterable[str]) -> dict[str, str]:
-    """The id behind each name, such as `commit:path`, that the repository has."""
-    asked = [name for name in dict.fromkeys(names) if "\n" not in name]
-    if not asked:
-        return {}
-    answers = git.objects_only.text("cat-file", "--batch-check=%(objectname)", "--buffer", stdin=lines(asked))
-    return {name: answer for name, answer in zip(asked, answers.split("\n"), strict=False) if answer.isalnum()}
 
 
 def list_files(git: Git, commit: str, folder: str) -> dict[str, str]:

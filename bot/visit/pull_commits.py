@@ -125,7 +125,9 @@ class PullCommits:
 
     def _examine(self, commits: list[Commit]) -> Judged:
         tips = cache(self._sources.fork_branch_tips)
-        report = examine(Fork(self._mirror.git, tips), commits, self._policy, self._sources.upstream)
+        report = examine(
+            Fork(self._mirror.git, tips, self._sources.cache_dir), commits, self._policy, self._sources.upstream
+        )
         return Judged(report, tips() if tips.cache_info().currsize else None)
 
     def forget(self) -> None:

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterable
 
 from bot.base.linediff import split_lines
-from bot.git.objects import iter_blobs
+from bot.git.objects import iter_blobs, object_ids
 from bot.git.patches import MEGABYTE, NO_BLOB, SYMLINK, FileChange, Patch, Span
 from bot.git.replay import Replay
 from bot.git.run import Git, GitError
-from bot.git.trees import changed_entries, object_ids
+from bot.git.trees import changed_entries
 from bot.git.workbench import Workbench
 from bot.picks.compare.align import Alignment
 from bot.picks.compare.bumps import compare_bumps
