@@ -19,6 +19,7 @@ from tests.repos import code, module
 from tests.world import CARRY, eventually, new_world
 
 LATENCY = 0.05
+SIGN_OFF = "/approve\n/lgtm\n/release-note-none"
 numbers = itertools.count(1)
 
 
@@ -101,7 +102,7 @@ def busy_fork():
         )
 
     def merge():
-        pulls[0].comment("maintainer", "/approve\n/lgtm")
+        pulls[0].comment("maintainer", SIGN_OFF)
         eventually(lambda: "needs-rebase" in pulls[1].labels, 300)
 
     def push_with_checks(pull, sign_off):
@@ -109,10 +110,11 @@ def busy_fork():
         runs = [pull.run(f"job{n}") for n in range(40)]
         world.settle()
         if sign_off:
-            pull.comment("maintainer", "/approve\n/lgtm")
+            pull.comment("maintainer", SIGN_OFF)
         for run in runs:
             run.finish("success")
             time.sleep(0.5)
+        eventually(lambda: not sign_off or pull.state == "merged")
 
     def commands():
         with hub.lock:
