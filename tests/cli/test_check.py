@@ -183,3 +183,19 @@ def test_the_dry_run_uses_the_policy_on_the_base(world):
         0,
         ["needs-approval"],
     )
+
+
+def test_an_unreadable_object_makes_only_its_own_commit_an_error(world, cli):
+    picks = [world.pick(number) for number in (1, 2, 3)]
+    clone = world.clone()
+    for subject, files in picks:
+        for path, text in files.items():
+            (clone / path).write_text(f"{text}# {subject}\n")
+        git(clone, "add", ".")
+        git(clone, "commit", "-m", subject)
+    blob = git(clone, "rev-parse", "HEAD:pkg/part2.py")
+    loose = clone / ".git/objects" / blob[:2] / blob[2:]
+    loose.chmod(0o644)
+    loose.write_bytes(loose.read_bytes()[:-20] + bytes(20))
+    done = cli(clone, "check", "--format", "json", online=False)
+    assert [commit["verdict"] for commit in json.loads(done.stdout)["commits"]] == ["valid", "error", "valid"]
