@@ -113,7 +113,7 @@ def _read(git: Git, spans: list[Span], is_generated: Callable[[str], bool], *pat
     with bounded.stream(*_RAW, "-M", *_TEXT, "--", *pathspec, stdin=_requests(spans)) as output:
         patches = list(parse_patches(output, is_generated))
     if len(patches) != len(spans):
-        raise GitError(f"git diff-tree failed: missing object among {spans[0][1]} and others")
+        raise GitError(f"git diff-tree failed: missing object among {spans[0][1]} and others", directory=git.directory)
     return dict(zip(spans, patches, strict=True))
 
 

@@ -55,7 +55,7 @@ class Workbench:
             tree, *paths = process.stdout.read().split(b"\0")
             process.check(ok=(0, 1))
             if not tree:
-                raise GitError(f"git merge-tree failed: {process.complaint()}")
+                raise GitError(f"git merge-tree failed: {process.complaint()}", directory=git.directory)
             conflicts = tuple(dict.fromkeys(decode_path(path) for path in paths if path))
             return Merged(tree.decode(), process.wait() == 0, conflicts)
 

@@ -1,18 +1,17 @@
 """Gathering the evidence on a range of commits, and judging them."""
 
-import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.base.errors import BotError, Unavailable
+from bot.base.errors import BotError
 from bot.config.policy import Policy
 from bot.conventions import convention_of
 from bot.git.mirror import is_damage
 from bot.git.objects import Commit, iter_blobs
-from bot.git.run import Git
+from bot.git.run import Git, GitError
 from bot.git.workbench import Workbench
 from bot.picks.compare import dependencies
 from bot.picks.compare.comparer import Case, Comparer
@@ -23,6 +22,7 @@ from bot.picks.model import Evidence, Judgement, Report, Vendoring, Verdict
 from bot.picks.origin import OriginFinder
 from bot.picks.room import crowded_out
 from bot.picks.verdict import is_fixup, judge, settles_origin
+from bot.upstream.model import Landing
 from bot.upstream.source import Upstream
 
 # A search takes a few git processes. Past this many, commits get what their text alone suggests.
@@ -53,12 +53,8 @@ def examine(fork: Fork, commits: Sequence[Commit], policy: Policy, upstream_for:
     for name, concerned in by_repository.items():
         with _noting_failure(concerned):
             upstream = upstream_for(name)
-            try:
-                with Workbench(fork.git, upstream.git) as bench:
-                    _Examination(fork, upstream, policy, bench, commits[-1].sha).run(concerned, is_main=name == main)
-            except sqlite3.Error as error:
-                upstream.close(damaged=True)
-                raise Unavailable(f"the index of upstream's history failed and will be rebuilt: {error}") from None
+            with Workbench(fork.git, upstream.git) as bench:
+                _Examination(fork, upstream, policy, bench, commits[-1].sha).run(concerned, is_main=name == main)
     return Report(_judge_all(everything, policy), policy.upstream)
 
 
@@ -151,14 +147,26 @@ class _Examination:
                 evidence.fixes = tuple(fix for fix in fixes if fix.number not in siblings and fix not in reverts)
         if not self._compares:
             return
-        cases = [Case([e.commit for e in siblings[n]], landing.span, landing) for n, landing in landings.items()]
-        for number, comparisons in zip(landings, self._comparer.compare(cases), strict=True):
-            for evidence, comparison in zip(siblings[number], comparisons, strict=True):
+        groups = [(siblings[number], landing) for number, landing in landings.items()]
+        try:
+            self._compare(groups)
+        except GitError as error:
+            if is_damage(error):
+                raise
+            # One object that cannot be read must not cost the other picks their verdicts.
+            for group, landing in groups:
+                with _noting_failure(group):
+                    self._compare([(group, landing)])
+
+    def _compare(self, groups: list[tuple[list[Evidence], Landing]]) -> None:
+        cases = [Case([e.commit for e in group], landing.span, landing) for group, landing in groups]
+        for (group, _), comparisons in zip(groups, self._comparer.compare(cases), strict=True):
+            for evidence, comparison in zip(group, comparisons, strict=True):
                 evidence.comparison = comparison
                 evidence.new_sources = self._new_sources(comparison.redirected)
                 if comparison.related:
                     with _noting_failure([evidence]):
-                        self._examine_vendoring(evidence, comparison, siblings[number][-1].commit)
+                        self._examine_vendoring(evidence, comparison, group[-1].commit)
                 if comparison.unreadable:
                     evidence.problem = (
                         f"a clone lacks the content of {comparison.unreadable[0]}; "
