@@ -43,8 +43,6 @@ def serve(settings: Settings, options: Options) -> None:
     if not settings.github_webhook_secret:
         raise BotError("GITHUB_WEBHOOK_SECRET is not set; it must equal the secret of the webhook on GitHub")
     settings.require_credentials()
-    if settings.acts_as_a_person:
-        log.warning("%s; use an App, or an account for the bot alone", OWN_ACCOUNT)
     if not settings.backport_bot_cache_dir:
         settings = settings.model_copy(update={"backport_bot_cache_dir": options.data_dir / "cache"})
     GitHub(settings)
@@ -66,6 +64,8 @@ def serve(settings: Settings, options: Options) -> None:
             listener.getsockname()[1],
             " (dry run)" if options.dry_run else "",
         )
+        if settings.acts_as_a_person:
+            log.warning("%s; use an App, or an account for the bot alone", OWN_ACCOUNT)
         _Gunicorn(settings, config, url, listener.detach(), options.dry_run).run()
 
 
