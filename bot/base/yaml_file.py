@@ -37,9 +37,7 @@ def parse_yaml(data: bytes, name: str, loader: type[yaml.SafeLoader] = StrictLoa
     """The file's mapping, empty for an empty file. Errors name the file and the line."""
     if len(data) > YAML_BYTES:
         raise TooLarge(f"{name}: larger than the limit of {YAML_BYTES >> 20} MB")
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    # Only comments hold other encodings' letters, so nothing that matters is replaced.
-    text = data.decode("utf-16" if utf16 else "utf-8-sig", errors="replace").replace("\xa0", " ")
+    text = decode_text(data)
     text = "\n".join(line.rstrip() for line in text.splitlines())
     try:
         _measure(text, name)
@@ -85,3 +83,10 @@ def _measure(text: str, name: str) -> None:
             raise TooLarge(f"{name}: over the limit of {YAML_VALUES:,} values, with its aliases written out")
         if letters > 4 * YAML_BYTES:
             raise TooLarge(f"{name}: over the limit of {4 * YAML_BYTES >> 20} MB, with its aliases written out")
+
+
+def decode_text(data: bytes) -> str:
+    """A text file as people's editors and shells save it."""
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    # Only comments hold other encodings' letters, so nothing that matters is replaced.
+    return data.decode("utf-16" if utf16 else "utf-8-sig", errors="replace").replace("\xa0", " ")

@@ -35,11 +35,11 @@ def audit(
         raise click.UsageError("a revision is empty; is a variable unset?")
     with options.workspace(options.choices(config, upstream, upstream_dir)) as workspace:
         found = audit_branch(workspace, branch, onto, since)
-        comment = workspace.clone.git.text("config", "core.commentChar", ok=(0, 1))
+        comment = workspace.clone.comment_character
     if form == "text":
         terminal.show(found)
     elif form == "todo":
-        click.echo(export.as_todo(found, "#" if comment in ("", "auto") else comment))
+        click.echo(export.as_todo(found, comment))
     else:
         click.echo({"json": export.as_json, "tsv": export.as_tsv, "html": page.as_html}[form](found))
     if found.problem:

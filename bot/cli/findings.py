@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import click
 
-from bot.cli.views import diff_view, modules_view
+from bot.cli.views import diff_view, modules_view, rebase_view
 from bot.messages.convention import describe_forms
 from bot.messages.data import report_data
 from bot.messages.differences import LEGEND, shown_parts
+from bot.messages.rebase import is_routine
 from bot.messages.report import ReportContext, report_markdown, summary
 from bot.messages.text import Plain, code, counted, printable
 from bot.messages.verdicts import explain, notes
@@ -98,9 +99,14 @@ def _show_text(findings: Findings) -> None:
         console.print(Text(text, style))
 
     report = findings.report
-    own = [judgement for judgement in report.judgements if not judgement.evidence.in_upstream]
+    own = [j for j in report.judgements if j.reason != "upstream-commit" and not is_routine(j)]
+    replayed = sum(map(is_routine, report.judgements))
     say(f"{findings.name}: {counted(len(report.judgements), 'commit')}", "bold")
-    if synced := len(report.judgements) - len(own):
+    for line, style in rebase_view(report):
+        say(printable(line, 2 * LONGEST_LINE), style)
+    if replayed:
+        say(f"\nneeds-approval  {counted(replayed, 'old commit')} of the fork, replayed unchanged", "yellow")
+    if synced := len(report.judgements) - len(own) - replayed:
         say(f"\nvalid  {counted(synced, 'commit')} from upstream's own history", "green")
     for judgement in own:
         heading = f"  {judgement.commit.sha[:10]}  {printable(judgement.commit.subject)}"

@@ -3,8 +3,20 @@
 from collections.abc import Iterable, Sequence
 
 from bot.messages.differences import MODULE_HEADINGS, by_manifest, difference_lines, module_cells
+from bot.messages.rebase import (
+    LEFT_BEHIND_TITLE,
+    LOST_TITLE,
+    NEW_TITLE,
+    fate_totals,
+    headline,
+    left_behind_lines,
+    new_source,
+    review_warnings,
+)
+from bot.messages.text import Plain
 from bot.picks.compare.bumps import ModuleChange, is_lowered
 from bot.picks.compare.differences import Difference
+from bot.picks.model import Report
 
 Styled = list[tuple[str, str]]
 
@@ -25,3 +37,17 @@ def modules_view(rows: Iterable[ModuleChange]) -> Styled:
         for row, style in zip(table, styles, strict=True):
             lines.append((f"  {'  '.join(map(str.ljust, row, widths))}".rstrip(), style))
     return lines
+
+
+def rebase_view(report: Report) -> Styled:
+    review = report.rebase
+    if not review:
+        return []
+    lines = [("", ""), (headline(report, review, Plain()), "bold"), (fate_totals(review), "bold")]
+    lines += [(warning, "yellow") for warning in review_warnings(review, Plain())]
+    lines += [(f"  lost     {carry.sha[:10]}  {carry.subject}", "red") for carry in review.having("lost")]
+    lines += [(f"  changed  {carry.sha[:10]}  {carry.subject}", "yellow") for carry in review.having("changed")]
+    lines += diff_view(f"{LOST_TITLE}:", review.lost) + diff_view(f"{NEW_TITLE}:", new_source(review))
+    if behind := left_behind_lines(report, review, Plain()):
+        lines += [(f"{LEFT_BEHIND_TITLE}:", ""), *((f"  {line}", "") for line in behind)]
+    return lines + modules_view(review.modules)

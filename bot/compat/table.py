@@ -29,7 +29,7 @@ RELEASED = {
     "bot.audit.target": Entry("rebase.target"),
     "bot.audit.terminal": Entry("messages.audit.terminal"),
     "bot.audit.undo": Entry("rebase.reverts"),
-    "bot.audit.wording": Entry("messages.audit.wording"),
+    "bot.audit.wording": Entry("messages.audit.wording", "rebase.plan"),
     "bot.backports": Entry("visit.backports"),
     "bot.cli.findings": Entry(words={"Findings": _SETTING}),
     "bot.cli.picking": Entry("workspace.picking", begin="compat.picks:begin"),

@@ -126,6 +126,9 @@ class Policy(Section):
         None,
         description="A Go module proxy's URL. The vendored files of a bumped module are then held against its zip.",
     )
+    regenerate: Text | None = Field(
+        None, description="The command that `rebase` runs at its end. It counts only in a file given as `--config`."
+    )
     features: OneOrMore[FeatureName] = Field((), description="What to do besides validating commits.")
     owners: OwnersOptions = Field(default_factory=OwnersOptions)
     gate: GateOptions = Field(default_factory=GateOptions)

@@ -54,5 +54,8 @@ class Convention(Protocol):
     def corrected(self, reading: Reading, number: int) -> str:
         """The subject for a commit whose content shows it to be that pull request's."""
 
+    def own(self, title: str, kind: Literal["carry", "drop"]) -> str:
+        """The subject for a change of the fork's own."""
+
     def forms(self) -> list[tuple[str, str]]:
         """An example of each form, with what it is for."""

@@ -42,7 +42,15 @@ class Clone:
 
     @cached_property
     def branch(self) -> str | None:
+        return self.current_branch()
+
+    def current_branch(self) -> str | None:
         return self.git.text("symbolic-ref", "-q", "HEAD", ok=(0, 1)).removeprefix("refs/heads/") or None
+
+    @property
+    def comment_character(self) -> str:
+        configured = self.git.text("config", "core.commentChar", ok=(0, 1))
+        return "#" if configured in ("", "auto") else configured
 
     @property
     def push_remote(self) -> str:

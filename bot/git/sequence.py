@@ -104,16 +104,7 @@ class Sequence:
 
     def _conclude(self, progress: Progress) -> None:
         """Commit the resolution, unless its author has already done so."""
-        for paths, problem in (
-            (self._files.unmerged(), "still has a conflict; resolve it and run `git add`"),
-            (self._files.unstaged(), "has changes that are not staged; run `git add` or `git restore`"),
-            (
-                self._files.with_conflict_markers(progress.pending[0]),
-                "still has conflict markers; remove them, then run `git add`",
-            ),
-        ):
-            if paths:
-                raise BotError(f"{paths[0]!r} {problem}")
+        self._files.require_resolved(progress.pending[0])
         commit, head = self._commit(progress.pending[0]), self._commit(self._clone.commit("HEAD"))
         if head.sha == progress.head:
             self._record(self._files.staged_tree(), head.sha, commit, head.sha)
@@ -134,8 +125,7 @@ class Sequence:
 
     def _require_room(self, bench: Workbench, progress: Progress) -> None:
         spans = [(progress.start, progress.head), *((f"{sha}^", sha) for sha in progress.pending)]
-        if found := self._files.in_the_way(path for span in spans for path in changed_paths(bench.git, *span)):
-            raise BotError(f"the untracked file {found[0]!r} would be overwritten; move it away, then try again")
+        self._files.require_room(path for span in spans for path in changed_paths(bench.git, *span))
 
     def _is_conflicted(self, progress: Progress) -> bool:
         return resolve(self._git, "CHERRY_PICK_HEAD") == progress.pending[0]

@@ -1,7 +1,7 @@
 """The files and index of somebody's clone. Their settings apply here, but their hooks still do not run."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from bot.base.errors import BotError
@@ -44,10 +44,26 @@ class WorkTree:
         taken -= set(self._paths("ls-files", "-z"))
         return self._paths("ls-files", "-z", "--others", "--", *(f":(literal){p}" for p in taken)) if taken else []
 
-    def with_conflict_markers(self, commit: str) -> list[str]:
+    def untracked(self) -> list[str]:
+        return self._paths("ls-files", "-z", "--others", "--exclude-standard")
+
+    def with_conflict_markers(self, commit: str, since: str = "HEAD") -> list[str]:
         """Staged files with a marker from picking the commit. A line of `=` alone may be a heading."""
         marker = f"-G^(<{{7}} HEAD|>{{7}} {commit[:4]})"
-        return self._paths("diff-index", "--cached", "-z", "--name-only", "--diff-filter=AM", marker, "HEAD", "--")
+        return self._paths("diff-index", "--cached", "-z", "--name-only", "--diff-filter=AM", marker, since, "--")
+
+    def require_room(self, paths: Iterable[str]) -> None:
+        if found := self.in_the_way(paths):
+            raise BotError(f"the untracked file {found[0]!r} would be overwritten; move it away, then try again")
+
+    def require_resolved(self, commit: str, since: str = "HEAD") -> None:
+        for paths, problem in (
+            (self.unmerged(), "still has a conflict; resolve it and run `git add`"),
+            (self.unstaged(), "has changes that are not staged; run `git add` or `git restore`"),
+            (self.with_conflict_markers(commit, since), "still has conflict markers; remove them, then run `git add`"),
+        ):
+            if paths:
+                raise BotError(f"{paths[0]!r} {problem}")
 
     def staged_tree(self) -> str:
         return self._run("write-tree").decode().strip()
@@ -84,8 +100,10 @@ class WorkTree:
     def _paths(self, *args: str) -> list[str]:
         return [decode_path(path) for path in self._run(*args).split(b"\0") if path]
 
-    def _run(self, *args: str, ok: Collection[int] = (0,)) -> bytes:
-        with start(args, self.top, environment(_NO_SURPRISES)) as process:
+    def _run(
+        self, *args: str, ok: Collection[int] = (0,), stdin: bytes = b"", config: Mapping[str, str] | None = None
+    ) -> bytes:
+        with start(args, self.top, environment({**_NO_SURPRISES, **(config or {})}), stdin) as process:
             output = process.stdout.read()
             process.check(ok)
         return output

@@ -1,6 +1,6 @@
 """Writing commits in somebody else's name, and carrying them into another repository."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from bot.git.run import Git, lines
 
@@ -10,7 +10,21 @@ def write_commit(git: Git, tree: str, parent: str, message: str, authored_as: st
     # Not commit-tree, which trims names such as "Jr." and refuses some that old commits have.
     author = git.text("log", "-1", "--encoding=UTF-8", "--date=raw", "--format=%an <%ae> %ad", authored_as, "--")
     committer = committer or git.text("var", "GIT_COMMITTER_IDENT")
-    text = f"tree {tree}\nparent {parent}\nauthor {author}\ncommitter {committer}\n\n{message.rstrip()}\n"
+    return _write(git, tree, [parent], message, author, committer)
+
+
+def write_own_commit(git: Git, tree: str, parents: Sequence[str], message: str, committer: str) -> str:
+    return _write(git, tree, parents, message, committer, committer)
+
+
+def _write(git: Git, tree: str, parents: Sequence[str], message: str, author: str, committer: str) -> str:
+    headers = [
+        f"tree {tree}",
+        *(f"parent {parent}" for parent in parents),
+        f"author {author}",
+        f"committer {committer}",
+    ]
+    text = "\n".join([*headers, "", message.rstrip(), ""])
     return git.text("hash-object", "-t", "commit", "-w", "--stdin", stdin=text.encode(errors="replace"))
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from bot.messages.text import Plain, counted, listed
-from bot.picks.compare.manifests import LISTING, Mismatch, is_vendored
+from bot.picks.compare.manifests import LISTING, Mismatch, vendor_folder
 from bot.picks.compare.model import Comparison
 from bot.picks.model import Evidence, Judgement, Reason, Vendoring
 
@@ -91,8 +91,8 @@ def content_notes(judgement: Judgement, comparison: Comparison, markup: Plain) -
             found.append(f"The vendored files of {modules} are unverified: the fork sets no {markup.code('go_proxy')}.")
     for label, names in (
         ("Commits left out", comparison.missing_commits),
-        ("Files with changes left out", _folded(comparison.missing_files)),
-        ("Generated or vendored files that differ", _folded(comparison.generated)),
+        ("Files with changes left out", folded(comparison.missing_files)),
+        ("Generated or vendored files that differ", folded(comparison.generated)),
         ("Modules taken from another source than upstream's", [source for *_, source in comparison.redirected]),
     ):
         if names:
@@ -100,10 +100,10 @@ def content_notes(judgement: Judgement, comparison: Comparison, markup: Plain) -
     return found
 
 
-def _folded(paths: Sequence[str]) -> list[str]:
+def folded(paths: Sequence[str]) -> list[str]:
     """Many vendored files stand last, as their folder, so that they crowd out no other name."""
-    vendored = Counter(path.partition("vendor/")[0] for path in paths if is_vendored(path) and "vendor/" in path)
+    vendored = Counter(filter(None, map(vendor_folder, paths)))
     if vendored.total() <= 3:
         return list(paths)
-    others = [path for path in paths if not (is_vendored(path) and "vendor/" in path)]
-    return [*others, *(f"{root}vendor/ ({counted(count, 'file')})" for root, count in vendored.items())]
+    others = [path for path in paths if not vendor_folder(path)]
+    return [*others, *(f"{folder}/ ({counted(count, 'file')})" for folder, count in vendored.items())]

@@ -1,14 +1,12 @@
 """A report as JSON. Fields may be added; none is removed or changed."""
 
-from dataclasses import asdict
 from typing import Any
 
-from bot.messages.differences import module_cells, shown_parts
+from bot.messages.differences import difference_data, excerpts_data, module_data, shown_parts
+from bot.messages.rebase import is_routine, review_data
 from bot.messages.text import Plain
 from bot.messages.verdicts import explain, notes
-from bot.picks.compare.bumps import ModuleChange
-from bot.picks.compare.differences import Difference
-from bot.picks.compare.model import Comparison, Excerpt
+from bot.picks.compare.model import Comparison
 from bot.picks.model import Judgement, Report, Verdict
 
 VERSION = 1
@@ -21,6 +19,7 @@ def report_data(report: Report, accepted: bool = False, problem: str | None = No
         "validated": report.verdict is Verdict.VALID or (accepted and report.verdict is Verdict.NEEDS_APPROVAL),
         "upstream": report.upstream,
         "commits": [_commit(judgement) for judgement in report.judgements],
+        "rebase": review_data(report, report.rebase) if report.rebase else None,
     }
     return data | {"validated": False, "problem": problem} if problem else data
 
@@ -38,25 +37,13 @@ def _commit(judgement: Judgement) -> dict[str, Any]:
         "message": explain(judgement, Plain()),
         "notes": notes(judgement, Plain()),
         "upstream_repository": judgement.evidence.repository or None,
-        "foreign_lines": _excerpts(comparison.foreign),
-        "omitted_lines": _excerpts(comparison.omitted),
+        "foreign_lines": excerpts_data(comparison.foreign),
+        "omitted_lines": excerpts_data(comparison.omitted),
         "generated_files": list(comparison.generated),
         "missing_files": list(comparison.missing_files) if comparison.related else [],
         "missing_commits": list(comparison.missing_commits),
         "differences": list(map(difference_data, comparison.differences)),
         "modules": list(map(module_data, shown_parts(comparison)[1])),
+        "replayed": is_routine(judgement),
         "vendoring": judgement.evidence.vendoring.state if judgement.evidence.vendoring else None,
     }
-
-
-def _excerpts(excerpts: tuple[Excerpt, ...]) -> list[dict[str, Any]]:
-    return [{"path": excerpt.path, "lines": list(excerpt.lines)} for excerpt in excerpts]
-
-
-def difference_data(difference: Difference) -> dict[str, Any]:
-    return asdict(difference) | {"lines": list(difference.lines)}
-
-
-def module_data(row: ModuleChange) -> dict[str, Any]:
-    cells = zip(("module", "before", "after", "upstream"), module_cells(row), strict=True)
-    return {"manifest": row.manifest, **{key: text or None for key, text in cells}}

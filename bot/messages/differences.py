@@ -1,11 +1,13 @@
-"""Differences and changed modules as lines of text, for the comment and the terminal."""
+"""Differences and changed modules as lines of text, and as JSON."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any
 
 from bot.picks.compare.bumps import ModuleChange
 from bot.picks.compare.differences import Difference
-from bot.picks.compare.model import Comparison
+from bot.picks.compare.model import Comparison, Excerpt
 
 LEGEND = "From what upstream's change would give (-) to what this commit gives (+)"
 MODULE_HEADINGS = ("Module", "Before", "After", "Upstream's")
@@ -43,3 +45,16 @@ def shown_parts(comparison: Comparison) -> tuple[list[Difference], list[ModuleCh
         return [], [], []
     source, generated = ([d for d in comparison.differences if d.kind == kind] for kind in ("source", "generated"))
     return source, list(comparison.bump.rows), generated
+
+
+def excerpts_data(excerpts: tuple[Excerpt, ...]) -> list[dict[str, Any]]:
+    return [{"path": excerpt.path, "lines": list(excerpt.lines)} for excerpt in excerpts]
+
+
+def difference_data(difference: Difference) -> dict[str, Any]:
+    return asdict(difference) | {"lines": list(difference.lines)}
+
+
+def module_data(row: ModuleChange) -> dict[str, Any]:
+    cells = zip(("module", "before", "after", "upstream"), module_cells(row), strict=True)
+    return {"manifest": row.manifest, **{key: text or None for key, text in cells}}

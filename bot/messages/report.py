@@ -8,6 +8,7 @@ from bot.config.policy import Policy
 from bot.conventions import convention_of
 from bot.conventions.model import Convention
 from bot.messages.differences import LEGEND, MODULE_HEADINGS, by_manifest, difference_lines, module_cells, shown_parts
+from bot.messages.rebase import is_routine, review_markdown
 from bot.messages.render import render
 from bot.messages.text import Markdown, counted, listed, printable, status_text
 from bot.messages.verdicts import explain, notes
@@ -52,6 +53,8 @@ class _Detail:
     extras: bool = True
     # For each commit whose differences need not all be shown.
     diff_lines: int = 10_000
+    # For each part of a rebase's review.
+    review_lines: int = 400
     # The most commits listed in a section. A valid one with differences to read is listed in any case, briefly.
     valid: int = 10_000
     problems: int = 10_000
@@ -85,11 +88,13 @@ def _less_and_less() -> Iterator[_Detail]:
     yield (detail := replace(detail, plain_valid=False))
     yield (detail := replace(detail, extras=False))
     for diff_lines in (400, 100, 30, 8):
-        yield (detail := replace(detail, diff_lines=diff_lines))
+        yield (detail := replace(detail, diff_lines=diff_lines, review_lines=max(diff_lines, 100)))
     yield (detail := replace(detail, valid=25))
     yield (detail := replace(detail, valid=0, diff_lines=0))
+    yield (detail := replace(detail, review_lines=20))
     for problems in (200, 150, 100, 70, 50, 25, 10, 3, 1, 0):
         yield replace(detail, problems=problems)
+    yield replace(detail, problems=0, review_lines=0)
 
 
 def _entry(judgement: Judgement, context: ReportContext, detail: _Detail, *, brief: bool) -> dict[str, object]:
@@ -129,13 +134,18 @@ def _must_be_read(judgement: Judgement) -> bool:
 def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
     sections = {}
     for verdict in Verdict:
-        judgements = [j for j in report.having(verdict) if not j.evidence.in_upstream]
+        everything = [j for j in report.having(verdict) if j.reason != "upstream-commit"]
+        judgements = [judgement for judgement in everything if not is_routine(judgement)]
         valid = verdict is Verdict.VALID
         worth = [j for j in judgements if not valid or detail.plain_valid or _has_more_to_say(j, context)]
         shown = worth[: detail.valid if valid else detail.problems]
         entries = [_entry(judgement, context, detail, brief=False) for judgement in shown]
         entries += [_entry(j, context, detail, brief=True) for j in worth[len(shown) :] if _must_be_read(j)]
-        sections[verdict.value] = {"entries": entries, "count": len(judgements)}
+        sections[verdict.value] = {
+            "entries": entries,
+            "count": len(judgements),
+            "replayed": len(everything) - len(judgements),
+        }
     invalid = report.having(Verdict.INVALID)
     rewordable = [judgement for judgement in invalid if judgement.suggested_subject]
     # Another subject does nothing for these.
@@ -147,7 +157,8 @@ def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
         verdict=report.verdict.value,
         context=context,
         sections=sections,
-        upstream_commits=sum(judgement.evidence.in_upstream for judgement in report.judgements),
+        upstream_commits=sum(judgement.reason == "upstream-commit" for judgement in report.judgements),
+        rebase=review_markdown(report, context.markup, context.fork, detail.review_lines) if report.rebase else "",
         forms=context.convention.forms() if len(to_reword) > len(rewordable) else (),
         can_fix=bool(rewordable),
         commands=_git_commands(report, to_reword) if to_reword else [],

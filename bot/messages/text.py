@@ -86,8 +86,8 @@ def _longest_ticks(text: str) -> int:
 class Plain:
     """Wording for a terminal, JSON or a page that does its own escaping."""
 
-    def code(self, text: object) -> str:
-        return printable(str(text))
+    def code(self, text: object, most: int = 300) -> str:
+        return printable(str(text), most)
 
     def pull(self, repository: str | None, number: int) -> str:
         return f"{repository}#{number}" if repository else f"upstream pull request {number}"
@@ -104,8 +104,8 @@ class Plain:
 class Markdown(Plain):
     server_url: str = GITHUB_COM
 
-    def code(self, text: object) -> str:
-        return code(text)
+    def code(self, text: object, most: int = 300) -> str:
+        return code(text, most)
 
     def pull(self, repository: str | None, number: int) -> str:
         name = super().pull(repository, number)

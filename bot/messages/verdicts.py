@@ -89,6 +89,13 @@ def explain(judgement: Judgement, markup: Plain) -> str:
             return "One of upstream's own commits."
         case "clean-merge":
             return "A clean merge of its parents."
+        case "join":
+            return _join(evidence)
+        case "replayed":
+            return "One of the fork's old commits, replayed unchanged."
+        case "rebase-loses":
+            about = _join(evidence) if evidence.role in ("tie", "join") else "The last commit of a rebase."
+            return f"{about} The rebase loses something, as its review shows."
         case _:
             assert_never(judgement.reason)
 
@@ -161,3 +168,11 @@ def _later(commits: tuple[LaterCommit, ...], evidence: Evidence, markup: Plain) 
         return f"{place} ({markup.code(commit.subject)})"
 
     return listed(map(name, commits), 4)
+
+
+def _join(evidence: Evidence) -> str:
+    if evidence.role == "tie":
+        return "Joins the old history to the rebased one, and takes none of its files."
+    if evidence.clean_merge:
+        return "Merges upstream's commits with the fork's, cleanly."
+    return "Merges upstream's commits with the fork's, but not provably as git would. The review shows the result."

@@ -1,7 +1,7 @@
 """Gathering the evidence on a range of commits, and judging them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +18,7 @@ from bot.picks.compare.comparer import Case, Comparer
 from bot.picks.compare.model import Comparison
 from bot.picks.compare.paths import PathRules
 from bot.picks.compare.reading import read_manifests
-from bot.picks.model import Evidence, Judgement, Report, Vendoring, Verdict
+from bot.picks.model import Evidence, Judgement, Report, Role, Vendoring, Verdict
 from bot.picks.origin import OriginFinder
 from bot.picks.room import crowded_out
 from bot.picks.verdict import is_fixup, judge, settles_origin
@@ -42,12 +42,19 @@ class Fork:
     cache: Path | None = None
 
 
-def examine(fork: Fork, commits: Sequence[Commit], policy: Policy, upstream_for: UpstreamFor) -> Report:
+def examine(
+    fork: Fork,
+    commits: Sequence[Commit],
+    policy: Policy,
+    upstream_for: UpstreamFor,
+    roles: Mapping[str, Role] | None = None,
+) -> Report:
     """A failure to find something out becomes the verdict `error` on the commits that it concerns."""
     main = policy.upstream or UNNAMED
     everything = [_first_look(commit, policy) for commit in commits]
     by_repository: dict[str, list[Evidence]] = defaultdict(list)
     for evidence in everything:
+        evidence.role = roles.get(evidence.commit.sha) if roles else None
         if evidence.repository is not None:
             by_repository[evidence.repository].append(evidence)
     for name, concerned in by_repository.items():
@@ -112,9 +119,9 @@ class _Examination:
             evidence.in_upstream = is_main and bool(self._upstream.history.get(evidence.commit.sha))
         ours = [evidence for evidence in everything if not evidence.in_upstream]
         for evidence in ours:
-            if evidence.commit.is_merge:
+            if evidence.commit.is_merge and evidence.role != "tie":
                 with _noting_failure([evidence]):
-                    evidence.clean_merge = self._bench.is_clean_merge(evidence.commit)
+                    evidence.clean_merge = self._is_clean_merge(evidence)
         picks = [evidence for evidence in ours if _picked(evidence) is not None]
         with _noting_failure(picks):
             self._hold_against_cited(picks)
@@ -125,6 +132,15 @@ class _Examination:
                 if evidence.origin and evidence.pull and (proposed := self._upstream.proposal(evidence.pull)):
                     [[comparison]] = self._comparer.compare([Case([evidence.commit], proposed)])
                     evidence.is_proposed = settles_origin(comparison)
+
+    def _is_clean_merge(self, evidence: Evidence) -> bool:
+        try:
+            return self._bench.is_clean_merge(evidence.commit)
+        except GitError:
+            # A join reads much that a partial clone lacks. It then needs approval, and its review still stands.
+            if evidence.role == "join" and not self._bench.git.complete:
+                return False
+            raise
 
     def _hold_against_cited(self, picks: list[Evidence]) -> None:
         siblings: dict[int, list[Evidence]] = defaultdict(list)
@@ -201,6 +217,8 @@ class _Examination:
     def _lacks_origin(self, evidence: Evidence) -> bool:
         claim, comparison = evidence.reading.claim, evidence.comparison
         if not self._compares or evidence.commit.is_merge or evidence.problem or is_fixup(evidence):
+            return False
+        if evidence.role == "replay" and _picked(evidence) is None:
             return False
         if claim and (claim.revert or (claim.kind != "pick" and claim.repository)):
             return False

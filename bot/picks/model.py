@@ -9,6 +9,7 @@ from bot.git.objects import Commit
 from bot.picks.compare.manifests import Mismatch
 from bot.picks.compare.model import Comparison
 from bot.picks.origin import Origin
+from bot.picks.rebase_review import RebaseReview
 from bot.upstream.history import LaterCommit
 from bot.upstream.model import UpstreamPull
 
@@ -56,9 +57,15 @@ Reason = Literal[
     "merged",
     "upstream-commit",
     "clean-merge",
+    "join",
+    "replayed",
+    "rebase-loses",
 ]
 
 
+# A commit's part in a rebase: it ties the old history on and takes none of its files, it merges that history with
+# upstream's, or it is an old commit again.
+Role = Literal["tie", "join", "replay"]
 VendoringState = Literal["verified", "differs", "unverified"]
 
 
@@ -101,6 +108,9 @@ class Evidence:
     mismatches: tuple[Mismatch, ...] = ()
     # The comment has no room for all of its differences.
     crowded_out: bool = False
+    role: Role | None = None
+    # The range is a rebase that loses something, and this commit is what an approver accepts that by.
+    answers_for_loss: bool = False
 
 
 @dataclass(frozen=True)
@@ -129,6 +139,7 @@ class Judgement:
 class Report:
     judgements: tuple[Judgement, ...]
     upstream: str | None
+    rebase: RebaseReview | None = None
 
     @property
     def verdict(self) -> Verdict:

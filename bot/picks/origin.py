@@ -20,6 +20,8 @@ _TRAILER = re.compile(r"\b(?:cherry[- ]picked from commit|upstream[- ]commit:?)\
 _SUFFIX = re.compile(r"\(#(\d{1,9})\)")
 _LEADS_BY_LINES = 5
 _LEADS_BY_TITLE = 3
+# A carry of more files is a vendored tree, which takes long to read and has no one origin.
+_MOST_OWN_FILES = 500
 # Twins differ a little where a release branch needed adapting.
 _TWIN_MARGIN = 0.2
 
@@ -46,6 +48,9 @@ class OriginFinder:
 
     def candidates(self, commit: Commit, reading: Reading) -> list[Origin]:
         """Every confirmed origin, in the order of the leads."""
+        is_own = reading.well_formed and reading.claim and reading.claim.kind != "pick"
+        if is_own and self._comparer.is_wider_than(commit, _MOST_OWN_FILES):
+            return []
         patch = self._comparer.patches([commit])[commit.sha]
         if not patch.files or patch.too_large:
             return []

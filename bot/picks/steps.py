@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from bot.conventions import DEFAULT_CONVENTION
 from bot.conventions.model import Convention
+from bot.conventions.trailers import co_authors
 from bot.git.objects import Commit, is_ancestor, read_commits
 from bot.git.patches import Span
 from bot.git.replay import Replay
@@ -104,6 +105,6 @@ def _joint_message(title: str, merge: Commit, originals: Sequence[Commit]) -> st
         return originals[0].message
     if not title and merge.subject.startswith("Merge pull request "):
         title = merge.message.partition("\n")[2].strip().partition("\n")[0]
-    authors = {commit.email: commit.author for commit in originals if commit.email != originals[0].email}
-    credits = "\n".join(f"Co-authored-by: {name} <{email}>" for email, name in authors.items())
-    return "\n\n".join([title or merge.subject, *(f"* {commit.message.rstrip()}" for commit in originals), credits])
+    return "\n\n".join(
+        [title or merge.subject, *(f"* {commit.message.rstrip()}" for commit in originals), co_authors(originals)]
+    )

@@ -15,6 +15,16 @@ _FIXUP = re.compile(r"(fixup|squash|amend)! ")
 
 
 def judge(evidence: Evidence, content_policy: str, convention: Convention = DEFAULT_CONVENTION) -> Judgement:
+    judgement = _judge_alone(evidence, content_policy, convention)
+    if evidence.role == "replay" and judgement.verdict is Verdict.INVALID:
+        # The fork let it in long ago, and whoever rebases has no reason to answer for it.
+        return Judgement(evidence, Verdict.NEEDS_APPROVAL, "replayed")
+    if evidence.answers_for_loss and judgement.verdict is Verdict.VALID:
+        return Judgement(evidence, Verdict.NEEDS_APPROVAL, "rebase-loses")
+    return judgement
+
+
+def _judge_alone(evidence: Evidence, content_policy: str, convention: Convention) -> Judgement:
     if evidence.in_upstream:
         return Judgement(evidence, Verdict.VALID, "upstream-commit")
     verdict, reason = _decide(evidence, content_policy)
@@ -31,9 +41,11 @@ def is_fixup(evidence: Evidence) -> bool:
 def _decide(evidence: Evidence, content_policy: str) -> tuple[Verdict, Reason]:
     claim = evidence.reading.claim
     if evidence.commit.is_merge:
-        if evidence.clean_merge:
-            return Verdict.VALID, "clean-merge"
-        return (Verdict.ERROR, "unchecked") if evidence.problem else (Verdict.NEEDS_APPROVAL, "merge")
+        if evidence.problem:
+            return Verdict.ERROR, "unchecked"
+        if evidence.role:
+            return Verdict.VALID if evidence.role == "tie" or evidence.clean_merge else Verdict.NEEDS_APPROVAL, "join"
+        return (Verdict.VALID, "clean-merge") if evidence.clean_merge else (Verdict.NEEDS_APPROVAL, "merge")
     if is_fixup(evidence):
         return Verdict.INVALID, "fixup"
     if not claim:

@@ -14,7 +14,8 @@ def decide(facts: CommitFacts) -> Item:
 
 def needs_trial(facts: CommitFacts) -> bool:
     """False where the answer is the same however the commit applies."""
-    return not (facts.commit.is_merge or facts.marked_drop or (facts.undone_by and not facts.undone_by.marked_drop))
+    is_undone = facts.undone_by and not facts.undone_by.marked_drop
+    return not (facts.commit.is_merge or facts.marked_drop or facts.undoes_rebase or is_undone)
 
 
 def own_lines(comparison: Comparison, bump_covered: bool) -> dict[str, int]:
@@ -36,6 +37,8 @@ def _settled(facts: CommitFacts) -> Decision | None:
         return Action.REVIEW, "merge"
     if facts.marked_drop:
         return Action.DROP, "marked-drop"
+    if facts.undoes_rebase:
+        return Action.DROP, "undoes-rebase"
     if facts.undone_by and not facts.undone_by.marked_drop:
         return Action.DROP, "undone"
     if facts.undoes and not facts.undone_by:

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-from bot.conventions.model import Claim, Reading
+from bot.conventions import DEFAULT_CONVENTION
+from bot.conventions.model import Claim, Convention, Reading
 from bot.git.objects import Commit
+from bot.git.patches import FileChange
 from bot.picks.model import Judgement
 from bot.picks.origin import Origin
 
@@ -20,6 +22,7 @@ Basis = Literal[
     "marked-drop",
     "undone",
     "undoes",
+    "undoes-rebase",
     "same-content",
     "released",
     "twin",
@@ -86,6 +89,9 @@ class CommitFacts:
     # The target has what this commit undoes, so dropping the revert would bring it back.
     undoes_targets: bool = False
     trial: Trial = Trial()
+    # The merge of an earlier rebase, which this commit reverts.
+    undoes_rebase: Commit | None = None
+    files: tuple[FileChange, ...] = ()
 
     @property
     def claim(self) -> Claim | None:
@@ -145,6 +151,7 @@ class Audit:
     # Where to fetch the target from, if the clone lacks it.
     fetch_from: str | None
     made_at: float
+    convention: Convention = DEFAULT_CONVENTION
 
     def count(self, action: Action) -> int:
         return sum(item.action is action for item in self.items)

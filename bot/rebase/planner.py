@@ -11,6 +11,7 @@ from bot.config.policy import Policy
 from bot.conventions import convention_of
 from bot.git.lineage import Lineage, own_commits
 from bot.git.objects import Commit, existing, is_ancestor, merge_base, read_file
+from bot.git.patches import iter_changed_files
 from bot.git.replay import is_contained
 from bot.git.run import GitError, lines
 from bot.git.workbench import Workbench
@@ -23,7 +24,7 @@ from bot.rebase.bumps import bump_covered
 from bot.rebase.decide import decide, needs_trial
 from bot.rebase.model import Action, Audit, CommitFacts, Item, Revision
 from bot.rebase.rehearsal import Rehearsal
-from bot.rebase.reverts import find_reverts
+from bot.rebase.reverts import find_reverts, find_undone_rebases
 from bot.upstream.source import ClonedUpstream
 
 
@@ -61,6 +62,7 @@ def plan_rebase(
         server_url=server_url,
         fetch_from=None if existing(fork.git, [target]) else shlex.quote(source),
         made_at=time.time(),
+        convention=convention_of(policy),
     )
 
 
@@ -86,10 +88,16 @@ class _Planner:
         lineage = self._lineage
         listed = [c for c in lineage.commits if c.sha not in lineage.one_sided and not self._is_plain_merge(c)]
         everything = {commit.sha: self._first_look(commit) for commit in listed}
-        for sha, undone in find_reverts(self._bench, lineage.commits).items():
+        for (_, sha), files in iter_changed_files(self._bench.git, [c.span for c in listed if not c.is_merge]):
+            everything[sha].files = tuple(files)
+        history = self._upstream.history
+        rebases = find_undone_rebases(self._bench.git, lineage.commits, lambda sha: bool(history.get(sha)))
+        for sha, undone in find_reverts(self._bench, lineage.commits, rebases).items():
             everything[sha].undoes = undone
             for commit in undone:
                 everything[commit.sha].undone_by = everything[sha]
+        for sha, merge in rebases.items():
+            everything[sha].undoes_rebase = merge
         # Picks of one pull request are judged by their sum, to which a reverted attempt does not belong.
         self._judge_picks([facts for facts in everything.values() if facts.undone_by])
         self._judge_picks([facts for facts in everything.values() if not facts.undone_by])

@@ -9,8 +9,9 @@ from bot.base.errors import Paused
 from bot.config.policy import Policy
 from bot.git.objects import Commit, commits_between
 from bot.git.run import EMPTY_TREE
-from bot.picks.examine import Fork, cited_numbers, examine
+from bot.picks.examine import Fork, cited_numbers
 from bot.picks.model import Report
+from bot.rebase.review import examine_range
 from bot.thread.model import Thread
 from bot.thread.record import Change
 from bot.visit.kept_reports import Judged, KeptReports
@@ -115,18 +116,19 @@ class PullCommits:
         # After any other failure, `examine` tries once more and reports it.
         key = (thread.repository, self._policy.model_dump_json(), thread.head, *sorted(starts))
         judged = None if failure else self._kept.recall(key, self._sources)
-        if not judged:
+        if not judged or (judged.report.rebase and judged.report.rebase.base != base):
             if not failure:
                 refuse_oversized(git, commits, self._sources.upstream)
-            judged = self._examine(commits)
+            judged = self._examine(base, commits)
             self._kept.keep(key, judged, self._sources)
         change = Change(min(starts, default=EMPTY_TREE), thread.head)
-        return ExaminedPull(judged.report, change, base, len(starts) > 1, judged.fork_tips is not None)
+        follows_branches = judged.fork_tips is not None or judged.report.rebase is not None
+        return ExaminedPull(judged.report, change, base, len(starts) > 1, follows_branches)
 
-    def _examine(self, commits: list[Commit]) -> Judged:
+    def _examine(self, base: str, commits: list[Commit]) -> Judged:
         tips = cache(self._sources.fork_branch_tips)
-        report = examine(
-            Fork(self._mirror.git, tips, self._sources.cache_dir), commits, self._policy, self._sources.upstream
+        report = examine_range(
+            Fork(self._mirror.git, tips, self._sources.cache_dir), base, commits, self._policy, self._sources.upstream
         )
         return Judged(report, tips() if tips.cache_info().currsize else None)
 

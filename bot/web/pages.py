@@ -13,6 +13,7 @@ from bot.jobs.service import Service
 from bot.jobs.store import Remembered
 from bot.messages.differences import LEGEND
 from bot.messages.highlight import highlighted
+from bot.messages.rebase import LEFT_BEHIND_TITLE, LOST_TITLE, NEW_TITLE
 from bot.messages.text import printable, pull_url
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -63,7 +64,15 @@ def pages(service: Service) -> Blueprint:
         stored = service.store.page(repository, number)
         if not stored:  # closed: old comments still link here
             return Response(status=302, headers={"Location": f"{settings.server_url}/{repository}/pull/{number}"})
-        return page("pull", repository=repository, number=number, pull=stored, pull_url=pull_url, legend=LEGEND)
+        return page(
+            "pull",
+            repository=repository,
+            number=number,
+            pull=stored,
+            pull_url=pull_url,
+            legend=LEGEND,
+            titles={"lost": LOST_TITLE, "new": NEW_TITLE, "left_behind": LEFT_BEHIND_TITLE},
+        )
 
     @routes.get("/commands")
     def commands() -> str:

@@ -14,8 +14,9 @@ from bot.config.policy import Policy
 from bot.git.clone import Clone, Range
 from bot.git.objects import commits_between, merge_base, read_file
 from bot.git.workbench import Workbench
-from bot.picks.examine import UNNAMED, Fork, examine
+from bot.picks.examine import UNNAMED, Fork
 from bot.picks.model import Report
+from bot.rebase.review import examine_range
 from bot.upstream.source import ClonedUpstream, Upstream
 from bot.workspace.oversize import refuse_oversized
 
@@ -100,7 +101,7 @@ class Workspace:
     def judge(self, commits: Range) -> Report:
         listed = commits_between(self.clone.git, commits.base, commits.head)
         refuse_oversized(self.clone.git, listed, self.upstream)
-        return self.repairing(lambda: examine(self.repository, listed, self.policy, self.upstream))
+        return self.repairing(lambda: examine_range(self.repository, commits.base, listed, self.policy, self.upstream))
 
     def repairing(self, work: Callable[[], T]) -> T:
         """Do the work; if the cached mirror turns out damaged, rebuild it and do the work again."""

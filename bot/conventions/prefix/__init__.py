@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from bot.conventions.model import Claim, Reading
 from bot.conventions.prefix.repair import read_subject
@@ -39,6 +40,9 @@ class PrefixConvention:
         # Origins are looked for in the repository that the subject cites.
         cited = reading.claim.repository if reading.claim and reading.claim.kind == "pick" else None
         return self.title(reading.title, number, cited)
+
+    def own(self, title: str, kind: Literal["carry", "drop"]) -> str:
+        return str(Claim(kind, title))
 
     def forms(self) -> list[tuple[str, str]]:
         return [*_FORMS, *((f"{prefix} Title", "a further form that this fork allows") for prefix in self.prefixes)]

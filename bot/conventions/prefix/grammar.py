@@ -10,6 +10,7 @@ _SUBJECT = re.compile(
     r"(?:(?P<number>\d{1,100})|<(?P<kind>carry|drop)>):(?P<title>.*)",
     re.ASCII | re.DOTALL,
 )
+_DROP = re.compile(r"(?<![\w-])drop(?![\w-])", re.IGNORECASE)
 
 
 def parse_subject(subject: str, prefixes: Iterable[str] = ()) -> Claim | None:
@@ -24,4 +25,4 @@ def parse_subject(subject: str, prefixes: Iterable[str] = ()) -> Claim | None:
 
 
 def claim_with_prefix(prefix: str, title: str) -> Claim:
-    return Claim("drop" if "drop" in prefix.lower() else "carry", title.strip(), prefix=prefix)
+    return Claim("drop" if _DROP.search(prefix) else "carry", title.strip(), prefix=prefix)

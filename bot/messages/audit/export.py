@@ -2,13 +2,15 @@
 
 import json
 import re
+import shlex
 from dataclasses import asdict
 from typing import Any
 
 from bot.messages.audit.rows import rows
 from bot.messages.audit.wording import remarks, totals
 from bot.messages.text import listed, printable
-from bot.rebase.model import Action, Audit
+from bot.rebase.model import Action, Audit, Item
+from bot.rebase.plan import JOIN_SUBJECT, better_subject
 
 VERSION = 1
 _COLUMNS = ("action", "commit", "subject", "reason", "conflicts", "kind", "author", "authored", "age_days", "upstream")
@@ -65,10 +67,22 @@ def as_todo(audit: Audit, comment: str = "#") -> str:
     ]
     lines = [note(text) for text in (f"{audit.branch} onto {audit.onto}", totals(audit), *remarks(audit))]
     lines += [note("Save this beside the clone as rebase.todo, then run:"), *(note(f"  {step}") for step in steps)]
-    for row in rows(audit):
+    join = shlex.join(["git", "merge", "--quiet", "--no-ff", "--strategy=ours", "-m", JOIN_SUBJECT, audit.branch.sha])
+    lines += ["", note("Join the old history, so that the result merges cleanly."), f"exec {join}"]
+    for item, row in zip(audit.items, rows(audit), strict=True):
         lines += ["", note(f"{row.action.upper() if row.action is Action.REVIEW else row.action}: {row.reason}")]
         lines += [note(f"conflicts: {listed(row.conflicts)}")] if row.conflicts else []
-        command = f"{'drop' if row.action is Action.DROP else 'pick'} {row.sha} {printable(row.subject)}"
-        lines.append(note(f"{row.sha} {row.subject}") if row.kind == "merge" else command)
-    # git takes a list without commands as the wish to give up.
-    return "\n".join([*lines, "noop"] if all(item.commit.is_merge for item in audit.items) else lines)
+        lines += [note(f"{row.sha} {row.subject}")] if row.kind == "merge" else _todo_commands(item, audit)
+    return "\n".join(lines)
+
+
+def _todo_commands(item: Item, audit: Audit) -> list[str]:
+    commit, better = item.commit, better_subject(item.facts, audit.convention)
+    if item.action is Action.DROP:
+        return [f"drop {commit.sha} {printable(commit.subject)}"]
+    if not better or better != printable(better, 1000):
+        return [f"pick {commit.sha} {printable(commit.subject)}"]
+    # git may have left the commit out as empty, and the one before it must then keep its subject.
+    is_there = f'test "$(git log -1 --format=%B)" != "$(git log -1 --format=%B {commit.sha})"'
+    amend = f'git commit --quiet --amend --only -m {shlex.quote(better)} -m "$(git log -1 --format=%B | tail -n +2)"'
+    return [f"pick {commit.sha} {better}", f"exec {is_there} || {amend}"]

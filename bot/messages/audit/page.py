@@ -8,8 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot.messages.audit.rows import day, rows
 from bot.messages.audit.wording import age, remarks
+from bot.messages.differences import difference_lines
 from bot.messages.text import counted, printable
-from bot.rebase.model import Action, Audit
+from bot.rebase.model import Action, Audit, Item
 
 
 def as_html(audit: Audit) -> str:
@@ -23,6 +24,7 @@ def as_html(audit: Audit) -> str:
     page = environment.get_template("page.html.j2").render(
         audit=audit,
         rows=rows(audit),
+        details={item.commit.sha: _details(item) for item in audit.items},
         actions=Action,
         remarks=remarks(audit),
         style=style,
@@ -31,6 +33,12 @@ def as_html(audit: Audit) -> str:
     )
     # In ASCII, it reads the same whatever encoding the shell saves it in.
     return page.encode("ascii", "xmlcharrefreplace").decode()
+
+
+def _details(item: Item) -> dict[str, list[str]]:
+    comparison = item.facts.judgement.evidence.comparison if item.facts.judgement else None
+    own = [d for d in comparison.differences if d.kind != "generated"] if comparison and item.basis == "adapted" else []
+    return {"files": [file.path for file in item.facts.files], "lines": difference_lines(own)}
 
 
 def _digest(text: str) -> str:

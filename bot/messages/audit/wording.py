@@ -7,6 +7,7 @@ from bot.messages.verdicts import explain
 from bot.picks.origin import Origin
 from bot.rebase.decide import own_lines
 from bot.rebase.model import Action, Audit, CommitFacts, Item
+from bot.rebase.plan import suggested_subject
 
 _PLAIN = Plain()
 
@@ -52,6 +53,9 @@ def _why(item: Item, audit: Audit) -> str:
             return f"Reverted by {revert}."
         case "undoes":
             return f"Reverts {undone}, which is dropped with it."
+        case "undoes-rebase":
+            merge = facts.undoes_rebase.sha[:10] if facts.undoes_rebase else ""
+            return f"Reverts the rebase that landed as {merge}. To replay it would take upstream's code out of {onto}."
         case "same-content":
             return f"{onto} already has this change: applying it there changes nothing."
         case "released":
@@ -136,12 +140,6 @@ def _notes(item: Item, audit: Audit) -> list[str]:
     if suggestion := suggested_subject(facts):
         found.append(f"Better subject: {suggestion}")
     return found
-
-
-def suggested_subject(facts: CommitFacts) -> str | None:
-    if facts.judgement:
-        return facts.judgement.suggested_subject
-    return None if facts.commit.is_merge else facts.reading.repaired
 
 
 def _place(origin: Origin, audit: Audit) -> str:

@@ -1,8 +1,8 @@
 """Classifying the commits that cite one pull request, from what was found out about their net change. No I/O."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -12,11 +12,11 @@ from bot.picks.compare.align import Alignment
 from bot.picks.compare.bumps import Bump
 from bot.picks.compare.dependencies import parse_dependency, redirected
 from bot.picks.compare.differences import Difference, Kind, within
-from bot.picks.compare.findings import Finding, inverted
+from bot.picks.compare.findings import Finding
 from bot.picks.compare.generated import only_leaves
 from bot.picks.compare.kinship import LEAST_SHARE, MOST_LINES_BESIDE_BUMP, Kinship
-from bot.picks.compare.manifests import LISTING, Manifests, VendoredModule, is_vendored, manifest_paths
-from bot.picks.compare.model import Comparison, Excerpt, Original
+from bot.picks.compare.manifests import LISTING, Manifests, VendoredModule, is_vendored, manifest_paths, vendor_folder
+from bot.picks.compare.model import Comparison, Original, excerpts
 from bot.picks.compare.overlap import LinePool, all_loose_lines, exact_lines
 from bot.picks.compare.paths import PathRules
 
@@ -117,15 +117,17 @@ class Classifier:
         study, paths = self._study, patch.paths
         rows = tuple(row for row in study.bump.rows if row.manifest in paths)
         code, own = self._kinship.code(patch) if rows else (0, 0)
-        touched = manifest_paths(patch)
+        folders = set(map(vendor_folder, paths)) if self._vendored else ()
+        mismatches = study.manifests.mismatches
+        touched = manifest_paths(patch) if mismatches else ()
         return Comparison(
             "unrelated",
             same_bump=bool(rows) and study.bump.same and own <= max(MOST_LINES_BESIDE_BUMP, code * (1 - LEAST_SHARE)),
             guarded=self._guarded(files),
             unresolved=tuple(file.path for file in files if self._is_unresolved(file)),
             bump=Bump(rows, study.bump.same, tuple(row for row in study.bump.lowered if row in rows)),
-            mismatches=tuple(mismatch for mismatch in study.manifests.mismatches if mismatch.root + LISTING in touched),
-            vendored=tuple(m for m in self._vendored if any(path.startswith(f"{m.root}vendor/") for path in paths)),
+            mismatches=tuple(mismatch for mismatch in mismatches if mismatch.root + LISTING in touched),
+            vendored=tuple(module for module in self._vendored if f"{module.root}vendor" in folders),
         )
 
     def _is_related(self, patch: Patch, base: Comparison) -> bool:
@@ -187,18 +189,12 @@ class Classifier:
         ]
         found.sort(key=lambda difference: ("source", "modules", "generated").index(difference.kind))
         shown = within(found, MOST_EXCERPT_LINES)
-        foreign: dict[str, list[str]] = defaultdict(list)
-        omitted: dict[str, list[str]] = defaultdict(list)
-        for difference in shown:
-            finding = findings[difference.path]
-            for line in difference.changes:
-                if line not in finding.own and inverted(line) in finding.upstreams:
-                    omitted[difference.path].append(inverted(line))
-                elif line in finding.own or line[1:2] != "!":
-                    foreign[difference.path].append(line)
-                else:  # about the file, and not a line of it
-                    (foreign if line[0] == "+" else omitted)[difference.path].append(line[1:])
-        return replace(base, differences=tuple(shown), foreign=_excerpts(foreign), omitted=_excerpts(omitted))
+        sides = [(difference.path, *findings[difference.path].sides(difference)) for difference in shown]
+        foreign, omitted = (
+            excerpts((path, lines) for path, lines, _ in sides),
+            excerpts((path, lines) for path, _, lines in sides),
+        )
+        return replace(base, differences=tuple(shown), foreign=foreign, omitted=omitted)
 
     def _kind(self, difference: Difference, finding: Finding) -> Kind:
         if difference.path in self._study.excused:
@@ -262,7 +258,3 @@ class Classifier:
             if kind:
                 found.append((kind, file.path))
         return tuple(found)
-
-
-def _excerpts(lines: Mapping[str, Sequence[str]]) -> tuple[Excerpt, ...]:
-    return tuple(Excerpt(path, tuple(found)) for path, found in lines.items())

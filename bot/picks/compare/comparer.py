@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from bot.git.objects import Commit, existing, is_ancestor, iter_commits, tree_of
+from bot.git.objects import Commit, existing, first_wider_than, is_ancestor, iter_commits, tree_of
 from bot.git.patches import ABSENT, Patch, Span, read_patches
 from bot.git.replay import Replay, is_contained
 from bot.git.run import EMPTY_TREE, Git, GitError
@@ -46,6 +46,9 @@ class Comparer:
     def patches(self, commits: Iterable[Commit]) -> dict[str, Patch]:
         found = self._read(self._fork, [commit.span for commit in commits])
         return {sha: patch for (_, sha), patch in found.items()}
+
+    def is_wider_than(self, commit: Commit, most_files: int) -> bool:
+        return bool(first_wider_than(self._fork, [commit.sha], most_files))
 
     def descends_from(self, commit: Commit, sha: str) -> bool:
         return is_ancestor(self._bench.git, sha, commit.sha)

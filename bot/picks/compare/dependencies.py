@@ -18,6 +18,7 @@ _VERSIONED = {
     "requirements.txt": r"(?P<name>[\w.-]+)(?:\[[\w,-]*\])?\s*[=~>]=\s*(?P<version>\d[\w.+-]*)",
 }
 _BLOCK = re.compile(r"(\w+)\s*\((?!\s*\))")
+MANIFEST_NAMES = ("go.mod", "package.json", "Cargo.toml", "*requirements*.txt")
 _REQUIREMENTS = re.compile(r"[\w-]*requirements[\w-]*\.txt")
 
 

@@ -1,5 +1,6 @@
 """Holding each file of a pick against what upstream's change would make of that file. No I/O."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -57,6 +58,19 @@ class Finding:
     @classmethod
     def unread(cls, path: str) -> Self:
         return cls([Difference(path, 1, (), cut=True)])
+
+    def sides(self, difference: Difference) -> tuple[list[str], list[str]]:
+        """Its changed lines: the commit's own, and upstream's that are missing, each signed as in its own change."""
+        foreign: list[str] = []
+        omitted: list[str] = []
+        for line in difference.changes:
+            if line not in self.own and inverted(line) in self.upstreams:
+                omitted.append(inverted(line))
+            elif line in self.own or line[1:2] != "!":
+                foreign.append(line)
+            else:  # about the file, and not a line of it
+                (foreign if line[0] == "+" else omitted).append(line[1:])
+        return foreign, omitted
 
     @property
     def exact(self) -> bool:
@@ -200,3 +214,8 @@ def _hunks(old: Sequence[str], new: Sequence[str]) -> set[tuple[int, tuple[str, 
 
 def inverted(line: str) -> str:
     return {"+": "-", "-": "+"}.get(line[0], " ") + line[1:]
+
+
+def is_set_aside(path: str) -> bool:
+    """git's trial keeps a file that conflicts with a folder under a name of its own making."""
+    return bool(re.search(r"~[0-9a-f]{40}$", path))

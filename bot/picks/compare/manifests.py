@@ -2,16 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.base.versions import version_key
-from bot.git.patches import Patch
+from bot.git.patches import FileChange, Patch
 from bot.picks.compare.bumps import ModuleChange, module_changes
 from bot.picks.compare.dependencies import Pin, manifest_kind, read_manifest, read_modules_txt
+from bot.picks.compare.paths import is_lock_file
 
 _VENDORED = re.compile(r"(|.*?/)(vendor|node_modules)/(.+)", re.S)
 _MANIFESTS = {"vendor": "go.mod", "node_modules": "package.json"}
+_MOST_PATCHED = 20
 LISTING = "vendor/modules.txt"
 
 
@@ -144,3 +146,15 @@ def local_folder(root: str, pin: Pin) -> str | None:
         return None
     folder = posixpath.normpath(root + pin.replacement[0])
     return None if folder.startswith("..") else "" if folder == "." else f"{folder}/"
+
+
+def is_hand_patch(files: Collection[FileChange]) -> bool:
+    """Whether a commit edits vendored code itself, where no tool has vendored anything anew."""
+    vendored = [file for file in files if is_vendored(file.path)]
+    by_tool = any(manifest_kind(file.path) or is_lock_file(file.path) for file in files)
+    return 0 < len(vendored) <= _MOST_PATCHED and not by_tool
+
+
+def vendor_folder(path: str) -> str | None:
+    vendored = _VENDORED.fullmatch(path)
+    return vendored[1] + vendored[2] if vendored else None

@@ -1,5 +1,7 @@
 """The result of holding one commit against the change that it cites."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -67,3 +69,11 @@ class Original:
 
     subject: str
     patch: Patch
+
+
+def excerpts(parts: Iterable[tuple[str, Sequence[str]]]) -> tuple[Excerpt, ...]:
+    """One for each path that has any line."""
+    by_path: dict[str, list[str]] = defaultdict(list)
+    for path, lines in parts:
+        by_path[path] += lines
+    return tuple(Excerpt(path, tuple(lines)) for path, lines in by_path.items() if lines)

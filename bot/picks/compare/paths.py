@@ -26,6 +26,7 @@ GENERATED = (
     "openapi-spec/",
     "bill-of-materials.json",
 )
+_NOT_VENDORED = (":(top,glob,exclude)**/vendor/**", ":(top,glob,exclude)**/node_modules/**")
 _OWNERS = re.compile(r"(\w+_)?OWNERS(_ALIASES)?")
 _CODEOWNERS = {"CODEOWNERS", ".github/CODEOWNERS", "docs/CODEOWNERS"}
 _AUTOMATION = (".github/workflows/", ".github/actions/")
@@ -36,6 +37,8 @@ class PathRules:
         patterns = [*GENERATED, *generated]
         self._generated = _any_of(pattern for pattern in patterns if not pattern.startswith("!"))
         self._exempt = _any_of(pattern[1:] for pattern in patterns if pattern.startswith("!"))
+        # For git, to pass over vendored trees, which are large. Where the fork exempts a path, it must read them.
+        self.not_vendored = () if any(pattern.startswith("!") for pattern in patterns) else _NOT_VENDORED
         self._listed = _any_of(pattern for pattern in patterns[len(GENERATED) :] if not pattern.startswith("!"))
         self._owners_filenames = frozenset(owners_filenames)
 

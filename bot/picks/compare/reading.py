@@ -1,7 +1,6 @@
 """Reading from git what the study of one pick needs, and no more."""
 
 import logging
-import re
 from collections.abc import Callable, Iterable
 
 from bot.base.linediff import split_lines
@@ -16,7 +15,7 @@ from bot.picks.compare.bumps import compare_bumps
 from bot.picks.compare.classify import Study
 from bot.picks.compare.dependencies import manifest_kind
 from bot.picks.compare.differences import Difference
-from bot.picks.compare.findings import CherryPick, Finder, Finding, Texts
+from bot.picks.compare.findings import CherryPick, Finder, Finding, Texts, is_set_aside
 from bot.picks.compare.generated import excused, only_leaves
 from bot.picks.compare.manifests import Manifests, is_vendored, local_folder, manifest_paths
 from bot.picks.compare.order import misplaced
@@ -29,7 +28,6 @@ MOST_FILES = 300
 _MOST_BYTES = 64 * MEGABYTE
 # Excused files are shown if that is no great matter.
 _MOST_EXCUSED_FILES, _MOST_EXCUSED_LINES = 20, 200
-_SET_ASIDE = re.compile(r"~[0-9a-f]{40}$")
 
 
 class StudyReader:
@@ -41,7 +39,7 @@ class StudyReader:
     ) -> Study:
         """An exact pick is proved by its blobs, without any further process."""
         study = Study(net, left_out=[file.path for file in net.unpaired[1]])
-        picked = self._cherry_pick(ours, theirs) if trial and not study.is_identical else None
+        picked = try_cherry_pick(self._bench, theirs, ours[0]) if trial and not study.is_identical else None
         if picked:
             net.accept_replay(picked.differing(net.ours))
         study.manifests = read_manifests(self._fork, net.ours, ours)
@@ -53,18 +51,6 @@ class StudyReader:
         study.excused = excused(net, study.manifests, study.bump, self._rules)
         self._find(study, picked)
         return study
-
-    def _cherry_pick(self, ours: Span, theirs: Span) -> CherryPick | None:
-        # Looking for renames reads files that neither side touched, which a partial clone may lack.
-        for find_renames in (True, False):
-            try:
-                merged = Replay(self._bench, ours[0]).attempt(theirs, find_renames=find_renames)
-                return CherryPick(changed_entries(self._bench.git, ours[0], merged.tree), frozenset(merged.conflicts))
-            except GitError as error:
-                if self._bench.git.complete:
-                    raise
-                log.debug("no trial cherry-pick: %s", error)
-        return None
 
     def _find(self, study: Study, picked: CherryPick | None) -> None:
         net = study.net
@@ -79,7 +65,9 @@ class StudyReader:
             else:
                 study.findings[file.path] = Finding.unread(file.path)
         files, finder = [*required, *optional[:_MOST_EXCUSED_FILES]], Finder(net, picked)
-        study.findings |= finder.find(files, self._texts(blob for file in files for blob in finder.blobs_for(file)))
+        study.findings |= finder.find(
+            files, read_texts(self._bench.git, (blob for file in files for blob in finder.blobs_for(file)))
+        )
         study.left_out = _left_out(study, picked)
         unused = [f for f in net.unpaired[1] if picked and picked.cleanly_changes(f.path) and not f.generated]
         source = [file.path for file in required if not manifest_kind(file.path) and not _is_other_code(file, net)]
@@ -102,14 +90,28 @@ class StudyReader:
             and blobs.get(originals[file.path], NO_BLOB) == file.new_blob
         }
 
-    def _texts(self, blobs: Iterable[str]) -> Texts:
-        texts: dict[str, list[str]] = {NO_BLOB: []}
-        wanted, room = [blob for blob in blobs if blob != NO_BLOB], _MOST_BYTES
-        for blob, data in iter_blobs(self._bench.git, wanted) if wanted else ():
-            room -= len(data)
-            if room >= 0:
-                texts[blob] = split_lines(data)
-        return texts
+
+def try_cherry_pick(bench: Workbench, change: Span, onto: str) -> CherryPick | None:
+    # Looking for renames reads files that neither side touched, which a partial clone may lack.
+    for find_renames in (True, False):
+        try:
+            merged = Replay(bench, onto).attempt(change, find_renames=find_renames)
+            return CherryPick(changed_entries(bench.git, onto, merged.tree), frozenset(merged.conflicts))
+        except GitError as error:
+            if bench.git.complete:
+                raise
+            log.debug("no trial cherry-pick: %s", error)
+    return None
+
+
+def read_texts(git: Git, blobs: Iterable[str]) -> Texts:
+    texts: dict[str, list[str]] = {NO_BLOB: []}
+    wanted, room = [blob for blob in blobs if blob != NO_BLOB], _MOST_BYTES
+    for blob, data in iter_blobs(git, wanted) if wanted else ():
+        room -= len(data)
+        if room >= 0:
+            texts[blob] = split_lines(data)
+    return texts
 
 
 def read_manifests(git: Git, patch: Patch, span: Span) -> Manifests:
@@ -139,8 +141,7 @@ def _left_out(study: Study, picked: CherryPick | None) -> list[str]:
     taken = study.net.ours.paths | {other.path for other in study.net.pairs.values()}
     taken.update(path for finding in study.findings.values() for path in finding.sources)
     wanted = [*picked.changed, *picked.conflicts] if picked else study.left_out
-    # git sets a conflicting file aside under a name of its own making.
-    return sorted({path for path in wanted if path not in taken and not _SET_ASIDE.search(path)})
+    return sorted({path for path in wanted if path not in taken and not is_set_aside(path)})
 
 
 def _is_regenerated_alike(file: FileChange, net: Alignment, picked: CherryPick | None) -> bool:

@@ -6,7 +6,7 @@ function update() {
   const { show, words, kind, order, shown } = form.elements;
   const wanted = words.value.toLowerCase().split(/\s+/);
   for (const row of rows) {
-    const text = row.textContent.toLowerCase();
+    const text = `${row.textContent} ${row.dataset.files}`.toLowerCase();
     row.hidden = !(
       (!show.value || row.dataset.tags.split(" ").includes(show.value)) &&
       (!kind.value || row.dataset.kind === kind.value) &&

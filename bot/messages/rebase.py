@@ -1,0 +1,129 @@
+"""The review of a rebase in words. Every view uses these."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from bot.messages.differences import (
+    by_manifest,
+    difference_data,
+    difference_lines,
+    excerpts_data,
+    module_cells,
+    module_data,
+)
+from bot.messages.render import render
+from bot.messages.text import Markdown, Plain, counted, listed
+from bot.picks.compare.differences import LONGEST_LINE, Difference
+from bot.picks.model import Judgement, Report
+from bot.picks.rebase_review import Fate, RebaseReview
+
+_FATES: dict[Fate, str] = {
+    "lost": "lost",
+    "changed": "changed",
+    "kept": "kept",
+    "upstream": "now upstream",
+    "dropped": "dropped as marked",
+    "superseded": "superseded",
+}
+LOST_TITLE = "What is lost: from the fork's change as it would stand on the target (-) to the result (+)"
+NEW_TITLE = "What is new: the result changes this in the target, and the fork did not before"
+LEFT_BEHIND_TITLE = "Changes of upstream's release branch that the fork had, and the target seems to lack"
+_FOLDED_PAST = 24
+
+
+def headline(report: Report, review: RebaseReview, markup: Plain) -> str:
+    target = markup.code(review.tag) if review.tag else markup.commit(report.upstream, review.target)
+    brought = counted(sum(judgement.evidence.in_upstream for judgement in report.judgements), "commit")
+    return f"A rebase onto {target}, with {brought} of upstream's."
+
+
+def fate_totals(review: RebaseReview) -> str:
+    counts = [f"{count} {words}" for fate, words in _FATES.items() if (count := len(review.having(fate)))]
+    carries = f"Of the fork's {counted(len(review.carries), 'commit')}: {listed(counts)}." if counts else ""
+    lost, new = (sum(len(excerpt.lines) for excerpt in side) for side in (review.lost_lines, review.new_lines))
+    lines = f"{counted(lost, 'line')} lost, {new} new." if lost or new else "No line is lost, and none is new."
+    return f"{carries} {lines}".strip()
+
+
+def review_warnings(review: RebaseReview, markup: Plain) -> list[str]:
+    found = []
+    if lowered := {row.name: row for row in review.lowered}.values():
+        moves = (
+            f"{markup.code(row.name)} from {markup.code(row.before)} to {markup.code(row.after)}" for row in lowered
+        )
+        found.append(f"Modules that go backwards: {listed(moves, 3)}.")
+    if review.unexamined:
+        found.append(f"{counted(review.unexamined, 'older commit')} of upstream's release branch were not looked at.")
+    if review.conflicts:
+        found.append("It conflicts with its base, so its head was reviewed in place of what would land.")
+    return found
+
+
+def left_behind_lines(report: Report, review: RebaseReview, markup: Plain) -> list[str]:
+    return [f"{markup.place(report.upstream, c.number, c.sha)} {markup.code(c.subject)}" for c in review.left_behind]
+
+
+def new_source(review: RebaseReview) -> list[Difference]:
+    return [difference for difference in review.new if difference.kind == "source"]
+
+
+def review_markdown(report: Report, markup: Markdown, fork: str | None, most: int = 400) -> str:
+    """With at most `most` lines in each part. It also serves as the description of a pull request."""
+    review = report.rebase
+    assert review
+
+    def commits(fate: Fate) -> list[str]:
+        return [f"{markup.commit(fork, carry.sha)} {markup.code(carry.subject, 120)}" for carry in review.having(fate)]
+
+    lists = {
+        "Lost commits": commits("lost"),
+        "Changed commits": commits("changed"),
+        LEFT_BEHIND_TITLE: left_behind_lines(report, review, markup),
+    }
+    diffs = {LOST_TITLE: difference_lines(review.lost, most), NEW_TITLE: difference_lines(new_source(review), most)}
+    tables = by_manifest(review.modules[:most])
+    return render(
+        "rebase_review",
+        headline=headline(report, review, markup),
+        totals=fate_totals(review),
+        warnings=review_warnings(review, markup),
+        lists={title: items for title, items in lists.items() if items},
+        diffs={title: lines for title, lines in diffs.items() if lines},
+        # Unfolded, the two together would fill more than a screen.
+        fold_diffs=sum(map(len, diffs.values())) > _FOLDED_PAST,
+        tables={manifest: list(map(module_cells, rows)) for manifest, rows in tables.items()},
+        modules=len(review.modules),
+        most=most,
+        longest_line=LONGEST_LINE,
+    )
+
+
+def review_data(report: Report, review: RebaseReview) -> dict[str, Any]:
+    return {
+        "target": review.target,
+        "tag": review.tag,
+        "summary": [headline(report, review, Plain()), fate_totals(review), *review_warnings(review, Plain())],
+        "loses": review.loses,
+        "carries": [asdict(carry) for carry in review.carries],
+        "lost_lines": excerpts_data(review.lost_lines),
+        "new_lines": excerpts_data(review.new_lines),
+        "lost_differences": list(map(difference_data, review.lost)),
+        "new_differences": list(map(difference_data, review.new)),
+        "modules": list(map(module_data, review.modules)),
+        "left_behind": [asdict(change) for change in review.left_behind],
+    }
+
+
+def is_routine(judgement: Judgement) -> bool:
+    """In a rebase, a count says enough of it."""
+    evidence = judgement.evidence
+    return evidence.role == "replay" and judgement.reason in ("carry", "drop", "revert", "replayed")
+
+
+def rebase_description(report: Report, notes: Sequence[str], markup: Markdown, fork: str | None) -> str:
+    """For the pull request of a rebase that the bot has carried out."""
+    parts = [review_markdown(report, markup, fork) if report.rebase else "It brings in no new commit of upstream's."]
+    if notes:
+        parts.append("\n".join(["While rebasing:", "", *(f"- {markup.code(note, 1000)}" for note in notes)]))
+    return "\n\n".join(parts)
