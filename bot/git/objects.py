@@ -184,6 +184,8 @@ def decode_path(path: bytes) -> str:
 def object_ids(git: Git, names: Iterable[str]) -> dict[str, str]:
     """The id behind each `commit:path` that there is, through any symlink."""
     asked = [name for name in dict.fromkeys(names) if "\n" not in name]
+    if not asked:
+        return {}
     found = {}
     command = ("cat-file", "--batch-check=%(objectname)", "--follow-symlinks", "--buffer")
     with git.objects_only.stream(*command, stdin=lines(asked)) as output:

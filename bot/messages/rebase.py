@@ -1,6 +1,6 @@
 """The review of a rebase in words. Every view uses these."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -15,6 +15,7 @@ from bot.messages.differences import (
 from bot.messages.render import render
 from bot.messages.text import Markdown, Plain, counted, listed
 from bot.picks.compare.differences import LONGEST_LINE, Difference
+from bot.picks.compare.model import Excerpt
 from bot.picks.model import Judgement, Report
 from bot.picks.rebase_review import Fate, RebaseReview
 
@@ -41,7 +42,7 @@ def headline(report: Report, review: RebaseReview, markup: Plain) -> str:
 def fate_totals(review: RebaseReview) -> str:
     counts = [f"{count} {words}" for fate, words in _FATES.items() if (count := len(review.having(fate)))]
     carries = f"Of the fork's {counted(len(review.carries), 'commit')}: {listed(counts)}." if counts else ""
-    lost, new = (sum(len(excerpt.lines) for excerpt in side) for side in (review.lost_lines, review.new_lines))
+    lost, new = map(_count, (review.lost_lines, review.new_lines))
     lines = f"{counted(lost, 'line')} lost, {new} new." if lost or new else "No line is lost, and none is new."
     return f"{carries} {lines}".strip()
 
@@ -127,3 +128,8 @@ def rebase_description(report: Report, notes: Sequence[str], markup: Markdown, f
     if notes:
         parts.append("\n".join(["While rebasing:", "", *(f"- {markup.code(note, 1000)}" for note in notes)]))
     return "\n\n".join(parts)
+
+
+def _count(found: Iterable[Excerpt]) -> int:
+    """A remark on a file counts only where none of its lines does."""
+    return sum(sum(line[0] != "!" for line in excerpt.lines) or 1 for excerpt in found)

@@ -1,7 +1,7 @@
 """Tracing what a rebase loses to the old commits that wrote it, and giving each commit its fate. No I/O."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -65,7 +65,7 @@ class Part:
         return replace(self, lost=[line for line in self.lost if line not in excused and line[1:].strip()])
 
 
-def trace(findings: Mapping[str, Finding], old: Sequence[OldCommit]) -> list[Part]:
+def trace(findings: Mapping[str, Finding], old: Sequence[OldCommit], before: Container[Line]) -> list[Part]:
     by_place: dict[Line, list[int]] = defaultdict(list)
     by_text: dict[str, list[int]] = defaultdict(list)
     last_to_touch = {path: [index] for index, commit in enumerate(old) for path in commit.paths}
@@ -84,6 +84,16 @@ def trace(findings: Mapping[str, Finding], old: Sequence[OldCommit]) -> list[Par
     for path, finding in sorted(findings.items()):
         for difference in finding.differences:
             new, lost = finding.sides(difference)
+            # Upstream has come to have a line of the fork's, and the result takes it out.
+            undone = {
+                line
+                for line in new
+                if line[0] == "-" and (path, inverted(line)) in before and inverted(line) not in new
+            }
+            new, lost = (
+                [line for line in new if line not in undone],
+                [*lost, *(inverted(x) for x in new if x in undone)],
+            )
             each = {line: found for line in lost if (found := candidates(path, line))}
             votes = Counter(index for found in each.values() for index in found)
             writers = {line: old[max(found, key=lambda i: (votes[i], i))] for line, found in each.items()}
@@ -100,6 +110,10 @@ class Fates:
         self._last_writer = {line: commit.commit.sha for commit in old for line in commit.lines}
         self._lost: dict[str, set[str]] = defaultdict(set)
         self._rewritten: set[str] = set()
+        # A file that is back, or that lacks its binary content, has lost all that was done to it.
+        self._undone = {
+            p.difference.path for p in parts if any(x.startswith(("! deleted", "! content")) for x in p.lost)
+        }
         for part in parts:
             for line in part.lost:
                 if writer := part.writers.get(line):
@@ -115,7 +129,7 @@ class Fates:
             standing = {(path, text) for path, text in standing if text[0] == "+"}
         is_carried = any(text in self._after for _, text in standing)
         if lost := self._lost.get(sha):
-            is_all = all(text in lost for _, text in standing)
+            is_all = all(text in lost or path in self._undone for path, text in standing)
             return "lost" if is_all and sha not in self._rewritten else "changed"
         if old.is_drop:
             return "kept" if standing and all(text in self._after for _, text in standing) else "dropped"

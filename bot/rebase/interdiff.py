@@ -57,13 +57,15 @@ def _findings(
 
 def lost_patches(git: Git, patches: Iterable[FileChange], before: str, result: str) -> dict[str, Finding]:
     """For edits to vendored files that the old branch still had: what the result lacks of them."""
-    files = [file for file in patches if ABSENT not in (file.old_mode, file.new_mode)]
+    files = [file for file in patches if file.new_mode != ABSENT]
     ids = object_ids(git, (f"{commit}:{file.path}" for commit in (before, result) for file in files))
     texts = read_texts(git, [*ids.values(), *(blob for file in files for blob in (file.old_blob, file.new_blob))])
     findings: dict[str, Finding] = {}
     for file in files:
         old, new = (ids.get(f"{commit}:{file.path}", NO_BLOB) for commit in (before, result))
         if old == new or not all(blob in texts for blob in (old, new, file.old_blob, file.new_blob)):
+            continue
+        if file.old_mode == ABSENT and new != NO_BLOB:  # a tool has since vendored it, at whatever version
             continue
         base, patched = texts[file.old_blob], texts[file.new_blob]
         added = {line for run in added_runs(base, patched) for line in run}

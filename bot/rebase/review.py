@@ -96,10 +96,10 @@ class _Reviewer:
         by_hand = self._hand_patches(commits, files)
         findings |= lost_patches(self._git, by_hand, self._base, result)
         modules = Modules(self._git, patches[old], patches[new], self._base, new)
-        parts = trace(findings, commits)
+        before, after = ({*lines_of(patches[span].files), *lines_of(by_hand)} for span in (old, new))
+        parts = trace(findings, commits, before)
         self._note_what_is_upstream(part.without_excused(modules.is_outgrown) for part in parts)
         parts = [part.without_excused(modules.is_outgrown) for part in parts]
-        before, after = ({*lines_of(patches[span].files), *lines_of(by_hand)} for span in (old, new))
         fates = Fates(commits, parts, before, after)
         generated = self._fates_of_generated([commit for commit in commits if not commit.lines], result)
         lost = [part for part in parts if part.lost or part.difference.cut]

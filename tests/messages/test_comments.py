@@ -10,6 +10,7 @@ from bot.picks.model import Verdict
 from bot.thread.markers import without_marker
 from bot.thread.model import Event
 from tests.facts import DAY, OPENED, SIGNED_OFF, check, facts, labelled, post
+from tests.rebases import rebased, release
 from tests.repos import code, go_mod, module, vendored
 from tests.world import CARRY
 
@@ -307,4 +308,55 @@ def test_report_of_a_bump_with_code_of_its_own(world):
   | `go.mod` | Before | After | Upstream's |
   |---|---|---|---|
   | `golang.org/x/net` | `v0.9.0` | `v0.10.0` | `v0.17.0` |\
+""")
+
+
+def test_report_of_a_rebase(world):
+    world.fork.land(CARRY, ("UPSTREAM: <carry>: Build the image", {"Dockerfile": "FROM builder\n"}))
+    pull = world.fork.open_pull(
+        rebased(world, release(world), CARRY, ("UPSTREAM: <carry>: New", {"new.py": "new = 1\n"}))
+    )
+    world.visit(pull)
+    assert posted(world, pull, "validated") == snapshot("""\
+@contributor: the commits could not be automatically validated.
+
+**A rebase onto `v2.0.0`, with 1 commit of upstream's.** Of the fork's 2 commits: 1 lost and 1 kept. 1 line lost, 1 new.
+
+Lost commits:
+
+- [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: <carry>: Build the image`
+
+What is lost: from the fork's change as it would stand on the target (-) to the result (+):
+
+```diff
+@@ Dockerfile:1 @@
+-FROM builder
+```
+
+What is new: the result changes this in the target, and the fork did not before:
+
+```diff
+@@ new.py:1 @@
++! new file mode 100644
++new = 1
+```
+
+**Next:** the subjects are in order; ask a top-level approver to review what upstream does not vouch for. Someone with write access accepts it by adding the label `backports/validated-commits`.
+
+#### These commits must be approved by a top-level approver
+
+- 1 old commit of the fork, replayed unchanged.
+
+<details><summary>2 other commits</summary>
+
+- [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `Join`
+  Joins the old history to the rebased one, and takes none of its files. The rebase loses something, as its review shows.
+- [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: <carry>: New`
+  The fork's own change, to keep through rebases.
+
+</details>
+
+#### These commits are valid
+
+- 1 commit from upstream's own history.\
 """)

@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 
 import pytest
 
+from tests.rebases import rebased, release
 from tests.repos import code, git, module
 from tests.world import CARRY
 
@@ -205,6 +206,8 @@ def test_the_todo_list_works_as_its_header_says(world, audit, comment):
     subprocess.run(["sh", "-ec", script], cwd=clone, check=True, capture_output=True)
     assert git(clone, "diff", "--name-only", world.upstream.tip()).split() == ["pkg/odd.py", "pkg/quick.py"]
     assert not git(clone, "status", "--porcelain")
+    assert git(clone, "rev-list", "origin/main", "^HEAD") == ""
+    assert git(clone, "log", "-1", "--format=%s") == "UPSTREAM: <carry>: Quick"
 
 
 def test_text_stays_text(world, audit):
@@ -219,7 +222,8 @@ def test_text_stays_text(world, audit):
     assert "[bold]<script>" in text
     assert "\x1b" not in text
     assert "\u202e" not in text
-    assert all(line[:1] in "#" or line.startswith("pick ") for line in audit("--format", "todo").stdout.splitlines())
+    todo = audit("--format", "todo").stdout.splitlines()
+    assert all(line[:1] in "#" or line.startswith(("pick ", "exec git merge ", "exec test ")) for line in todo)
     tags = []
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
@@ -231,7 +235,7 @@ def test_text_stays_text(world, audit):
 
 def test_nothing_to_list(audit):
     assert commits(audit) == []
-    assert audit("--format", "todo").stdout.endswith("noop\n")
+    assert "\npick " not in audit("--format", "todo").stdout
     assert "0 commits" in audit().stdout
     assert "no commits of its own" in audit("--format", "html").stdout
 
@@ -257,3 +261,29 @@ def test_a_failed_lookup_is_never_a_drop(world, audit):
     assert done.exit_code == 2
     assert "offline" in done.stderr
     assert [c["action"] for c in json.loads(done.stdout)["commits"]] == ["review", "keep"]
+
+
+def test_the_revert_of_a_rebase_is_dropped_but_not_its_carries(world, audit):
+    world.fork.land(CARRY)
+    world.pick(1)
+    landed = world.fork.open_pull(rebased(world, release(world), CARRY)).merge().merge_commit
+    revert = f'UPSTREAM: <carry>: Revert "Rebase"\n\nThis reverts commit {landed}.'
+    world.fork.land((revert, {"pkg/part1.py": None, "pkg/next.py": None}))
+    assert [c["basis"] for c in commits(audit)] == ["carry", "undoes-rebase"]
+
+
+@pytest.mark.parametrize(
+    ("prefix", "action"), [("DROPBOX:", "keep"), ("DOWNSTREAM: <drop>:", "drop"), ("DROP:", "drop")]
+)
+def test_only_the_word_drop_makes_a_prefix_a_drop(world, audit, prefix, action):
+    world.configure(prefixes=[prefix])
+    world.fork.land((f"{prefix} Ours", module("ours")))
+    assert [c["action"] for c in commits(audit, "--config", world.config)] == [action]
+
+
+def test_the_page_has_a_picks_own_lines_and_every_commits_files(world, audit):
+    subject, _ = world.pick(1)
+    world.fork.land((subject, {"pkg/part1.py": code("part1") + "own = 1\n"}), CARRY)
+    page = audit("--format", "html").stdout
+    assert '<span class="added">+own = 1</span>' in page
+    assert 'data-files="pkg/brand.py"' in page

@@ -7,6 +7,7 @@ from rich.markdown import Markdown
 from rich.panel import Panel
 
 from bot.thread.markers import without_marker
+from tests.rebases import rebased, release
 from tests.repos import module
 from tests.world import CARRY, eventually, new_world
 
@@ -45,7 +46,8 @@ def play(world):
             pull = world.open((subject, files))
         show(world, pull, f"The contributor pushes: {subject}")
 
-    world.fork.land(("UPSTREAM: <carry>: Name the approvers", {"OWNERS": "approvers: [maintainer]\n"}))
+    owners = ("UPSTREAM: <carry>: Name the approvers", {"OWNERS": "approvers: [maintainer]\n"})
+    world.fork.land(owners)
     world.configure(features=["approve"])
     eventually(lambda: pull.said("[APPROVALNOTIFIER]"))
     pull.push(world.branch((subject, files), CARRY))
@@ -53,6 +55,11 @@ def play(world):
     show(world, pull, "The approval notice:", "[APPROVALNOTIFIER]")
     pull.comment("maintainer", "/approve\n/lgtm")
     show(world, pull, "A top-level approver comments /approve and /lgtm")
+
+    pull.merge()
+    world.fork.land(("UPSTREAM: <carry>: Build on our own image", {"Dockerfile": "FROM acme/builder:1.22\n"}))
+    rebase = world.fork.open_pull(rebased(world, release(world), owners, CARRY))
+    show(world, rebase, "Later, someone rebases the fork onto v2.0.0, and forgets a carry")
 
 
 if __name__ == "__main__":

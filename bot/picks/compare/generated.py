@@ -12,6 +12,8 @@ def excused(net: Alignment, ours: Manifests, bump: Bump, rules: PathRules) -> se
     upstreams = {row.name for row in bump.rows if row.is_upstreams}
 
     def is_excused(file: FileChange) -> bool:
+        if is_upstreams_file(file, net):
+            return True
         if not is_vendored(file.path):
             return regenerates or rules.is_listed(file.path) or ours.explains_listing(file.path)
         if not all(ours.is_in_changed_module(path) for path in file.paths):
@@ -28,3 +30,14 @@ def only_leaves(file: FileChange, ours: Manifests) -> bool:
     """It brings no code that is not excused. A bump leaves packages unused, and they go; to name them is enough."""
     moves_in = file.old_path != file.path and ours.is_in_changed_module(file.path)
     return file.generated and is_vendored(file.old_path) and (file.new_mode == ABSENT or moves_in)
+
+
+def is_upstreams_file(file: FileChange, net: Alignment) -> bool:
+    """Upstream generated the very same, from whatever start."""
+    other = net.pairs.get(file.path)
+    return bool(
+        other
+        and file.generated
+        and other.generated
+        and (file.new_mode, file.new_blob) == (other.new_mode, other.new_blob)
+    )

@@ -16,7 +16,7 @@ from bot.picks.compare.classify import Study
 from bot.picks.compare.dependencies import manifest_kind
 from bot.picks.compare.differences import Difference
 from bot.picks.compare.findings import CherryPick, Finder, Finding, Texts, is_set_aside
-from bot.picks.compare.generated import excused, only_leaves
+from bot.picks.compare.generated import excused, is_upstreams_file, only_leaves
 from bot.picks.compare.manifests import Manifests, is_vendored, local_folder, manifest_paths
 from bot.picks.compare.order import misplaced
 from bot.picks.compare.paths import PathRules, is_lock_file
@@ -46,7 +46,9 @@ class StudyReader:
         if study.manifests.changes:
             upstreams = read_manifests(self._upstream, net.theirs, theirs).changes
             study.bump = compare_bumps(study.manifests.changes, upstreams, *titles())
-        net.proved |= {file.path for file in net.ours.files if _is_regenerated_alike(file, net, picked)}
+        # Where a generated file conflicts, to take upstream's is to take upstream's change.
+        conflicting = (file for file in net.ours.files if not (picked and picked.cleanly_changes(file.path)))
+        net.proved |= {file.path for file in conflicting if is_upstreams_file(file, net)}
         net.proved |= self._local_copies(net, study.manifests, ours[1])
         study.excused = excused(net, study.manifests, study.bump, self._rules)
         self._find(study, picked)
@@ -142,11 +144,3 @@ def _left_out(study: Study, picked: CherryPick | None) -> list[str]:
     taken.update(path for finding in study.findings.values() for path in finding.sources)
     wanted = [*picked.changed, *picked.conflicts] if picked else study.left_out
     return sorted({path for path in wanted if path not in taken and not is_set_aside(path)})
-
-
-def _is_regenerated_alike(file: FileChange, net: Alignment, picked: CherryPick | None) -> bool:
-    """Where a generated file conflicts, to take upstream's is to take upstream's change."""
-    other = net.pairs.get(file.path)
-    if not other or not (file.generated and other.generated) or (picked and picked.cleanly_changes(file.path)):
-        return False
-    return (file.new_mode, file.new_blob) == (other.new_mode, other.new_blob)

@@ -1,0 +1,212 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from bot.git.rebase_tree import RebaseTree
+from tests.rebases import release
+from tests.repos import code, git, go_mod, module
+from tests.world import CARRY
+
+OURS = ("UPSTREAM: <carry>: Our README", {"README.md": "# Ours\n"})
+THEIRS = ("Reword (#91)", {"README.md": "# Theirs\n"})
+
+
+@pytest.fixture
+def clone(world):
+    return world.folder / "clone"
+
+
+@pytest.fixture
+def rebase(world, cli, clone):
+    def run(*args):
+        if not clone.exists():
+            world.clone()
+        start = (
+            []
+            if {"--continue", "--skip", "--abort"} & set(args)
+            else ["origin/main", "--onto", "v2.0.0", "--name", "next"]
+        )
+        return cli(clone, "rebase", *start, *args, online=False)
+
+    return run
+
+
+def subjects(world, clone):
+    return git(
+        clone, "log", "--reverse", "--no-merges", "--format=%s", "next", "^origin/main", f"^{world.upstream.tip()}"
+    ).splitlines()
+
+
+def resolve(clone, text="# Both\n"):
+    (clone / "README.md").write_text(text)
+    git(clone, "add", "README.md")
+
+
+def test_it_joins_replays_repairs_and_reviews(world, rebase, clone):
+    world.fork.land(world.pick(1), ("UPSTREAM: <drop>: Pin", module("pin")))
+    world.fork.land(("carry: Brand\n\n# Why.", module("brand")), ("Quick", module("quick")), email="ann@example.com")
+    release(world)
+    done = rebase()
+    assert subjects(world, clone) == ["UPSTREAM: <carry>: Brand", "UPSTREAM: <carry>: Quick"]
+    assert git(clone, "log", "-1", "--format=%ae %b", "next^") == "ann@example.com # Why."
+    assert git(clone, "rev-list", "origin/main", "^next") == ""
+    assert "No line is lost, and none is new." in done.stdout
+    assert "Kept, to be reviewed" in done.stdout
+
+
+def test_a_conflict_names_upstreams_pull_request_and_is_resolved_once(world, rebase, clone):
+    world.fork.land(OURS, CARRY)
+    release(world, THEIRS)
+    stopped = rebase()
+    assert stopped.exit_code == 1
+    assert "changed in upstream pull request 91: Reword" in stopped.stderr
+    git(clone, "add", "README.md")
+    assert "conflict markers" in rebase("--continue").stderr
+    resolve(clone)
+    assert rebase("--continue").exit_code == 0
+    git(clone, "switch", "work")
+    git(clone, "branch", "-D", "next")
+    assert "Reused a recorded resolution" in rebase().stdout
+    assert git(clone, "show", "next:README.md") == "# Both"
+
+
+def test_a_resolution_that_was_committed_by_hand_keeps_the_message(world, rebase, clone):
+    world.fork.land(OURS)
+    release(world, THEIRS)
+    rebase()
+    resolve(clone)
+    git(clone, "commit", "-m", "Resolved")
+    rebase("--continue")
+    assert subjects(world, clone) == [OURS[0]]
+
+
+def test_what_is_skipped_is_reported_as_lost(world, rebase, clone):
+    world.fork.land(OURS, CARRY)
+    release(world, THEIRS)
+    rebase()
+    assert "1 lost" in rebase("--skip").stdout
+    assert subjects(world, clone) == [CARRY[0]]
+
+
+def test_abort_goes_back_and_spares_untracked_files(world, rebase, clone):
+    world.fork.land(OURS)
+    release(world, THEIRS)
+    rebase()
+    (clone / "notes").write_text("mine")
+    rebase("--abort")
+    assert git(clone, "branch", "--format=%(HEAD)%(refname:short)") == "*work"
+    assert git(clone, "status", "--porcelain") == "?? notes"
+
+
+@pytest.mark.parametrize("method", ["switch", "apply", "end_step"])
+def test_it_survives_a_kill_after_any_move(world, rebase, clone, monkeypatch, method):
+    def then_die(*args, **options):
+        real(*args, **options)
+        raise SystemExit(137)
+
+    world.fork.land(CARRY, ("UPSTREAM: <carry>: More", module("more")))
+    release(world)
+    real = getattr(RebaseTree, method)
+    with monkeypatch.context() as patch:
+        patch.setattr(RebaseTree, method, then_die)
+        assert rebase().exit_code == 137
+    assert rebase("--continue").exit_code == 0
+    assert subjects(world, clone) == [CARRY[0], "UPSTREAM: <carry>: More"]
+
+
+@pytest.fixture
+def bumped(world):
+    world.fork.set_branch("main", release(world, ("Modules", go_mod(net="v0.1.0") | {"go.sum": "old\n"}), tag="v1.0.0"))
+    world.fork.land(("UPSTREAM: <carry>: Raise", go_mod(net="v0.17.0") | {"go.sum": "ours\n"}))
+    release(world, ("Raise", go_mod(net="v0.9.0") | {"go.sum": "theirs\n"}))
+
+
+def test_without_a_command_it_says_what_is_stale(bumped, rebase, clone):
+    assert "regenerate them, and commit that as a drop: go.sum" in rebase().stderr
+    assert "v0.17.0" in (clone / "go.mod").read_text()
+
+
+def test_a_failed_command_runs_again_and_commits_only_its_own_files(world, bumped, rebase, clone):
+    (world.clone() / "notes").write_text("mine")
+    assert rebase("--regenerate", "test -e ../go && echo new > go.sum && echo x > made").exit_code == 2
+    (world.folder / "go").touch()
+    rebase("--continue")
+    assert git(clone, "show", "--name-only", "--format=%s").split("\n") == [
+        "UPSTREAM: <drop>: Regenerate after the rebase",
+        "",
+        "go.sum",
+        "made",
+    ]
+
+
+def test_a_command_in_the_repository_is_never_run(world, rebase, clone):
+    config = json.dumps({"repositories": {"acme/widgets": {"upstream": "upstream/widgets", "regenerate": "touch ran"}}})
+    world.fork.land((CARRY[0], {".github/backport-bot.yaml": config}))
+    release(world)
+    assert rebase().exit_code == 0
+    assert not (clone / "ran").exists()
+
+
+def test_a_conflict_in_a_patch_to_vendored_code_stops(world, rebase):
+    world.fork.set_branch("main", release(world, ("Vendor", {"vendor/x/x.go": "old\n"}), tag="v1.0.0"))
+    world.fork.land((CARRY[0], {"vendor/x/x.go": "patched\n"}))
+    release(world, ("Bump", {"vendor/x/x.go": "new\n"}))
+    assert rebase().exit_code == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_edited_plan(world, cli, rebase, clone, encoding):
+    world.fork.land(*((f"UPSTREAM: <carry>: {name}", module(name)) for name in ("one", "two", "three")))
+    release(world)
+    todo = cli(world.clone(), "audit", "origin/main", "--onto", "v2.0.0", "--format", "todo", online=False).stdout
+    one, _, three = (line for line in todo.splitlines() if line.startswith("pick "))
+    plan = world.folder / "plan"
+    plan.write_text(f"exec touch ran\r\n{three} and one\r\n{one.replace('pick', 'fixup')}\r\n", encoding)
+    rebase("--plan", plan)
+    assert subjects(world, clone) == ["UPSTREAM: <carry>: three and one"]
+    assert git(clone, "show", "--name-only", "--format=").split() == ["pkg/one.py", "pkg/three.py"]
+    assert not (clone / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"), [("pick 1234567", "line 1"), ("edit it", "'edit' is not"), ("", "names none")]
+)
+def test_a_bad_plan_changes_nothing(world, rebase, clone, text, complaint):
+    world.fork.land(CARRY)
+    release(world)
+    (world.folder / "plan").write_text(text)
+    assert complaint in rebase("--plan", world.folder / "plan").stderr
+    assert git(clone, "branch", "--list", "next") == ""
+
+
+def test_routine_carries_are_squashed_if_asked(world, rebase, clone):
+    images = [(f"UPSTREAM: <carry>: Image {n}", {"Dockerfile": f"FROM base:{n}\n"}) for n in (1, 2)]
+    world.fork.land(images[0], (CARRY[0], {"pkg/core.py": code("core", 61)}), images[1])
+    release(world)
+    rebase("--squash")
+    assert subjects(world, clone) == ["UPSTREAM: <carry>: Add the fork's own files", CARRY[0]]
+
+
+def test_at_a_terminal_it_asks(world):
+    world.fork.land(("Quick", module("quick")), CARRY)
+    release(world)
+    clone, (keyboard, terminal) = world.clone(), pty.openpty()
+    os.write(keyboard, b"n\n")
+    command = [
+        sys.executable,
+        "-m",
+        "bot",
+        "rebase",
+        "--onto",
+        "v2.0.0",
+        "--name",
+        "next",
+        "--upstream-dir",
+        world.upstream.path,
+    ]
+    subprocess.run(command, cwd=clone, env=world.environment(), stdin=terminal, stderr=terminal, check=True, timeout=60)
+    assert subjects(world, clone) == [CARRY[0]]
