@@ -2,7 +2,7 @@ PYTHON ?= python3
 CONFIG ?= config/bot.yaml
 BIN := .venv/bin
 
-.PHONY: demo test lint format run bench soak fuzz reference install
+.PHONY: demo test lint format run bench soak fuzz reference pictures install
 
 demo: install
 	$(BIN)/python -m tests.tools.demo
@@ -36,6 +36,9 @@ fuzz: install
 
 reference: install
 	$(BIN)/python -m tests.tools.reference
+
+pictures: install
+	$(BIN)/python -m tests.tools.pictures
 
 install: .venv/installed
 

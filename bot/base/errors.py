@@ -9,6 +9,10 @@ class Unavailable(BotError):
     """GitHub or git gave no answer. Asking again may work."""
 
 
+class Unauthenticated(Unavailable):
+    """GitHub does not accept the credentials."""
+
+
 class Refused(BotError):
     """GitHub answered no. Asking again will not help."""
 

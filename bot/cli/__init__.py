@@ -14,6 +14,7 @@ from bot.cli.commit_msg import commit_msg
 from bot.cli.doctor import doctor
 from bot.cli.fix import fix
 from bot.cli.pick import pick
+from bot.cli.preview import preview
 from bot.cli.rebase import rebase
 from bot.cli.serve import serve
 from bot.cli.serverless import handle, sweep
@@ -37,7 +38,7 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[audit, check, commit_msg, doctor, fix, handle, pick, rebase, serve, sweep],
+    commands=[audit, check, commit_msg, doctor, fix, handle, pick, preview, rebase, serve, sweep],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

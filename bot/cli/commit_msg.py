@@ -12,12 +12,11 @@ def commit_msg(file: Path, prefixes: tuple[str, ...]) -> None:
     """Check a message's subject offline, as a git hook."""
     from bot.config.policy import Policy
     from bot.conventions import convention_of
+    from bot.git.message import kept_subject
     from bot.messages.convention import describe_forms
     from bot.messages.text import printable
 
-    # Below the scissors is the diff of `git commit --verbose`.
-    message = file.read_bytes().decode(errors="replace").partition(" >8 ---")[0]
-    subject = next((line for line in message.split("\n") if line.strip() and not line.startswith("#")), "").rstrip()
+    subject = kept_subject(file)
     convention = convention_of(Policy(prefixes=tuple(filter(str.strip, prefixes))))
     reading = convention.read(subject)
     # git rejects an empty message itself, merges are judged by content, and a rebase folds fixups away.

@@ -21,6 +21,7 @@ from bot.github.auth import GitHub
 from bot.github.client import expected_shape
 from bot.github.permissions import MERGE_QUEUE, lacking, registration_url
 from bot.github.repository import may_create_labels, read_app_name, read_installation, read_own_login, read_repository
+from bot.messages.text import listed
 from bot.owners.load import load_owners
 from bot.workspace.sources import Sources
 
@@ -159,6 +160,7 @@ def _owners(github: GitHub, fork: str, policy: Policy, default_branch: str) -> I
     with Sources(github, fork, policy) as sources:
         sources.mirror.fetch_branches(sources.fork_remote)
         git, refs = sources.mirror.git, sources.mirror.refs(sources.fork_remote)
+    branches_with: dict[str, list[str]] = {}
     for ref, sha in refs.items():
         branch = ref.removeprefix("heads/")
         is_default = branch == default_branch
@@ -170,7 +172,11 @@ def _owners(github: GitHub, fork: str, policy: Policy, default_branch: str) -> I
         if root and not root.broken and not any(rule.names["approvers"] for rule in root.rules):
             problems.append(f"{root.path}: names no approver")
         for problem in problems:
-            remedy = "Correct the file on that branch, or set `owners.filename`."
-            yield Finding("problem" if is_default else "warning", f"{fork}, branch {branch}: {problem}", remedy)
+            branches_with.setdefault(problem, []).append(branch)
         if is_default and not problems:
             yield Finding("ok", f"{fork}, branch {branch}: read {len(owners.files)} owners files")
+    for problem, branches in branches_with.items():
+        branches.sort(key=lambda branch: branch != default_branch)
+        where = f"branch {branches[0]}" if len(branches) == 1 else f"branches {listed(branches, 3)}"
+        remedy = "Correct the file there, or set `owners.filename`."
+        yield Finding("problem" if default_branch in branches else "warning", f"{fork}, {where}: {problem}", remedy)

@@ -46,7 +46,8 @@ def exit_status(findings: Findings, strict: bool) -> int:
     if verdict is Verdict.ERROR:
         return 2
     waiting = verdict is Verdict.NEEDS_APPROVAL and not findings.context.accepted_by
-    return int(verdict is Verdict.INVALID or bool(findings.problem) or (strict and waiting))
+    invalid = verdict is Verdict.INVALID and not findings.context.overridden_by
+    return int(invalid or bool(findings.problem) or (strict and waiting))
 
 
 def show(findings: Findings, form: str) -> None:
@@ -67,10 +68,14 @@ def _report_first(plan: Plan) -> list[tuple[str, str | None]]:
 
 
 def _show_json(findings: Findings) -> None:
-    data = report_data(findings.report, bool(findings.context.accepted_by), findings.problem)
+    context = findings.context
+    data = report_data(
+        findings.report, bool(context.accepted_by), findings.problem, overridden=bool(context.overridden_by)
+    )
     if plan := findings.plan:
         data |= {
-            "accepted_by": list(findings.context.accepted_by),
+            "accepted_by": list(context.accepted_by),
+            "overridden_by": list(context.overridden_by),
             "labels": sorted(name for name, wanted in plan.labels.items() if wanted),
             "statuses": {name: {"state": s.state, "description": s.description} for name, s in plan.statuses.items()},
             "comments": _comments(plan),
@@ -116,7 +121,7 @@ def _show_text(findings: Findings) -> None:
     if any(j.reason in ("no-prefix", "absent", "issue") and not j.suggested_subject for j in own):
         say("\n".join(["", *describe_forms(findings.context.convention)]))
     if report.judgements:
-        say(f"\n{summary(report, findings.context.accepted_by)}.", "bold")
+        say(f"\n{summary(report, findings.context.accepted_by, findings.context.overridden_by)}.", "bold")
     if any(judgement.suggested_subject for judgement in own):
         say("`backport-bot fix` applies the suggested subjects.")
     for purpose, body in _comments(findings.plan).items():

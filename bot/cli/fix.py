@@ -1,5 +1,6 @@
 import shlex
 from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -11,6 +12,9 @@ from bot.cli import options
 @click.argument("target", required=False, metavar="[RANGE]")
 @options.upstream_options
 @options.prefix_option
+@click.option(
+    "--as", "kind", type=click.Choice(["carry", "drop"]), help="The prefix for commits with no better suggestion."
+)
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 def fix(
     target: str | None,
@@ -19,11 +23,13 @@ def fix(
     config: Path | None,
     prefixes: tuple[str, ...],
     yes: bool,
+    kind: Literal["carry", "drop"] | None = None,
 ) -> None:
     """Rewrite local subjects to the suggested ones.
 
     Only subjects change. Exits 1 if something is left to correct by hand.
     """
+    from bot.conventions import convention_of
     from bot.git.objects import commits_between
     from bot.git.rewrite import move_ref, require_no_operation_under_way, reword
     from bot.messages.text import Plain, counted, printable
@@ -40,14 +46,19 @@ def fix(
     if report.problem:
         raise BotError(f"nothing was changed: {report.problem}")
 
-    subjects = {j.commit.sha: j.suggested_subject for j in report.judgements if j.suggested_subject}
+    convention, subjects = convention_of(workspace.policy), {}
+    for judgement in report.judgements:
+        if judgement.suggested_subject:
+            subjects[judgement.commit.sha] = judgement.suggested_subject
+        elif kind and judgement.reason == "no-prefix":
+            subjects[judgement.commit.sha] = convention.own(judgement.commit.subject.strip(), kind)
     if subjects and not target and (published := clone.published_in(next(iter(subjects)))):
         raise BotError(
             f"nothing was changed: {next(iter(subjects))[:10]} is already in {published[0]}; "
             f"give the range that is yours, such as {published[0]}..HEAD"
         )
     for judgement in report.judgements:
-        if new := judgement.suggested_subject:
+        if new := subjects.get(judgement.commit.sha):
             click.echo(judgement.commit.sha[:10])
             click.secho(f"  - {printable(judgement.commit.subject, 1000)}", fg="red")
             click.secho(f"  + {printable(new, 1000)}", fg="green")
@@ -70,7 +81,10 @@ def fix(
 
     left = False
     for judgement in report.having(Verdict.INVALID):
-        why = doubt_about_number(judgement, Plain()) if judgement.suggested_subject else explain(judgement, Plain())
+        reworded = judgement.commit.sha in subjects
+        why = doubt_about_number(judgement, Plain()) if reworded else explain(judgement, Plain())
+        if not reworded and judgement.reason == "no-prefix":
+            why = f"{why} If it is the fork's own change, pass `--as carry` or `--as drop`."
         if why := why or ("Its author is root@." if judgement.commit.has_root_author else None):
             click.echo(f"Left for you: {printable(judgement.commit.subject)}\n  {why} `backport-bot check` says more.")
             left = True

@@ -76,9 +76,13 @@ def choices(
     go_proxy: str | None = None,
 ) -> "Choices":
     from bot.config.discovery import Choices
-    from bot.config.file import load_config
+    from bot.config.file import load_config_or_policy
+    from bot.config.policy import Policy
 
-    return Choices(load_config(config) if config else None, upstream, upstream_dir, content, prefixes, go_proxy)
+    found = load_config_or_policy(config) if config else None
+    if isinstance(found, Policy):
+        return Choices(None, upstream, upstream_dir, content, prefixes, go_proxy, policy=found)
+    return Choices(found, upstream, upstream_dir, content, prefixes, go_proxy)
 
 
 def workspace(chosen: "Choices") -> "Workspace":

@@ -23,6 +23,7 @@ class Who(Enum):
     APPROVER = "An approver of a changed file"
     REVIEWER = "A trusted person other than the author, who may only cancel"
     HOLDER = "Anyone; to cancel, the only holder or a trusted person"
+    OVERRIDER = "A top-level approver; without the approve feature, an administrator"
     TESTER = "A trusted person, or anyone once tests are allowed"
     CLOSER = "The author or a trusted person; anyone if it is stale or rotten"
 
@@ -52,6 +53,8 @@ class Command:
     may_wait: bool = False
     # Whether one from before its feature was turned on must still be carried out.
     still_stands: Callable[[Facts, Post], bool] | None = None
+    # It gets a reaction and a reply even in a fork that only validates.
+    always_answered: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:

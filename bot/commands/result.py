@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from bot.commands.declaration import Order
+from bot.github.writes import label_writes
 from bot.thread.facts import Facts
 from bot.thread.model import Post, Thread
 from bot.thread.plan import Write
@@ -33,6 +34,21 @@ class CommandResult:
     refusals: list[str] = field(default_factory=list)
     # Refusals that are given every time, since what is asked may well work next time.
     failures: list[str] = field(default_factory=list)
+    # The labels and the state that were asked for, whether or not that takes a write.
+    labels: dict[str, bool] = field(default_factory=dict)
+    state: str | None = None
+
+    def set_labels(self, thread: Thread, labels: dict[str, bool]) -> None:
+        self.labels |= labels
+        self.writes += label_writes(thread, labels)
+
+
+@dataclass
+class Unmet:
+    """What commands asked for and GitHub refused, unless it has been done or taken back since."""
+
+    labels: dict[str, bool] = field(default_factory=dict)
+    closing: bool = False
 
 
 # It gets all of one post's orders for its commands, so that it can weigh them against each other.

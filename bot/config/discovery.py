@@ -9,7 +9,7 @@ from bot.base.errors import BotError
 from bot.base.names import RELEASES, repository_name
 from bot.base.references import PullReference
 from bot.base.yaml_file import TextLoader, parse_yaml
-from bot.config.file import parse_config
+from bot.config.file import parse_config_or_policy
 from bot.config.policy import Config, Policy
 
 CONFIG_IN_REPOSITORY = ".github/backport-bot.yaml"
@@ -29,6 +29,8 @@ class Choices:
     content: str | None = None
     prefixes: tuple[str, ...] = ()
     go_proxy: str | None = None
+    # In place of `config`, if that file holds just a policy.
+    policy: Policy | None = None
 
     def override(self, policy: Policy, upstream: str | None) -> Policy:
         prefixes = (*policy.prefixes, *filter(None, map(str.strip, self.prefixes)))
@@ -42,10 +44,13 @@ def discover_policy(choices: Choices, known_as: Collection[str], read: ReadFile)
     `known_as` has the names that the repository goes by. Files come from the base, so that a branch cannot choose
     who vouches for it.
     """
+    if choices.policy:
+        return None, choices.policy
     if choices.config:
         return _entry(choices.config, known_as, choices.upstream)
     if data := read(CONFIG_IN_REPOSITORY):
-        return _entry(parse_config(data, CONFIG_IN_REPOSITORY), known_as, choices.upstream)
+        found = parse_config_or_policy(data, CONFIG_IN_REPOSITORY)
+        return (None, found) if isinstance(found, Policy) else _entry(found, known_as, choices.upstream)
     return None, commitchecker_policy(read(COMMITCHECKER) or b"")
 
 

@@ -1,21 +1,47 @@
 """Reading the configuration file, and following its changes."""
 
 import logging
+import os
 import threading
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ValidationError
 
 from bot.base.errors import BotError
 from bot.base.yaml_file import parse_yaml
-from bot.config.policy import Config
+from bot.config.policy import Config, Policy, Section
 
 log = logging.getLogger(__name__)
 
+S = TypeVar("S", bound=Section)
+
 
 def parse_config(data: bytes, name: str) -> Config:
+    found = parse_config_or_policy(data, name)
+    if isinstance(found, Config):
+        return found
+    if not (fork := os.environ.get("GITHUB_REPOSITORY")):  # as Actions sets it
+        raise BotError(
+            f"{name}: it holds one policy but names no fork; put it under 'repositories', or set GITHUB_REPOSITORY"
+        )
+    return _validated(Config, {"repositories": {fork: found}}, name)
+
+
+def parse_config_or_policy(data: bytes, name: str) -> Config | Policy:
+    """A fork's own file need not name the fork."""
+    document = parse_yaml(data, name)
+    if "repositories" not in document and document.keys() & Policy.model_fields.keys():
+        return _validated(Policy, document, name)
+    config = _validated(Config, document, name)
+    if not config.repositories:
+        raise BotError(f"{name}: list at least one fork under 'repositories'")
+    return config
+
+
+def _validated(model: type[S], document: object, name: str) -> S:
     try:
-        config = Config.model_validate(parse_yaml(data, name))
+        return model.model_validate(document)
     except ValidationError as error:
         problem = error.errors()[0]
         message = problem["msg"].removeprefix("Value error, ")
@@ -27,13 +53,14 @@ def parse_config(data: bytes, name: str) -> Config:
             message += f", not {problem['input']!r:.80}"
         where = ".".join(str(part) for part in problem["loc"] if not isinstance(part, int))
         raise BotError(": ".join(filter(None, (name, where, message)))) from None
-    if not config.repositories:
-        raise BotError(f"{name}: list at least one fork under 'repositories'")
-    return config
 
 
 def load_config(path: Path) -> Config:
     return parse_config(_read(path), str(path))
+
+
+def load_config_or_policy(path: Path) -> Config | Policy:
+    return parse_config_or_policy(_read(path), str(path))
 
 
 def _read(path: Path) -> bytes:

@@ -53,6 +53,7 @@ FeatureName = Literal["approve", "ci", "needs-rebase", "lifecycle", "release-not
 FileName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^/\n]+$")]
 Days = Annotated[float, Field(gt=0, le=36500)]
 Label = Annotated[Text, AfterValidator(str.lower)]
+Login = Annotated[Text, AfterValidator(lambda login: login.lower().removeprefix("@"))]
 
 
 class OwnersOptions(Section):
@@ -60,6 +61,10 @@ class OwnersOptions(Section):
     aliases: FileName | None = Field(None, description="The root's alias file. By default, `filename` plus `_ALIASES`.")
     fallback: FileName | None = Field(
         None, description="A file, such as upstream's `OWNERS`, to use in directories that lack `filename`."
+    )
+    vendored: OneOrMore[FileName] = Field(
+        ("vendor", "node_modules", "Godeps"),
+        description="Names of directories that hold other projects. Those projects' owners files count for nothing.",
     )
     require_self_approval: bool = Field(False, description="Authors do not approve their own changes implicitly.")
     ignore_review_state: bool = Field(False, description="GitHub's approving reviews do not count as `/approve`.")
@@ -114,6 +119,10 @@ class Policy(Section):
     )
     prefixes: OneOrMore[Text] = Field(
         (), description="Further subject prefixes, such as `DOWNSTREAM: <carry>:`. They need approval."
+    )
+    automation: OneOrMore[Login] = Field(
+        (),
+        description="Robots, such as `dependabot[bot]`. Their commits without a prefix need approval, not correction.",
     )
     content: Literal["related", "strict", "off"] = Field(
         "related", description="`related` validates adapted picks, `strict` does not, `off` compares nothing."

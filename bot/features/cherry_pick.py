@@ -1,23 +1,27 @@
 """/cherry-pick and /pick. They say which backports to open, and the visit opens them."""
 
+from itertools import dropwhile
+
 from bot.base.errors import BotError
 from bot.base.references import parse_pull_reference
-from bot.commands.declaration import EVERYWHERE, Command, Order, Who
+from bot.commands.declaration import EVERYWHERE, Command, Order, Who, orders_in
 from bot.commands.result import Backport, CommandResult
 from bot.config.discovery import upstream_named
 from bot.features.feature import Feature, Read
 from bot.github.permissions import Needs
-from bot.messages.text import code
+from bot.messages.text import code, listed
 from bot.thread.facts import Facts
 from bot.thread.model import Post
 
 CHERRY_PICK = Command(
     "cherry-pick",
-    "Once this has merged, open a copy of it for each branch.",
+    "Once this has merged, open a copy of it for each branch. Cancelling may name branches too.",
     Who.TRUSTED,
     "cherry-pick",
     "BRANCH...",
     aliases=("cherrypick",),
+    takes_cancel=True,
+    withholds="cancelled",
     place="pull requests",
     posts=("body", "comment"),
     again_after_merge=True,
@@ -38,7 +42,13 @@ _MOST_BRANCHES = 20
 
 def cherry_pick(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -> None:
     thread = facts.thread
-    branches = list(dict.fromkeys(word.strip(",`") for order in orders for word in order.words))
+    for order in filter(_cancels, orders):
+        which = listed(map(code, _branches(order))) or "any branch"
+        result.notes.append(f"Cancelled: I will open no copy for {which}. If one is open already, close it.")
+    asking = [order for order in orders if not _cancels(order)]
+    if not asking:
+        return
+    branches = list(dict.fromkeys(branch for order in asking for branch in _branches(order)))
     if thread.state == "closed":
         result.refusals.append("This was closed without merging, so there is nothing to cherry-pick.")
     elif not 0 < len(branches) <= _MOST_BRANCHES:
@@ -46,7 +56,29 @@ def cherry_pick(facts: Facts, post: Post, orders: list[Order], result: CommandRe
     else:
         if thread.base in branches:
             result.refusals.append(f"{code(thread.base)} is this pull request's own base.")
-        result.backports += [Backport(branch) for branch in branches if branch != thread.base]
+        wanted = _still_wanted(facts, post, orders)
+        result.backports += [Backport(branch) for branch in branches if branch != thread.base and branch in wanted]
+
+
+def _still_wanted(facts: Facts, post: Post, orders: list[Order]) -> set[str]:
+    """The post's branches, less those that it or a later post cancels."""
+    posts = sorted((facts.thread.opening, *facts.thread.posts), key=lambda other: other.written_at)
+    entitled = facts.people.trusted | facts.people.unknown
+    later = [other for other in list(dropwhile(lambda other: other != post, posts))[1:] if other.author in entitled]
+    wanted: set[str] = set()
+    for order in (*orders, *(order for other in later for order in orders_in(other, CHERRY_PICK) if _cancels(order))):
+        named = set(_branches(order))
+        wanted = wanted - (named or wanted) if _cancels(order) else wanted | named
+    return wanted
+
+
+def _cancels(order: Order) -> bool:
+    """The word may also follow the branches."""
+    return order.cancel or len(_branches(order)) < len(order.words)
+
+
+def _branches(order: Order) -> list[str]:
+    return [word.strip(",`") for word in order.words if word.lower().rstrip(".,!:;") != "cancel"]
 
 
 def pick(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -> None:

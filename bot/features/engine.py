@@ -1,19 +1,22 @@
 """Asking the features that are on, without knowing any of them."""
 
+from itertools import dropwhile
+
 from bot.commands.authorise import refusal
-from bot.commands.declaration import Order, Who, orders_in
+from bot.commands.declaration import Order, Who, orders_in, orders_that_apply
 from bot.commands.pending import PendingPost, find_pending
-from bot.commands.result import CommandResult, Handler
+from bot.commands.result import DONE, REFUSED, CommandResult, Handler, Unmet
 from bot.config.policy import Policy
 from bot.features.feature import Decision, Feature, Read
 from bot.features.registry import commands_of, enabled, reads_of
 from bot.messages.text import listed
 from bot.thread.facts import Facts
 from bot.thread.model import Post, Thread
+from bot.thread.record import GRACE_SECONDS
 
 
 def decide(facts: Facts) -> Decision:
-    decision = Decision(commands_outstanding=bool(pending_posts(facts)))
+    decision = Decision(commands_outstanding=bool(pending_posts(facts)), unmet=_unmet(facts))
     if facts.people.unknown:
         decision.plan.unfinished = f"could not look up the permissions of {', '.join(sorted(facts.people.unknown))}"
     if facts.report and facts.conflicts is None and Read.CONFLICTS in reads_of(facts.policy):
@@ -25,8 +28,36 @@ def decide(facts: Facts) -> Decision:
 
 
 def pending_posts(facts: Facts) -> list[PendingPost]:
-    """A fork that only validates gets no reaction and no reply."""
-    return find_pending(facts, commands_of(facts.policy)) if facts.policy.features else []
+    commands = commands_of(facts.policy)
+    if facts.policy.features:
+        return find_pending(facts, commands)
+    # A fork that only validates gets few replies, and none to what was said long before the bot came.
+    found = find_pending(facts, [command for command in commands if command.always_answered])
+    return [pending for pending in found if pending.post.written_at >= facts.now - GRACE_SECONDS]
+
+
+def _unmet(facts: Facts) -> Unmet:
+    """Worked out from the thread by asking the handlers again, so that it holds at every later visit too."""
+    thread, unmet = facts.thread, Unmet()
+
+    def may_have_failed(post: Post) -> bool:
+        return REFUSED in post.reactions or (post.id in facts.record.handled and DONE not in post.reactions)
+
+    def happened(post: Post, kind: str, subject: str = "") -> bool:
+        event = thread.last_event(kind, subject=subject)
+        return event is not None and event.at >= post.written_at
+
+    posts = sorted((thread.opening, *thread.posts), key=lambda post: post.written_at) if facts.report else []
+    for post in dropwhile(lambda post: not may_have_failed(post), posts):
+        orders, _ = orders_that_apply(post, thread, commands_of(facts.policy))
+        result = respond(facts, PendingPost(post, orders, []))
+        for label, wanted in result.labels.items():
+            unmet.labels.pop(label, None)
+            if may_have_failed(post) and not happened(post, "Labeled" if wanted else "Unlabeled", label):
+                unmet.labels[label] = wanted
+        if result.state:
+            unmet.closing = result.state == "closed" and may_have_failed(post) and not happened(post, "Closed")
+    return unmet
 
 
 def respond(facts: Facts, pending: PendingPost) -> CommandResult:

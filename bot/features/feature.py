@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from bot.commands.authorise import Restriction
 from bot.commands.declaration import Command, Who
-from bot.commands.result import Handler
+from bot.commands.result import Handler, Unmet
 from bot.config.policy import FeatureName, Policy
 from bot.github.permissions import Needs
 from bot.messages.report import ReportContext
@@ -42,6 +42,11 @@ class Decision:
     how_to_accept: str = ""
     missing_sign_offs: list[str] = field(default_factory=list)
     release_notes: list[tuple[str, Sequence[str]]] = field(default_factory=list)
+    # Those whose /override covers the change as it stands.
+    overriders: list[str] = field(default_factory=list)
+    unmet: Unmet = field(default_factory=Unmet)
+    # What else keeps it from merging, and is only shown.
+    other_blockers: list[str] = field(default_factory=list)
 
     @property
     def accepted(self) -> bool:

@@ -7,7 +7,6 @@ from bot.features.feature import Decision, Feature
 from bot.messages.text import status_text
 from bot.thread.facts import Facts
 from bot.thread.model import Status
-from bot.thread.plan import Plan
 
 _COMMITS = {
     "error": "commits not checked",
@@ -23,7 +22,13 @@ def decide(facts: Facts, decision: Decision) -> None:
     missing += decision.missing_sign_offs
     if facts.thread.draft:
         missing.append("is a draft")
-    missing += _wrong_labels(facts, plan)
+    for label, wanted in decision.unmet.labels.items():
+        # A refused label counts as written if that closes the gate, and never if that would open it.
+        if set(_wrong_labels(facts, plan.labels | {label: wanted})) - set(_wrong_labels(facts, plan.labels)):
+            plan.labels[label] = wanted
+    missing += _wrong_labels(facts, plan.labels)
+    if decision.unmet.closing:
+        missing.append("GitHub refused /close; /reopen takes that back")
     if decision.commands_outstanding:  # it may be a hold
         missing.append("a lookup or a command is outstanding")
     description = status_text(f"Waiting: {'; '.join(missing)}") if missing else "Ready to merge once tests pass"
@@ -32,9 +37,9 @@ def decide(facts: Facts, decision: Decision) -> None:
     decision.blockers = missing
 
 
-def _wrong_labels(facts: Facts, plan: Plan) -> list[str]:
+def _wrong_labels(facts: Facts, planned: dict[str, bool]) -> list[str]:
     options = facts.policy.gate
-    wanted = {name.lower(): present for name, present in plan.labels.items()}
+    wanted = {name.lower(): present for name, present in planned.items()}
     labels = sorted(name for name in {*facts.thread.labels, *wanted} if wanted.get(name, True))
     forbidden = ("do-not-merge/*", NEEDS_REBASE, *options.forbidden_labels)
     return [

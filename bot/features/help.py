@@ -12,7 +12,9 @@ from bot.thread.facts import Facts
 from bot.thread.markers import with_marker
 from bot.thread.model import Post
 
-HELP = Command("help", "List the commands, in a fork that has any feature on.", Who.ANYONE, None, posts=NOT_THE_BODY)
+HELP = Command(
+    "help", "List the commands that work in this fork.", Who.ANYONE, None, posts=NOT_THE_BODY, always_answered=True
+)
 
 
 def feature(commands_of: Callable[[Policy], list[Command]]) -> Feature:

@@ -6,7 +6,7 @@ from bot.commands.declaration import EVERYWHERE, NOT_THE_BODY, Command, Order, W
 from bot.commands.result import CommandResult, overtaken
 from bot.features.feature import Decision, Feature
 from bot.github.permissions import Needs
-from bot.github.writes import label_writes, state_write
+from bot.github.writes import state_write
 from bot.messages.render import render
 from bot.thread.facts import Facts
 from bot.thread.markers import own_comment, with_marker
@@ -101,12 +101,17 @@ def set_stage(facts: Facts, post: Post, orders: list[Order], result: CommandResu
             result.refusals.append("The stage must be `active`, `frozen`, `stale` or `rotten`.")
         elif not overtaken(facts.thread, post, "Labeled", "Unlabeled", subject=label):
             labels |= {label: False} if order.cancel else {stage: stage == label for stage in STAGES}
-    result.writes += label_writes(facts.thread, labels)
+    result.set_labels(facts.thread, labels)
 
 
 def close_or_reopen(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -> None:
     thread, wanted = facts.thread, "closed" if orders[-1].command is CLOSE else "open"
-    if thread.state == wanted or overtaken(thread, post, "Closed", "Reopened"):
+    if overtaken(thread, post, "Closed", "Reopened"):
+        return
+    # Others may close only while it is stale, which cannot be told afterwards.
+    if post.author == facts.author or post.author in facts.people.trusted:
+        result.state = wanted
+    if thread.state == wanted:
         return
     if thread.state == "merged":
         result.refusals.append("This has merged, so it can be neither closed nor reopened.")

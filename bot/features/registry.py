@@ -16,19 +16,24 @@ from bot.features import (
     lifecycle,
     merge,
     needs_rebase,
+    other_blockers,
+    override,
     release_note,
     validation,
+    work_in_progress,
 )
 from bot.features.feature import Feature, Read
 from bot.github.permissions import Needs, combined
 
 FEATURES: tuple[Feature, ...] = (
-    # These two leave something for the validation comment. Labels from owners files come first, and so yield to all.
+    # These three leave something for the validation comment. Labels from owners files come first, and so yield to all.
+    override.FEATURE,
     approve.FEATURE,
     release_note.FEATURE,
     validation.FEATURE,
     help.feature(lambda policy: commands_of(policy)),
     hold.FEATURE,
+    work_in_progress.FEATURE,
     assign.FEATURE,
     ci.FEATURE,
     needs_rebase.FEATURE,
@@ -37,6 +42,7 @@ FEATURES: tuple[Feature, ...] = (
     # The gate goes by the labels that are planned, so every feature that sets one stands above it.
     gate.FEATURE,
     merge.FEATURE,
+    other_blockers.FEATURE,
 )
 
 # In the order in which the manual has the features.

@@ -11,7 +11,7 @@ from bot.github.permissions import Needs
 from bot.messages.report import ReportContext, report_markdown, summary
 from bot.messages.text import Markdown
 from bot.picks.model import Report, Verdict
-from bot.thread.facts import Facts
+from bot.thread.facts import Facts, is_robots_alone
 from bot.thread.model import Event, Post, Status, StatusState, Thread
 from bot.thread.plan import Plan
 from bot.thread.record import PURPOSE, report_body
@@ -29,8 +29,8 @@ _STATES: dict[Verdict, StatusState] = {
 }
 
 
-def state_of(report: Report, accepted_by: Sequence[str]) -> StatusState:
-    return "success" if accepted_by and report.verdict is Verdict.NEEDS_APPROVAL else _STATES[report.verdict]
+def state_of(report: Report, accepted_by: Sequence[str], *, overridden: bool = False) -> StatusState:
+    return "success" if report.passes(accepted=bool(accepted_by), overridden=overridden) else _STATES[report.verdict]
 
 
 def label_events(thread: Thread) -> list[Event]:
@@ -47,6 +47,10 @@ def accepters_by_label(facts: Facts) -> dict[str, list[str]]:
             if (event.kind, event.subject) == ("Labeled", VALIDATED):
                 present = facts.record.before(event.at) is facts.record.sightings[-1]
                 accepter = event.actor if present and event.actor in facts.people.writers else None
+                if any(
+                    p.author == accepter and p.takes_back_sign_offs and p.at >= event.at for p in facts.thread.posts
+                ):
+                    accepter = None
             elif (event.kind, event.subject) != ("Unlabeled", UNVALIDATED):
                 accepter = None
     assert facts.report
@@ -56,6 +60,10 @@ def accepters_by_label(facts: Facts) -> dict[str, list[str]]:
 def decide(facts: Facts, decision: Decision) -> None:
     by_label = decision.accepters is None
     accepters = accepters_by_label(facts) if decision.accepters is None else decision.accepters
+    assert facts.report
+    if decision.overriders:
+        accepters = {sha: sorted({*logins, *decision.overriders}) for sha, logins in accepters.items()}
+        accepters |= {j.commit.sha: decision.overriders for j in facts.report.having(Verdict.INVALID)}
     opened_by_us = facts.author == facts.thread.author and facts.thread.opening.mine
     decision.context = ReportContext(
         Markdown(facts.server_url),
@@ -67,6 +75,9 @@ def decide(facts: Facts, decision: Decision) -> None:
         how_to_accept=BY_LABEL if by_label else decision.how_to_accept,
         page_url=facts.page_url,
         release_notes=decision.release_notes,
+        overridden_by=decision.overriders,
+        who_overrides="a top-level approver" if facts.owners else "an administrator",
+        by_robot=is_robots_alone(facts.thread, facts.policy, facts.record),
     )
     plan_report(facts, decision.plan, decision.context)
     status = decision.plan.statuses[COMMITS_STATUS]
@@ -76,10 +87,12 @@ def decide(facts: Facts, decision: Decision) -> None:
 
 def plan_report(facts: Facts, plan: Plan, context: ReportContext) -> None:
     assert facts.report
-    state = state_of(facts.report, context.accepted_by)
+    state = state_of(facts.report, context.accepted_by, overridden=bool(context.overridden_by))
     plan.comments[PURPOSE] = report_body(facts.thread, report_markdown(facts.report, context), facts.record)
     plan.labels |= {VALIDATED: state == "success", UNVALIDATED: state != "success"}
-    plan.statuses[COMMITS_STATUS] = Status(state, summary(facts.report, context.accepted_by), facts.page_url)
+    plan.statuses[COMMITS_STATUS] = Status(
+        state, summary(facts.report, context.accepted_by, context.overridden_by), facts.page_url
+    )
     plan.unfinished = plan.unfinished or facts.report.problem
 
 
@@ -97,7 +110,7 @@ FEATURE = Feature(
     commands={VALIDATE: recheck},
     needs=Needs(
         {"metadata": "read", "contents": "read", "issues": "write", "pull_requests": "write", "statuses": "write"},
-        ("pull_request", "issue_comment", "push"),
+        ("pull_request", "issue_comment", "push", "repository"),
     ),
     people=_labellers,
 )

@@ -2,6 +2,8 @@
 
 import os
 import re
+import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +11,7 @@ from pathlib import Path
 from bot.base.errors import BotError
 from bot.base.names import is_long_lived, is_release_branch
 from bot.git.objects import is_ancestor, is_shallow, read_refs, resolve
-from bot.git.run import Git
+from bot.git.run import Git, lines
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,17 @@ class Clone:
         """Remote branches that have the commit, other than this branch's own copy."""
         found = self.git.text("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", sha, "refs/remotes").split()
         return [name for name in found if name != f"{self.push_remote}/{self.branch}" and not name.endswith("/HEAD")]
+
+    def require_trees(self, commits: Iterable[str]) -> None:
+        """A treeless clone fetches directories on demand, which our git processes never do."""
+        filters = self.git.text("config", "--get-regexp", r"^remote\..*\.partialclonefilter$", ok=(0, 1))
+        remotes = re.findall(r"^remote\.(.*)\.partialclonefilter .*tree:", filters, re.M)
+        options = ("--objects", "--no-walk", "--filter=blob:none", "--missing=print", "--quiet", "--stdin")
+        if remotes and self.git.objects_only.run("rev-list", *options, stdin=lines(commits)):
+            raise BotError(
+                "this clone is treeless, and lacks directories that the check reads; "
+                f"run `git fetch --refetch --no-filter {shlex.quote(remotes[0])}`, or use a full clone"
+            )
 
     def commit(self, revision: str) -> str:
         if sha := resolve(self.git, revision):

@@ -9,7 +9,7 @@ from urllib.parse import quote, urlencode
 
 from github import Auth
 
-from bot.base.errors import Refused, Unavailable
+from bot.base.errors import Refused, Unauthenticated, Unavailable
 from bot.config.environment import Settings
 from bot.github.etags import Answers
 from bot.github.limits import Limits
@@ -127,7 +127,7 @@ def _raise_for_status(response: Response, what: str) -> None:
         return
     message = f"GitHub answered {response.status} to {what}" + (f": {response.message}" if response.message else "")
     if response.status == 401:
-        raise Unavailable(f"{message}; check GITHUB_TOKEN, or the App's id and key")
+        raise Unauthenticated(f"{message}; check GITHUB_TOKEN, or the App's id and key")
     if 400 <= response.status < 500 and response.status != 408:
         raise Refused(message, response.status)
     raise Unavailable(message)

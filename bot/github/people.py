@@ -13,7 +13,7 @@ from bot.thread.model import People
 
 log = logging.getLogger(__name__)
 
-Standing = Literal["writer", "trusted", "outsider", "unknown"]
+Standing = Literal["admin", "writer", "trusted", "outsider", "unknown"]
 
 
 # By repository and login: the answer, and when it was given.
@@ -44,7 +44,8 @@ class PeopleReader:
         def having(*standings: Standing) -> frozenset[str]:
             return frozenset(login for login, standing in self._known.items() if standing in standings)
 
-        return People(having("writer"), having("writer", "trusted"), having("outsider"), having("unknown"))
+        writers = having("admin", "writer")
+        return People(writers, writers | having("trusted"), having("outsider"), having("unknown"), having("admin"))
 
     def _recall(self, login: str) -> bool:
         kept = self._shared.get((self._repository, login))
@@ -71,7 +72,9 @@ class PeopleReader:
         permission = self._client.request("GET", f"{collaborator}/permission", tolerate=(404,))
         if permission.status == 404:
             return "outsider"
-        if permission.data["permission"] in ("admin", "maintain", "write"):
+        if permission.data["permission"] == "admin":
+            return "admin"
+        if permission.data["permission"] in ("maintain", "write"):
             return "writer"
         # Everybody has `read` on a public repository, so that answer says nothing.
         if self._client.request("GET", collaborator, tolerate=(404,)).status == 204:

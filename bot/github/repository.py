@@ -33,7 +33,7 @@ def read_content(client: Client, repository: str, branch: str, path: str) -> byt
 def find_pull_from(client: Client, repository: str, branch: str) -> Json | None:
     """The newest pull request from one of the repository's own branches, open or not."""
     pulls = client.get(route(repository, "pulls"), head=f"{repository.partition('/')[0]}:{branch}", state="all")
-    return next((pull for pull in pulls if pull["head"]["ref"] == branch), None)
+    return max((pull for pull in pulls if pull["head"]["ref"] == branch), key=lambda pull: pull["number"], default=None)
 
 
 def may_create_labels(client: Client, repository: str) -> bool:

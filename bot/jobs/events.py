@@ -47,6 +47,10 @@ class _Comment(BaseModel):
     body: str | None = None
 
 
+class _Review(_Comment):
+    state: str = ""
+
+
 class _Head(BaseModel):
     head_sha: Sha
     head_ref: str = ""
@@ -63,6 +67,7 @@ class _Payload(BaseModel):
     pull_request: _Issue | None = None
     issue: _Issue | None = None
     comment: _Comment | None = None
+    review: _Review | None = None
     changes: dict[str, Any] | None = None
     workflow_run: _Head | None = None
     check_run: _Head | None = None
@@ -76,7 +81,7 @@ class _Payload(BaseModel):
 
     @property
     def text(self) -> str:
-        return (self.comment or self.issue or _Comment()).body or ""
+        return (self.comment or self.review or self.issue or _Comment()).body or ""
 
     @property
     def is_routine(self) -> bool:
@@ -88,6 +93,12 @@ class _Payload(BaseModel):
         return check.conclusion in ("success", "neutral", "skipped") or (
             not check.conclusion and check.status in started
         )
+
+    @property
+    def wants_an_answer(self) -> bool:
+        """Whether it holds, or held until this edit, a command that is answered in any fork."""
+        text = f"{self.text} {self.changes}".lower()
+        return any(f"/{command.name}" in text for command in COMMANDS if command.always_answered)
 
     def asks_again(self, commands: Iterable[Command]) -> bool:
         """Whether one of the commands asks for the commits to be checked again."""
@@ -154,14 +165,16 @@ def _job_fields(event: str, payload: _Payload, policy: Policy) -> dict[str, Any]
     if not subject or not _matters(event, payload, policy):
         return {}
     pushed = event == "pull_request" and payload.action in _HEAD_MOVES
-    return {"kind": "thread", "number": subject.number, "pushed": pushed}
+    pusher = payload.sender.login.lower() if payload.sender and payload.action == "synchronize" else ""
+    return {"kind": "thread", "number": subject.number, "pushed": pushed, "pusher": pusher}
 
 
 def _matters(event: str, payload: _Payload, policy: Policy) -> bool:
     if event == "pull_request":
         return bool(policy.features) or payload.action in _VALIDATION_ACTIONS or "base" in (payload.changes or {})
     if event == "pull_request_review":
-        return bool(policy.features)
+        objects = payload.review is not None and payload.review.state.lower() == "changes_requested"
+        return bool(policy.features) or objects or payload.action == "dismissed" or payload.wants_an_answer
     if payload.issue and payload.issue.pull_request is None:
         takes_commands = any(command.place == EVERYWHERE for command in commands_of(policy))
         return follows_issues(policy) or (takes_commands and may_hold_command(payload.text))
@@ -170,4 +183,4 @@ def _matters(event: str, payload: _Payload, policy: Policy) -> bool:
         return True
     # Someone else has edited or deleted a comment of the bot's.
     ours = payload.action != "created" and "<!-- backport-bot:" in f"{payload.text}{payload.changes}"
-    return ours or payload.asks_again(COMMANDS)
+    return ours or payload.asks_again(COMMANDS) or payload.wants_an_answer

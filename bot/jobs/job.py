@@ -2,7 +2,7 @@
 
 import time
 from typing import Literal
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -34,6 +34,8 @@ class Job(BaseModel):
     routine: bool = False
     # The pull request has been told that it waits for a fetch.
     announced: bool = False
+    # Who made the push that the delivery told of.
+    pusher: str = ""
 
     @property
     def key(self) -> str:
@@ -41,6 +43,16 @@ class Job(BaseModel):
         if self.kind in ("thread", "unconfigured"):
             return f"{self.repository}#{self.number}"
         return f"{self.repository}:{self.kind}" + (f":{quote(self.target, safe='')}" if self.target else "")
+
+    @classmethod
+    def of_key(cls, key: str) -> "Job | None":
+        """None where the key does not say all that the job needs."""
+        match key.replace("#", ":thread:").split(":"):
+            case repository, "thread", number:
+                return cls(kind="thread", repository=repository, number=int(number))
+            case repository, "branch" | "head" as kind, target:
+                return cls.model_validate({"kind": kind, "repository": repository, "target": unquote(target)})
+        return None
 
     @property
     def urgent(self) -> bool:

@@ -7,12 +7,14 @@ import uuid
 from contextlib import suppress
 
 from bot.base import logs
-from bot.base.errors import BotError, Busy, Paused, Refused, Unavailable
+from bot.base.errors import BotError, Busy, Paused, Refused, Unauthenticated, Unavailable
+from bot.git.run import GitError
 from bot.jobs.job import Job
 from bot.jobs.metrics import Metrics
 from bot.jobs.queue import Queue
 from bot.jobs.store import Failure, Store
 from bot.jobs.tasks import Result, perform, problem_of
+from bot.jobs.visibility import look_again
 from bot.visit.reconcile import mark_unchecked, mark_waiting
 from bot.visit.runtime import Runtime
 from bot.workspace.first_fetches import GRACE_SECONDS
@@ -49,6 +51,8 @@ class Runner:
                 self._postpone(job, pause.seconds)
             except Exception as error:
                 attempts = self._retry(job, failure, problem_of(error))
+                if isinstance(error, (Refused, Unauthenticated, GitError)):
+                    look_again(self._runtime, self._store, job.repository)
                 if job.kind == "thread":
                     with suppress(BotError, Paused):
                         doubt = attempts >= _ATTEMPTS_BEFORE_DOUBT

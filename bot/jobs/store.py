@@ -171,8 +171,10 @@ class Store:
                 return True
         return False
 
-    def clear_moment(self, kind: str, name: str) -> None:
-        self._run(_moments.delete().where(_moments.c.kind == kind, _moments.c.name == name))
+    def clear_moment(self, kind: str, name: str, up_to: float | None = None) -> None:
+        """With `up_to`, a later moment stays."""
+        chosen = _moments.delete().where(_moments.c.kind == kind, _moments.c.name == name)
+        self._run(chosen if up_to is None else chosen.where(_moments.c.at <= up_to))
 
     def prune(self, repositories: Iterable[str], seconds: float) -> None:
         old = time.time() - seconds
@@ -181,7 +183,7 @@ class Store:
         self._run(_threads.delete().where(_threads.c.seen < old, unconfigured | ended))
         self._run(_failures.delete().where(_failures.c.at < old))
         expired = ~_moments.c.kind.startswith(_REACTED) | (_moments.c.at < time.time() - _REACTED_SECONDS)
-        self._run(_moments.delete().where(_moments.c.kind != "replica", _moments.c.at < old, expired))
+        self._run(_moments.delete().where(_moments.c.kind.not_in(("replica", "hidden")), _moments.c.at < old, expired))
 
     def _upsert(self, table: sa.Table, values: dict[str, Any]) -> None:
         insert = (sqlite.insert if self.is_sqlite else postgresql.insert)(table).values(values)

@@ -8,13 +8,15 @@ from bot.visit.reconcile import Outcome
 
 
 def summary_of(outcome: Outcome) -> dict[str, Any]:
-    thread = outcome.facts.thread
+    thread, report, context = outcome.facts.thread, outcome.facts.report, outcome.decision.context
     return {
         "title": thread.title,
         "author": thread.author,
         "base": thread.base,
         "head": thread.head,
-        "blockers": outcome.decision.blockers,
+        "blockers": [*outcome.decision.blockers, *outcome.decision.other_blockers],
+        "verdict": report.verdict.value if report else None,
+        "accepted_by": list(context.accepted_by) if context else [],
         "private": thread.private,
         "follows_checks": outcome.decision.plan.follows_checks,
         "footing": footing_of(outcome),
@@ -26,5 +28,10 @@ def summary_of(outcome: Outcome) -> dict[str, Any]:
 
 
 def details_of(outcome: Outcome) -> dict[str, Any]:
-    report = outcome.facts.report
-    return {"report": report_data(report, outcome.decision.accepted)} if report else {}
+    report, decision = outcome.facts.report, outcome.decision
+    if not report:
+        return {}
+    return {
+        "report": report_data(report, decision.accepted, overridden=bool(decision.overriders)),
+        "accepters": decision.context.accepters if decision.context else {},
+    }

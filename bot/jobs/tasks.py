@@ -15,9 +15,11 @@ from bot.github.read import read_thread
 from bot.github.writes import comment_writes
 from bot.jobs.base_moves import stirred_by_base
 from bot.jobs.job import Job
+from bot.jobs.pushes import checking_push, pushers, unchecked_pushes
 from bot.jobs.store import Remembered, Store
 from bot.jobs.summary import details_of, summary_of
 from bot.jobs.sweep import policy_fingerprint, threads_to_visit
+from bot.jobs.visibility import is_hidden, look_again, note_public
 from bot.jobs.watch import watched
 from bot.messages.render import render
 from bot.thread.markers import with_marker
@@ -52,7 +54,7 @@ def perform(runtime: Runtime, store: Store, job: Job) -> Result:
     if not configured:
         return Result()
     if job.kind == "sweep":
-        return Result(_visits(job, threads_to_visit(runtime, job.repository, store.threads(job.repository))))
+        return _sweep(runtime, store, job)
     if job.kind == "head":
         return Result(_visits(job, _pulls_at(runtime, store, job)))
     if job.kind == "branch":
@@ -62,7 +64,13 @@ def perform(runtime: Runtime, store: Store, job: Job) -> Result:
         return Result(unfinished=report_on_merge_group(runtime, job.repository, policy, job.number, job.target))
     if job.routine and _is_indifferent_to_checks(runtime, store, job):
         return Result()
-    return _visit(runtime, store, job)
+    try:
+        with checking_push(store, job):
+            return _visit(runtime, store, job)
+    except TooLarge as error:
+        mark_unchecked(runtime, job.repository, job.number, even_if_checked=True, reason=str(error))
+        store.unsettle(job.repository, job.number)
+        return Result(refusal=str(error))
 
 
 def problem_of(error: Exception) -> str:
@@ -71,6 +79,25 @@ def problem_of(error: Exception) -> str:
         return str(error)
     log.exception("the job crashed")
     return f"internal error: {type(error).__name__}"
+
+
+def _sweep(runtime: Runtime, store: Store, job: Job) -> Result:
+    """Every parked job gets one more try, and every push that no visit has seen gets one."""
+    repository = job.repository
+    numbers = {*threads_to_visit(runtime, repository, store.threads(repository)), *unchecked_pushes(store, repository)}
+    if is_hidden(store, repository):
+        look_again(runtime, store, repository)
+    others = []
+    for failure in store.failures():
+        if failure.repository != repository or not failure.parked or failure.key == job.key:
+            continue
+        if not (parked := Job.of_key(failure.key)):  # a merge queue does not wait that long
+            store.clear_failure(failure.key)
+        elif parked.number:
+            numbers.add(parked.number)
+        else:
+            others.append(parked)
+    return Result([*_visits(job, sorted(numbers)), *others])
 
 
 def _pulls_at(runtime: Runtime, store: Store, job: Job) -> list[int]:
@@ -126,7 +153,7 @@ def _visits(cause: Job, numbers: list[int]) -> list[Job]:
 
 
 def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
-    config = runtime.config()
+    config, began = runtime.config(), time.time()
     policy = config.repositories[job.repository]
 
     def may_close() -> bool:
@@ -146,11 +173,8 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
             awaited=not job.caused_by,
             patient=job.failures < PATIENT_ATTEMPTS,
             receipts=Receipts(store.reactions(job.key), partial(store.note_reaction, job.key)),
+            pushers=pushers(store, job) if policy.automation else (),
         )
-    except TooLarge as error:
-        mark_unchecked(runtime, job.repository, job.number, even_if_checked=True, reason=str(error))
-        store.unsettle(job.repository, job.number)
-        return Result(refusal=str(error))
     except Refused as error:
         if error.status != 404 or "with the number of" not in str(error):
             raise
@@ -169,6 +193,8 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
         summary=summary_of(outcome),
     )
     store.remember(remembered, details_of(outcome))
+    if not thread.private and is_hidden(store, job.repository):
+        note_public(store, job.repository, began)
     return Result(_visits(job, sorted(outcome.released)), plan.unfinished, outcome)
 
 

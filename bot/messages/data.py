@@ -7,16 +7,18 @@ from bot.messages.rebase import is_routine, review_data
 from bot.messages.text import Plain
 from bot.messages.verdicts import explain, notes
 from bot.picks.compare.model import Comparison
-from bot.picks.model import Judgement, Report, Verdict
+from bot.picks.model import Judgement, Report
 
 VERSION = 1
 
 
-def report_data(report: Report, accepted: bool = False, problem: str | None = None) -> dict[str, Any]:
+def report_data(
+    report: Report, accepted: bool = False, problem: str | None = None, *, overridden: bool = False
+) -> dict[str, Any]:
     """`problem` is something to correct that belongs to no one commit."""
     data = {
         "version": VERSION,
-        "validated": report.verdict is Verdict.VALID or (accepted and report.verdict is Verdict.NEEDS_APPROVAL),
+        "validated": report.passes(accepted=accepted, overridden=overridden),
         "upstream": report.upstream,
         "commits": [_commit(judgement) for judgement in report.judgements],
         "rebase": review_data(report, report.rebase) if report.rebase else None,

@@ -13,7 +13,7 @@ from pygments.lexers import get_lexer_for_filename
 from pygments.token import Comment, Keyword, Name, Number, String
 from pygments.util import ClassNotFound
 
-from bot.messages.text import printable
+from bot.messages.as_written import lines_as_written
 from bot.picks.compare.differences import LONGEST_LINE, Difference
 
 # Lexers and the search for marks are slow on long lines, which people do not write.
@@ -47,7 +47,7 @@ class Line:
 
 
 def highlighted(path: str, first_change: int, lines: Sequence[str]) -> list[Line]:
-    signs, texts = [line[0] for line in lines], [printable(line[1:], 2 * LONGEST_LINE) for line in lines]
+    signs, texts = [line[0] for line in lines], lines_as_written([line[1:] for line in lines], 2 * LONGEST_LINE)
     syntax, marks = _syntax(path, signs, texts), _marks(signs, texts)
     number, found = Difference(path, first_change, tuple(lines)).start, []
     for index, (sign, text) in enumerate(zip(signs, texts, strict=True)):

@@ -10,8 +10,8 @@ from bot.conventions.model import Convention
 from bot.messages.differences import LEGEND, MODULE_HEADINGS, by_manifest, difference_lines, module_cells, shown_parts
 from bot.messages.rebase import is_routine, review_markdown
 from bot.messages.render import render
-from bot.messages.text import Markdown, counted, listed, printable, status_text
-from bot.messages.verdicts import explain, notes
+from bot.messages.text import Markdown, Plain, counted, listed, printable, status_text
+from bot.messages.verdicts import doubt_about_number, explain, notes
 from bot.picks.compare.differences import LONGEST_LINE
 from bot.picks.compare.model import Comparison
 from bot.picks.model import Judgement, Report, Verdict
@@ -40,6 +40,11 @@ class ReportContext:
     page_url: str = ""
     # Release notes that picks inherit, as (link to the pull request, its lines).
     release_notes: Sequence[tuple[str, Sequence[str]]] = ()
+    overridden_by: Sequence[str] = ()
+    # Who may say /override; empty outside a pull request.
+    who_overrides: str = ""
+    # Its author can follow no instructions.
+    by_robot: bool = False
 
     @property
     def convention(self) -> Convention:
@@ -69,9 +74,11 @@ def report_markdown(report: Report, context: ReportContext) -> str:
     return text
 
 
-def summary(report: Report, accepted_by: Sequence[str] = ()) -> str:
+def summary(report: Report, accepted_by: Sequence[str] = (), overridden_by: Sequence[str] = ()) -> str:
     """One line, short enough for a status."""
     count = counted(len(report.having(report.verdict)), "commit")
+    if report.verdict is Verdict.INVALID and overridden_by:
+        return status_text(f"{count} overridden by {listed(overridden_by, 3)}")
     if report.verdict is Verdict.NEEDS_APPROVAL and accepted_by:
         return status_text(f"{count} accepted by {listed(accepted_by, 3)}")
     return {
@@ -104,7 +111,7 @@ def _entry(judgement: Judgement, context: ReportContext, detail: _Detail, *, bri
         "subject": judgement.commit.subject,
         "reason": explain(judgement, context.markup),
         "notes": notes(judgement, context.markup),
-        "suggestion": judgement.suggested_subject,
+        "suggestion": None if context.by_robot or context.overridden_by else judgement.suggested_subject,
         "accepters": context.accepters.get(judgement.commit.sha, ()),
         **_content(judgement, detail),
     }
@@ -160,7 +167,8 @@ def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
         upstream_commits=sum(judgement.reason == "upstream-commit" for judgement in report.judgements),
         rebase=review_markdown(report, context.markup, context.fork, detail.review_lines) if report.rebase else "",
         forms=context.convention.forms() if len(to_reword) > len(rewordable) else (),
-        can_fix=bool(rewordable),
+        can_fix=bool(invalid) and all(map(_fix_mends, invalid)),
+        fix_needs_kind=len(rewordable) < len(invalid),
         commands=_git_commands(report, to_reword) if to_reword else [],
         fix_command=_fix_command(report, context),
         longest=_LONGEST_SUBJECT,
@@ -173,6 +181,16 @@ def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
 def _has_more_to_say(judgement: Judgement, context: ReportContext) -> bool:
     adapted = judgement.comparison and judgement.comparison.content in ("adapted", "partial")
     return bool(adapted or notes(judgement, context.markup))
+
+
+def _fix_mends(judgement: Judgement) -> bool:
+    """Whether `fix`, with `--as` if need be, leaves the commit with nothing to correct."""
+    comparison = judgement.evidence.comparison
+    if judgement.commit.has_root_author or (comparison and comparison.unresolved):
+        return False
+    if judgement.suggested_subject:
+        return not doubt_about_number(judgement, Plain())
+    return judgement.reason == "no-prefix"
 
 
 def _fix_command(report: Report, context: ReportContext) -> str:

@@ -116,8 +116,6 @@ class Markdown(Plain):
 
 
 def pull_url(server_url: str, repository: str, number: int) -> str:
-    """A link that leaves no back-reference in upstream's thread."""
-    if server_url == GITHUB_COM:
-        return f"https://redirect.github.com/{repository}/pull/{number}"
-    # Enterprise has no such host, but a search is no reference either.
-    return f"{server_url}/{repository}/pulls?q={number}"
+    """On github.com, a link that leaves no back-reference in upstream's thread. Enterprise has no such host."""
+    host = "https://redirect.github.com" if server_url == GITHUB_COM else server_url
+    return f"{host}/{repository}/pull/{number}"

@@ -30,6 +30,8 @@ def explain(judgement: Judgement, markup: Plain) -> str:
             return "The subject does not specify an upstream backport in the exact form required."
         case "no-prefix":
             return "The subject does not specify an upstream backport."
+        case "automation":
+            return "A robot's commit without a prefix, for which upstream cannot vouch."
         case "fixup":
             return f"Fold this into the commit that it amends: {markup.code('git rebase -i --autosquash')}."
         case "absent":

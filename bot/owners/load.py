@@ -13,12 +13,12 @@ from bot.owners.tree import Owners, folders_of
 def owners_paths(paths: Iterable[str], options: OwnersOptions) -> list[str]:
     """Every file that could have a say about the paths, whether it exists or not."""
     kinds = _kinds(options)
-    return [*kinds.values(), *(_join(folder, name) for folder in _folders(paths) for name in kinds)]
+    return [*kinds.values(), *(_join(folder, name) for folder in _folders(paths, options) for name in kinds)]
 
 
 def load_owners(git: Git, commit: str, paths: Iterable[str], options: OwnersOptions) -> Owners:
     paths = list(paths)
-    folders, kinds, candidates = _folders(paths), _kinds(options), owners_paths(paths, options)
+    folders, kinds, candidates = _folders(paths, options), _kinds(options), owners_paths(paths, options)
     present = {name.partition(":")[2] for name in existing(git, (f"{commit}:{path}" for path in candidates))}
     texts = {name.partition(":")[2]: data for name, data in iter_blobs(git, (f"{commit}:{path}" for path in present))}
 
@@ -39,8 +39,20 @@ def load_owners(git: Git, commit: str, paths: Iterable[str], options: OwnersOpti
     return Owners(files, tuple(problems))
 
 
-def _folders(paths: Iterable[str]) -> list[str]:
-    return sorted({"", *(folder for path in paths for folder in folders_of(path))})
+def newly_broken(git: Git, before: str, after: str, changed: Iterable[str], options: OwnersOptions) -> tuple[str, ...]:
+    """The problems that a change to these paths brings into owners and alias files."""
+    kinds = _kinds(options)
+    files = [path for path in changed if path.rpartition("/")[2] in kinds or path in kinds.values()]
+    problems = load_owners(git, after, files, options).problems if files else ()
+    old = load_owners(git, before, files, options).problems if problems else ()
+    return tuple(problem for problem in problems if problem not in old)
+
+
+def _folders(paths: Iterable[str], options: OwnersOptions) -> list[str]:
+    """`vendor` itself is the fork's. What is inside it came with other projects' owners."""
+    folders = {"", *(folder for path in paths for folder in folders_of(path))}
+    vendored = set(options.vendored)
+    return sorted(folder for folder in folders if vendored.isdisjoint(folder.split("/")[:-1]))
 
 
 def _kinds(options: OwnersOptions) -> dict[str, str]:

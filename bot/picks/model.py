@@ -60,6 +60,7 @@ Reason = Literal[
     "join",
     "replayed",
     "rebase-loses",
+    "automation",
 ]
 
 
@@ -150,6 +151,11 @@ class Report:
     def problem(self) -> str | None:
         """Why looking again may give a better answer."""
         return next(filter(None, (judgement.evidence.problem for judgement in self.judgements)), None)
+
+    def passes(self, *, accepted: bool = False, overridden: bool = False) -> bool:
+        """Nothing lets through what could not be checked."""
+        allowed = {Verdict.VALID: True, Verdict.NEEDS_APPROVAL: accepted or overridden, Verdict.INVALID: overridden}
+        return allowed.get(self.verdict, False)
 
     def having(self, verdict: Verdict) -> list[Judgement]:
         return [judgement for judgement in self.judgements if judgement.verdict is verdict]

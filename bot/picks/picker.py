@@ -81,7 +81,11 @@ class Picker:
 
     def copy(self, commits: Iterable[Commit]) -> bool:
         """The fork's own commits, under their own subjects. False if the branch already has them."""
-        return self._add([Step(commit, with_origin(commit.message, commit.sha)) for commit in commits], lambda: False)
+        return self.apply([Step(commit, with_origin(commit.message, commit.sha)) for commit in commits])
+
+    def apply(self, steps: list[Step]) -> bool:
+        """False if the branch already has the change."""
+        return self._add(steps, lambda: False)
 
     def earlier_picks(self, repository: str | None, number: int) -> list[Commit]:
         """The branch's picks of the pull request, since it last reverted one."""

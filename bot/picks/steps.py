@@ -54,7 +54,7 @@ def steps_for(
     merge, originals = landed[landing.after], upstream.originals(landing)
     if _add_up(upstream, originals, merge):
         return [step(commit, commit.message) for commit in originals]
-    whole = step(merge, _joint_message(landing.pull.title, merge, originals))
+    whole = step(merge, joint_message(landing.pull.title, merge, originals))
     return [replace(whole, authored_as=originals[0].sha if originals else None)]
 
 
@@ -100,7 +100,7 @@ def _add_up(upstream: Upstream, commits: Sequence[Commit], merge: Commit) -> boo
         return replay.apply(commit.span for commit in commits) and replay.tree == merge.tree
 
 
-def _joint_message(title: str, merge: Commit, originals: Sequence[Commit]) -> str:
+def joint_message(title: str, merge: Commit, originals: Sequence[Commit]) -> str:
     if len(originals) == 1:
         return originals[0].message
     if not title and merge.subject.startswith("Merge pull request "):

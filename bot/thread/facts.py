@@ -45,6 +45,9 @@ class Facts:
     parent_bodies: tuple[str, ...] = ()
     # The base's commit, if it matters only for the merge base, the owners files and the conflicts.
     plain_base: str | None = None
+    # With `approve`: the paths of the invalid commits, and what the pull request newly breaks in owners files.
+    invalid_paths: tuple[str, ...] = ()
+    broken_owners: tuple[str, ...] = ()
 
     def covers(self, post: Post) -> bool:
         """Whether what the post's writer saw is the change as it stands."""
@@ -58,6 +61,12 @@ def author_of(thread: Thread) -> str | None:
         return thread.author
     assigned = next((event.subject for event in thread.events if event.kind == "Assigned" and event.mine), None)
     return (None if thread.opening.tampered else marker_data(thread.opening)) or assigned
+
+
+def is_robots_alone(thread: Thread, policy: Policy, record: Record) -> bool:
+    """Whether a listed robot opened it, and nobody else is known to have pushed."""
+    forced = {event.actor for event in thread.events if event.kind == "HeadRefForcePushed"}
+    return thread.author in policy.automation and {*forced, *record.pushers} <= {thread.author}
 
 
 def authors(thread: Thread) -> list[str | None]:

@@ -41,6 +41,11 @@ class Post:
         """When it came to say what it says now."""
         return self.edited_at or self.at
 
+    @property
+    def takes_back_sign_offs(self) -> bool:
+        """A dismissed review no longer shows whether it asked for changes, so it counts as if it had."""
+        return self.kind == "review" and self.review_state in ("CHANGES_REQUESTED", "DISMISSED")
+
 
 @dataclass(frozen=True)
 class Event:
@@ -102,6 +107,10 @@ class Thread:
     def last_event(self, *kinds: str, subject: str = "") -> Event | None:
         return next((e for e in reversed(self.events) if e.kind in kinds and e.subject == subject), None)
 
+    def was_labelled_by_hand(self, label: str) -> bool:
+        event = self.last_event("Labeled", subject=label)
+        return label in self.labels and event is not None and not event.by_bot
+
 
 @dataclass(frozen=True)
 class People:
@@ -112,6 +121,8 @@ class People:
     trusted: frozenset[str] = frozenset()
     outsiders: frozenset[str] = frozenset()
     unknown: frozenset[str] = frozenset()
+    # Those of the writers who administer the repository.
+    admins: frozenset[str] = frozenset()
 
     @property
     def asked_about(self) -> frozenset[str]:

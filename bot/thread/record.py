@@ -14,7 +14,8 @@ from bot.thread.model import Post, Thread
 PURPOSE = "report"
 _MOST_SIGHTINGS = 60
 _MOST_HANDLED = 100
-_GRACE_SECONDS = 3 * 86400
+_MOST_PUSHERS = 5
+GRACE_SECONDS = 3 * 86400
 
 
 @dataclass(frozen=True)
@@ -42,17 +43,22 @@ class Record:
     commands_since: int = 0
     # Not stored: when the base branch was last changed or forced.
     base_changed_at: int = field(default=0, compare=False)
+    # On a robot's pull request: who else has pushed. GitHub's timeline names only those who force a push.
+    pushers: tuple[str, ...] = ()
 
     def with_features(self, features: tuple[str, ...], now: float) -> "Record":
         grown = not set(features) <= set(self.features)
         return replace(
-            self, features=features, commands_since=int(now - _GRACE_SECONDS) if grown else self.commands_since
+            self, features=features, commands_since=int(now - GRACE_SECONDS) if grown else self.commands_since
         )
 
     def seeing(self, change: Change) -> "Record":
         if self.sightings and self.sightings[-1].change == change:
             return self
         return replace(self, sightings=(*self.sightings, Sighting(change, None))[-_MOST_SIGHTINGS:])
+
+    def pushed_to_by(self, logins: Iterable[str]) -> "Record":
+        return replace(self, pushers=tuple(sorted({*self.pushers, *logins}))[:_MOST_PUSHERS])
 
     def having_handled(self, ids: list[int]) -> "Record":
         return replace(self, handled=tuple(dict.fromkeys([*self.handled, *ids]))[-_MOST_HANDLED:])
@@ -97,6 +103,8 @@ def report_body(thread: Thread, text: str, record: Record) -> str:
         "features": record.features,
         "since": record.commands_since,
     }
+    if record.pushers:
+        data["pushers"] = record.pushers
     if comment and comment.tampered:
         # The body must differ from the tampered one, or the edit would not make the comment ours again.
         data["reset"] = comment.edited_at
@@ -110,7 +118,11 @@ def _parse(comment: Post) -> Record:
         data = json.loads(marker_data(comment))
         sightings = (Sighting(Change(base, head), int(at or comment.written_at)) for base, head, at in data["heads"])
         return Record(
-            tuple(sightings), tuple(data.get("obeyed", ())), tuple(data.get("features", ())), data.get("since", 0)
+            tuple(sightings),
+            tuple(data.get("obeyed", ())),
+            tuple(data.get("features", ())),
+            data.get("since", 0),
+            pushers=tuple(data.get("pushers", ())),
         )
     except (ValueError, KeyError, TypeError):
         return Record()

@@ -11,21 +11,24 @@ from bot.base.errors import Refused, Unavailable
 from bot.base.names import CHERRY_PICK_BRANCH, PICK_BRANCH
 from bot.commands.result import Backport, CommandResult
 from bot.conventions import convention_of
-from bot.git.objects import commits_between
 from bot.git.push import create_branch
 from bot.git.workbench import Workbench
 from bot.github.apply import Writer, lacks_permission
 from bot.github.client import Json
+from bot.github.lookup import GitHubLookup
 from bot.github.repository import find_pull_from
 from bot.github.writes import hand_over_writes, open_pull_write
 from bot.messages.picking import sequel_warnings, why_not_landed
 from bot.messages.render import render
 from bot.messages.text import Markdown, code, printable
+from bot.picks.landed import what_landed
 from bot.picks.picker import NotLanded, Picker, Wanted, look_up
 from bot.thread.description import read_note
 from bot.thread.facts import Facts
 from bot.thread.markers import with_marker
 from bot.visit.gather import Gatherer
+
+_JOINED = "Its separate commits do not add up to what landed, so this holds what landed as one commit."
 
 
 class _Impossible(Exception):
@@ -75,7 +78,8 @@ class Backporter:
             return None
         branch = self._branch_for(backport)
         pull = find_pull_from(self._gatherer.client, self._thread.repository, branch)
-        if pull is None:
+        # A branch with another tip is a second attempt that got no further than its push.
+        if pull is None or (_was_abandoned(pull) and refs.get(f"heads/{branch}") != pull["head"]["sha"]):
             source = self._make_branch(backport, branch, refs[f"heads/{target}"], f"heads/{branch}" in refs)
             pull = self._open(source, branch, target, requester)
         if not pull:
@@ -85,7 +89,8 @@ class Backporter:
             for write in hand_over_writes(pull["number"], requester, sorted(kinds)):
                 self._writer.act(write)
         what = "The copy" if number is None else f"The pick of {self._link(backport.repository, number)}"
-        fate = ", which was closed without merging" if pull["state"] == "closed" and not pull["merged_at"] else ""
+        again = f", which was closed without merging. For a new one, delete the branch {code(branch)} and ask again"
+        fate = again if _was_abandoned(pull) else ""
         return f"{what} for {code(target)} is #{pull['number']}{fate}."
 
     def _branch_for(self, backport: Backport) -> str:
@@ -109,23 +114,23 @@ class Backporter:
         thread, mirror = self._thread, self._sources.mirror
         mirror.fetch_pulls(self._sources.fork_remote, {thread.number: thread.head})
         mirror.fetch_commits(self._sources.fork_remote, [thread.merge_commit or thread.base_sha])
-        # GitHub does not name the commit of every merge.
-        before = thread.base_sha if thread.merge_commit in (None, thread.head) else f"{thread.merge_commit}^"
-        everything = commits_between(mirror.git, before, thread.head)
-        commits = [commit for commit in everything if not commit.is_merge]
-        lossy = [commit.sha[:10] for commit in everything if commit.is_merge and not bench.is_clean_merge(commit)]
-        shas = " ".join(commit.sha[:12] for commit in commits)
+        landed = what_landed(bench, thread.title, thread.base_sha, thread.head, thread.merge_commit, self._of_others)
         return _Source(
             f"#{thread.number}",
             re.sub(rf"^\[{re.escape(thread.base)}\]:? *", "", thread.title),
-            [f"git fetch {self._url} refs/pull/{thread.number}/head", f"git cherry-pick -x {shas}"],
-            picker.copy(commits),
-            read_note(thread.opening.body),
             [
-                f"**It lacks the changes made in the merge commit {sha}.** Check whether they are needed."
-                for sha in lossy
+                f"git fetch {self._url} {shlex.quote(f'refs/heads/{thread.base}')}",
+                f"git cherry-pick -x {' '.join(landed.by_hand)}",
             ],
+            picker.apply(landed.steps),
+            read_note(thread.opening.body),
+            [_JOINED] if landed.is_joined else [],
         )
+
+    def _of_others(self, shas: list[str]) -> set[str]:
+        client = self._gatherer.client
+        numbers = GitHubLookup(client, client).merged_by(self._thread.repository, shas)
+        return {sha for sha, number in numbers.items() if number != self._thread.number}
 
     def _look_up(self, repository: str | None, number: int) -> Wanted:
         try:
@@ -179,3 +184,7 @@ class Backporter:
 
     def _link(self, repository: str | None, number: int) -> str:
         return Markdown(self._facts.server_url).pull(repository or self._facts.policy.upstream, number)
+
+
+def _was_abandoned(pull: Json) -> bool:
+    return pull["state"] == "closed" and not pull["merged_at"]

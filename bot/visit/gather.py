@@ -19,7 +19,8 @@ from bot.github.lookup import GitHubLookup
 from bot.github.people import PeopleReader
 from bot.github.read import read_bare_pull, read_thread
 from bot.messages.text import is_login
-from bot.thread.facts import Facts, author_of
+from bot.picks.automation import as_a_robots
+from bot.thread.facts import Facts, author_of, is_robots_alone
 from bot.thread.model import People, Thread
 from bot.thread.plan import Plan
 from bot.thread.record import read_record
@@ -36,10 +37,18 @@ class Gatherer:
     """For one job. It rereads GitHub each time, but works on the same commits only once."""
 
     def __init__(
-        self, runtime: Runtime, repository: str, policy: Policy, since: float | None = None, *, awaited: bool = True
+        self,
+        runtime: Runtime,
+        repository: str,
+        policy: Policy,
+        since: float | None = None,
+        *,
+        awaited: bool = True,
+        pushers: Iterable[str] = (),
     ) -> None:
         """Work that is not `awaited` by somebody relies more on what earlier jobs learnt."""
         self._runtime, self._repository, self._policy = runtime, repository, policy
+        self._pushers = frozenset(pushers)
         self._features, self._reads = enabled(policy), reads_of(policy)
         self._pool = ThreadPoolExecutor(3)
         self.client = runtime.github.client(repository)
@@ -112,6 +121,10 @@ class Gatherer:
     def _with_commits(self, facts: Facts) -> Facts:
         thread, policy = facts.thread, self._policy
         pull = self.commits.judge(thread)
+        if thread.author in policy.automation:
+            facts = replace(facts, record=facts.record.pushed_to_by(self._pushers - {thread.author}))
+        if is_robots_alone(thread, policy, facts.record):
+            pull = replace(pull, report=as_a_robots(pull.report))
         facts = replace(facts, report=pull.report, change=pull.change, record=facts.record.seeing(pull.change))
         if not pull.crossed and not pull.follows_branches:
             facts = replace(facts, plain_base=pull.base_tip)

@@ -10,7 +10,7 @@ from bot.git.objects import Commit, changed_paths, commits_between
 from bot.git.patches import Patch, iter_changed_files, read_patches
 from bot.git.run import GitError
 from bot.git.workbench import Workbench
-from bot.owners.load import load_owners
+from bot.owners.load import load_owners, newly_broken
 from bot.owners.tree import Owners
 from bot.picks.compare.overlap import net_lines
 from bot.picks.model import Verdict
@@ -30,6 +30,8 @@ class Ownership:
     owners: Owners
     paths: tuple[str, ...]
     commit_paths: dict[str, tuple[str, ...]]
+    invalid_paths: tuple[str, ...] = ()
+    broken_owners: tuple[str, ...] = ()
 
 
 class PullFiles:
@@ -37,22 +39,28 @@ class PullFiles:
 
     def __init__(self, sources: Sources, trial_merges: TrialMerges | None = None) -> None:
         self._sources, self._git = sources, sources.mirror.git
-        self._ownerships: dict[tuple[Change, str], Ownership] = {}
+        self._ownerships: dict[tuple[Change, str, int], Ownership] = {}
         self._trial_merges = trial_merges or TrialMerges(1000)
         self._equivalent: dict[tuple[Change, Change], bool] = {}
 
     def ownership(self, pull: ExaminedPull, options: OwnersOptions) -> Ownership:
-        key = pull.change, pull.base_tip
+        waiting, invalid = pull.report.having(Verdict.NEEDS_APPROVAL), pull.report.having(Verdict.INVALID)
+        key = pull.change, pull.base_tip, len(invalid)
         if key not in self._ownerships:
             paths = tuple(changed_paths(self._git, pull.change.base, pull.change.head))
             if pull.crossed:
                 with Workbench(self._git) as bench:
                     merged = bench.merge(pull.base_tip, pull.change.head)
                     paths = tuple(sorted({*paths, *changed_paths(bench.git, pull.base_tip, merged.tree)}))
-            spans = [(j.commit.parent, j.commit.sha) for j in pull.report.having(Verdict.NEEDS_APPROVAL)]
+            spans = [judgement.commit.span for judgement in (*waiting, *invalid)]
             changed = dict(iter_changed_files(self._git, spans)) if spans else {}
-            by_commit = {sha: tuple(file.path for file in changed[parent, sha]) for parent, sha in spans}
-            self._ownerships[key] = Ownership(load_owners(self._git, pull.base_tip, paths, options), paths, by_commit)
+            self._ownerships[key] = Ownership(
+                load_owners(self._git, pull.base_tip, paths, options),
+                paths,
+                {j.commit.sha: tuple(file.path for file in changed[j.commit.span]) for j in waiting},
+                tuple(sorted({file.path for j in invalid for file in changed[j.commit.span]})),
+                newly_broken(self._git, pull.change.base, pull.change.head, paths, options),
+            )
         return self._ownerships[key]
 
     def conflicts(self, pull: ExaminedPull) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Bringing one thread in line: read, decide, then write only what differs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from bot.base.names import COMMITS_STATUS, READY_STATUS, UNVALIDATED, VALIDATED
@@ -49,10 +49,11 @@ def reconcile(
     awaited: bool = True,
     patient: bool = False,
     receipts: Receipts | None = None,
+    pushers: Iterable[str] = (),
 ) -> Outcome:
     """If `patient`, a refusal that may pass leaves the visit unfinished, and is not yet shown to anybody."""
     writer = runtime.writer(repository)
-    with Gatherer(runtime, repository, policy, since, awaited=awaited) as gatherer:
+    with Gatherer(runtime, repository, policy, since, awaited=awaited, pushers=pushers) as gatherer:
         if pushed:
             gatherer.commits.start(pushed_to=number)
         commands = CommandRunner(gatherer, writer, receipts)

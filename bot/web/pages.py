@@ -1,28 +1,46 @@
 """Read-only pages, rendered from what jobs have stored. A view never calls GitHub."""
 
 import hmac
-from datetime import UTC, datetime
-from urllib.parse import quote
+import re
+from urllib.parse import quote, urlencode
 
 from flask import Blueprint, Response, abort, redirect, render_template, request
+from markupsafe import Markup
 from werkzeug.wrappers import Response as Redirect
 
 from bot.base.names import LARGEST_NUMBER
-from bot.features.registry import COMMANDS
+from bot.config.policy import Policy
+from bot.features.feature import Read
+from bot.features.registry import COMMANDS, commands_of, reads_of
+from bot.jobs.job import Job
+from bot.jobs.pushes import unchecked_pushes
 from bot.jobs.service import Service
-from bot.jobs.store import Remembered
+from bot.jobs.store import Failure, Remembered
+from bot.jobs.visibility import is_public
+from bot.messages.as_written import as_written, code_as_written
 from bot.messages.differences import LEGEND
 from bot.messages.highlight import highlighted
 from bot.messages.rebase import LEFT_BEHIND_TITLE, LOST_TITLE, NEW_TITLE
-from bot.messages.text import printable, pull_url
+from bot.messages.text import pull_url
+from bot.messages.theme import theme
+from bot.web.rows import FILTERS, Delays, matching, moment, row_of
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+_PULL_PAGE = re.compile(r"pulls/[\w-]+/[\w.-]+/\d+", re.ASCII)
+
+
+def _isolated(text: object) -> Markup:
+    """So that its direction does not reorder what stands beside it."""
+    return Markup("<bdi>{}</bdi>").format(as_written(text))
 
 
 def pages(service: Service) -> Blueprint:
     routes = Blueprint("pages", __name__, template_folder="templates")
     settings = service.runtime.github.settings
-    password = settings.backport_bot_pages_password
+    password, store = settings.backport_bot_pages_password, service.store
+
+    def policy_of(repository: str) -> Policy:
+        return service.config.current.repositories[repository]
 
     def signed_in() -> bool:
         given = (request.authorization.password if request.authorization else None) or ""
@@ -31,10 +49,20 @@ def pages(service: Service) -> Blueprint:
     def ask_for_password() -> Response:
         return Response("A password is needed.\n", 401, {"WWW-Authenticate": 'Basic realm="backport-bot"'})
 
-    def may_see(threads: dict[int, Remembered]) -> bool:
-        """A repository counts as private unless the latest look at it showed otherwise."""
-        latest = max((t for t in threads.values() if t.summary), key=lambda thread: thread.seen, default=None)
-        return signed_in() or bool(latest and not latest.summary["private"])
+    def may_see(repository: str, threads: dict[int, Remembered]) -> bool:
+        return signed_in() or is_public(store, repository, threads.values())
+
+    def visible() -> dict[str, dict[int, Remembered]]:
+        known = {name: store.threads(name) for name in service.config.current.repositories}
+        return {name: threads for name, threads in known.items() if may_see(name, threads)}
+
+    def delays_of(repository: str, failures: list[Failure]) -> Delays:
+        jobs = ((Job.of_key(failure.key), failure) for failure in failures if failure.repository == repository)
+        return Delays(
+            unchecked_pushes(store, repository),
+            {job.number: failure for job, failure in jobs if job and job.number},
+            store.moments("pause").get(service.runtime.github.credential_name(repository), 0),
+        )
 
     def page(template: str, **values: object) -> str:
         # Links are relative, so that the pages work below any path of a proxy.
@@ -46,29 +74,44 @@ def pages(service: Service) -> Blueprint:
 
     @routes.get("/")
     def overview() -> str:
-        known = {name: service.store.threads(name) for name in service.config.current.repositories}
-        visible = {
-            name: [thread for _, thread in sorted(threads.items(), reverse=True) if thread.is_open_pull]
-            for name, threads in known.items()
-            if may_see(threads)
-        }
-        failures = service.store.failures()
-        shown = [failure for failure in failures if failure.repository in visible]
-        return page("overview", repositories=visible, failures=shown, hidden_failures=len(failures) - len(shown))
+        failures, show = store.failures(), request.args.get("show", "")
+        if show not in FILTERS:
+            abort(404)
+        rows = {}
+        for name, threads in visible().items():
+            delays = delays_of(name, failures)
+            numbers = {number for number, thread in threads.items() if thread.is_open_pull} | delays.pushes.keys()
+            summaries = {number: threads[number].summary if number in threads else {} for number in numbers}
+            rows[name] = [row_of(number, summaries[number], delays) for number in sorted(numbers, reverse=True)]
+        shown = [failure for failure in failures if failure.repository in rows]
+        return page(
+            "overview",
+            repositories={name: matching(found, show) for name, found in rows.items()},
+            filters=FILTERS,
+            counts={name: sum(len(matching(found, name)) for found in rows.values()) for name in FILTERS},
+            show=show,
+            without_checks=[name for name in rows if Read.CHECKS not in reads_of(policy_of(name))],
+            failures=shown,
+            hidden_failures=len(failures) - len(shown),
+        )
 
     @routes.get(f"/pulls/<owner>/<name>/<int(max={LARGEST_NUMBER}):number>")
-    def pull(owner: str, name: str, number: int) -> str | Response:
+    def pull(owner: str, name: str, number: int) -> str | Redirect:
         repository = f"{owner}/{name}".lower()
-        if repository not in service.config.current.repositories or not may_see(service.store.threads(repository)):
-            return ask_for_password() if password and not signed_in() else abort(404)
-        stored = service.store.page(repository, number)
-        if not stored:  # closed: old comments still link here
-            return Response(status=302, headers={"Location": f"{settings.server_url}/{repository}/pull/{number}"})
+        if repository not in service.config.current.repositories or not may_see(repository, store.threads(repository)):
+            if not password or signed_in():
+                abort(404)
+            # A browser sends a password unasked only below the folder that asked for it, so the root must ask.
+            return redirect(f"../../../sign-in?{urlencode({'then': f'pulls/{repository}/{number}'})}")
+        stored = store.page(repository, number)
+        if not stored:  # closed, or not read yet: comments still link here
+            return redirect(f"{settings.server_url}/{repository}/pull/{number}")
         return page(
             "pull",
             repository=repository,
             number=number,
             pull=stored,
+            row=row_of(number, stored, delays_of(repository, store.failures())),
             pull_url=pull_url,
             legend=LEGEND,
             titles={"lost": LOST_TITLE, "new": NEW_TITLE, "left_behind": LEFT_BEHIND_TITLE},
@@ -76,11 +119,22 @@ def pages(service: Service) -> Blueprint:
 
     @routes.get("/commands")
     def commands() -> str:
-        return page("commands", commands=COMMANDS)
+        forks, fork = list(visible()), request.args.get("fork", "").lower()
+        if fork and fork not in forks:
+            abort(404)
+        on = {name: commands_of(policy_of(name)) for name in ([fork] if fork else service.config.current.repositories)}
+        listed = [command for command in COMMANDS if any(command in each for each in on.values())]
+        partly = [command for command in listed if not all(command in each for each in on.values())]
+        return page("commands", commands=listed, partly=partly, forks=forks, fork=fork)
 
     @routes.get("/sign-in")
     def sign_in() -> Redirect:
-        return redirect("./") if signed_in() or not password else ask_for_password()
+        then = request.args.get("then", "")
+        return (
+            redirect(then if _PULL_PAGE.fullmatch(then) else "./")
+            if signed_in() or not password
+            else ask_for_password()
+        )
 
     @routes.after_request
     def lock_down(response: Response) -> Response:
@@ -91,8 +145,10 @@ def pages(service: Service) -> Blueprint:
         }
         return response
 
-    routes.add_app_template_filter(lambda text: printable(str(text), 2000), "printable")
-    routes.add_app_template_filter(lambda at: f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC", "time")
+    routes.add_app_template_filter(_isolated, "printable")
+    routes.add_app_template_filter(code_as_written, "as_code")
+    routes.add_app_template_global(theme)
+    routes.add_app_template_filter(moment, "time")
     routes.add_app_template_filter(lambda path: quote(path, errors="replace"), "url_path")
     routes.add_app_template_global(highlighted)
     return routes

@@ -12,7 +12,9 @@ from flask import Blueprint, Response, request
 from bot.base import logs
 from bot.base.errors import BotError
 from bot.jobs.events import jobs_for
+from bot.jobs.pushes import note_push
 from bot.jobs.service import Service
+from bot.jobs.visibility import closed_by, hide
 
 log = logging.getLogger(__name__)
 
@@ -41,11 +43,15 @@ def webhook(service: Service, secret: bytes) -> Blueprint:
                 return answer(401, "refused", "X-Hub-Signature-256 is missing or does not match the webhook's secret")
             try:
                 event = request.headers.get("X-GitHub-Event", "")
-                jobs = jobs_for(event, _payload(body), service.config.current, service.runtime.github.login, delivery)
+                payload, config = _payload(body), service.config.current
+                jobs = jobs_for(event, payload, config, service.runtime.github.login, delivery)
             except BotError as error:
                 return answer(400, "refused", str(error))
             try:
+                for repository in closed_by(event, payload, config.repositories):
+                    hide(service.store, repository)
                 for job in jobs:
+                    note_push(service.store, job)
                     service.queue.receive(job)
             except Exception as error:
                 log.error("could not store the job: %s", getattr(error, "orig", error))

@@ -13,6 +13,7 @@ from bot.config.environment import Settings
 from bot.config.policy import Policy
 from bot.git.clone import Clone, Range
 from bot.git.objects import commits_between, merge_base, read_file
+from bot.git.run import GitError
 from bot.git.workbench import Workbench
 from bot.picks.examine import UNNAMED, Fork
 from bot.picks.model import Report
@@ -101,7 +102,17 @@ class Workspace:
     def judge(self, commits: Range) -> Report:
         listed = commits_between(self.clone.git, commits.base, commits.head)
         refuse_oversized(self.clone.git, listed, self.upstream)
-        return self.repairing(lambda: examine_range(self.repository, commits.base, listed, self.policy, self.upstream))
+        read = {commits.base, *(sha for commit in listed for sha in (commit.sha, *commit.parents))}
+        try:
+            report = self.repairing(
+                lambda: examine_range(self.repository, commits.base, listed, self.policy, self.upstream)
+            )
+        except GitError:
+            self.clone.require_trees(read)
+            raise
+        if report.problem:
+            self.clone.require_trees(read)
+        return report
 
     def repairing(self, work: Callable[[], T]) -> T:
         """Do the work; if the cached mirror turns out damaged, rebuild it and do the work again."""

@@ -98,6 +98,8 @@ def contents(call, repo, path):
 
 @route("GET", "~/collaborators/*/permission")
 def permission(call, repo, login):
+    if login in call.hub.admins:
+        return {"permission": "admin"}
     return {"permission": "write" if login in call.hub.writers else "read"}
 
 

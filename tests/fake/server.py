@@ -88,6 +88,7 @@ class FakeGitHub:
 
     def __init__(self, root):
         self.root, self.repos, self.lock = root, {}, threading.RLock()
+        self.admins = {"admin"}
         self.writers, self.members, self.denied = {"maintainer"}, set(), set()
         self.app_permissions, self.app_events = {}, []
         self.token, self.secret = f"ghp_{secrets.token_hex(18)}", secrets.token_hex(16)

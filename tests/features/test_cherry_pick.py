@@ -20,6 +20,70 @@ def opened(world):
     return [pull for pull in world.fork.pulls if pull.head_ref]
 
 
+def paths(world, copy):
+    return world.fork.git("diff", "--name-only", copy.base, copy.head).split()
+
+
+def carry(name):
+    return f"UPSTREAM: <carry>: Add {name}", {name: f"{name}\n"}
+
+
+@pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
+@pytest.mark.parametrize("parents_method", ["squash", "rebase"])
+def test_a_copy_holds_what_landed_and_cites_the_base(world, parents_method, method):
+    parent = world.open(carry("below"))
+    child = world.fork.open_pull(world.fork.stack(parent.head, carry("one"), carry("two")))
+    world.fork.land(carry("meanwhile"))
+    parent.merge(parents_method)
+    if method == "rebase":  # GitHub drops what is there already, and may still name an older base
+        landed = world.fork.rebase(world.branch(carry("one"), carry("two")), world.fork.tip())
+        child.head, stale = world.fork.stack(parent.head, carry("one"), carry("two")), child.base_sha
+        world.fork.git("update-ref", f"refs/pull/{child.number}/head", child.head)
+        world.fork.set_branch("main", landed)
+        child.base_sha, child.merge_commit = stale, landed
+        child.set_state("maintainer", "merged")
+    else:
+        child.merge(method)
+    world.say(child, "maintainer", "/cherry-pick release-1")
+    [copy] = opened(world)
+    log = world.fork.git("log", "--reverse", "--format=%B", f"release-1..{copy.head}")
+    assert paths(world, copy) == ["one", "two"]
+    assert re.findall("Add (.*)", log) == ["one", "two"]
+    cited = re.findall(r"from commit (\w+)", log)
+    assert len(cited) == 2
+    assert set(cited) <= set(world.fork.git("rev-list", "main").split())
+
+
+@pytest.mark.parametrize(
+    ("later", "bases"),
+    [
+        ([("maintainer", "cancel")], []),
+        ([("maintainer", "cancel release-1")], ["release-2"]),
+        ([("maintainer", "release-1 cancel")], ["release-2"]),
+        ([("maintainer", "cancel"), ("maintainer", "release-1")], ["release-1"]),
+        ([("passerby", "cancel")], ["release-1", "release-2"]),
+    ],
+)
+def test_a_request_can_be_cancelled(world, later, bases):
+    pull = world.open(CARRY)
+    for user, words in [("maintainer", "release-1 release-2"), *later]:
+        world.say(pull, user, f"/cherry-pick {words}")
+    world.visit(pull.merge())
+    assert [copy.base for copy in opened(world)] == bases
+
+
+def test_a_closed_copy_is_made_again_once_its_branch_is_gone(world):
+    pull = world.open(CARRY).merge()
+    world.say(pull, "maintainer", "/cherry-pick release-1")
+    [first] = opened(world)
+    first.set_state("maintainer", "closed")
+    world.say(pull, "maintainer", "/cherry-pick release-1")
+    assert pull.said(f"delete the branch `{first.head_ref}`")
+    world.fork.git("update-ref", "-d", f"refs/heads/{first.head_ref}")
+    world.say(pull, "maintainer", "/cherry-pick release-1")
+    assert [copy.state for copy in opened(world)] == ["closed", "open"]
+
+
 @pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
 def test_a_cherry_pick_waits_for_the_merge_even_if_that_is_missed(world, method):
     pick = world.pick(1)
@@ -108,12 +172,15 @@ def test_a_waiting_cherry_pick_that_someone_else_edited_is_not_dropped_in_silenc
     assert pull.said("`/cherry-pick` there does not count")
 
 
-def test_a_copy_says_that_it_lacks_a_merges_own_changes(world):
+def test_a_copy_has_a_merges_own_changes(world):
     head, tip = world.branch(CARRY), world.fork.land(("Meanwhile", {"other": "x\n"}))
     amended = world.fork.stack(world.fork.merge_commit(head, tip, "Merge"), ("Amend", {"needed": "y\n"}))
     pull = world.fork.open_pull(world.fork.merge_commit(head, tip, "Merge", f"{amended}^{{tree}}")).merge()
     world.say(pull, "maintainer", "/cherry-pick release-1")
-    assert f"lacks the changes made in the merge commit {pull.head[:10]}" in opened(world)[0].opening.body
+    [copy] = opened(world)
+    assert paths(world, copy) == ["needed", "pkg/brand.py"]
+    assert world.fork.git("log", "-1", "--format=%s", copy.head) == CARRY[0]
+    assert "as one commit" in copy.opening.body
 
 
 def test_a_pick_that_keeps_failing_holds_up_no_other_command(world, hub):

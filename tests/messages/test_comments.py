@@ -40,7 +40,7 @@ git rebase -i SHA^
 git push --force-with-lease
 ```
 
-Or let `backport-bot fix --upstream upstream/widgets` do the rewording in your clone.
+Or, if what has no suggested subject is the fork's own change, let `backport-bot fix --upstream upstream/widgets --as carry` do the rewording in your clone. Use `--as drop` for a change to leave behind at the next rebase.
 
 Each subject must take one of these forms:
 
@@ -54,7 +54,7 @@ Each subject must take one of these forms:
 
 - [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `Add part 5`
   The subject does not specify an upstream backport.
-  This change is already upstream, in [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pulls?q=5).
+  This change is already upstream, in [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5).
   Use this subject:
   ```text
   UPSTREAM: 5: Add part 5
@@ -80,7 +80,7 @@ def test_report_of_an_adapted_pick_and_a_carry(world):
 #### These commits are valid
 
 - [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: 5: Add part 5`
-  [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pulls?q=5) has merged, and this is an adapted copy.
+  [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5) has merged, and this is an adapted copy.
   From what upstream's change would give (-) to what this commit gives (+):
   ```diff
   @@ pkg/part5.py:13 @@
@@ -121,7 +121,7 @@ def test_notice_while_waiting():
     assert planned("notice", "approve", verdict=Verdict.NEEDS_APPROVAL) == snapshot("""\
 [APPROVALNOTIFIER] This pull request is **NOT APPROVED**
 
-**Next:** ask `lead` to `/approve`. To do that, comment `/assign @lead`.
+Ask `lead` to `/approve`. To do that, comment `/assign @lead`.
 
 It still needs an approver from each of these:
 
@@ -225,8 +225,9 @@ Start a line of a comment with any of these. A trusted person is a collaborator 
 
 | Command | Effect | Who |
 |---|---|---|
+| `/override backport-bot/commits`, `/override cancel` | Accept the commits as they stand, even invalid ones. | A top-level approver; without the approve feature, an administrator |
 | `/validate-backports` | Check the commits again. | Anyone |
-| `/help` | List the commands, in a fork that has any feature on. | Anyone |
+| `/help` | List the commands that work in this fork. | Anyone |
 | `/release-note-none` | Say that no release note is needed. | The author, or a trusted person |\
 """)
 
@@ -253,12 +254,12 @@ def test_backport_and_its_reply(world):
     world.say(issue, "maintainer", "/pick 5")
     [pull] = world.fork.pulls
     assert posted(world, issue, "@maintainer") == snapshot(
-        "@maintainer: The pick of [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pulls?q=5) for `main` is #2."
+        "@maintainer: The pick of [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5) for `main` is #2."
     )
     assert without_marker(pull.opening.body).replace(world.hub.env["GITHUB_SERVER_URL"], "") == snapshot("""\
-A backport of [`upstream/widgets#5`](/upstream/widgets/pulls?q=5), which @maintainer asked for in #1.
+A backport of [`upstream/widgets#5`](/upstream/widgets/pull/5), which @maintainer asked for in #1.
 
-[`upstream/widgets#5`](/upstream/widgets/pulls?q=5) has a follow-up fix in [`upstream/widgets#6`](/upstream/widgets/pulls?q=6) (`Repair part 5`); consider picking that too.\
+[`upstream/widgets#5`](/upstream/widgets/pull/5) has a follow-up fix in [`upstream/widgets#6`](/upstream/widgets/pull/6) (`Repair part 5`); consider picking that too.\
 """)
 
 
@@ -269,7 +270,7 @@ def test_conflict(world):
     issue = world.fork.open_issue()
     world.say(issue, "maintainer", "/pick 5")
     assert posted(world, issue, "@maintainer") == snapshot("""\
-@maintainer: [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pulls?q=5) does not apply to `main`, so I opened nothing. It conflicts in `pkg/part5.py`. To do it by hand, run this in your clone, resolve the conflicts as it tells you, and open a pull request from the new branch:
+@maintainer: [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5) does not apply to `main`, so I opened nothing. It conflicts in `pkg/part5.py`. To do it by hand, run this in your clone, resolve the conflicts as it tells you, and open a pull request from the new branch:
 
 ```sh
 git fetch https://github.example.com/acme/widgets.git refs/heads/main
@@ -291,7 +292,7 @@ def test_report_of_a_bump_with_code_of_its_own(world):
 #### These commits are valid
 
 - [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: 5: Bump`
-  It leaves `golang.org/x/net` at `v0.10.0`, short of upstream's `v0.17.0`. [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pulls?q=5) has merged, and this is an adapted copy.
+  It leaves `golang.org/x/net` at `v0.10.0`, short of upstream's `v0.17.0`. [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5) has merged, and this is an adapted copy.
   It redoes upstream's dependency bump.
   The vendored files of `golang.org/x/net` are unverified: the fork sets no `go_proxy`.
   Generated or vendored files that differ: `vendor/golang.org/x/net/net.go` and `vendor/modules.txt`.

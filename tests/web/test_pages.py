@@ -1,5 +1,7 @@
 import base64
+import time
 
+from bot.web.rows import Delays
 from tests.repos import code
 from tests.world import CARRY, eventually
 
@@ -23,13 +25,51 @@ def test_pages_show_what_blocks_and_escape_everything(world, hub):
     assert detail.count('<tr class="added">') == 10
     assert f"/blob/{world.fork.git('rev-parse', adapted.head + '^')}/pkg/part1.py?plain=1#L22" in detail
     assert "<script" not in detail
-    assert "/cherry-pick BRANCH" in commands
+    assert "/validate-backports" in commands
+    assert "/cherry-pick" not in commands
     assert len(hub.calls) == calls
     assert server.get("/pulls/acme/other/1")[0] == 404
 
     hub.fail("graphql")
-    adapted.comment("contributor", "/retest")
+    adapted.push(world.branch(CARRY))
     eventually(lambda: "retrying" in server.get("/")[1])
+    for path in ("/?show=unchecked", link[21:]):
+        assert "is unchecked: GitHub answered 502" in server.get(path)[1]
+    hub.faults.clear()
+    eventually(lambda: "is unchecked" not in server.get("/")[1])
+
+
+def test_a_fork_is_hidden_when_it_turns_private_or_access_is_lost(world, hub):
+    pull = world.open(CARRY)
+    server = world.serve()
+
+    def is_shown():
+        return "acme/widgets" in server.get("/")[1] + server.get("/commands")[1]
+
+    eventually(is_shown)
+    world.settle()
+    hub.deliver("repository", {"action": "privatized", "repository": {"full_name": "acme/widgets"}})
+    hub.flush()
+    assert not is_shown()
+    pull.comment("contributor", "/retest")
+    eventually(is_shown)
+    hub.fail("graphql|/repos/", status=404)
+    pull.comment("contributor", "/retest")
+    eventually(lambda: not is_shown())
+
+
+def test_blockers_are_kept_in_a_fork_without_a_gate(world):
+    pull = world.open(world.pick(5))
+    pull.draft = True
+    pull.label("maintainer", "do-not-merge/hold")
+    world.fork.set_status(pull.head, "ci/unit", "failure")
+    world.visit(pull)
+    blockers = world.store.page("acme/widgets", pull.number)["blockers"]
+    assert blockers == ["is a draft", "has do-not-merge/hold", "ci/unit failed"]
+
+
+def test_a_rate_limit_is_given_as_the_reason():
+    assert "rate limit" in Delays({7: 0}, {}, paused_until=time.time() + 60).doubt(7)
 
 
 def test_a_private_repository_needs_the_password(world):

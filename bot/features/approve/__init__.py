@@ -23,8 +23,8 @@ _UNSEEN = "I had not recorded the present commits when you wrote that. If you ha
 
 
 def decide(facts: Facts, decision: Decision) -> None:
-    approval = evaluate(facts)
-    plan_notice(facts, approval, decision.plan)
+    approval = evaluate(facts, decision.overriders)
+    plan_notice(facts, approval, decision.plan, overridden=bool(decision.overriders))
     decision.accepters, decision.how_to_accept = approval.accepters, BY_COMMAND
     decision.missing_sign_offs = missing_sign_offs(approval)
     decision.named += [*approval.suggested[:10], *reviewers_to_ask(facts)]

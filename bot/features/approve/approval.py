@@ -2,8 +2,8 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 from bot.features.approve.signoffs import replay
 from bot.owners.files import Role
@@ -24,9 +24,11 @@ class Approval:
     # People whose sign-off was for another version, where that is holding things up.
     lapsed: list[str]
     suggested: list[str]
+    # Approvers whose approval stands although it was for an earlier head, with that head if it is known.
+    earlier: dict[str, str | None] = field(default_factory=dict)
 
 
-def evaluate(facts: Facts) -> Approval:
+def evaluate(facts: Facts, overriders: Sequence[str] = ()) -> Approval:
     assert facts.owners
     assert facts.report
     owners, signoffs = facts.owners, replay(facts)
@@ -40,7 +42,7 @@ def evaluate(facts: Facts) -> Approval:
     departing = {path for j in facts.report.judgements if j.comparison for path in j.comparison.departing}
     unsigned = [path for path in facts.paths if path in departing and not approvers_of[path] & bound]
     top_level = {sha: owners.top_level_approvers(paths) for sha, paths in facts.commit_paths.items()}
-    accepters = {sha: sorted(logins & bound) for sha, logins in top_level.items()}
+    accepters = {sha: sorted((logins & bound).union(overriders)) for sha, logins in top_level.items()}
     lgtm = sorted({post.author for post in signoffs.lgtm if post.author and facts.covers(post)})
 
     needs = [(logins, logins) for sha, logins in top_level.items() if not accepters[sha]]
@@ -48,15 +50,23 @@ def evaluate(facts: Facts) -> Approval:
     awaited = frozenset().union(*(everyone for _, everyone in needs))
     lapsed = (set(signoffs.explicit) - bound) & awaited
     lapsed |= set() if lgtm else {post.author for post in signoffs.lgtm if post.author}
+    approvers = sorted(standing & frozenset().union(*approvers_of.values(), *top_level.values()))
+    given = {login: signoffs.approvals[login] for login in approvers}
+    seen = {
+        login: facts.record.seen_by(posts[-1])
+        for login, posts in given.items()
+        if posts and not any(map(facts.covers, posts))
+    }
     return Approval(
         approved=bool(facts.paths) and not unapproved,
-        approvers=sorted(standing & frozenset().union(*approvers_of.values(), *top_level.values())),
+        approvers=approvers,
         unapproved=unapproved,
         unsigned=unsigned,
         accepters=accepters,
         lgtm=lgtm,
         lapsed=sorted(lapsed),
         suggested=_fewest(facts, needs),
+        earlier={login: change.head if change else None for login, change in seen.items()},
     )
 
 

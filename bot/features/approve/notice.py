@@ -2,11 +2,12 @@
 
 from collections import Counter
 
-from bot.base.names import APPROVED, LGTM, OK_TO_TEST
+from bot.base.names import APPROVED, INVALID_OWNERS, LGTM, OK_TO_TEST
 from bot.features.approve.approval import Approval, nearest, shuffled
 from bot.github.writes import reviewer_write
 from bot.messages.render import render
 from bot.messages.text import is_login
+from bot.picks.model import Verdict
 from bot.thread.facts import Facts
 from bot.thread.markers import with_marker
 from bot.thread.plan import Plan
@@ -15,7 +16,7 @@ BY_COMMAND = "They accept it with `/approve`, or an approving review."
 _MOST_FILES = 30
 
 
-def plan_notice(facts: Facts, approval: Approval, plan: Plan) -> None:
+def plan_notice(facts: Facts, approval: Approval, plan: Plan, *, overridden: bool = False) -> None:
     assert facts.owners
     owners = facts.owners
     waiting = Counter(
@@ -31,13 +32,24 @@ def plan_notice(facts: Facts, approval: Approval, plan: Plan) -> None:
         unaccepted=sum(not logins for logins in approval.accepters.values()),
         suggested=list(filter(is_login, approval.suggested))[:10],
         problems=owners.problems[:_MOST_FILES],
+        broken=facts.broken_owners[:_MOST_FILES],
+        has_the_next_step=_commits_are_settled(facts, approval, overridden),
     )
     plan.comments["notice"] = with_marker(text, "notice")
     # The bot's own outputs prevail, so that an owners file cannot set one.
     plan.labels = dict.fromkeys(_inherited_labels(facts), True) | plan.labels
     plan.labels |= {APPROVED: approval.approved, LGTM: bool(approval.lgtm)}
+    plan.labels[INVALID_OWNERS] = bool(facts.broken_owners) or facts.thread.was_labelled_by_hand(INVALID_OWNERS)
     if reviewers := [login for login in reviewers_to_ask(facts) if login in facts.people.writers]:
         plan.actions.append(reviewer_write(facts.thread, reviewers))
+
+
+def _commits_are_settled(facts: Facts, approval: Approval, overridden: bool) -> bool:
+    """Until they are, the validation comment says what comes next."""
+    assert facts.report
+    if facts.report.verdict is Verdict.INVALID:
+        return overridden
+    return facts.report.verdict is not Verdict.ERROR and all(approval.accepters.values())
 
 
 def reviewers_to_ask(facts: Facts) -> list[str]:

@@ -49,7 +49,9 @@ class SignOffs:
 
 def signing_posts(thread: Thread) -> list[Post]:
     def signs(post: Post) -> bool:
-        return post.review_state in ("APPROVED", "CHANGES_REQUESTED") or bool(orders_in(post, APPROVE, LOOKS_GOOD))
+        return (
+            post.review_state == "APPROVED" or post.takes_back_sign_offs or bool(orders_in(post, APPROVE, LOOKS_GOOD))
+        )
 
     return [post for post in thread.posts if post.author and not post.by_bot and signs(post)]
 
@@ -77,8 +79,9 @@ def replay(facts: Facts) -> SignOffs:
         assert post.author
         if post.review_state == "APPROVED" and not options.ignore_review_state:
             found.approve(post)
-        elif post.review_state == "CHANGES_REQUESTED" and not options.ignore_review_state:
+        elif post.takes_back_sign_offs and not options.ignore_review_state:
             found.withdraw(post.author)
+            found.lgtm = [given for given in found.lgtm if given.author != post.author]
         orders = orders_in(post, APPROVE, LOOKS_GOOD)
         if post.review_state == "DISMISSED":
             orders = [order for order in orders if order.cancel]

@@ -7,7 +7,7 @@ from bot.features.ci.checks import failure_table
 from bot.features.ci.reruns import RETEST, RETEST_REQUIRED, TEST, rerun
 from bot.features.feature import Decision, Feature, Read
 from bot.github.permissions import CHECK_EVENTS, Needs
-from bot.github.writes import label_writes, release_write
+from bot.github.writes import release_write
 from bot.messages.render import render
 from bot.thread.facts import Facts, authors
 from bot.thread.markers import marker_data as marker_data
@@ -78,7 +78,7 @@ def ok_to_test(facts: Facts, post: Post, orders: list[Order], result: CommandRes
     if allow and facts.policy.ci.bind_ok_to_test and not saw_this_head(facts, post):
         result.failures.append("The commits have changed since you wrote that. Say `/ok-to-test` again.")
     elif not overtaken(facts.thread, post, "Labeled", "Unlabeled", subject=OK_TO_TEST):
-        result.writes += label_writes(facts.thread, {OK_TO_TEST: allow})
+        result.set_labels(facts.thread, {OK_TO_TEST: allow})
 
 
 def _testers_only(facts: Facts, post: Post, order: Order) -> str | None:

@@ -6,10 +6,12 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bot.messages.as_written import as_written, code_as_written
 from bot.messages.audit.rows import day, rows
 from bot.messages.audit.wording import age, remarks
 from bot.messages.differences import difference_lines
-from bot.messages.text import counted, printable
+from bot.messages.text import counted
+from bot.messages.theme import theme
 from bot.rebase.model import Action, Audit, Item
 
 
@@ -17,10 +19,17 @@ def as_html(audit: Audit) -> str:
     environment = Environment(
         loader=PackageLoader("bot.messages.audit"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.filters |= {"age": age, "counted": counted, "day": day, "printable": printable}
+    environment.filters |= {
+        "age": age,
+        "counted": counted,
+        "day": day,
+        "printable": as_written,
+        "as_code": code_as_written,
+    }
     style, script = (
         files("bot.messages.audit").joinpath("templates", name).read_text() for name in ("page.css", "page.js")
     )
+    style = theme() + style
     page = environment.get_template("page.html.j2").render(
         audit=audit,
         rows=rows(audit),

@@ -1,0 +1,40 @@
+"""The subject that git will keep of a message that is still being written."""
+
+import os
+import re
+from pathlib import Path
+
+from bot.base.errors import BotError
+from bot.git.run import Git
+
+_AUTOMATIC = "#;@!$%^&|:"
+_SCISSORS = re.compile(r"^(\S+) -{24} >8 -{24}\r?$", re.M)
+
+
+def kept_subject(file: Path) -> str:
+    """For a commit-msg hook, which git runs before it cleans the message up."""
+    text, settings = file.read_bytes().decode(errors="replace"), _settings()
+    # Below the scissors is the diff of `git commit --verbose`.
+    scissors = _SCISSORS.search(text)
+    lines = [line.rstrip() for line in text[: scissors.start() if scissors else None].split("\n") if line.strip()]
+    cleanup = settings.get("cleanup", "default")
+    # git sets this variable when it opens no editor, and then keeps comments, except in a rebase.
+    edited = os.environ.get("GIT_EDITOR") != ":" or (file.parent / "rebase-merge").exists()
+    if cleanup == "strip" or (cleanup == "default" and edited):
+        mark = settings.get("comment", "#")
+        if mark.lower() == "auto":  # the help that git adds at the end shows which one it chose
+            last = scissors[1] if scissors else "".join(lines[-1:])[:1]
+            mark = last if last and last in _AUTOMATIC else "#"
+        lines = [line for line in lines if not line.startswith(mark)]
+    return next(iter(lines), "")
+
+
+def _settings() -> dict[str, str]:
+    """Of `core.commentChar` and `core.commentString`, the later one counts."""
+    try:
+        keys = r"^(core\.comment(char|string)|commit\.cleanup)$"
+        found = Git.find(Path.cwd()).text("config", "--get-regexp", keys, ok=(0, 1))
+    except BotError:  # outside a repository
+        return {}
+    pairs = (line.partition(" ") for line in found.splitlines())
+    return {"cleanup" if key == "commit.cleanup" else "comment": value for key, _, value in pairs if value}

@@ -1,0 +1,59 @@
+"""Which further prefixes and robots would fit a fork's past merges."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.config.policy import Policy
+from bot.conventions import convention_of
+from bot.picks.automation import as_a_robots
+from bot.picks.model import Verdict
+from bot.workspace.past_merges import PastMerge
+
+_PREFIX = re.compile(r"[A-Za-z][A-Za-z()/_-]{0,29}:(?: <[a-z]+>:)?(?= )")
+_ROBOT = re.compile(r"(?:^|[-_\[])(?:ro)?bot(?:$|[-_\]])|robot$")
+
+
+@dataclass(frozen=True)
+class Fit:
+    prefixes: list[str]
+    automation: list[str]
+    # The blocked merges that would then only need approval.
+    unblocked: int
+
+
+def fit(merges: Sequence[PastMerge], policy: Policy) -> Fit:
+    blocked = [merge for merge in merges if merge.verdict is Verdict.INVALID]
+    robots = {merge.opener for merge in blocked if merge.opener and _ROBOT.search(merge.opener) and _is_excused(merge)}
+    rest = [merge for merge in blocked if merge.opener not in robots or not _is_excused(merge)]
+    # A habit shows in more than one pull request.
+    habits = Counter(prefix for merge in rest for prefix in _prefixes(merge))
+    prefixes = sorted(prefix for prefix, count in habits.items() if count > 1)
+    convention = convention_of(policy.model_copy(update={"prefixes": (*policy.prefixes, *prefixes)}))
+    still = [
+        merge
+        for merge in rest
+        if not all(
+            j.reason in ("no-prefix", "near-miss")
+            and convention.read(j.commit.message).well_formed
+            and not j.commit.has_root_author
+            for j in merge.invalid
+        )
+    ]
+    return Fit(prefixes, sorted(robots), len(blocked) - len(still))
+
+
+def _is_excused(merge: PastMerge) -> bool:
+    return merge.report is not None and as_a_robots(merge.report).verdict is not Verdict.INVALID
+
+
+def _prefixes(merge: PastMerge) -> set[str]:
+    """A misspelt citation is no habit to allow: as a prefix, it would let picks go unchecked."""
+    own = [
+        j.commit.subject
+        for j in merge.invalid
+        if j.reason in ("no-prefix", "near-miss") and not ((claim := j.evidence.reading.claim) and claim.kind == "pick")
+    ]
+    found = {match[0] for subject in own if (match := _PREFIX.match(subject))}
+    return {prefix for prefix in found if not prefix.lower().startswith("upstream")}
