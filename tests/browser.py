@@ -36,14 +36,14 @@ def chromium():
             browser.close()
 
 
-def serve_a_fork(world, env=None):
+def serve_a_fork(world, env=None, login="newcomer"):
     """The server, and its pull request with an adapted pick and an accepted carry."""
     world.fork.land(("UPSTREAM: <carry>: Name the approvers", {"OWNERS": "approvers: [maintainer]\n"}))
     world.configure(features=["approve", "ci"])
     world.upstream_pull(4182, ("Back off between retries", {"pkg/retry.py": _RETRY}))
     pick = ("UPSTREAM: 4182: Back off between retries", {"pkg/retry.py": _RETRY.replace("60", "300")})
     adapted = world.open(pick, CARRY, title="Back off between retries, and brand the console")
-    world.open(("UPSTREAM: <drop>: Pin the image", module("image")), title="Pin the image", user="w" * 39)
+    world.open(("UPSTREAM: <drop>: Pin the image", module("image")), title="Pin the image", user=login)
     failing = world.open(("Tidy the logs", module("logs")), title="WIP: Tidy the logs")
     failing.run("unit", "failure")
     server = world.serve(env=env)

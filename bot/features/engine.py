@@ -5,7 +5,7 @@ from itertools import dropwhile
 from bot.commands.authorise import refusal
 from bot.commands.declaration import Order, Who, orders_in, orders_that_apply
 from bot.commands.pending import PendingPost, find_pending
-from bot.commands.result import DONE, REFUSED, CommandResult, Handler, Unmet
+from bot.commands.result import DONE, REFUSED, CommandResult, Handler, Unmet, overtaken
 from bot.config.policy import Policy
 from bot.features.feature import Decision, Feature, Read
 from bot.features.registry import commands_of, enabled, reads_of
@@ -53,7 +53,12 @@ def _unmet(facts: Facts) -> Unmet:
         result = respond(facts, PendingPost(post, orders, []))
         for label, wanted in result.labels.items():
             unmet.labels.pop(label, None)
-            if may_have_failed(post) and not happened(post, "Labeled" if wanted else "Unlabeled", label):
+            done = happened(post, "Labeled" if wanted else "Unlabeled", label)
+            if (
+                may_have_failed(post)
+                and not done
+                and not overtaken(thread, post, "Labeled", "Unlabeled", subject=label)
+            ):
                 unmet.labels[label] = wanted
         if result.state:
             unmet.closing = result.state == "closed" and may_have_failed(post) and not happened(post, "Closed")

@@ -63,8 +63,11 @@ def test_doctor_names_each_problem_with_its_remedy(world, hub):
 
     world.credentials, hub.app_permissions = hub.app_env, dict(needs_of([]).permissions)
     world.fork.land(("Owners", {"pkg/OWNERS": "approvers: [\n"}))
+    for branch in ("release-1", "release-2"):
+        world.fork.set_branch(branch, world.fork.tip())
     world.configure(features=["approve", "ci"])
     status, output = doctor()
+    assert output.count("OWNERS: missing") == 1
     assert status == 1
     assert all(x in output for x in ("actions: write", "workflow_run", "pkg/OWNERS", "OWNERS: missing"))
 

@@ -52,7 +52,7 @@ def test_without_features_an_administrator_overrides_and_can_take_it_back(world,
 
 def test_it_covers_neither_an_error_nor_another_check(world, hub):
     pull = world.open(URGENT, world.pick(5))
-    hub.fail("upstream/widgets.git")
+    hub.fail("/upstream/widgets.git/info/refs")
     world.visit(pull)
     world.say(pull, "admin", OVERRIDE)
     world.say(pull, "admin", "/override ci/unit")

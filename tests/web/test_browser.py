@@ -27,7 +27,7 @@ def fits(page):
 
 def test_a_maintainer_signs_in_by_a_link_on_a_phone_and_finds_what_waits(world):
     world.fork.private = True
-    server, adapted = serve_a_fork(world, env={"BACKPORT_BOT_PAGES_PASSWORD": "sesame"})
+    server, adapted = serve_a_fork(world, env={"BACKPORT_BOT_PAGES_PASSWORD": "sesame"}, login="w" * 39)
     with chromium() as browser:
         page = browser.new_page(viewport=PHONE)
         answer_one_challenge(page, "sesame")
