@@ -82,7 +82,7 @@ def test_a_passing_check_is_read_only_where_it_can_matter(busy, hub):
 def test_another_visit_costs_one_request_and_no_judging(busy, hub, monkeypatch):
     pull = busy.visited(busy.pick(1), user="maintainer")
     hub.calls.clear()
-    monkeypatch.delattr(pull_commits, "examine")
+    monkeypatch.delattr(pull_commits, "examine_range")
     busy.visit(pull)
     assert len(hub.charged_reads) == 1
 
