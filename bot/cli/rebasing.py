@@ -85,9 +85,11 @@ def _under_way() -> tuple[Clone, Rebasing]:
     return clone, Rebasing(clone, RebaseTree(Path.cwd()), state, _say)
 
 
-def _choose_steps(request: Request, workspace: Workspace, audit: Audit) -> tuple[list[RebaseStep], list[str]]:
-    merges = [item for item in audit.items if item.commit.is_merge]
-    notes = [f"Not replayed: {_named(item)}. {reason(item, audit)}" for item in merges]
+def _choose_steps(
+    request: Request, workspace: Workspace, audit: Audit
+) -> tuple[list[RebaseStep], dict[str, list[str]]]:
+    merges = [_named(item) for item in audit.items if item.commit.is_merge]
+    notes = {"Merges with changes of their own, which were not replayed": merges}
     if request.plan:
         comment = workspace.clone.comment_character
         return steps_from_todo(decode_text(request.plan.read_bytes()), str(request.plan), audit, comment), notes
@@ -96,7 +98,7 @@ def _choose_steps(request: Request, workspace: Workspace, audit: Audit) -> tuple
     if sys.stdin.isatty() and sys.stderr.isatty():
         left_out = {item.commit.sha for item in doubtful if not _wants(item, audit)}
     else:
-        notes += [f"Kept, to be reviewed: {_named(item)}. {reason(item, audit)}" for item in doubtful]
+        notes["Kept, to be reviewed"] = [f"{_named(item)}. {reason(item, audit)}" for item in doubtful]
     return steps_of(audit, left_out, is_routine_in(workspace, audit) if request.squash else None), notes
 
 

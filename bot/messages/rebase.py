@@ -1,6 +1,6 @@
 """The review of a rebase in words. Every view uses these."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -13,7 +13,7 @@ from bot.messages.differences import (
     module_data,
 )
 from bot.messages.render import render
-from bot.messages.text import Markdown, Plain, counted, listed
+from bot.messages.text import Markdown, Plain, counted, fenced, listed
 from bot.picks.compare.differences import LONGEST_LINE, Difference
 from bot.picks.compare.model import Excerpt
 from bot.picks.model import Judgement, Report
@@ -122,11 +122,10 @@ def is_routine(judgement: Judgement) -> bool:
     return evidence.role == "replay" and judgement.reason in ("carry", "drop", "revert", "replayed")
 
 
-def rebase_description(report: Report, notes: Sequence[str], markup: Markdown, fork: str | None) -> str:
+def rebase_description(report: Report, notes: Mapping[str, Sequence[str]], markup: Markdown, fork: str | None) -> str:
     """For the pull request of a rebase that the bot has carried out."""
     parts = [review_markdown(report, markup, fork) if report.rebase else "It brings in no new commit of upstream's."]
-    if notes:
-        parts.append("\n".join(["While rebasing:", "", *(f"- {markup.code(note, 1000)}" for note in notes)]))
+    parts += [f"{heading}:\n\n{fenced(lines, 'text', 1000)}" for heading, lines in notes.items() if lines]
     return "\n\n".join(parts)
 
 

@@ -38,9 +38,12 @@ class RebaseState:
     untracked: list[str] = field(default_factory=list)
     # Generated files that conflicted, and were left as they stood.
     stale: list[str] = field(default_factory=list)
-    # Sentences for the end.
-    notes: list[str] = field(default_factory=list)
+    # For the end: what happened, and to which commits.
+    notes: dict[str, list[str]] = field(default_factory=dict)
     version: int = 1
+
+    def note(self, heading: str, step: RebaseStep, detail: str = "") -> None:
+        self.notes.setdefault(heading, []).append(f"{step.sha[:10]} {step.subject}{detail}")
 
 
 class StateFile:

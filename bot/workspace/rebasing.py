@@ -52,7 +52,7 @@ class Rebasing:
         self._files.discard(state.head)
         if state.steps:
             step = state.steps.pop(0)
-            state.notes.append(f"Skipped {step.sha[:10]} {step.subject}")
+            state.note("Skipped", step)
             state.may_fold = state.may_fold and step.folds
         else:
             state.regenerate = None
@@ -115,7 +115,7 @@ class Rebasing:
             self._files.settle(settled)
         if len(settled) < len(conflicts):
             for path in self._files.reuse_resolutions():
-                self.state.notes.append(f"Reused a recorded resolution for {path}, in {step.sha[:10]} {step.subject}")
+                self.state.note("Reused a recorded resolution", step, f", in {path}")
         return list(self._files.conflicts()) if conflicts else []
 
     def _merge_go_mod(self, stages: Stages) -> tuple[str, str] | None:
@@ -143,7 +143,7 @@ class Rebasing:
             parent, author = (last.parent, last.sha) if folds else (last.sha, step.sha)
             new = write_commit(self._git, tree, parent, step.message, author, self._files.committer())
         else:
-            state.notes.append(f"Left out {step.sha[:10]} {step.subject}: it changes nothing any more")
+            state.note("Left out, since they change nothing any more", step)
         self._files.end_step(head, new)
         state.head, state.may_fold, state.steps = new, folds or new != state.head, state.steps[1:]
         self._enter("ready")

@@ -45,7 +45,9 @@ def is_old_value(upstreams: str, forks: str) -> bool:
     shapes = [squeezed(_VALUE.sub("\0", line.replace("// indirect", ""))) for line in (upstreams, forks)]
     if shapes[0] != shapes[1]:
         return False
-    # In `"name": "value"` the first string is no value.
+    if not any(quote in upstreams + forks for quote in "\"'"):
+        return True
+    # In `"name": "value"` the first string is no value, nor is a string in a list.
     keys = [_VALUE.findall(line)[:1] for line in (upstreams, forks)]
     return is_meaningful(shapes[0]) or (shapes[0].count("\0") > 1 and keys[0] == keys[1])
 
