@@ -8,6 +8,7 @@ from functools import cached_property
 
 from bot.git.objects import decode_path
 from bot.git.patches import NO_BLOB
+from bot.git.run import GitError
 from bot.git.worktree import WorkTree
 
 # The mode and blob of a conflicting path on each side that has it: 1 the base, 2 ours, 3 the commit's.
@@ -26,7 +27,11 @@ class RebaseTree(WorkTree):
 
     def apply(self, commit: str) -> None:
         """Recorded resolutions wait until generated files are out of the way: those can be thousands."""
-        self._run("cherry-pick", "--no-commit", commit, ok=(0, 1), config={"rerere.enabled": "false"})
+        try:
+            self._run("cherry-pick", "--no-commit", commit, config={"rerere.enabled": "false"})
+        except GitError:
+            if not self.conflicts():
+                raise
 
     def conflicts(self) -> dict[str, Stages]:
         found: dict[str, Stages] = defaultdict(dict)
@@ -49,11 +54,19 @@ class RebaseTree(WorkTree):
 
     def reuse_resolutions(self) -> list[str]:
         """Stage the files that git has seen resolved before, and return them."""
+        # git does not list a binary file as remaining, so only one that it has rewritten counts as resolved.
+        before = {path: self._content(path) for path in self.conflicts()}
         self._rerere()
         remaining = self._rerere("remaining")
-        resolved = [path for path in self.conflicts() if path not in remaining] if self._rerere_is_on else []
+        resolved = [
+            path for path, content in before.items() if path not in remaining and self._content(path) != content
+        ]
         self.stage(resolved)
         return resolved
+
+    def _content(self, path: str) -> bytes | None:
+        file = self.top / path
+        return file.read_bytes() if file.is_file() and not file.is_symlink() else None
 
     def record_resolutions(self) -> None:
         self._rerere()

@@ -65,7 +65,10 @@ class Part:
         return replace(self, lost=[line for line in self.lost if line not in excused and line[1:].strip()])
 
 
-def trace(findings: Mapping[str, Finding], old: Sequence[OldCommit], before: Container[Line]) -> list[Part]:
+def trace(
+    findings: Mapping[str, Finding], old: Sequence[OldCommit], before: Container[Line], renamed: Container[Line]
+) -> list[Part]:
+    """`before` are the fork's old changes, and `renamed` the lines that it had under another name than upstream's."""
     by_place: dict[Line, list[int]] = defaultdict(list)
     by_text: dict[str, list[int]] = defaultdict(list)
     last_to_touch = {path: [index] for index, commit in enumerate(old) for path in commit.paths}
@@ -78,6 +81,8 @@ def trace(findings: Mapping[str, Finding], old: Sequence[OldCommit], before: Con
         """Upstream may have moved the file."""
         if line[0] == "!":
             return last_to_touch.get(path, [])
+        if (path, line) in renamed and (path, line) not in by_place:
+            return [index for index, commit in enumerate(old) if path in commit.paths][:1]
         return by_place.get((path, line)) or ([] if path in last_to_touch else by_text.get(line, []))
 
     parts = []
@@ -85,11 +90,8 @@ def trace(findings: Mapping[str, Finding], old: Sequence[OldCommit], before: Con
         for difference in finding.differences:
             new, lost = finding.sides(difference)
             # Upstream has come to have a line of the fork's, and the result takes it out.
-            undone = {
-                line
-                for line in new
-                if line[0] == "-" and (path, inverted(line)) in before and inverted(line) not in new
-            }
+            gone = (line for line in new if line[0] == "-" and inverted(line) not in new)
+            undone = {line for line in gone if any((path, inverted(line)) in had for had in (before, renamed))}
             new, lost = (
                 [line for line in new if line not in undone],
                 [*lost, *(inverted(x) for x in new if x in undone)],

@@ -7,7 +7,7 @@ from bot.git.patches import ABSENT, NO_BLOB, FileChange, Patch, Span
 from bot.git.run import Git
 from bot.git.workbench import Workbench
 from bot.picks.compare.align import Alignment, align
-from bot.picks.compare.differences import Difference
+from bot.picks.compare.differences import Difference, readable
 from bot.picks.compare.findings import CherryPick, Finder, Finding, is_set_aside
 from bot.picks.compare.order import added_runs, telling
 from bot.picks.compare.paths import PathRules
@@ -56,7 +56,7 @@ def _findings(
 
 
 def lost_patches(git: Git, patches: Iterable[FileChange], before: str, result: str) -> dict[str, Finding]:
-    """For edits to vendored files that the old branch still had: what the result lacks of them."""
+    """For edits to generated files that the old branch still had: what the result lacks of them."""
     files = [file for file in patches if file.new_mode != ABSENT]
     ids = object_ids(git, (f"{commit}:{file.path}" for commit in (before, result) for file in files))
     texts = read_texts(git, [*ids.values(), *(blob for file in files for blob in (file.old_blob, file.new_blob))])
@@ -76,6 +76,14 @@ def lost_patches(git: Git, patches: Iterable[FileChange], before: str, result: s
             net = align(Patch([stand_in]), Patch([file]))
             findings |= Finder(net, None).find([stand_in], texts)
     return findings
+
+
+def renamed_lines(git: Git, patch: Patch) -> set[tuple[str, str]]:
+    """The lines of files that git takes for renamed. A file of the fork's own may merely resemble one it removed."""
+    files = [file for file in _source(patch) if file.old_path != file.path and not file.opaque][:_MOST_FILES]
+    texts = read_texts(git, (file.new_blob for file in files))
+    lines = ((file.path, line) for file in files for line in texts.get(file.new_blob, ()))
+    return {(path, readable(f"+{line}".removesuffix("\n"))) for path, line in lines}
 
 
 def _source(patch: Patch) -> list[FileChange]:

@@ -23,7 +23,7 @@ from bot.picks.model import Judgement, Report, Role, Verdict
 from bot.picks.rebase_review import Carry, Fate, RebaseReview
 from bot.picks.verdict import judge
 from bot.rebase.fates import Fates, OldCommit, Part, lines_of, trace
-from bot.rebase.interdiff import interdiff, lost_patches
+from bot.rebase.interdiff import interdiff, lost_patches, renamed_lines
 from bot.rebase.modules import Modules
 from bot.rebase.release_branch import left_behind
 from bot.rebase.reverts import find_undone_rebases
@@ -97,7 +97,7 @@ class _Reviewer:
         findings |= lost_patches(self._git, by_hand, self._base, result)
         modules = Modules(self._git, patches[old], patches[new], self._base, new)
         before, after = ({*lines_of(patches[span].files), *lines_of(by_hand)} for span in (old, new))
-        parts = trace(findings, commits, before)
+        parts = trace(findings, commits, before, renamed_lines(self._git, patches[old]))
         self._note_what_is_upstream(part.without_excused(modules.is_outgrown) for part in parts)
         parts = [part.without_excused(modules.is_outgrown) for part in parts]
         fates = Fates(commits, parts, before, after)
@@ -175,14 +175,19 @@ class _Reviewer:
         return OldCommit(commit, lines_of(source), paths, is_drop)
 
     def _hand_patches(self, commits: Iterable[OldCommit], files: Mapping[Span, list[FileChange]]) -> list[FileChange]:
-        """Their lines then count among their commits'."""
-        patching = [old for old in commits if not old.is_drop and is_hand_patch(files[old.commit.span])]
+        """Edits to vendored code, or to nothing but generated files. Their lines then count among their commits'."""
+
+        def is_edited(path: str, old: OldCommit) -> bool:
+            return self._rules.is_generated(path) and (is_vendored(path) or not old.lines)
+
+        patching = [old for old in commits if any(is_edited(path, old) for path in old.paths) and not old.is_drop]
+        patching = [old for old in patching if is_hand_patch(files[old.commit.span])]
         patches = read_patches(self._git, [old.commit.span for old in patching], lambda _: False)
         found = []
         for old in patching:
-            vendored = [file for file in patches[old.commit.span].files if is_vendored(file.path)]
-            old.lines += lines_of(vendored)
-            found += vendored
+            edited = [file for file in patches[old.commit.span].files if is_edited(file.path, old)]
+            old.lines += lines_of(edited)
+            found += edited
         return found
 
     def _note_what_is_upstream(self, parts: Iterable[Part]) -> None:

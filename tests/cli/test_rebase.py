@@ -210,3 +210,11 @@ def test_at_a_terminal_it_asks(world):
     ]
     subprocess.run(command, cwd=clone, env=world.environment(), stdin=terminal, stderr=terminal, check=True, timeout=60)
     assert subjects(world, clone) == [CARRY[0]]
+
+
+@pytest.mark.parametrize("ours", [b"\0ours", None], ids=["binary", "removed"])
+def test_a_conflict_without_markers_is_not_settled_either(world, rebase, ours):
+    world.fork.set_branch("main", release(world, ("Logo", {"logo": b"\0old"}), tag="v1.0.0"))
+    world.fork.land((CARRY[0], {"logo": ours}))
+    release(world, ("New logo", {"logo": b"\0theirs"}))
+    assert rebase().exit_code == 1

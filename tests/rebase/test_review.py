@@ -91,6 +91,14 @@ def test_a_carry_follows_a_file_that_upstream_moved(world, check):
     assert fates(check(rebased(world, target))) == ["lost"]
 
 
+def test_a_file_that_resembles_a_removed_one_is_still_the_forks(world, check):
+    world.fork.land(carry("Replace", {"pkg/core.py": None, "pkg/own.py": "".join([*CORE, "own = 1\n"])}))
+    shorter = {"pkg/core.py": None, "pkg/own.py": "".join([*CORE[1:], "own = 1\n"])}
+    found = check(rebased(world, release(world), carry("Replace", shorter)))
+    assert fates(found) == ["changed"]
+    assert lines(found, "lost_lines") == [f"+{CORE[0].rstrip()}"]
+
+
 def test_a_released_picks_own_lines_do_not_go_with_it(world, check):
     subject, _ = world.pick(1)
     world.fork.land((subject, {"pkg/part1.py": code("part1") + "own = 1\n"}))
@@ -104,11 +112,12 @@ def test_a_released_picks_own_lines_do_not_go_with_it(world, check):
         {"logo.png": b"\0logo"},
         {"vendor/x/x.go": code("x") + "patched()\n"},
         {"vendor/y/y.go": "y\n"},
+        {"a.pb.go": "edited\n"},
     ],
-    ids=["a removal", "a binary", "a vendored patch", "a vendored file"],
+    ids=["a removal", "a binary", "a vendored patch", "a vendored file", "a generated file"],
 )
 def test_other_kinds_of_loss(world, check, files):
-    world.upstream.land(("Vendor", {"vendor/x/x.go": code("x")}))
+    world.upstream.land(("Vendor", {"vendor/x/x.go": code("x"), "a.pb.go": "made\n"}))
     world.fork.set_branch("main", release(world, tag="v1.0.0"))
     world.fork.land(carry("Ours", files))
     assert fates(check(rebased(world, release(world)))) == ["lost"]

@@ -149,10 +149,9 @@ def local_folder(root: str, pin: Pin) -> str | None:
 
 
 def is_hand_patch(files: Collection[FileChange]) -> bool:
-    """Whether a commit edits vendored code itself, where no tool has vendored anything anew."""
-    vendored = [file for file in files if is_vendored(file.path)]
+    """Whether a commit edits a few files, and has had no tool vendor anything anew."""
     by_tool = any(manifest_kind(file.path) or is_lock_file(file.path) for file in files)
-    return 0 < len(vendored) <= _MOST_PATCHED and not by_tool
+    return not by_tool and sum(is_vendored(file.path) for file in files) <= _MOST_PATCHED
 
 
 def vendor_folder(path: str) -> str | None:
