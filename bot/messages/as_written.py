@@ -26,11 +26,11 @@ def as_written(text: object, most: int = 2000, *, code: bool = False) -> str:
 
 
 def code_as_written(text: object, most: int = 2000) -> str:
-    return as_written(text, most, code=True)
+    return as_written(re.sub(r"\r\Z", "␍", str(text)), most, code=True)
 
 
 def lines_as_written(lines: Sequence[str], most: int = 2000) -> list[str]:
     """A carriage return at the end is shown only where other lines lack it, since it may be the difference."""
     if all(line.endswith("\r") for line in lines):
         lines = [line[:-1] for line in lines]
-    return [code_as_written(f"{line[:-1]}␍" if line.endswith("\r") else line, most) for line in lines]
+    return [code_as_written(line, most) for line in lines]
