@@ -60,7 +60,7 @@ def start(request: Request, upstream: str | None, upstream_dir: Path | None, con
         steps, notes = _choose_steps(request, workspace, audit)
         state = prepare(workspace, audit, steps, name, committer)
         # A file in the repository is anyone's to edit, so it never names a command.
-        state.regenerate = request.regenerate or (workspace.policy.regenerate if chosen.config else None)
+        state.regenerate = request.regenerate or (workspace.policy.regenerate if config else None)
     state.notes, state.upstream = notes, upstream
     state.upstream_dir, state.config = (str(path.absolute()) if path else None for path in (upstream_dir, config))
     _conclude(clone, state, Rebasing(clone, files, state, _say).start())

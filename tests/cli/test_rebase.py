@@ -151,6 +151,13 @@ def test_a_command_in_the_repository_is_never_run(world, rebase, clone):
     assert not (clone / "ran").exists()
 
 
+def test_a_command_in_a_given_policy_is_run(world, bumped, rebase, clone):
+    policy = world.folder / "policy.yaml"
+    policy.write_text("upstream: upstream/widgets\nregenerate: echo new > go.sum\n")
+    assert rebase("--config", policy).exit_code == 0
+    assert git(clone, "show", "HEAD:go.sum") == "new"
+
+
 def test_a_conflict_in_a_patch_to_vendored_code_stops(world, rebase):
     world.fork.set_branch("main", release(world, ("Vendor", {"vendor/x/x.go": "old\n"}), tag="v1.0.0"))
     world.fork.land((CARRY[0], {"vendor/x/x.go": "patched\n"}))
