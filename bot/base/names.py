@@ -1,6 +1,8 @@
 """Names of repositories, branches, labels and statuses."""
 
 import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
 from bot.base.references import without_credentials
 
@@ -53,6 +55,10 @@ def repository_name(text: str) -> str:
 def is_release_branch(name: str) -> bool:
     """True for `release-1.2`, but not for a scratch branch such as `bump-go-release-1.2`."""
     return bool(_RELEASE_BRANCH.fullmatch(name))
+
+
+def matches_branch(name: str, patterns: Iterable[str]) -> bool:
+    return any(is_release_branch(name) if pattern == RELEASES else fnmatchcase(name, pattern) for pattern in patterns)
 
 
 def is_long_lived(branch: str) -> bool:

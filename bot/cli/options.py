@@ -52,6 +52,11 @@ def upstream_options(command: F) -> F:
 prefix_option = click.option(
     "--prefix", "prefixes", multiple=True, help="A further prefix that the fork allows. May be repeated."
 )
+convention_option = click.option(
+    "--convention",
+    type=click.Choice(["prefix", "trailer"]),
+    help="How a pick cites its origin: by a prefix of its subject, or as `git cherry-pick -x` does.",
+)
 dry_run_option = click.option("--dry-run", is_flag=True, help="Log what would be written to GitHub, and write nothing.")
 
 
@@ -74,6 +79,7 @@ def choices(
     content: str | None = None,
     prefixes: tuple[str, ...] = (),
     go_proxy: str | None = None,
+    convention: str | None = None,
 ) -> "Choices":
     from bot.config.discovery import Choices
     from bot.config.file import load_config_or_policy
@@ -81,8 +87,8 @@ def choices(
 
     found = load_config_or_policy(config) if config else None
     if isinstance(found, Policy):
-        return Choices(None, upstream, upstream_dir, content, prefixes, go_proxy, policy=found)
-    return Choices(found, upstream, upstream_dir, content, prefixes, go_proxy)
+        return Choices(None, upstream, upstream_dir, content, prefixes, go_proxy, policy=found, convention=convention)
+    return Choices(found, upstream, upstream_dir, content, prefixes, go_proxy, convention=convention)
 
 
 def workspace(chosen: "Choices") -> "Workspace":

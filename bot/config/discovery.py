@@ -31,10 +31,12 @@ class Choices:
     go_proxy: str | None = None
     # In place of `config`, if that file holds just a policy.
     policy: Policy | None = None
+    convention: str | None = None
 
     def override(self, policy: Policy, upstream: str | None) -> Policy:
         prefixes = (*policy.prefixes, *filter(None, map(str.strip, self.prefixes)))
         chosen = {"content": self.content or policy.content, "go_proxy": self.go_proxy or policy.go_proxy}
+        chosen["convention"] = self.convention or policy.convention
         return policy.model_copy(update={"upstream": upstream, "prefixes": prefixes, **chosen})
 
 
@@ -52,6 +54,15 @@ def discover_policy(choices: Choices, known_as: Collection[str], read: ReadFile)
         found = parse_config_or_policy(data, CONFIG_IN_REPOSITORY)
         return (None, found) if isinstance(found, Policy) else _entry(found, known_as, choices.upstream)
     return None, commitchecker_policy(read(COMMITCHECKER) or b"")
+
+
+def own_policy(data: bytes | None, repository: str | None) -> Policy | None:
+    """The policy in a repository's file, if that makes it its own upstream. The name may be unknown."""
+    found = parse_config_or_policy(data, CONFIG_IN_REPOSITORY) if data else Policy()
+    if isinstance(found, Config):
+        own = [policy for fork, policy in found.repositories.items() if repository in (None, fork)]
+        return own[0] if len(own) == 1 and own[0].is_own_upstream else None
+    return found if found.may_be_own_upstream and found.upstream in (None, repository) else None
 
 
 def commitchecker_policy(data: bytes) -> Policy:

@@ -10,12 +10,13 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     StringConstraints,
     field_validator,
     model_validator,
 )
 
-from bot.base.names import repository_name
+from bot.base.names import RELEASES, matches_branch, repository_name
 
 T = TypeVar("T")
 
@@ -108,11 +109,24 @@ class MergeOptions(Section):
 class Policy(Section):
     """How one fork is checked."""
 
-    upstream: Repository | None = Field(None, description="The repository that the fork follows. Required.")
+    upstream: Repository | None = Field(
+        None,
+        description="The repository that the fork follows. Under `trailer` it is by default the repository itself.",
+    )
+    convention: Literal["prefix", "trailer"] = Field(
+        "prefix", description="A pick cites a pull request by a `prefix` of its subject, or a commit by a `trailer`."
+    )
+    citations: Literal["required", "optional"] = Field(
+        "required", description="Under `trailer`, `optional` validates an uncited backport by its content alone."
+    )
+    release_branches: OneOrMore[Text] = Field(
+        (RELEASES,), description="Patterns for the repository's own release branches."
+    )
     upstream_branches: OneOrMore[Text] | None = Field(
         None,
         description="Patterns for upstream's branches that vouch, beside its default branch and tags. "
-        "`<releases>`, the default, stands for names like `release-1.2`.",
+        "`<releases>`, the default, stands for names like `release-1.2`. "
+        "In a repository that is its own upstream, no tag vouches, and by default no further branch.",
     )
     other_upstreams: OneOrMore[Repository] = Field(
         (), description="Further repositories whose pull requests may be cited, by their name."
@@ -145,6 +159,9 @@ class Policy(Section):
     lifecycle: LifecycleOptions = Field(default_factory=LifecycleOptions)
     merge: MergeOptions = Field(default_factory=MergeOptions)
 
+    # No key: it follows from which repository the policy is used for.
+    _is_own_upstream: bool = PrivateAttr(False)
+
     @model_validator(mode="after")
     def _merge_needs_a_gate(self) -> Self:
         if self.has("merge") and not self.has("approve"):
@@ -154,6 +171,28 @@ class Policy(Section):
     def has(self, *features: FeatureName) -> bool:
         """Any of them."""
         return any(feature in self.features for feature in features)
+
+    def is_release(self, branch: str) -> bool:
+        return matches_branch(branch, self.release_branches)
+
+    @property
+    def may_be_own_upstream(self) -> bool:
+        return self.convention == "trailer"
+
+    @property
+    def is_own_upstream(self) -> bool:
+        """Whether it guards a project's release branches, for which that project's default branch vouches."""
+        return self._is_own_upstream
+
+    def following(self, upstream: str | None, *, itself: bool) -> Self:
+        policy = self.model_copy(update={"upstream": upstream})
+        policy._is_own_upstream = itself
+        return policy
+
+    def used_for(self, repository: str) -> Self:
+        """With the repository as its own upstream, where the policy says or implies that."""
+        itself = self.may_be_own_upstream and self.upstream in (None, repository)
+        return self.following(repository if itself else self.upstream, itself=itself)
 
     @field_validator("content", mode="before")
     @classmethod
@@ -198,9 +237,12 @@ class Config(Section):
     @field_validator("repositories")
     @classmethod
     def _have_upstreams(cls, policies: dict[str, Policy]) -> dict[str, Policy]:
+        policies = {fork: policy.used_for(fork) for fork, policy in policies.items()}
         for fork, policy in policies.items():
             if not policy.upstream:
                 raise ValueError(f"{fork} needs the key 'upstream'")
-            if fork in policy.upstreams:
-                raise ValueError(f"{fork} cannot be its own upstream")
+            if fork in policy.other_upstreams:
+                raise ValueError(f"{fork} cannot be its own upstream under 'other_upstreams'")
+            if fork == policy.upstream and not policy.is_own_upstream:
+                raise ValueError(f"{fork} can be its own upstream only with 'convention: trailer'")
         return policies

@@ -1,14 +1,17 @@
 """What a commit says of its origin, and what a convention must be able to do."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 Kind = Literal["pick", "carry", "drop"]
 
+_DROP = re.compile(r"(?<![\w-])drop(?![\w-])", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Claim:
-    """What a subject says of its commit."""
+    """What a message says of its commit. As a string, it is the subject that says so by a prefix."""
 
     kind: Kind
     title: str
@@ -26,14 +29,23 @@ class Claim:
         return f"{': '.join(filter(None, parts))}: {self.title}".rstrip()
 
 
+def claim_with_prefix(prefix: str, title: str) -> Claim:
+    return Claim("drop" if _DROP.search(prefix) else "carry", title.strip(), prefix=prefix)
+
+
 @dataclass(frozen=True)
 class Reading:
-    """A subject's claim, as written or as meant, and what else it offers towards finding its origin."""
+    """A message's claim, as written or as meant, and what else it offers towards finding its origin.
+
+    Where a convention leaves subjects free, a message without a claim is well formed too.
+    """
 
     claim: Claim | None
     well_formed: bool
     title: str
     sha: str | None = None
+    # The commits that it cites as its origin, in lower case and perhaps abbreviated.
+    commits: tuple[str, ...] = ()
 
     @property
     def repaired(self) -> str | None:
@@ -42,17 +54,24 @@ class Reading:
 
 
 class Convention(Protocol):
+    @property
+    def cites_commits(self) -> bool:
+        """Whether a pick names a commit in its message, and not a pull request in its subject."""
+
     def read(self, message: str) -> Reading:
         """What a commit's message claims."""
 
-    def cite(self, message: str, sha: str, number: int, repository: str | None = None) -> str:
+    def cite(self, message: str, sha: str, number: int | None = None, repository: str | None = None) -> str:
         """The message for a pick of the commit `sha`, which has this message and belongs to that pull request."""
 
-    def title(self, title: str, number: int, repository: str | None = None) -> str:
+    def title(self, title: str, number: int | None = None, repository: str | None = None) -> str:
         """For a pull request that holds such a pick."""
 
-    def corrected(self, reading: Reading, number: int) -> str:
-        """The subject for a commit whose content shows it to be that pull request's."""
+    def corrected(self, reading: Reading, number: int) -> str | None:
+        """The subject for a commit whose content shows it to be that pull request's, if subjects say that."""
+
+    def recited(self, message: str, sha: str, wrong: str | None = None) -> str:
+        """The message for a commit whose content shows it to be a pick of `sha`, and not of `wrong`."""
 
     def own(self, title: str, kind: Literal["carry", "drop"]) -> str:
         """The subject for a change of the fork's own."""

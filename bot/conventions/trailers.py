@@ -8,12 +8,16 @@ from bot.git.objects import Commit
 _TRAILER = re.compile(r"[\w-]+: \S|\(cherry picked from commit ")
 
 
+def origin_line(sha: str) -> str:
+    return f"(cherry picked from commit {sha})"
+
+
 def with_origin(message: str, sha: str) -> str:
     """As `git cherry-pick -x` words and places it."""
     text = message.rstrip()
     _, gap, last = text.rpartition("\n\n")
     separator = "\n" if gap and all(map(_TRAILER.match, last.split("\n"))) else "\n\n"
-    return f"{text}{separator}(cherry picked from commit {sha})\n"
+    return f"{text}{separator}{origin_line(sha)}\n"
 
 
 def co_authors(commits: Sequence[Commit]) -> str:

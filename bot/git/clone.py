@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -35,6 +35,8 @@ class Clone:
                 "this clone is shallow, so commits could go unchecked; run `git fetch --unshallow` "
                 "(in GitHub Actions, check out with `fetch-depth: 0`)"
             )
+        # A policy may know further ones.
+        self.is_release: Callable[[str], bool] = is_release_branch
 
     @cached_property
     def remotes(self) -> dict[str, str]:
@@ -103,7 +105,7 @@ class Clone:
         return Range(base, head, f"{name}..{end}")
 
     def _is_own_release_copy(self, name: str) -> bool:
-        return name.partition("/")[2] == self.branch and is_release_branch(self.branch or "")
+        return name.partition("/")[2] == self.branch and self.is_release(self.branch or "")
 
     def _followed_series(self) -> dict[str, str]:
         """A branch such as `product-1.3` that this one follows, and was not pushed from here."""
@@ -123,10 +125,13 @@ class Clone:
             prefix = f"refs/remotes/{remote}/"
             default = self.git.text("symbolic-ref", "-q", f"{prefix}HEAD", ok=(0, 1, 128))
             for ref, sha in refs.items():
-                if ref.startswith(prefix) and (ref == default or is_long_lived(ref.removeprefix(prefix))):
+                if ref.startswith(prefix) and (ref == default or self._is_long_lived(ref.removeprefix(prefix))):
                     found[ref.removeprefix("refs/remotes/")] = sha
         local = {ref.removeprefix("refs/heads/"): sha for ref, sha in refs.items() if ref.startswith("refs/heads/")}
-        return found or {name: sha for name, sha in local.items() if is_long_lived(name)}
+        return found or {name: sha for name, sha in local.items() if self._is_long_lived(name)}
+
+    def _is_long_lived(self, branch: str) -> bool:
+        return is_long_lived(branch) or self.is_release(branch)
 
     def _base(self, head: str, end: str, ignored_remotes: set[str]) -> str:
         """The long-lived branch that already has most of this work."""
@@ -148,14 +153,14 @@ class Clone:
 
         def distance(name: str) -> tuple[int, bool, int]:
             ahead, behind = self.git.text("rev-list", "--count", "--left-right", f"{head}...{candidates[name]}").split()
-            return int(ahead), is_release_branch(name.partition("/")[2]), int(behind)
+            return int(ahead), self.is_release(name.partition("/")[2]), int(behind)
 
         return min(candidates, key=distance)
 
     def _copies_of(self, branch: str, candidates: dict[str, str]) -> list[str]:
         """The branch's own pushed copy would leave nothing to check."""
         copies = [name for name in candidates if name.partition("/")[2] == branch and name != branch]
-        if copies and is_long_lived(branch):
+        if copies and self._is_long_lived(branch):
             # Work done on `main` itself is based on the fork's `main`. Of two, the pushed copy lacks less of it.
             def lacks(name: str) -> int:
                 return int(self.git.text("rev-list", "--count", f"{candidates[name]}..{branch}", "--"))

@@ -17,7 +17,7 @@ from bot.upstream.history import Entry, History
 from bot.upstream.index import Index
 from bot.upstream.memory import MergedPulls
 from bot.upstream.model import Landing, UpstreamPull
-from bot.upstream.tips import Tips, clone_refs, vouching_tips
+from bot.upstream.tips import Tips, clone_refs, own_refs, vouching_tips
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +34,12 @@ class PullLookup(Protocol):
 class Upstream(ABC):
     """Call `open` first and `close` last. One job uses it at a time."""
 
-    def __init__(self, name: str | None, git: Git, branches: Sequence[str] | None, index_stem: Path) -> None:
-        self.name, self.git, self._branches = name, git, branches
-        self._index_stem = index_stem.with_name(f"{index_stem.name}-{_digest(repr(branches))}")
+    def __init__(
+        self, name: str | None, git: Git, branches: Sequence[str] | None, index_stem: Path, *, own: bool = False
+    ) -> None:
+        """`own`: it is the very repository whose release branches are checked."""
+        self.name, self.git, self._branches, self._own = name, git, branches, own
+        self._index_stem = index_stem.with_name(f"{index_stem.name}-{_digest(repr(branches))}{'-own' if own else ''}")
         self._index: Index | None = None
         self._is_open = False
         self.tips: Tips
@@ -61,7 +64,7 @@ class Upstream(ABC):
 
     def _refresh(self) -> None:
         self._index = self._index or Index(self.git, self._index_stem)
-        self.tips = self._index.update(lambda: vouching_tips(self.refs(), self._branches))
+        self.tips = self._index.update(lambda: vouching_tips(self.refs(), self._branches, own=self._own))
 
     def close(self, *, damaged: bool = False) -> None:
         if self._index:
@@ -144,13 +147,15 @@ class Upstream(ABC):
 class ClonedUpstream(Upstream):
     """Offline: pull requests are known by the subjects of merge and squash commits."""
 
-    def __init__(self, folder: Path, name: str | None, branches: Sequence[str] | None, cache: Path) -> None:
+    def __init__(
+        self, folder: Path, name: str | None, branches: Sequence[str] | None, cache: Path, *, own: bool = False
+    ) -> None:
         git = Git.find(folder)
         if git.directory.parent in folder.resolve().parents and git.directory != folder.resolve():
             raise BotError(f"{folder} is a folder inside {git.directory.parent}, not a clone of upstream")
         if is_shallow(git):
             raise BotError(f"{folder} is a shallow clone; run `git fetch --unshallow` there")
-        super().__init__(name, git, branches, cache / "indexes" / _digest(str(git.directory)))
+        super().__init__(name, git, branches, cache / "indexes" / _digest(str(git.directory)), own=own)
 
     def refs(self) -> dict[str, str]:
         return clone_refs(self.git)
@@ -170,6 +175,19 @@ class ClonedUpstream(Upstream):
         return {int(name.split("/")[2]): sha for name, sha in refs.items()}
 
 
+class OwnUpstream(ClonedUpstream):
+    """The clone that the work is done in, where the project's default branch is upstream."""
+
+    def __init__(
+        self, git: Git, remote: str | None, name: str | None, branches: Sequence[str] | None, cache: Path
+    ) -> None:
+        Upstream.__init__(self, name, git, branches, cache / "indexes" / _digest(str(git.directory)), own=True)
+        self._remote = remote
+
+    def refs(self) -> dict[str, str]:
+        return own_refs(self.git, self._remote)
+
+
 class MirroredUpstream(Upstream):
     """Online: GitHub says what became of a pull request, and the mirror shows what landed."""
 
@@ -181,8 +199,10 @@ class MirroredUpstream(Upstream):
         lookup: PullLookup,
         since: float,
         fresh_descriptions: bool = False,
+        *,
+        own: bool = False,
     ) -> None:
-        super().__init__(remote.name, mirror.git, branches, mirror.directory / "index")
+        super().__init__(remote.name, mirror.git, branches, mirror.directory / "index", own=own)
         self._mirror, self._remote, self._lookup = mirror, remote, lookup
         self._merged = MergedPulls(mirror.directory.with_suffix(".merged"))
         self._known: dict[int, UpstreamPull] = {}

@@ -1,11 +1,11 @@
 """Which of upstream's refs vouch for a commit."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from bot.base.errors import BotError
-from bot.base.names import RELEASES, is_release_branch
+from bot.base.names import RELEASES, is_release_branch, matches_branch
 from bot.git.objects import read_refs
 from bot.git.run import Git
 
@@ -20,15 +20,15 @@ class Tips:
         return self.others | {self.default}
 
 
-def vouching_tips(refs: Mapping[str, str], patterns: Sequence[str] | None) -> Tips:
-    """From refs named `default`, `heads/...` and `tags/...`."""
+def vouching_tips(refs: Mapping[str, str], patterns: Sequence[str] | None, *, own: bool = False) -> Tips:
+    """From refs named `default`, `heads/...` and `tags/...`. A project's `own` releases are what is being checked."""
+    usual = [] if own else [RELEASES]
 
     def vouches(ref: str) -> bool:
         kind, _, name = ref.partition("/")
         if kind != "heads":
-            return kind == "tags"
-        wanted = [RELEASES] if patterns is None else patterns
-        return any(is_release_branch(name) if p == RELEASES else fnmatchcase(name, p) for p in wanted)
+            return kind == "tags" and not own
+        return matches_branch(name, usual if patterns is None else patterns)
 
     return Tips(refs["default"], frozenset(sha for ref, sha in refs.items() if vouches(ref)))
 
@@ -45,8 +45,43 @@ def clone_refs(git: Git) -> dict[str, str]:
     default = next((name for name in ([current, *usual] if bare else [*usual, current]) if name in branches), None)
     if not default:
         raise BotError(f"{git.directory} has no default branch; is it a clone of upstream?")
+    return _named(refs, prefix, branches[default])
+
+
+def own_refs(git: Git, remote: str | None) -> dict[str, str]:
+    """A project's refs in its own clone: as that remote has them, so that nothing unpushed vouches."""
+    prefix = _prefix(remote)
+    return _named(read_refs(git, prefix, "refs/tags"), prefix, own_default_branch(git, remote)[1])
+
+
+def own_default_branch(git: Git, remote: str | None) -> tuple[str, str]:
+    """Its name as a person would type it, and its tip."""
+    prefix = _prefix(remote)
+    branches = {name.removeprefix(prefix): sha for name, sha in read_refs(git, prefix).items()}
+    branches.pop("HEAD", None)
+    head = git.text("symbolic-ref", "-q", f"{prefix}HEAD", ok=(0, 1, 128)).removeprefix(prefix) if remote else ""
+    # A clone of one branch, or of somebody's work tree, has that branch as its remote's HEAD.
+    names = ["main", "master", head] if is_release_branch(head) else [head, "main", "master"]
+    default = next((name for name in names if name in branches and (name != head or len(branches) > 1)), None)
+    default = default or next((name for name in ("main", "master") if name in branches), None)
+    if not default:
+        name = shlex.quote(remote or "")
+        remedy = f"git remote set-branches {name} '*' && git fetch {name} && git remote set-head {name} --auto"
+        raise BotError(
+            "this clone lacks the project's default branch, which vouches for backports; "
+            + (f"run `{remedy}`" if remote else "add the project as a remote, and fetch it")
+        )
+    return f"{remote}/{default}" if remote else default, branches[default]
+
+
+def _prefix(remote: str | None) -> str:
+    return f"refs/remotes/{remote}/" if remote else "refs/heads/"
+
+
+def _named(refs: Mapping[str, str], prefix: str, default: str) -> dict[str, str]:
+    branches = {name.removeprefix(prefix): sha for name, sha in refs.items() if name.startswith(prefix)}
     return {
-        "default": branches[default],
+        "default": default,
         **{f"heads/{name}": sha for name, sha in branches.items() if name != "HEAD"},
         **{name.removeprefix("refs/"): sha for name, sha in refs.items() if name.startswith("refs/tags/")},
     }

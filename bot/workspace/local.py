@@ -18,7 +18,8 @@ from bot.git.workbench import Workbench
 from bot.picks.examine import UNNAMED, Fork
 from bot.picks.model import Report
 from bot.rebase.review import examine_range
-from bot.upstream.source import ClonedUpstream, Upstream
+from bot.upstream.source import ClonedUpstream, OwnUpstream, Upstream
+from bot.workspace.home import Home, HomeFinder
 from bot.workspace.oversize import refuse_oversized
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ class Workspace:
         self._remote_names = {remote: _name_or_none(url) for remote, url in self.clone.remotes.items()}
         self._names = set(filter(None, self._remote_names.values()))
         self.fork, self.policy = discover_policy(choices, self._names, lambda _: None)
+        self._homes = HomeFinder(self.clone, self._remote_names, choices)
+        self._home: Home | None = None
         self._offline: ClonedUpstream | None = None
         self._sources: Sources | None = None
 
@@ -45,8 +48,14 @@ class Workspace:
         self._close()
 
     @property
+    def is_own_upstream(self) -> bool:
+        return self.policy.is_own_upstream
+
+    @property
     def upstream_remotes(self) -> set[str]:
-        """Remotes whose branches are not the fork's."""
+        """Remotes whose branches are not the fork's: upstream, or contributors' copies of a project that is its own."""
+        if self._home:
+            return self._remote_names.keys() - {self._home.remote} if self._home.remote else set()
         upstream = self._choices.upstream or self.policy.upstream
         if upstream:
             # Contributors often call the fork `upstream`, and their own copy `origin`.
@@ -54,19 +63,22 @@ class Workspace:
         return {"upstream"}
 
     def range(self, start: str | None, end: str) -> Range:
-        if not start and not self._choices.upstream and not self.policy.upstream:
+        if not start:
             # What the branch says of upstream only helps to tell the remotes apart; the base has the last word.
             with suppress(BotError):
-                self.policy = self._described(self.clone.commit(end))[1]
+                self._read_policy(self.clone.commit(end))
         found = self.clone.range(start, end, self.upstream_remotes)
         self.settle(found.base)
         return found
 
     def settle(self, base: str) -> None:
         choices = self._choices
-        self.fork, self.policy = self._described(base)
+        self._read_policy(base)
+        if self._home:
+            self._settle_at_home(self._home)
+            return
         upstream = choices.upstream or self.policy.upstream or self._remote_names.get("upstream")
-        self.policy = choices.override(self.policy, upstream)
+        self.policy = choices.override(self.policy, upstream).following(upstream, itself=False)
         folder = choices.upstream_dir
         remote = Path(self.clone.remotes.get("upstream", "-").removeprefix("file://"))
         if not folder and not upstream and remote.is_absolute():
@@ -76,9 +88,25 @@ class Workspace:
         elif not upstream:
             raise BotError(
                 "cannot tell which repository is upstream; pass --upstream OWNER/NAME or --upstream-dir PATH, "
-                "or add a remote named upstream"
+                "or add a remote named upstream; for a project's own release branches, pass --convention trailer"
             )
         self.fork = self.fork or self._remote_names.get("origin")
+
+    def _settle_at_home(self, home: Home) -> None:
+        choices, cache = self._choices, self.settings.cache_dir
+        self.fork, self.policy = home.name, choices.override(self.policy, home.name).following(home.name, itself=True)
+        branches = self.policy.upstream_branches
+        if choices.upstream_dir:
+            self._offline = ClonedUpstream(choices.upstream_dir, home.name, branches, cache, own=True)
+        elif not choices.upstream and (home.remote or not self.clone.remotes):
+            self._offline = OwnUpstream(self.clone.git, home.remote, home.name, branches, cache)
+
+    def _read_policy(self, commit: str) -> None:
+        self.fork, self.policy = self._described(commit)
+        if self.policy == Policy() and not self._choices.policy:
+            self.policy = self._homes.policy_on_default_branch(commit) or self.policy
+        self.clone.is_release = self.policy.is_release
+        self._home = self._homes.find(self.policy, commit)
 
     def upstream(self, name: str = UNNAMED) -> Upstream:
         if self._offline:

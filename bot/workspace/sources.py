@@ -53,7 +53,11 @@ class Sources:
 
     def fork_branch_tips(self) -> list[str]:
         branches = {ref[6:]: sha for ref, sha in self.mirror.refs(self.fork_remote).items() if ref.startswith("heads/")}
-        return [sha for name, sha in branches.items() if is_long_lived(name) or name == self.default_branch]
+        return [
+            sha
+            for name, sha in branches.items()
+            if is_long_lived(name) or self._policy.is_release(name) or name == self.default_branch
+        ]
 
     def upstream(self, name: str | None = None) -> MirroredUpstream:
         name = name or self._policy.upstream or ""
@@ -68,6 +72,7 @@ class Sources:
                 lookup,
                 self.since,
                 self._fresh_descriptions,
+                own=self._policy.is_own_upstream and name == self._policy.upstream,
             )
         return self._upstreams[name]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from bot.conventions.model import Claim, Reading
 from bot.conventions.prefix.repair import read_subject
@@ -22,15 +22,18 @@ class PrefixConvention:
     # Further ones, which the fork allows.
     prefixes: Sequence[str] = ()
     upstream: str | None = None
+    cites_commits: ClassVar[bool] = False
 
     def read(self, message: str) -> Reading:
         return read_subject(message.partition("\n")[0].rstrip("\r"), self.prefixes, self.upstream)
 
-    def cite(self, message: str, sha: str, number: int, repository: str | None = None) -> str:
+    def cite(self, message: str, sha: str, number: int | None = None, repository: str | None = None) -> str:
         subject, _, body = message.partition("\n")
         return with_origin(f"{self.title(subject.strip(), number, repository)}\n{body}", sha)
 
-    def title(self, title: str, number: int, repository: str | None = None) -> str:
+    def title(self, title: str, number: int | None = None, repository: str | None = None) -> str:
+        if number is None:
+            return self.own(title, "carry")
         # On the fork, the suffix of a squash merge would link to one of the fork's own pull requests.
         if (suffix := _NUMBER_SUFFIX.search(title[-40:])) and int(suffix[1]) == number:
             title = title.removesuffix(suffix[0])
@@ -40,6 +43,9 @@ class PrefixConvention:
         # Origins are looked for in the repository that the subject cites.
         cited = reading.claim.repository if reading.claim and reading.claim.kind == "pick" else None
         return self.title(reading.title, number, cited)
+
+    def recited(self, message: str, sha: str, wrong: str | None = None) -> str:
+        return with_origin(message, sha)
 
     def own(self, title: str, kind: Literal["carry", "drop"]) -> str:
         return str(Claim(kind, title))

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from bot.conventions.model import Claim, Kind
+from bot.conventions.model import Claim, Kind, claim_with_prefix
 
 _SUBJECT = re.compile(
     r"UPSTREAM: (?P<revert>revert: )?(?:(?P<repository>[\w.-]+/[\w.-]+)?: )?"
     r"(?:(?P<number>\d{1,100})|<(?P<kind>carry|drop)>):(?P<title>.*)",
     re.ASCII | re.DOTALL,
 )
-_DROP = re.compile(r"(?<![\w-])drop(?![\w-])", re.IGNORECASE)
 
 
 def parse_subject(subject: str, prefixes: Iterable[str] = ()) -> Claim | None:
@@ -22,7 +21,3 @@ def parse_subject(subject: str, prefixes: Iterable[str] = ()) -> Claim | None:
         if subject.startswith(prefix):
             return claim_with_prefix(prefix, subject.removeprefix(prefix))
     return None
-
-
-def claim_with_prefix(prefix: str, title: str) -> Claim:
-    return Claim("drop" if _DROP.search(prefix) else "carry", title.strip(), prefix=prefix)

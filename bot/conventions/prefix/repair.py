@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from bot.conventions.model import Claim, Kind, Reading
-from bot.conventions.prefix.grammar import claim_with_prefix, parse_subject
+from bot.conventions.model import Claim, Kind, Reading, claim_with_prefix
+from bot.conventions.prefix.grammar import parse_subject
 
 _DEEPEST_REVERT = 8
 
