@@ -12,6 +12,8 @@ RANGE_COMMITS = 200_000
 # These two leave out upstream's own commits, which are only recognised.
 OWN_COMMITS = 10_000
 COMMIT_FILES = 50_000
+# What `missing` looks at.
+GAP_CHANGES = 5_000
 
 
 class TooLarge(BotError):

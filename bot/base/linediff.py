@@ -93,3 +93,14 @@ def _common(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]
     if 0 < len(old) * len(new) <= _MOST_PAIRS:
         for block in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks():
             yield from ((block.a + offset, block.b + offset) for offset in range(block.size))
+
+
+def clashes(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> list[tuple[Edit, Edit]]:
+    """Each of our edits with each of theirs that it overlaps or touches. A merge conflicts there."""
+    others = edits(base, theirs)
+    return [
+        (one, other)
+        for one in edits(base, ours)
+        for other in others
+        if one.start <= other.end and other.start <= one.end
+    ]

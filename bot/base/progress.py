@@ -1,7 +1,8 @@
-"""A progress bar on standard error, for work that is done once and takes a while."""
+"""A progress bar on standard error, for work that takes a while."""
 
 import logging
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -9,16 +10,18 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def progress(what: str, total: int | None = None, *, least: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function that counts finished items. Nothing shows until there have been `least` of them."""
-    done = 0
+def progress(
+    what: str, total: int | None = None, *, least: int = 0, after_seconds: float = 0
+) -> Iterator[Callable[[int], None]]:
+    """Yield a function that counts finished items. Nothing shows before `least` of them, nor before that time."""
+    done, due = 0, time.monotonic() + after_seconds
     show: Callable[[int], None] | None = None
 
     def advance(count: int) -> None:
         nonlocal done, show
         done += count
-        if done >= least and not show:
-            show = shown.enter_context(_display(what, total))
+        if done >= least and not show and time.monotonic() >= due:
+            show = shown.enter_context(_display(what, total, once=not after_seconds))
         if show:
             show(done)
 
@@ -27,9 +30,9 @@ def progress(what: str, total: int | None = None, *, least: int) -> Iterator[Cal
 
 
 @contextmanager
-def _display(what: str, total: int | None) -> Iterator[Callable[[int], None]]:
+def _display(what: str, total: int | None, *, once: bool) -> Iterator[Callable[[int], None]]:
     if not sys.stderr.isatty():
-        log.info("%s, once", what)
+        log.info("%s, once" if once else "%s", what)
         yield lambda _: None
         return
     from rich.console import Console

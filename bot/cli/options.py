@@ -91,6 +91,13 @@ def choices(
     return Choices(found, upstream, upstream_dir, content, prefixes, go_proxy, convention=convention)
 
 
+def to_repeat() -> list[str]:
+    """Those of this command's options that a command which it suggests needs too."""
+    given = click.get_current_context().params
+    names = (name for name in ("config", "upstream", "upstream_dir", "convention") if given.get(name))
+    return [word for name in names for word in (f"--{name.replace('_', '-')}", str(given[name]))]
+
+
 def workspace(chosen: "Choices") -> "Workspace":
     from bot.workspace.local import Workspace
 

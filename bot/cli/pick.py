@@ -3,13 +3,15 @@ from pathlib import Path
 import click
 
 from bot.base.errors import BotError
-from bot.base.references import PullReference, parse_pull_reference, without_credentials
 from bot.cli import options
 
 
 @click.command()
-@click.argument("targets", nargs=-1, metavar="[N | URL]...")
+@click.argument("targets", nargs=-1, metavar="[N | URL | COMMIT]...")
+@click.option("--to", "branches", multiple=True, metavar="BRANCH", help="A branch or a pattern. May be repeated.")
 @options.upstream_options
+@options.convention_option
+@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", help="`json` needs --to.")
 @click.option("--continue", "resume", is_flag=True, help="Go on after resolving a conflict.")
 @click.option("--abort", is_flag=True, help="Give up after a conflict, and put the branch back.")
 def pick(
@@ -19,10 +21,14 @@ def pick(
     config: Path | None,
     resume: bool,
     abort: bool,
+    branches: tuple[str, ...] = (),
+    convention: str | None = None,
+    form: str = "text",
 ) -> None:
-    """Cherry-pick upstream pull requests onto the current branch.
+    """Cherry-pick upstream pull requests, or commits, onto the current branch.
 
-    The commits get the right subjects, and keep their authors and messages. Exits 1 when it stops at a conflict.
+    The commits cite their origin, and keep their authors and messages. With --to, a new local branch is made for each
+    BRANCH instead, and the work tree is not touched. Exits 1 at a conflict.
     """
     from bot.cli import picking
     from bot.git.clone import Clone
@@ -30,16 +36,21 @@ def pick(
     from bot.git.worktree import WorkTree
     from bot.workspace.picking import require_clean
 
-    if bool(targets) + resume + abort != 1:
+    if bool(targets) + resume + abort != 1 or (branches and not targets):
         raise click.UsageError("give the pull requests to pick, or --continue, or --abort")
-    pulls = [_parse(target) for target in targets]
+    if form != "text" and not branches:
+        raise click.UsageError(f"--format {form} needs --to")
     clone, files = Clone(Path.cwd()), WorkTree(Path.cwd())
     sequence = Sequence(clone, files)
-    if pulls:
+    if targets and not branches:
         sequence.require_none_under_way()
         require_clean(clone, files)
-        with options.workspace(options.choices(config, upstream, upstream_dir)) as workspace:
-            picking.report(clone, files, picking.start(workspace, sequence, pulls, files.committer()))
+    if targets:
+        with options.workspace(options.choices(config, upstream, upstream_dir, convention=convention)) as workspace:
+            if branches:
+                picking.onto_branches(workspace, targets, branches, files.committer(), form)
+            else:
+                picking.onto_head(workspace, sequence, files, targets)
     elif not (progress := sequence.load()):
         raise BotError("no pick is under way")
     elif resume:
@@ -48,10 +59,3 @@ def pick(
         click.echo(f"Gave up. The branch is back at {progress.start[:10]}.")
     else:
         click.echo(f"Gave up. HEAD has moved since the conflict, so it stays. The pick began at {progress.start[:10]}.")
-
-
-def _parse(target: str) -> PullReference:
-    if reference := parse_pull_reference(target):
-        return reference
-    shown = without_credentials(target)
-    raise click.UsageError(f"{shown!r} is not a pull request: give its number, OWNER/NAME#N, or its URL")

@@ -1,6 +1,6 @@
 """Which of a branch's commits are the fork's own, and still count."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.git.objects import Commit, iter_commits, read_commits
@@ -21,11 +21,28 @@ class Lineage:
 
 def own_commits(git: Git, head: str, excluded: Iterable[str]) -> Lineage:
     """What `head` adds to the excluded tips, without the history that a `merge -s ours` only ties on."""
-    commits = list(iter_commits(git, [head, *(f"^{sha}" for sha in excluded)], "--topo-order", "--reverse"))
+    return lineages(git, [head], excluded)[head]
+
+
+def lineages(git: Git, heads: Collection[str], excluded: Iterable[str]) -> dict[str, Lineage]:
+    """`own_commits` for several heads, in one walk."""
+    commits = list(iter_commits(git, [*heads, *(f"^{sha}" for sha in excluded)], "--topo-order", "--reverse"))
     trees = {commit.sha: commit.tree for commit in commits}
     outside = {parent for commit in commits for parent in commit.parents} - trees.keys()
     trees |= {sha: commit.tree for sha, commit in read_commits(git, outside).items()}
-    return _trace(commits, trees) if commits else Lineage((), frozenset(), 0, frozenset([head]))
+    found = {}
+    for head in heads:
+        own = _reached(commits, head) if len(heads) > 1 else commits
+        found[head] = _trace(own, trees) if own else Lineage((), frozenset(), 0, frozenset([head]))
+    return found
+
+
+def _reached(commits: Sequence[Commit], head: str) -> list[Commit]:
+    wanted = {head}
+    for commit in reversed(commits):
+        if commit.sha in wanted:
+            wanted.update(commit.parents)
+    return [commit for commit in commits if commit.sha in wanted]
 
 
 def _trace(commits: Sequence[Commit], trees: Mapping[str, str]) -> Lineage:

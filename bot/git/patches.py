@@ -119,8 +119,8 @@ def _read(git: Git, spans: list[Span], is_generated: Callable[[str], bool], *pat
 
 def _read_what_exists(git: Git, span: Span, is_generated: Callable[[str], bool], pathspec: Sequence[str]) -> Patch:
     files = [file for _, changed in iter_changed_files(git, [span], pathspec) for file in changed]
-    present = existing(git, (blob for file in files for blob in _blobs(file)))
-    lacking = [file for file in files if not present.issuperset(_blobs(file))]
+    present = existing(git, (blob for file in files for blob in blobs_of(file)))
+    lacking = [file for file in files if not present.issuperset(blobs_of(file))]
     patch = _read(git, [span], is_generated, *pathspec, *(f":(top,literal,exclude){file.path}" for file in lacking))[
         span
     ]
@@ -130,7 +130,7 @@ def _read_what_exists(git: Git, span: Span, is_generated: Callable[[str], bool],
     return patch
 
 
-def _blobs(file: FileChange) -> list[str]:
+def blobs_of(file: FileChange) -> list[str]:
     sides = ((file.old_mode, file.old_blob), (file.new_mode, file.new_blob))
     return [blob for mode, blob in sides if mode not in (ABSENT, SUBMODULE)]
 

@@ -20,6 +20,15 @@ class Replay:
         start, end = change
         return self._bench.merge(self._bench.commit(self.tree, start), end, find_renames=find_renames)
 
+    def attempt_as_able(self, change: Span) -> Merged:
+        """Looking for renames reads files that neither side touched, which a partial clone may lack."""
+        try:
+            return self.attempt(change)
+        except GitError:
+            if self._bench.git.complete:
+                raise
+            return self.attempt(change, find_renames=False)
+
     def keep(self, merged: Merged) -> None:
         self.tree = merged.tree
 

@@ -1,5 +1,9 @@
 """What became of a pick, in words."""
 
+import shlex
+from collections.abc import Iterable
+
+from bot.branches.prerequisites import Prerequisites
 from bot.messages.text import Plain, sentence
 from bot.picks.picker import Sequels, Wanted
 from bot.upstream.history import LaterCommit
@@ -22,7 +26,7 @@ def why_not_landed(pull: UpstreamPull) -> str:
 
 def sequel_warnings(wanted: Wanted, sequels: Sequels, markup: Plain) -> list[str]:
     upstream = wanted.upstream.name
-    name = sentence(markup.pull(upstream, wanted.number))
+    name = sentence(name_of(wanted, markup))
 
     def place(later: LaterCommit) -> str:
         return f"{markup.place(upstream, later.number, later.sha)} ({markup.code(later.subject)})"
@@ -31,3 +35,25 @@ def sequel_warnings(wanted: Wanted, sequels: Sequels, markup: Plain) -> list[str
         *(f"{name} was reverted in {place(revert)}, so its pick needs approval" for revert in sequels.reverts),
         *(f"{name} has a follow-up fix in {place(fix)}; consider picking that too" for fix in sequels.fixes),
     ]
+
+
+def name_of(wanted: Wanted, markup: Plain) -> str:
+    if not wanted.commit:
+        return markup.pull(wanted.upstream.name, wanted.number)
+    return f"commit {markup.commit(None if wanted.is_own else wanted.upstream.name, wanted.commit.sha)}"
+
+
+def about_prerequisites(found: Prerequisites, markup: Plain) -> tuple[str, list[str]] | None:
+    """A heading, and a line for each change."""
+    if not (changes := found.needed or found.suspects):
+        return None
+    heading = (
+        f"It applies after {'this earlier change' if len(changes) == 1 else f'these {len(changes)} earlier changes'}:"
+        if found.needed
+        else "No few earlier changes make it apply. These last touched the conflicting lines:"
+    )
+    return heading, [f"{name_of(each, markup)}: {markup.code(each.landing.pull.title, 100)}" for each in changes]
+
+
+def pick_command(references: Iterable[str], *options: str) -> str:
+    return shlex.join(["backport-bot", "pick", *references, *options])

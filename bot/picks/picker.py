@@ -1,13 +1,13 @@
 """The one picker, behind `pick`, `/pick` and `/cherry-pick`. It writes only to a workbench."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from bot.base.errors import BotError
 from bot.config.policy import Policy
 from bot.conventions import convention_of
-from bot.conventions.model import Claim
+from bot.conventions.model import Convention, Reading
 from bot.conventions.trailers import with_origin
 from bot.git.lineage import own_commits
 from bot.git.objects import Commit, is_ancestor
@@ -15,7 +15,8 @@ from bot.git.workbench import Workbench
 from bot.picks.compare.comparer import Case, Comparer
 from bot.picks.compare.paths import PathRules
 from bot.picks.examine import UNNAMED, UpstreamFor
-from bot.picks.steps import Step, apply_steps, steps_for
+from bot.picks.landed import what_landed
+from bot.picks.steps import Step, apply_steps, steps_for, title_of
 from bot.upstream.history import LaterCommit
 from bot.upstream.model import Landing, UpstreamPull
 from bot.upstream.source import Upstream
@@ -31,16 +32,27 @@ class NotLanded(BotError):
 
 @dataclass(frozen=True)
 class Wanted:
-    """An upstream pull request to pick."""
+    """An upstream pull request to pick, or one commit."""
 
     upstream: Upstream
     landing: Landing
     # Set for a further upstream, which citations must name.
     repository: str | None
+    # Set if it was asked for by its id. The pull request is then the one that it belongs to, with the number 0 if none.
+    commit: Commit | None = None
+    # That commit is the fork's own, and keeps its subject.
+    is_own: bool = False
 
     @property
     def number(self) -> int:
         return self.landing.pull.number
+
+    @property
+    def reference(self) -> str:
+        """As `pick` takes it."""
+        if self.commit:
+            return self.commit.sha[:12]
+        return f"{self.repository}#{self.number}" if self.repository else str(self.number)
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,31 @@ def look_up(upstream_for: UpstreamFor, repository: str | None, number: int) -> W
     raise NotLanded(upstream.name, pull)
 
 
+def wanted_commit(upstream: Upstream, commit: Commit) -> Wanted:
+    return wanted_commits(upstream, [commit])[0]
+
+
+def wanted_commits(upstream: Upstream, commits: Sequence[Commit]) -> list[Wanted]:
+    """Upstream's or the fork's. A merge stands for what it landed."""
+    entries = [upstream.history.get(commit.sha) for commit in commits]
+    numbers, found = upstream.numbers_of(filter(None, entries)), []
+    for commit, entry in zip(commits, entries, strict=True):
+        pull = UpstreamPull(numbers.get(commit.sha, 0), "merged", title_of(commit), merge_commit=commit.sha)
+        landing = Landing(pull, commit.parent, (commit.sha,), commit.is_merge, bool(entry and entry.on_default))
+        is_whole_pull = entry and entry.number and upstream.history.landing_of(entry.number) == entry
+        found.append(Wanted(upstream, landing, None, None if is_whole_pull else commit, is_own=not entry))
+    return found
+
+
+def steps_of(bench: Workbench, wanted: Wanted, convention: Convention) -> list[Step]:
+    if not wanted.commit or not wanted.is_own:
+        return steps_for(wanted.upstream, wanted.landing, wanted.repository, convention)
+    commit = wanted.commit
+    if not commit.is_merge:
+        return [Step(commit, with_origin(commit.message, commit.sha))]
+    return what_landed(bench, title_of(commit), commit.parent, commit.parents[1], commit.sha, lambda _: ()).steps
+
+
 class Picker:
     """Adds to one branch. After a conflict, further commits only queue up behind it."""
 
@@ -74,10 +111,10 @@ class Picker:
         self.pending: list[Step] = []
         self.conflicts: tuple[str, ...] = ()
 
-    def pick(self, wanted: Wanted) -> bool:
-        """False if the branch already has the change."""
-        steps = steps_for(wanted.upstream, wanted.landing, wanted.repository, self._convention)
-        return self._add(steps, lambda: self._was_adapted(wanted, steps))
+    def pick(self, wanted: Wanted, is_there: Callable[[], bool] | None = None) -> bool:
+        """False if the branch already has the change. At a conflict, `is_there` may know that it does."""
+        steps = steps_of(self._bench, wanted, self._convention)
+        return self._add(steps, lambda: self._was_adapted(wanted, steps) or bool(is_there and is_there()))
 
     def copy(self, commits: Iterable[Commit]) -> bool:
         """The fork's own commits, under their own subjects. False if the branch already has them."""
@@ -91,28 +128,40 @@ class Picker:
         """The branch's picks of the pull request, since it last reverted one."""
         main = self._policy.upstream or ""
         found: list[Commit] = []
-        for commit, claim in self._own_claims:
-            if claim.number == number and (claim.repository or main).lower() == (repository or main):
+        for commit, reading in self._own_readings:
+            claim = reading.claim
+            if claim and claim.number == number and (claim.repository or main).lower() == (repository or main):
                 found = [] if claim.revert else [*found, commit]
         return found
+
+    def citing(self, wanted: Wanted) -> list[Commit]:
+        """The branch's commits that cite it, by number or by id."""
+        members = (entry.sha for sha in wanted.landing.commits for entry in wanted.upstream.history.members(sha))
+        by_number = self.earlier_picks(wanted.repository, wanted.number) if not wanted.commit else []
+        return by_number or self._citing_any([*wanted.landing.commits, *members])
 
     def sequels(self, wanted: Wanted, along: Collection[Wanted] = ()) -> Sequels:
         """`along` is what is picked at the same time."""
         history, landed = wanted.upstream.history, wanted.landing.commits
-        numbers = {other.number for other in along if other.repository == wanted.repository}
+        numbers = {other.number for other in along if other.repository == wanted.repository and not other.commit}
+        number = None if wanted.is_own else wanted.number or None
 
         def is_there(fix: LaterCommit) -> bool:
             picked = fix.number and (fix.number in numbers or self.earlier_picks(wanted.repository, fix.number))
+            picked = picked or any(fix.sha in other.landing.commits for other in along) or self._citing_any([fix.sha])
             return bool(picked) or is_ancestor(self._bench.git, fix.sha, self._start)
 
-        reverts = history.reverts(wanted.number, landed)
-        fixes = [fix for fix in history.fixes(wanted.number, landed) if fix not in reverts and not is_there(fix)]
+        reverts = history.reverts(number, landed)
+        fixes = [fix for fix in history.fixes(number, landed) if fix not in reverts and not is_there(fix)]
         return Sequels(tuple(reverts), tuple(fixes))
 
     @cached_property
-    def _own_claims(self) -> list[tuple[Commit, Claim]]:
+    def _own_readings(self) -> list[tuple[Commit, Reading]]:
         own = own_commits(self._bench.git, self._start, self._upstream.tips.all).commits
-        return [(c, claim) for c in own if not c.is_merge and (claim := self._convention.read(c.message).claim)]
+        return [(commit, self._convention.read(commit.message)) for commit in own if not commit.is_merge]
+
+    def _citing_any(self, shas: Collection[str]) -> list[Commit]:
+        return [c for c, reading in self._own_readings if any(sha.startswith(reading.commits) for sha in shas)]
 
     def _add(self, steps: list[Step], was_adapted: Callable[[], bool]) -> bool:
         applied = apply_steps(self._bench, steps, self.head, self._committer)
@@ -128,11 +177,12 @@ class Picker:
 
     def _was_adapted(self, wanted: Wanted, steps: list[Step]) -> bool:
         """A pick whose conflicts were resolved would only conflict again."""
-        earlier = self.earlier_picks(wanted.repository, wanted.number)
+        earlier = self.citing(wanted)
         if not earlier:
             return False
         if all(any(f"from commit {step.commit.sha}" in commit.message for commit in earlier) for step in steps):
             return True
-        comparer = Comparer(self._bench.git, wanted.upstream, PathRules(self._policy.generated), self._bench)
-        [found] = comparer.compare([Case(earlier, wanted.landing.span, wanted.landing)])
+        git = self._bench.git
+        comparer = Comparer(git, wanted.upstream, PathRules(self._policy.generated), self._bench, git)
+        [found] = comparer.compare([Case(earlier, wanted.landing.span, None if wanted.commit else wanted.landing)])
         return all(one.related and one.content != "partial" and not one.missing_commits for one in found)

@@ -44,10 +44,10 @@ def steps_for(
     upstream: Upstream, landing: Landing, repository: str | None = None, convention: Convention = DEFAULT_CONVENTION
 ) -> list[Step]:
     """What landed, oldest first. Give `repository` if the subjects must name it, as for a further upstream."""
-    landed = read_commits(upstream.git, landing.commits)
+    landed, number = read_commits(upstream.git, landing.commits), landing.pull.number or None
 
     def step(commit: Commit, message: str) -> Step:
-        return Step(commit, convention.cite(message, commit.sha, landing.pull.number, repository), landing.span)
+        return Step(commit, convention.cite(message, commit.sha, number, repository), landing.span)
 
     if not landing.is_merge:
         return [step(landed[sha], landed[sha].message) for sha in landing.commits]
@@ -103,8 +103,12 @@ def _add_up(upstream: Upstream, commits: Sequence[Commit], merge: Commit) -> boo
 def joint_message(title: str, merge: Commit, originals: Sequence[Commit]) -> str:
     if len(originals) == 1:
         return originals[0].message
-    if not title and merge.subject.startswith("Merge pull request "):
-        title = merge.message.partition("\n")[2].strip().partition("\n")[0]
     return "\n\n".join(
-        [title or merge.subject, *(f"* {commit.message.rstrip()}" for commit in originals), co_authors(originals)]
+        [title or title_of(merge), *(f"* {commit.message.rstrip()}" for commit in originals), co_authors(originals)]
     )
+
+
+def title_of(commit: Commit) -> str:
+    """GitHub puts a pull request's title below the subject of its merge."""
+    is_githubs = commit.is_merge and commit.subject.startswith(("Merge pull request ", "Merge commit from fork"))
+    return (is_githubs and commit.message.partition("\n")[2].strip().partition("\n")[0].strip()) or commit.subject

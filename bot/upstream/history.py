@@ -58,6 +58,10 @@ class History:
         order = "depth, length(parents) DESC, on_default DESC, at DESC"
         return next(iter(self._select(f"WHERE number = ? AND {landed} ORDER BY {order} LIMIT 1", number)), None)
 
+    def nearest_number(self, number: int) -> int | None:
+        query = "SELECT number FROM commits WHERE number IS NOT NULL ORDER BY abs(number - ?) LIMIT 1"
+        return next((found for (found,) in self._index.rows(query, number)), None)
+
     def members(self, landing: str) -> list[Entry]:
         brought = self._select("WHERE landing = ? AND landing != sha", landing)
         return sorted(

@@ -1,11 +1,14 @@
 """Picking onto the branch that a clone has checked out."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
 from bot.base.errors import BotError
 from bot.base.references import PullReference
-from bot.config.discovery import upstream_named
+from bot.branches.locator import Locator
+from bot.branches.prerequisites import Part, Prerequisites, find_prerequisites
+from bot.branches.spread import has_by_content
 from bot.git.clone import Clone
 from bot.git.patches import Patch, iter_changed_files
 from bot.git.rewrite import require_no_operation_under_way
@@ -14,11 +17,12 @@ from bot.git.sequence import Progress, Sequence, stand_in
 from bot.git.workbench import Workbench
 from bot.git.worktree import WorkTree
 from bot.messages.content import stale_vendor
-from bot.messages.picking import sequel_warnings, why_not_landed
+from bot.messages.picking import name_of, sequel_warnings
 from bot.messages.text import Plain, listed, printable, sentence
 from bot.picks.compare.reading import read_manifests
-from bot.picks.picker import NotLanded, Picker, Wanted, look_up
+from bot.picks.picker import Picker, steps_of
 from bot.workspace.local import Workspace
+from bot.workspace.naming import changes_named
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Begun:
     # Sentences about pull requests that the branch already has.
     already_there: tuple[str, ...]
     warnings: tuple[str, ...]
+    prerequisites: Prerequisites = field(default_factory=Prerequisites)
 
 
 def require_clean(clone: Clone, files: WorkTree) -> None:
@@ -35,34 +40,32 @@ def require_clean(clone: Clone, files: WorkTree) -> None:
         raise BotError(f"there are uncommitted changes in {listed(map(printable, changed))}; commit or stash them")
 
 
-def begin_picks(workspace: Workspace, sequence: Sequence, references: Iterable[PullReference], committer: str) -> Begun:
+def begin_picks(
+    workspace: Workspace, sequence: Sequence, references: Iterable[PullReference | str], committer: str
+) -> Begun:
     """Everything is looked up and tried in a scratch repository before the clone is touched."""
-    start = workspace.clone.commit("HEAD")
+    start, words = workspace.clone.commit("HEAD"), list(references)
     workspace.settle(start)
-    wanted = _look_up_all(workspace, references)
+    wanted = workspace.repairing(lambda: changes_named(workspace, words))
     main = workspace.upstream()
-    main.open()
-    already_there, warnings = [], []
-    with Workbench(workspace.clone.git, main.git, *(pull.upstream.git for pull in wanted)) as bench:
-        picker = Picker(bench, main, workspace.policy, start, committer)
-        for pull in wanted:
-            if not picker.pick(pull):
-                name = sentence(Plain().pull(pull.upstream.name, pull.number))
-                earlier = picker.earlier_picks(pull.repository, pull.number)
-                already_there.append(f"{name} is already there{f', as {earlier[-1].sha[:10]}' if earlier else ''}.")
-            warnings += sequel_warnings(pull, picker.sequels(pull, wanted), Plain())
+    already_there, warnings, parts = [], [], []
+    with Workbench(workspace.clone.git, main.git, *(each.upstream.git for each in wanted)) as bench:
+        picker, locator = (
+            Picker(bench, main, workspace.policy, start, committer),
+            Locator(bench, main, workspace.policy),
+        )
+        for each in wanted:
+            if picker.pick(each, partial(has_by_content, locator, each, start)):
+                parts.append(Part(each.reference, tuple(steps_of(bench, each, locator.convention))))
+            else:
+                earlier = picker.citing(each)
+                where = f", as {earlier[-1].sha[:10]}" if earlier else ""
+                already_there.append(f"{sentence(name_of(each, Plain()))} is already there{where}.")
+            warnings += sequel_warnings(each, picker.sequels(each, wanted), Plain())
+        first = find_prerequisites(bench, main, locator.convention, parts, start) if picker.pending else Prerequisites()
         stand_ins = [stand_in(bench, s.commit, s.message, s.author_source, picker.head) for s in picker.pending]
-        return Begun(sequence.begin(bench, start, picker.head, stand_ins), tuple(already_there), tuple(warnings))
-
-
-def _look_up_all(workspace: Workspace, references: Iterable[PullReference]) -> list[Wanted]:
-    policy, server = workspace.policy, workspace.settings.server_url
-    asked = dict.fromkeys((upstream_named(ref, policy, workspace.fork, server), ref.number) for ref in references)
-    try:
-        return workspace.repairing(lambda: [look_up(workspace.upstream, *pull) for pull in asked])
-    except NotLanded as error:
-        name = Plain().pull(error.upstream, error.pull.number)
-        raise BotError(f"{name} {why_not_landed(error.pull)}. Nothing was changed.") from None
+        progress = sequence.begin(bench, start, picker.head, stand_ins)
+    return Begun(progress, tuple(already_there), tuple(warnings), first)
 
 
 def vendoring_warnings(git: Git, start: str, head: str) -> list[str]:

@@ -1,21 +1,19 @@
 """An audit for other programs: JSON, a spreadsheet, and git's todo list."""
 
 import json
-import re
 import shlex
 from dataclasses import asdict
 from typing import Any
 
 from bot.messages.audit.rows import rows
 from bot.messages.audit.wording import remarks, totals
+from bot.messages.tables import spreadsheet_cell, tab_separated
 from bot.messages.text import listed, printable
 from bot.rebase.model import Action, Audit, Item
 from bot.rebase.plan import JOIN_SUBJECT, better_subject
 
 VERSION = 1
 _COLUMNS = ("action", "commit", "subject", "reason", "conflicts", "kind", "author", "authored", "age_days", "upstream")
-# The start of a formula, a quoted cell, or something that a spreadsheet would turn into a number or a date.
-_NOT_PLAIN = re.compile(r"""\s*[=+\-@"'\uff1d\uff0b\uff0d\uff20]|[\d\s.,:/eE%+-]+$""")
 
 
 def as_json(audit: Audit) -> str:
@@ -38,19 +36,17 @@ def audit_data(audit: Audit) -> dict[str, Any]:
 def as_tsv(audit: Audit) -> str:
     table = [
         (
-            *map(_cell, (row.action, row.sha, row.subject, row.reason, ", ".join(row.conflicts), row.kind, row.author)),
+            *map(
+                spreadsheet_cell,
+                (row.action, row.sha, row.subject, row.reason, ", ".join(row.conflicts), row.kind, row.author),
+            ),
             row.authored,
             str(row.age_days),
-            _cell(row.upstream_url or str(row.upstream_pr or "")),
+            spreadsheet_cell(row.upstream_url or str(row.upstream_pr or "")),
         )
         for row in rows(audit)
     ]
-    return "\n".join("\t".join(line) for line in (_COLUMNS, *table))
-
-
-def _cell(text: str) -> str:
-    line = printable(text, 30_000).replace("\t", " ")
-    return f"'{line}" if _NOT_PLAIN.match(line) else line
+    return tab_separated([_COLUMNS, *table])
 
 
 def as_todo(audit: Audit, comment: str = "#") -> str:

@@ -26,7 +26,7 @@ class ModuleChange:
 
     @property
     def is_raised(self) -> bool:
-        return bool(self.after) and (not self.before or _is_later(self.after, self.before))
+        return bool(self.after) and (not self.before or is_later(self.after, self.before))
 
     @property
     def is_upstreams(self) -> bool:
@@ -34,7 +34,7 @@ class ModuleChange:
 
     @property
     def stops_short(self) -> bool:
-        return self.is_subject and _is_later(self.upstreams, self.after)
+        return self.is_subject and is_later(self.upstreams, self.after)
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,13 @@ def module_changes(manifest: str, before: Mapping[str, Pin], after: Mapping[str,
 def is_lowered(change: ModuleChange) -> bool:
     """The versions of two sources have no order between them."""
     sources = {pin.replacement[0] if pin and pin.replacement else change.name for pin in (change.before, change.after)}
-    return len(sources) == 1 and _is_later(change.before, change.after)
+    return len(sources) == 1 and is_later(change.before, change.after)
 
 
 def compare_bumps(
     ours: Sequence[ModuleChange], theirs: Sequence[ModuleChange], our_titles: str = "", their_titles: str = ""
 ) -> Bump:
-    subjects = _subjects(theirs, their_titles)
+    subjects = subjects_of(theirs, their_titles)
     in_manifest = {(change.manifest, change.name): change for change in theirs}
     anywhere = {change.name: change for change in sorted(theirs, key=lambda change: change.is_raised)}
     rows, lowered = [], []
@@ -74,23 +74,23 @@ def compare_bumps(
     followed = {row.name for row in rows if row.upstreams and (row.is_raised or row.is_upstreams)}
     # Each side must do what the other is about: what both merely drag along shows nothing. A wholesale update is
     # about all that it raises.
-    same = bool(_subjects(ours, our_titles) & followed and (subjects & followed or len(theirs) >= _WHOLESALE))
+    same = bool(subjects_of(ours, our_titles) & followed and (subjects & followed or len(theirs) >= _WHOLESALE))
     # Or the pick says which module it is after, and takes upstream's very version of that.
-    named = _named(ours, our_titles)
+    named = named_in(ours, our_titles)
     same = same or any(row.name in named and row.is_upstreams for row in rows)
     rows.sort(key=lambda row: (not row.is_subject, row not in lowered, row.before is not None, row.is_upstreams))
     return Bump(tuple(rows), same, tuple(lowered))
 
 
-def _subjects(changes: Sequence[ModuleChange], titles: str) -> set[str]:
+def subjects_of(changes: Sequence[ModuleChange], titles: str) -> set[str]:
     """The modules that a change is about: those that it names, or else the direct ones that it raises."""
     moved = [change for change in changes if change.after]
     raised = [change for change in moved if change.is_raised and change.name not in _TOOLCHAIN]
     direct = [change for change in raised if change.after and not change.after.indirect]
-    return _named(changes, titles) or {change.name for change in direct or raised or moved}
+    return named_in(changes, titles) or {change.name for change in direct or raised or moved}
 
 
-def _named(changes: Sequence[ModuleChange], titles: str) -> set[str]:
+def named_in(changes: Sequence[ModuleChange], titles: str) -> set[str]:
     words = set(_NAME.findall(titles.lower()))
     modules = {change.name for change in changes if change.after and change.name not in _TOOLCHAIN}
     # A title may name a package inside the module.
@@ -104,7 +104,7 @@ def _short_names(name: str) -> set[str]:
     return {"/".join(parts[start:]) for start in range(len(parts))} | (set(parts[0].split(".")) - _COMMON_HOSTS)
 
 
-def _is_later(one: Pin | None, other: Pin | None) -> bool:
+def is_later(one: Pin | None, other: Pin | None) -> bool:
     return bool(
         one and other and one.version and other.version and version_key(one.version) > version_key(other.version)
     )

@@ -40,8 +40,12 @@ class Case:
 
 
 class Comparer:
-    def __init__(self, fork: Git, upstream: Upstream, rules: PathRules, bench: Workbench) -> None:
+    def __init__(
+        self, fork: Git, upstream: Upstream, rules: PathRules, bench: Workbench, source: Git | None = None
+    ) -> None:
+        """`source` has the changes that commits are held against, where those may not be upstream's."""
         self._fork, self._upstream, self._rules, self._bench = fork, upstream, rules, bench
+        self._source = source or upstream.git
 
     def patches(self, commits: Iterable[Commit]) -> dict[str, Patch]:
         found = self._read(self._fork, [commit.span for commit in commits])
@@ -60,7 +64,7 @@ class Comparer:
             batch = cases[start : start + _BATCH]
             spans = [commit.span for case in batch for commit in case.commits]
             ours = self._read(self._fork, [*spans, *filter(None, (_joined(case.commits) for case in batch))])
-            theirs = self._read(self._upstream.git, [case.span for case in batch])
+            theirs = self._read(self._source, [case.span for case in batch])
             for case in batch:
                 found = self._compare(case, ours, theirs[case.span])
                 if len(batch) > 1 and any(comparison.too_large for comparison in found):
@@ -93,7 +97,7 @@ class Comparer:
             is_worth_it = Kinship(alignment).share(net, at_home=True) > LEAST_SHARE
         if net.too_large or not is_worth_it:
             return unstudied
-        reader = StudyReader(self._bench, fork, self._upstream.git, self._rules)
+        reader = StudyReader(self._bench, fork, self._source, self._rules)
         return reader.study(alignment, span, case.span, lambda: self._titles(case), trial=case.thorough)
 
     def _is_likely(self, study: Study) -> bool:
@@ -108,7 +112,7 @@ class Comparer:
         commits, net = self._upstream.originals(landing), study.net
         if not commits or (len(commits) == 1 and net.theirs.files):
             return study
-        patches = self._read(self._upstream.git, [commit.span for commit in commits])
+        patches = self._read(self._source, [commit.span for commit in commits])
         originals = [Original(commit.subject, patches[commit.span]) for commit in commits]
         taken = originals_taken(net.ours, originals)
         first = taken[0] if taken else 0
@@ -116,7 +120,7 @@ class Comparer:
         # What landed may be nothing, because another pull request was quicker. Or the fork has the earlier commits.
         has_earlier = first > 0 and self._has(span[0], (commits[0].parent, commits[first].parent))
         if (has_earlier or (not net.theirs.files and not first)) and self._landed(rest, commits[first:], landing):
-            theirs = self._read(self._upstream.git, [rest])[rest]
+            theirs = self._read(self._source, [rest])[rest]
             study = self._study(replace(case, span=rest), fork, span, net.ours, theirs)
             commits, originals, taken = commits[first:], originals[first:], [index - first for index in taken]
         study.originals = originals
@@ -149,7 +153,7 @@ class Comparer:
         before, after = case.span
         revisions = [after] if before == EMPTY_TREE else [after, f"^{before}"]
         titles = [case.landing.pull.title] if case.landing else []
-        for commit in iter_commits(self._upstream.git, revisions, f"--max-count={_MOST_TITLES}"):
+        for commit in iter_commits(self._source, revisions, f"--max-count={_MOST_TITLES}"):
             titles.append(
                 commit.message.partition("\n")[2].strip().partition("\n")[0] if commit.is_merge else commit.subject
             )
@@ -165,9 +169,9 @@ class Comparer:
         # Any new file is absent from the fork. It has moved only if a folder that upstream had for it is gone.
         new = {file.path for file in others if file.old_mode == ABSENT}
         folders = {str(folder) for path in new for folder in PurePosixPath(path).parents[:-1]}
-        moved = _absent(self._fork, fork_commits, folders) - _absent(self._upstream.git, case.span[:1], folders)
+        moved = _absent(self._fork, fork_commits, folders) - _absent(self._source, case.span[:1], folders)
         gone -= {path for path in new if moved.isdisjoint(map(str, PurePosixPath(path).parents))}
-        only_ours = _absent(self._upstream.git, case.span, [file.path for file in mine])
+        only_ours = _absent(self._source, case.span, [file.path for file in mine])
         return align(net, theirs, Layout(only_ours, gone, self._upstream.name))
 
     def _squash(self, commits: Sequence[Commit]) -> Span | None:

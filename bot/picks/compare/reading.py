@@ -94,16 +94,14 @@ class StudyReader:
 
 
 def try_cherry_pick(bench: Workbench, change: Span, onto: str) -> CherryPick | None:
-    # Looking for renames reads files that neither side touched, which a partial clone may lack.
-    for find_renames in (True, False):
-        try:
-            merged = Replay(bench, onto).attempt(change, find_renames=find_renames)
-            return CherryPick(changed_entries(bench.git, onto, merged.tree), frozenset(merged.conflicts))
-        except GitError as error:
-            if bench.git.complete:
-                raise
-            log.debug("no trial cherry-pick: %s", error)
-    return None
+    try:
+        merged = Replay(bench, onto).attempt_as_able(change)
+        return CherryPick(changed_entries(bench.git, onto, merged.tree), frozenset(merged.conflicts))
+    except GitError as error:
+        if bench.git.complete:
+            raise
+        log.debug("no trial cherry-pick: %s", error)
+        return None
 
 
 def read_texts(git: Git, blobs: Iterable[str]) -> Texts:

@@ -1,0 +1,1 @@
+"""Which branch has which change, and picking onto several."""

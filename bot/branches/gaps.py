@@ -1,0 +1,225 @@
+"""What one branch has, and another lacks."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from bot.base.limits import GAP_CHANGES, TooLarge
+from bot.base.progress import progress
+from bot.branches.files import Unreadable
+from bot.branches.locator import Locator
+from bot.branches.model import Branch, Change, Presence, together
+from bot.branches.own import OwnCommit, locate_own, worth_keeping
+from bot.branches.sought import Sought
+from bot.git.lineage import Lineage
+from bot.git.objects import Commit, changed_paths
+from bot.git.replay import Replay
+from bot.git.run import GitError, lines
+from bot.picks.compare.manifests import is_hand_patch
+from bot.picks.picker import Wanted, wanted_commits
+from bot.rebase.reverts import find_undone_rebases
+from bot.upstream.mentions import REVERTED_COMMIT
+
+_ADVISORY = re.compile(r"\bCVE-\d{4}-\d{4,}\b|\bGHSA(?:-[0-9a-z]{4}){3}\b", re.IGNORECASE)
+# GitHub's subject for the merge of a fix that was prepared in private, under a security advisory.
+_PRIVATE_FIX = "Merge commit from fork"
+
+
+@dataclass(frozen=True)
+class Gap:
+    """One pull request of upstream's, or one commit."""
+
+    # Oldest first. Several for a pick of several commits.
+    changes: tuple[Change, ...]
+    presence: Presence
+    number: int | None
+    # What to give `pick`.
+    references: tuple[str, ...]
+    advisories: tuple[str, ...] = ()
+    was_private: bool = False
+    # None if it could not be tried.
+    conflicts: tuple[str, ...] | None = None
+
+    @property
+    def first(self) -> Change:
+        return self.changes[0]
+
+    @property
+    def is_security(self) -> bool:
+        return bool(self.advisories) or self.was_private
+
+
+@dataclass(frozen=True)
+class Gaps:
+    branch: Branch
+    source: Branch
+    upstream: str | None
+    # Oldest first.
+    gaps: tuple[Gap, ...]
+    looked_at: int
+    # Commits that change nothing but vendored or generated files, which are made again and not picked.
+    regenerated: int
+
+
+def find_gaps(locator: Locator, branch: Branch, source: Branch, earlier: Sequence[str] = ()) -> Gaps:
+    """`earlier` are commits to leave out, with all before them."""
+    finder = _GapFinder(locator, branch.sha, source.sha)
+    own, upstreams = finder.own_commits(earlier), finder.upstreams_changes(earlier)
+    count = len(own) + len(upstreams)
+    if count > GAP_CHANGES:
+        raise TooLarge(
+            f"{source.name} has {count:,} changes that {branch.name} may lack, over the limit of {GAP_CHANGES:,}; "
+            "are they the right way round? --since REV leaves older ones out"
+        )
+    gaps = finder.run(own, upstreams)
+    return Gaps(branch, source, locator.upstream.name, tuple(gaps), count, finder.regenerated)
+
+
+class _GapFinder:
+    def __init__(self, locator: Locator, branch: str, source: str) -> None:
+        self._locator, self._branch, self._source = locator, branch, source
+        self._git, self._history = locator.bench.git, locator.upstream.history
+        self._lineages = locator.lineages([branch, source])
+        self.regenerated = 0
+
+    def own_commits(self, earlier: Sequence[str]) -> list[Commit]:
+        """Even those that the branch descends from: a rebase or a revert may have lost them."""
+        lineage = self._lineages[self._source]
+        later = set(self._listed([self._source], [*earlier, *lineage.bases])) if earlier else None
+        undoing = self._undone_rebases(lineage)
+        wanted = [c for c in lineage.commits if c.sha not in undoing and (later is None or c.sha in later)]
+        return worth_keeping(self._locator, wanted)
+
+    def upstreams_changes(self, earlier: Sequence[str]) -> list[Wanted]:
+        """One for each pull request under the source that is not under the branch, or that the branch has undone."""
+        ours, theirs = self._lineages[self._branch], self._lineages[self._source].bases
+        floor = [*ours.bases, *earlier]
+        undone = [sha for m in self._undone_rebases(ours).values() for sha in self._listed([m.sha], [m.parent])]
+        doubted = {*undone, *self._named_by_reverts(ours)}
+        listed = self._listed(theirs, earlier if doubted else floor)
+        if doubted:
+            beyond = set(self._listed(theirs, floor))
+            listed = [sha for sha in listed if sha in beyond or sha in doubted]
+        entries, within = [entry for sha in listed if (entry := self._history.get(sha))], set(listed)
+        landed = {e.landing if e.landing in within else e.sha for e in entries if len(e.parents) < 2}
+        commits = self._locator.commits([sha for sha in listed if sha in landed])
+        return wanted_commits(self._locator.upstream, commits)
+
+    def run(self, own: list[Commit], upstreams: list[Wanted]) -> list[Gap]:
+        locator, branch = self._locator, self._branch
+        wanted = {locator.change_of(each): each for each in upstreams}
+        # Where the two have the same files, one has whatever the other has.
+        differing = set(changed_paths(self._git, self._source, branch))
+        everything = locator.read([*wanted, *(Change(commit, commit.subject) for commit in own)])
+        everything = [sought for sought in everything if sought.patch.too_large or sought.patch.paths & differing]
+        self.regenerated = sum(map(_only_regenerates, everything))
+        changes = [sought.change for sought in everything if not _only_regenerates(sought)]
+        theirs = [change for change in changes if change in wanted]
+        found = [OwnCommit(*pair) for pair in zip(theirs, locator.locate(theirs, [branch]), strict=True)]
+        found += locate_own(locator, [change.commit for change in changes if change not in wanted], [branch])
+        lacked = self._still_on_source([each for each in found if each.presences[branch].state != "present"])
+        groups: dict[object, list[OwnCommit]] = {}
+        for each in lacked:
+            groups.setdefault(each.source.wanted if each.source else each.change, []).append(each)
+        gaps = [self._gap(group, found, wanted.get(group[0].change)) for group in groups.values()]
+        gaps.sort(key=lambda gap: gap.first.commit.committed_at)
+        with progress("Trying the picks", len(gaps), after_seconds=1) as advance:
+            for place, gap in enumerate(gaps):
+                gaps[place] = replace(gap, conflicts=self._conflicts(gap))
+                advance(1)
+        return self._with_advisories(gaps)
+
+    def _still_on_source(self, lacked: list[OwnCommit]) -> list[OwnCommit]:
+        """Without what the source has reverted, those reverts, and what it has rewritten as the branch has it."""
+        changes = [each.change for each in lacked]
+        at_source = [found[self._source] for found in self._locator.locate(changes, [self._source])]
+        reverted = {change for change, found in zip(changes, at_source, strict=True) if found.state == "reverted"}
+        undoers = {later.sha for found in at_source if found.state == "reverted" for later in found.undone_by}
+        undoers |= {entry.landing for sha in undoers if (entry := self._history.get(sha))}
+        kept, later_paths = [], set[str]()
+        for each, sought in reversed(list(zip(lacked, self._locator.read(changes), strict=True))):
+            if each.change in reverted or (each.change.commit.sha in undoers and self._only_undoes(each, reverted)):
+                continue
+            if later_paths & sought.patch.paths or not self._is_superseded(sought):
+                kept.append(each)
+                later_paths |= sought.patch.paths
+        return kept[::-1]
+
+    def _only_undoes(self, each: OwnCommit, reverted: set[Change]) -> bool:
+        """A commit may also put a better fix in the place of one."""
+        [own, *others] = self._locator.read([each.change, *reverted])
+        restored = {f"+{line[1:]}" for other in others for line in other.all_lines if line[0] == "-"}
+        return all(line in restored for line in own.all_lines if line[0] == "+")
+
+    def _is_superseded(self, sought: Sought) -> bool:
+        files = self._locator.files
+        if sought.raised.modules or not sought.files or not all(sought.lines.values()) or sought.patch.too_large:
+            return False
+        try:
+            unmet = [[sought.unmet(tip, f, files) for tip in (self._branch, self._source)] for f in sought.files]
+        except Unreadable:
+            return False
+        return any(theirs for _, theirs in unmet) and all(ours <= theirs for ours, theirs in unmet)
+
+    def _gap(self, group: list[OwnCommit], everything: list[OwnCommit], wanted: Wanted | None) -> Gap:
+        changes, source = tuple(each.change for each in group), group[0].source
+        presence = group[0].presences[self._branch]
+        if wanted:
+            return Gap(changes, presence, wanted.number or None, (wanted.reference,))
+        siblings = [each for each in everything if source and each.source == source] or group
+        state = together([each.presences[self._branch].state for each in siblings])
+        is_upstreams = source and source.identical and len(siblings) == len(group)
+        references = [source.wanted.reference] if source and is_upstreams else [c.commit.sha[:12] for c in changes]
+        number = source.wanted.number or None if source else None
+        return Gap(changes, replace(presence, state=state), number, tuple(references))
+
+    def _conflicts(self, gap: Gap) -> tuple[str, ...] | None:
+        try:
+            if len(gap.changes) == 1:
+                return self._locator.trial(gap.first.span, self._branch).conflicts
+            replay = Replay(self._locator.bench, self._branch)
+            for change in gap.changes:
+                if not (merged := replay.attempt_as_able(change.span)).clean:
+                    return merged.conflicts
+                replay.keep(merged)
+            return ()
+        except GitError:
+            if self._git.complete:
+                raise
+            return None
+
+    def _with_advisories(self, gaps: list[Gap]) -> list[Gap]:
+        shas = [
+            [sha for c in gap.changes for sha in (c.commit.sha, *(e.sha for e in self._history.members(c.commit.sha)))]
+            for gap in gaps
+        ]
+        self._locator.commits([sha for each in shas for sha in each])
+        found = []
+        for gap, commits in zip(gaps, map(self._locator.commits, shas), strict=True):
+            names = (name for commit in commits for name in _ADVISORY.findall(commit.message))
+            spelled = (name[:4].upper() + name[4:].lower() for name in names)
+            was_private = any(commit.subject.startswith(_PRIVATE_FIX) for commit in commits)
+            found.append(replace(gap, advisories=tuple(dict.fromkeys(spelled)), was_private=was_private))
+        return found
+
+    def _undone_rebases(self, lineage: Lineage) -> dict[str, Commit]:
+        return find_undone_rebases(self._git, lineage.commits, lambda sha: bool(self._history.get(sha)))
+
+    def _named_by_reverts(self, lineage: Lineage) -> Iterable[str]:
+        """Upstream's commits that one of the branch's own says it reverts."""
+        for commit in lineage.commits:
+            claim = self._locator.convention.read(commit.message).claim
+            entries = [self._history.get(sha.lower()) for sha in REVERTED_COMMIT.findall(commit.message)]
+            if claim and claim.revert and claim.number:
+                entries.append(self._history.landing_of(claim.number))
+            for entry in filter(None, entries):
+                yield from (member.sha for member in self._history.members(entry.landing))
+
+    def _listed(self, tips: Iterable[str], excluded: Iterable[str]) -> list[str]:
+        revisions = lines([*tips, *(f"^{sha}" for sha in excluded)])
+        return self._git.text("rev-list", "--topo-order", "--reverse", "--stdin", stdin=revisions).split()
+
+
+def _only_regenerates(sought: Sought) -> bool:
+    files = sought.patch.files
+    return bool(files) and all(file.generated for file in files) and not is_hand_patch(files)

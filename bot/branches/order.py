@@ -1,0 +1,25 @@
+"""Branches in the order of their versions. No I/O."""
+
+import re
+from collections.abc import Iterable
+
+_VERSION = re.compile(r"\d{1,9}(?:\.\d{1,9})*")
+
+
+def age_key(name: str) -> tuple[bool, tuple[int, ...], str]:
+    """Oldest first. A branch without a version, as the default branch is, comes after all releases."""
+    version = _VERSION.search(name)
+    return not version, tuple(map(int, version[0].split("."))) if version else (), name
+
+
+def newer_than(branch: str, releases: Iterable[str], default: str | None) -> list[str]:
+    """The later releases of the branch's series, oldest first, and then the default branch."""
+    if branch == default:
+        return []
+    later = [name for name in releases if _series(name) == _series(branch) and age_key(name) > age_key(branch)]
+    return [*sorted(set(later) - {default}, key=age_key), *filter(None, [default])]
+
+
+def _series(name: str) -> str:
+    """A fork may have upstream's `release-3.5` beside its own `openshift-4.9`."""
+    return _VERSION.split(name, 1)[0]

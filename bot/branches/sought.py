@@ -1,0 +1,60 @@
+"""A change, read for a search on branches."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from bot.branches.files import Files
+from bot.branches.lines import Signed, holding, net
+from bot.branches.model import Change
+from bot.branches.versions import Raised, outgrown
+from bot.git.patches import ABSENT, NO_BLOB, FileChange, Patch
+from bot.picks.compare.dependencies import manifest_kind
+
+
+@dataclass(eq=False)
+class Sought:
+    change: Change
+    patch: Patch
+    raised: Raised
+
+    @cached_property
+    def files(self) -> list[FileChange]:
+        """Its source. Generated files count only where it has nothing else."""
+        source = [file for file in self.patch.files if not file.generated]
+        if self.raised.modules:
+            return [file for file in source if not manifest_kind(file.path) or net([file])]
+        return source or self.patch.files
+
+    @cached_property
+    def lines(self) -> dict[str, Signed]:
+        return {file.path: net([file]) for file in self.files}
+
+    @cached_property
+    def all_lines(self) -> Signed:
+        return frozenset().union(*self.lines.values())
+
+    def paths_on(self, tip: str, files: Files) -> set[str]:
+        """Where a commit of that branch would have made the change."""
+        return {home for file in self.files for path in file.paths for home in (path, *files.homes(tip, path))}
+
+    def belongs_on(self, tip: str, file: FileChange, files: Files) -> bool:
+        """False for an edit of a file that the branch does not have."""
+        return file.old_mode == ABSENT or any(files.homes(tip, path) for path in file.paths)
+
+    def unmet(self, tip: str, file: FileChange, files: Files) -> Signed:
+        """Its lines in that file of which the branch shows no sign, wherever in the file it may have them."""
+        lines, left = self.lines[file.path], []
+        for blob in [files.blob(tip, home) for home in files.homes(tip, file.path)] or [NO_BLOB]:
+            now = files.counts(blob) if lines else None
+            met = holding(lines, files.counts(file.old_blob), now) | outgrown(lines, now) if now is not None else lines
+            left.append(lines - met)
+        return min(left, key=len)
+
+    def is_outgrown(self, tip: str, files: Files) -> bool:
+        """Whether it does nothing but raise versions, outside manifests, that the branch has reached."""
+
+        def left(file: FileChange) -> Signed:
+            lines = self.lines[file.path]
+            return lines - outgrown(lines, files.counts(files.blob(tip, file.path)))
+
+        return bool(self.files) and all(self.lines[file.path] and not left(file) for file in self.files)

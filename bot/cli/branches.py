@@ -1,0 +1,85 @@
+"""`where` and `missing`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from bot.cli import options
+
+_format_option = click.option(
+    "--format", "form", type=click.Choice(["text", "json", "markdown", "tsv"]), default="text", show_default=True
+)
+
+
+@click.command()
+@click.argument("change")
+@click.argument("branches", nargs=-1, metavar="[BRANCH]...")
+@options.upstream_options
+@options.convention_option
+@_format_option
+def where(
+    change: str,
+    branches: tuple[str, ...],
+    upstream: str | None,
+    upstream_dir: Path | None,
+    config: Path | None,
+    convention: str | None,
+    form: str,
+) -> None:
+    """Say which branches have a change, by its content.
+
+    CHANGE is upstream's pull request, any commit, or the fork's own pull request as `origin#12`. A BRANCH may be a
+    pattern or any revision; by default, the default and release branches are looked at.
+    """
+    from bot.messages.branches import where as view
+    from bot.workspace.branches import where as find
+
+    with options.workspace(options.choices(config, upstream, upstream_dir, convention=convention)) as workspace:
+        found = find(workspace, change, branches)
+    if form == "json":
+        click.echo(json.dumps(view.as_data(found), indent=2))
+    elif form == "markdown":
+        click.echo(view.as_markdown(found, workspace.settings.server_url))
+    else:
+        click.echo(view.as_tsv(found) if form == "tsv" else view.as_text(found))
+
+
+@click.command()
+@click.argument("branch")
+@click.option("--from", "own", metavar="REF", help="Another branch of the fork.")
+@click.option("--from-upstream", "upstreams", metavar="REF", help="A branch or tag of upstream.")
+@click.option("--since", metavar="REV", help="Leave out this commit of the other branch, and all before it.")
+@options.upstream_options
+@options.convention_option
+@_format_option
+def missing(
+    branch: str,
+    own: str | None,
+    upstreams: str | None,
+    since: str | None,
+    upstream: str | None,
+    upstream_dir: Path | None,
+    config: Path | None,
+    convention: str | None,
+    form: str,
+) -> None:
+    """List what another branch has and BRANCH lacks, security fixes first.
+
+    Changes nothing in the clone. Exits 1 if anything is lacking.
+    """
+    from bot.messages.branches.missing import MissingView
+    from bot.workspace.branches import missing as find
+
+    if (own is None) == (upstreams is None):
+        raise click.UsageError("give either --from REF or --from-upstream REF")
+    with options.workspace(options.choices(config, upstream, upstream_dir, convention=convention)) as workspace:
+        found = find(workspace, branch, own or upstreams or "", of_upstream=own is None, since=since)
+    view = MissingView(found, options.to_repeat())
+    if form == "json":
+        click.echo(json.dumps(view.as_data(), indent=2))
+    elif form == "markdown":
+        click.echo(view.as_markdown(workspace.settings.server_url))
+    else:
+        click.echo(view.as_tsv() if form == "tsv" else view.as_text())
+    raise SystemExit(1 if found.gaps else 0)

@@ -1,0 +1,1 @@
+"""The views of which branch has which change."""

@@ -1,0 +1,87 @@
+"""What `pick --to` did. JSON fields may be added; none is removed or changed."""
+
+import shlex
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from bot.branches.spread import Backported, Backports
+from bot.messages.picking import about_prerequisites, name_of, pick_command, sequel_warnings
+from bot.messages.text import Plain, counted, listed, printable, sentence
+from bot.picks.picker import Wanted
+
+
+def as_data(done: Backports, options: Sequence[str] = ()) -> dict[str, Any]:
+    def numbers(changes: Sequence[Wanted]) -> list[int]:
+        return list(dict.fromkeys(change.number for change in changes if change.number))
+
+    return {
+        "version": 1,
+        "branches": [
+            {
+                "branch": each.outcome.branch.name,
+                "created": each.name if each.commits else None,
+                "conflicts": list(each.outcome.conflicts),
+                "prerequisites": numbers(each.outcome.prerequisites.needed),
+                "last_touched_by": numbers(each.outcome.prerequisites.suspects),
+                "command": _with_prerequisites(each, options),
+                "commits": [{"sha": commit.sha, "subject": commit.subject} for commit in each.commits],
+                "already_there": [wanted.reference for wanted in each.outcome.already_there],
+                "reused_from": list(dict.fromkeys(reuse.branch.name for reuse in each.outcome.reused)),
+                "warnings": _warnings(each),
+            }
+            for each in done.branches
+        ],
+    }
+
+
+def as_text(done: Backports, options: Sequence[str] = ()) -> str:
+    return "\n\n".join("\n  ".join(_lines(done, each, options)) for each in done.branches)
+
+
+def _lines(done: Backports, each: Backported, options: Sequence[str]) -> list[str]:
+    outcome, name = each.outcome, click.style(printable(each.outcome.branch.name), bold=True)
+    there = [f"{sentence(name_of(wanted, Plain()))} is already there." for wanted in outcome.already_there]
+    if outcome.stuck:
+        heading = f"{name}: {click.style('conflict', fg='red')}, so no branch was made"
+        return [heading, *there, *_about_conflict(done, each, outcome.stuck, options)]
+    if not each.commits:
+        return [f"{name}: nothing to pick", *there]
+    return [
+        f"{name}: {counted(len(each.commits), 'commit')} on the local branch {click.style(each.name, fg='green')}",
+        *there,
+        *(f"{commit.sha[:10]}  {printable(commit.subject)}" for commit in each.commits),
+        *(f"warning: {warning}" for warning in _warnings(each)),
+    ]
+
+
+def _about_conflict(done: Backports, each: Backported, stuck: Wanted, options: Sequence[str]) -> list[str]:
+    outcome = each.outcome
+    lines = [f"{sentence(name_of(stuck, Plain()))} conflicts in {listed(map(printable, outcome.conflicts))}."]
+    if about := about_prerequisites(outcome.prerequisites, Plain()):
+        lines += [about[0], *(f"  {line}" for line in about[1])]
+    if command := _with_prerequisites(each, options):
+        lines += ["To pick them all:", f"  {command}"]
+    switch = printable(shlex.join(["git", "switch", "--no-track", "--create", each.name, outcome.branch.name]), 2000)
+    by_hand = pick_command(
+        [wanted.reference for wanted in done.wanted if wanted not in outcome.already_there], *options
+    )
+    return [*lines, f"{'Or to' if command else 'To'} resolve it by hand:", f"  {switch}", f"  {by_hand}"]
+
+
+def _with_prerequisites(each: Backported, options: Sequence[str]) -> str | None:
+    references = each.outcome.prerequisites.references
+    return pick_command(references, "--to", each.outcome.branch.name, *options) if references else None
+
+
+def _warnings(each: Backported) -> list[str]:
+    outcome = each.outcome
+    reused = [
+        f"{sentence(name_of(reuse.wanted, Plain()))} conflicts, so this is its resolution from "
+        f"{printable(reuse.branch.name)} ({listed(commit.sha[:10] for commit in reuse.commits)}); check that it fits"
+        for reuse in outcome.reused
+    ]
+    later = [line for wanted, sequels in outcome.sequels.items() for line in sequel_warnings(wanted, sequels, Plain())]
+    roots = [f"the author of {c.sha[:10]} is root@, which `check` refuses" for c in each.commits if c.has_root_author]
+    return [*reused, *later, *roots, *each.warnings]

@@ -1,0 +1,78 @@
+"""What `where` found. JSON fields may be added; none is removed or changed."""
+
+from typing import Any
+
+import click
+
+from bot.branches.where import Row, Whereabouts
+from bot.messages.branches.wording import account, commits_data, places, presence_data
+from bot.messages.picking import name_of
+from bot.messages.tables import markdown_table, spreadsheet_cell, tab_separated
+from bot.messages.text import Markdown, Plain, printable, sentence
+
+_COLOURS = {"present": "green", "partial": "yellow", "reverted": "red", "missing": "red", "unknown": "magenta"}
+
+
+def as_data(found: Whereabouts) -> dict[str, Any]:
+    upstream, change = found.wanted.upstream.name, found.change
+    return {
+        "version": 1,
+        "upstream": upstream,
+        "change": {"sha": change.commit.sha, "subject": change.title, "upstream_pr": change.number},
+        "reverted_upstream": commits_data(found.reverts),
+        "branches": [
+            {
+                "branch": row.branch.name,
+                "sha": row.branch.sha,
+                **presence_data(row.presence, upstream),
+                "missing_fixes": commits_data(row.fixes_lacking),
+            }
+            for row in found.rows
+        ],
+    }
+
+
+def as_text(found: Whereabouts) -> str:
+    names = [printable(row.branch.name) for row in found.rows]
+    width = max(map(len, ["Branch", *names]))
+    lines = [click.style(_heading(found, Plain()), bold=True), "", f"{'Branch':{width}}  State     How"]
+    for name, row in zip(names, found.rows, strict=True):
+        state, how = row.presence.state, _how(found, row, Plain())
+        lines.append(f"{name:{width}}  {click.style(state, fg=_COLOURS[state])}{' ' * (10 - len(state))}{how}".rstrip())
+    notes = _notes(found, Plain())
+    return "\n".join([*lines, "", *notes] if notes else lines)
+
+
+def as_markdown(found: Whereabouts, server_url: str) -> str:
+    markup = Markdown(server_url)
+    rows = ((markup.code(row.branch.name), row.presence.state, _how(found, row, markup)) for row in found.rows)
+    table = markdown_table(("Branch", "State", "How"), rows)
+    return "\n\n".join([_heading(found, markup), table, *_notes(found, markup)])
+
+
+def as_tsv(found: Whereabouts) -> str:
+    rows = (
+        (row.branch.name, row.presence.state, " ".join(c.sha for c in row.presence.commits), _how(found, row, Plain()))
+        for row in found.rows
+    )
+    return tab_separated([("branch", "state", "commits", "how"), *(list(map(spreadsheet_cell, row)) for row in rows)])
+
+
+def _heading(found: Whereabouts, markup: Plain) -> str:
+    return f"{sentence(name_of(found.wanted, markup))}: {markup.code(found.change.title)}"
+
+
+def _how(found: Whereabouts, row: Row, markup: Plain) -> str:
+    upstream = found.wanted.upstream.name
+    fixes = f"lacks the follow-up {places(row.fixes_lacking, markup, upstream)}" if row.fixes_lacking else ""
+    return "; ".join(filter(None, (account(row.presence, markup, upstream), fixes)))
+
+
+def _notes(found: Whereabouts, markup: Plain) -> list[str]:
+    upstream = found.wanted.upstream.name
+    fixes = dict.fromkeys(fix for row in found.rows for fix in row.fixes_lacking)
+    return [
+        f"{what} {markup.place(upstream, later.number, later.sha)}: {markup.code(later.subject)}"
+        for what, commits in (("Upstream reverted it in", found.reverts), ("Upstream fixed it in", fixes))
+        for later in commits
+    ]

@@ -1,0 +1,68 @@
+"""How a change stands on a branch, in words. Every view uses these."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bot.branches.model import Presence
+from bot.messages.text import Plain, listed
+from bot.upstream.history import LaterCommit
+
+_HOW = {"merge": "merged", "pick": "picked", "twin": "upstream's twin", "inside": "part of", "bump": "bumped"}
+_MOST_NAMED = 3
+
+
+def places(commits: Iterable[LaterCommit], markup: Plain, upstream: str | None) -> str:
+    """Upstream's by their pull request."""
+    names = (
+        markup.pull(upstream, commit.number) if commit.number else markup.commit(None, commit.sha) for commit in commits
+    )
+    return listed(dict.fromkeys(names), _MOST_NAMED)
+
+
+def account(presence: Presence, markup: Plain, upstream: str | None) -> str:
+    """How it got there, and what became of it."""
+
+    def named(commits: Iterable[LaterCommit]) -> str:
+        return places(commits, markup, upstream)
+
+    def some(items: Iterable[str]) -> str:
+        return listed(map(markup.code, items), _MOST_NAMED)
+
+    parts = []
+    if presence.how == "content":
+        parts.append("its files already have it")
+    elif presence.how == "merge":
+        parts.append(f"merged as {markup.commit(None, presence.commits[0].sha)}" if presence.commits else "merged")
+    elif presence.how and presence.commits:
+        link = {"pick": " as", "bump": " in"}.get(presence.how, "")
+        parts.append(f"{_HOW[presence.how]}{link} {named(presence.commits)}{', adapted' if presence.adapted else ''}")
+    if presence.versions and presence.how == "bump":
+        parts.append(f"has {some(presence.versions)}")
+    if presence.undone_by:
+        parts.append(f"{'undone' if presence.state == 'reverted' else 'partly undone'} by {named(presence.undone_by)}")
+    elif presence.edited:
+        parts.append("edited since")
+    if presence.lacking:
+        parts.append(f"lacks {some(presence.lacking)}")
+    if presence.impostors:
+        parts.append(f"{named(presence.impostors)} cites it, but is other code")
+    if presence.remark:
+        parts.append(markup.code(presence.remark) if presence.state == "unknown" else presence.remark)
+    return "; ".join(parts)
+
+
+def commits_data(commits: Iterable[LaterCommit]) -> list[dict[str, Any]]:
+    return [{"sha": commit.sha, "subject": commit.subject, "upstream_pr": commit.number} for commit in commits]
+
+
+def presence_data(presence: Presence, upstream: str | None) -> dict[str, Any]:
+    return {
+        "state": presence.state,
+        "how": presence.how,
+        "commits": commits_data(presence.commits),
+        "adapted": presence.adapted,
+        "edited": presence.edited,
+        "undone_by": commits_data(presence.undone_by),
+        "lacking": list(presence.lacking),
+        "message": account(presence, Plain(), upstream),
+    }

@@ -1,0 +1,177 @@
+"""Branches and changes, from the words that a person types for them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from bot.base.errors import BotError
+from bot.base.references import PullReference, parse_pull_reference, without_credentials
+from bot.branches.model import Branch
+from bot.branches.order import age_key, newer_than
+from bot.config.discovery import upstream_named
+from bot.git.objects import Commit, iter_commits, read_commits, read_refs, resolve
+from bot.git.run import Git
+from bot.messages.picking import why_not_landed
+from bot.messages.text import Plain
+from bot.picks.picker import NotLanded, Wanted, look_up, wanted_commit
+from bot.upstream.mentions import pull_number
+from bot.workspace.local import Workspace
+
+_OF_A_REMOTE = re.compile(r"([\w.-]+)#(\d{1,9})")
+
+
+class BranchNames:
+    """The fork's branches in a clone. A remote's branch may be named without the remote."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._clone = workspace, workspace.clone
+
+    def settle(self) -> None:
+        """On the policy of the default branch: an old release branch may have none."""
+        usual = self.usual()
+        self._workspace.settle(usual[-1].sha if usual else self._clone.commit("HEAD"))
+        vars(self).pop("_remote", None)
+
+    def usual(self) -> list[Branch]:
+        """The release branches, oldest first, and the default branch."""
+        found = self._clone.long_lived_branches(self._workspace.upstream_remotes)
+        # A contributor's own copy repeats the fork's branches.
+        distinct = {(self.short(name), sha): Branch(name, sha) for name, sha in reversed(found.items())}
+        return self.in_order(distinct.values())
+
+    def in_order(self, branches: Iterable[Branch]) -> list[Branch]:
+        return sorted(branches, key=lambda branch: age_key(self.short(branch.name)))
+
+    def newer(self, branch: Branch) -> list[Branch]:
+        """The nearest first."""
+        usual = self.usual()
+        names = [self.short(other.name) for other in usual]
+        releases = list(filter(self._workspace.policy.is_release, names))
+        default = next((name for name in names if name not in releases), None)
+        wanted = newer_than(self.short(branch.name), releases, default)
+        return [other for other, name in zip(usual, names, strict=True) if name in wanted]
+
+    def named(self, words: Sequence[str]) -> list[Branch]:
+        """In the order given, and each once."""
+        return list(dict.fromkeys(branch for word in words for branch in self._matching(word)))
+
+    def one(self, word: str) -> Branch:
+        if not word:
+            raise BotError("a branch's name is empty; is a variable unset?")
+        if sha := resolve(self._clone.git, word):
+            return Branch(word, sha)
+        having = {sha: name for name, sha in reversed(self._remote.items()) if self.short(name) == word}
+        if len(having) > 1:
+            raise BotError(f"{word} could be {' or '.join(sorted(having.values()))}; name one")
+        for sha, name in having.items():
+            return Branch(name, sha)
+        raise self._unknown(f"there is no branch {word!r}", word)
+
+    def short(self, name: str) -> str:
+        remote, _, rest = name.partition("/")
+        return rest if rest and remote in self._clone.remotes else name
+
+    def _matching(self, word: str) -> list[Branch]:
+        if not re.search(r"[*?\[]", word):
+            return [self.one(word)]
+        for known in (self._remote, self._local):
+            names = [name for name in known if fnmatchcase(name, word) or fnmatchcase(self.short(name), word)]
+            distinct = {(self.short(name), known[name]): Branch(name, known[name]) for name in reversed(names)}
+            if distinct:
+                return self.in_order(distinct.values())
+        raise self._unknown(f"no branch matches {word!r}", word)
+
+    def _unknown(self, problem: str, word: str) -> BotError:
+        names = (
+            [*self._remote, *self._local]
+            if self.short(word) != word
+            else [*map(self.short, self._remote), *self._local]
+        )
+        near = get_close_matches(word, names, n=1, cutoff=0.5)
+        return BotError(
+            f"{problem}; {f'did you mean {near[0]}?' if near else 'check its spelling, or run `git fetch`'}"
+        )
+
+    @cached_property
+    def _remote(self) -> dict[str, str]:
+        ignored = self._workspace.upstream_remotes
+        refs = {
+            ref.removeprefix("refs/remotes/"): sha for ref, sha in read_refs(self._clone.git, "refs/remotes").items()
+        }
+        return {
+            name: sha
+            for name, sha in refs.items()
+            if name.partition("/")[0] not in ignored and self.short(name) != "HEAD"
+        }
+
+    @cached_property
+    def _local(self) -> dict[str, str]:
+        return {ref.removeprefix("refs/heads/"): sha for ref, sha in read_refs(self._clone.git, "refs/heads").items()}
+
+
+def changes_named(workspace: Workspace, words: Iterable[str | PullReference]) -> list[Wanted]:
+    """Each once. Call it inside `Workspace.repairing`."""
+    return list(dict.fromkeys(_change_named(workspace, word) for word in words))
+
+
+def _change_named(workspace: Workspace, word: str | PullReference) -> Wanted:
+    workspace.upstream().open()
+    if isinstance(word, PullReference):
+        return _pull_named(workspace, word)
+    if (own := _OF_A_REMOTE.fullmatch(word)) and own[1] in workspace.clone.remotes:
+        number = int(own[2])
+        is_upstream = own[1] in workspace.upstream_remotes
+        return _pull_named(workspace, PullReference(number)) if is_upstream else _own_pull(workspace, number)
+    reference = parse_pull_reference(word)
+    # No project has a million pull requests, so that many digits are a commit's id.
+    if (not reference or (word.isdigit() and len(word) >= 7)) and (commit := _commit_named(workspace, word)):
+        return wanted_commit(workspace.upstream(), commit)
+    if reference:
+        return _pull_named(workspace, reference)
+    raise BotError(
+        f"{without_credentials(word)!r} is not a pull request or a known commit: "
+        "give a number, OWNER/NAME#N, a URL, or a commit's id"
+    )
+
+
+def _commit_named(workspace: Workspace, word: str) -> Commit | None:
+    """A name is the clone's. An id may be upstream's too."""
+    stores: list[Git] = [workspace.clone.git]
+    if re.fullmatch(r"[0-9a-fA-F]{4,40}", word):
+        stores.append(workspace.upstream().git)
+    for git in stores:
+        if sha := resolve(git, word):
+            is_own = git is workspace.clone.git
+            if not is_own and not workspace.upstream().history.get(sha):
+                raise BotError(f"{sha[:10]} is on none of upstream's branches that vouch; has it merged?")
+            return read_commits(git, [sha])[sha]
+    return None
+
+
+def _pull_named(workspace: Workspace, reference: PullReference) -> Wanted:
+    policy = workspace.policy
+    if reference.repository and reference.repository == workspace.fork != policy.upstream:
+        return _own_pull(workspace, reference.number)
+    repository = upstream_named(reference, policy, workspace.fork, workspace.settings.server_url)
+    try:
+        return look_up(workspace.upstream, repository, reference.number)
+    except NotLanded as error:
+        name = Plain().pull(error.upstream, error.pull.number)
+        is_unknown = error.pull.state in ("absent", "unlisted")
+        near = workspace.upstream(repository or "").history.nearest_number(reference.number) if is_unknown else None
+        hint = f"; the nearest that has merged is {near}" if near else ""
+        raise BotError(f"{name} {why_not_landed(error.pull)}{hint}") from None
+
+
+def _own_pull(workspace: Workspace, number: int) -> Wanted:
+    """By the subject of its merge or squash, among the commits that are not upstream's."""
+    upstream, git = workspace.upstream(), workspace.clone.git
+    tips = [branch.sha for branch in BranchNames(workspace).usual()]
+    for commit in iter_commits(git, tips, "--fixed-strings", f"--grep=#{number}"):
+        if pull_number(commit.subject) == number and not upstream.history.get(commit.sha):
+            return wanted_commit(upstream, commit)
+    raise BotError(
+        f"no default or release branch has a merge of the fork's pull request {number}; give its commit's id"
+    )
