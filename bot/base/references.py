@@ -1,4 +1,4 @@
-"""The ways in which people name a pull request."""
+"""The ways in which people name a pull request or a commit."""
 
 import re
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ _REFERENCE = re.compile(
     r"(?P<number>[0-9]{1,9})(?(server)(?:[/?#]\S*)?)",
     re.ASCII,
 )
+
+_COMMIT = re.compile(r"(?:https?://[^/@\s]+/[\w-]+/[\w.-]+/commit/)?([0-9a-fA-F]{7,40})", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,12 @@ def parse_pull_reference(text: str) -> PullReference | None:
         return None
     repository = match["named"] or match["linked"]
     return PullReference(int(match["number"]), repository.lower() if repository else None, match["server"])
+
+
+def parse_commit_id(text: str) -> str | None:
+    """An id of seven digits or more, or a commit's URL. No project has a million pull requests."""
+    match = _COMMIT.fullmatch(text)
+    return match[1].lower() if match else None
 
 
 def without_credentials(url: str) -> str:

@@ -17,12 +17,11 @@ from bot.git.replay import Replay
 from bot.git.run import GitError, lines
 from bot.picks.compare.manifests import is_hand_patch
 from bot.picks.picker import Wanted, wanted_commits
+from bot.picks.steps import PRIVATE_FIX
 from bot.rebase.reverts import find_undone_rebases
 from bot.upstream.mentions import REVERTED_COMMIT
 
-_ADVISORY = re.compile(r"\bCVE-\d{4}-\d{4,}\b|\bGHSA(?:-[0-9a-z]{4}){3}\b", re.IGNORECASE)
-# GitHub's subject for the merge of a fix that was prepared in private, under a security advisory.
-_PRIVATE_FIX = "Merge commit from fork"
+_ADVISORY = re.compile(r"\b(?:(?:CVE|GO|RUSTSEC|PYSEC)-\d{4}-\d{3,}|GHSA(?:-[0-9a-z]{4}){3})\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -102,8 +101,11 @@ class _GapFinder:
             listed = [sha for sha in listed if sha in beyond or sha in doubted]
         entries, within = [entry for sha in listed if (entry := self._history.get(sha))], set(listed)
         landed = {e.landing if e.landing in within else e.sha for e in entries if len(e.parents) < 2}
-        commits = self._locator.commits([sha for sha in listed if sha in landed])
-        return wanted_commits(self._locator.upstream, commits)
+        # These have no number, so the index does not know that their commits belong together.
+        for entry in entries:
+            if entry.subject.startswith(PRIVATE_FIX) and entry.sha not in landed:
+                landed = landed - set(self._listed([entry.sha], entry.parents[:1])) | {entry.sha}
+        return wanted_commits(self._locator.upstream, self._locator.commits([sha for sha in listed if sha in landed]))
 
     def run(self, own: list[Commit], upstreams: list[Wanted]) -> list[Gap]:
         locator, branch = self._locator, self._branch
@@ -189,18 +191,21 @@ class _GapFinder:
             return None
 
     def _with_advisories(self, gaps: list[Gap]) -> list[Gap]:
-        shas = [
-            [sha for c in gap.changes for sha in (c.commit.sha, *(e.sha for e in self._history.members(c.commit.sha)))]
-            for gap in gaps
-        ]
+        shas = [[sha for change in gap.changes for sha in self._commits_of(change)] for gap in gaps]
         self._locator.commits([sha for each in shas for sha in each])
         found = []
         for gap, commits in zip(gaps, map(self._locator.commits, shas), strict=True):
-            names = (name for commit in commits for name in _ADVISORY.findall(commit.message))
-            spelled = (name[:4].upper() + name[4:].lower() for name in names)
-            was_private = any(commit.subject.startswith(_PRIVATE_FIX) for commit in commits)
-            found.append(replace(gap, advisories=tuple(dict.fromkeys(spelled)), was_private=was_private))
+            names = (name.partition("-") for commit in commits for name in _ADVISORY.findall(commit.message))
+            spelled = dict.fromkeys(f"{kind.upper()}-{rest.lower()}" for kind, _, rest in names)
+            was_private = any(commit.subject.startswith(PRIVATE_FIX) for commit in commits)
+            found.append(replace(gap, advisories=tuple(spelled), was_private=was_private))
         return found
+
+    def _commits_of(self, change: Change) -> list[str]:
+        sha = change.commit.sha
+        if change.commit.subject.startswith(PRIVATE_FIX):
+            return self._listed([sha], change.commit.parents)
+        return [sha, *(entry.sha for entry in self._history.members(sha))]
 
     def _undone_rebases(self, lineage: Lineage) -> dict[str, Commit]:
         return find_undone_rebases(self._git, lineage.commits, lambda sha: bool(self._history.get(sha)))

@@ -22,12 +22,13 @@ from bot.git.mirror import is_damage
 from bot.git.objects import Commit, read_commits
 from bot.git.patches import Patch, Span, blobs_of, iter_changed_files, read_patches
 from bot.git.replay import Replay
-from bot.git.run import GitError
+from bot.git.run import EMPTY_TREE, GitError
 from bot.git.workbench import Merged, Workbench
 from bot.picks.compare.comparer import Comparer
 from bot.picks.compare.dependencies import manifest_kind
 from bot.picks.compare.paths import PathRules
 from bot.picks.picker import Wanted
+from bot.picks.steps import title_of
 from bot.upstream.history import LaterCommit
 from bot.upstream.mentions import is_revert
 from bot.upstream.source import Upstream
@@ -90,7 +91,10 @@ class Locator:
         return [self._sought[change] for change in changes]
 
     def change_of(self, wanted: Wanted) -> Change:
-        return Change.of(wanted, self.commit(wanted.landing.after))
+        landing, last = wanted.landing, self.commit(wanted.landing.after)
+        whole = replace(last, parents=() if landing.before == EMPTY_TREE else (landing.before,))
+        number = None if wanted.is_own else wanted.number or None
+        return Change(whole, landing.pull.title or title_of(last), number, None if wanted.commit else landing)
 
     def is_idle(self, change: Span, tip: str) -> bool:
         return self._replays(tip).is_idle(self.trial(change, tip))

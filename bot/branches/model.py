@@ -1,13 +1,10 @@
 """A change, and how it stands on a branch."""
 
-from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from dataclasses import dataclass, field
+from typing import Literal
 
 from bot.git.objects import Commit
 from bot.git.patches import Span
-from bot.git.run import EMPTY_TREE
-from bot.picks.picker import Wanted
-from bot.picks.steps import title_of
 from bot.upstream.history import LaterCommit
 from bot.upstream.model import Landing
 
@@ -38,14 +35,6 @@ class Change:
     number: int | None = None
     # Given for a whole pull request of upstream's.
     landing: Landing | None = field(default=None, compare=False)
-
-    @classmethod
-    def of(cls, wanted: Wanted, last: Commit) -> Self:
-        """`last` is the last commit that it landed."""
-        landing = wanted.landing
-        whole = replace(last, parents=() if landing.before == EMPTY_TREE else (landing.before,))
-        number = None if wanted.is_own else wanted.number or None
-        return cls(whole, landing.pull.title or title_of(last), number, None if wanted.commit else landing)
 
     @property
     def span(self) -> Span:
@@ -92,3 +81,28 @@ def together(states: list[State]) -> State:
     if {"present", "partial"}.isdisjoint(states):
         return "missing"
     return "unknown" if set(states) == {"present", "unknown"} else "partial"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One commit on one branch."""
+
+    commit: Commit
+    presence: Presence
+    # What to give `pick`: what it is a pick of, or else its id.
+    reference: str
+    is_upstreams: bool = False
+
+
+@dataclass(frozen=True)
+class NewerBranch:
+    branch: Branch
+    standings: tuple[Standing, ...]
+
+    @property
+    def state(self) -> State:
+        return together([standing.presence.state for standing in self.standings]) if self.standings else "present"
+
+    @property
+    def lacking(self) -> list[Standing]:
+        return [standing for standing in self.standings if standing.presence.state != "present"]

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from bot.base.linediff import clashes, split_lines
@@ -31,7 +31,7 @@ class Part:
     """One thing to pick."""
 
     # As `pick` takes it.
-    reference: str
+    references: tuple[str, ...]
     steps: tuple[Step, ...]
 
 
@@ -85,7 +85,7 @@ class _Search:
             if not (failure := self._first_failure(plan)):
                 if self._is_confirmed(plan):
                     needed = tuple(item for item in plan if isinstance(item, Wanted))
-                    return Prerequisites(needed, tuple(item.reference for item in plan))
+                    return Prerequisites(needed, tuple(word for item in plan for word in _references(item)))
             elif len(plan) - len(parts) < MOST_PREREQUISITES:
                 for stretch in self._stretches(failure)[:1]:
                     writers = self._writers(failure.span[0], stretch)
@@ -159,8 +159,17 @@ class _Search:
         entry = self._upstream.history.get(sha)
         if entry and entry.landing != sha and self._is_before(entry.landing, start):
             sha = entry.landing
-        return wanted_commit(self._upstream, read_commits(self._git, [sha])[sha])
+        commit = read_commits(self._git, [sha])[sha]
+        wanted, claim = wanted_commit(self._upstream, commit), self._convention.read(commit.message).claim
+        if entry or not claim or not claim.number or claim.revert or claim.repository:
+            return wanted
+        # The fork's pick is taken as it is, with any adaptation, and known by the number that it cites.
+        return replace(wanted, landing=replace(wanted.landing, pull=replace(wanted.landing.pull, number=claim.number)))
 
 
 def _spans(item: Part | Wanted) -> list[Span]:
     return [step.commit.span for step in item.steps] if isinstance(item, Part) else [item.landing.span]
+
+
+def _references(item: Part | Wanted) -> tuple[str, ...]:
+    return item.references if isinstance(item, Part) else (item.reference,)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from bot.branches.locator import Locator
 from bot.branches.model import Branch
+from bot.branches.own import locate_own
 from bot.branches.prerequisites import Part, Prerequisites, find_prerequisites
 from bot.conventions.trailers import with_origin
 from bot.git.objects import Commit
@@ -68,9 +69,9 @@ def pick_onto(
             reuse, resolved = found
             outcome.reused.append(reuse)
             outcome.head = apply_steps(bench, resolved, outcome.head, committer).head
-            parts += [Part(step.commit.sha[:12], (step,)) for step in resolved]
+            parts += [Part((step.commit.sha[:12],), (step,)) for step in resolved]
             continue
-        parts.append(Part(wanted.reference, tuple(steps)))
+        parts.append(Part((wanted.reference,), tuple(steps)))
         if applied and applied.failed:
             outcome.stuck, outcome.conflicts = wanted, applied.conflicts
         elif applied and applied.head == outcome.head:
@@ -87,8 +88,14 @@ def has_by_content(locator: Locator, wanted: Wanted, tip: str) -> bool:
     """An adapted pick under any subject, or a later version of a bump, would only conflict."""
     if wanted.repository:
         return False
+    if wanted.is_own and wanted.commit and not wanted.commit.is_merge:
+        return has_all(locator, [wanted.commit], tip)
     [found] = locator.locate([locator.change_of(wanted)], [tip])
     return found[tip].state == "present"
+
+
+def has_all(locator: Locator, own_commits: Sequence[Commit], tip: str) -> bool:
+    return all(own.presences[tip].state == "present" for own in locate_own(locator, own_commits, [tip]))
 
 
 def _resolution(

@@ -13,7 +13,8 @@ from bot.git.objects import commits_between, read_commits
 from bot.git.sequence import Progress, Sequence
 from bot.git.worktree import WorkTree
 from bot.messages.branches import picked
-from bot.messages.picking import about_prerequisites, pick_command
+from bot.messages.branches.wording import pick_command
+from bot.messages.picking import about_prerequisites
 from bot.messages.text import Plain, counted, printable
 from bot.workspace.branches import pick_to
 from bot.workspace.local import Workspace

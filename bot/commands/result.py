@@ -20,6 +20,12 @@ class Backport:
     upstream_number: int | None = None
     # The further upstream that has it; None for the main one.
     repository: str | None = None
+    # In place of a pull request: the id of one of upstream's commits, perhaps abbreviated.
+    upstream_commit: str | None = None
+
+    @property
+    def is_copy(self) -> bool:
+        return self.upstream_number is None and self.upstream_commit is None
 
 
 @dataclass

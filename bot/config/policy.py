@@ -50,7 +50,9 @@ class Section(BaseModel):
         return {key: value for key, value in given.items() if value is not None}
 
 
-FeatureName = Literal["approve", "ci", "needs-rebase", "lifecycle", "release-note", "cherry-pick", "merge"]
+FeatureName = Literal[
+    "approve", "ci", "needs-rebase", "lifecycle", "release-note", "cherry-pick", "merge", "newer-first"
+]
 FileName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^/\n]+$")]
 Days = Annotated[float, Field(gt=0, le=36500)]
 Label = Annotated[Text, AfterValidator(str.lower)]
@@ -106,6 +108,10 @@ class MergeOptions(Section):
     allow_no_checks: bool = Field(False, description="Merge a head that has no checks but the bot's own.")
 
 
+class NewerFirstOptions(Section):
+    required: bool = Field(False, description="The gate stays closed until every newer branch has the change.")
+
+
 class Policy(Section):
     """How one fork is checked."""
 
@@ -158,6 +164,7 @@ class Policy(Section):
     ci: CiOptions = Field(default_factory=CiOptions)
     lifecycle: LifecycleOptions = Field(default_factory=LifecycleOptions)
     merge: MergeOptions = Field(default_factory=MergeOptions)
+    newer_first: NewerFirstOptions = Field(default_factory=NewerFirstOptions)
 
     # No key: it follows from which repository the policy is used for.
     _is_own_upstream: bool = PrivateAttr(False)
@@ -166,6 +173,8 @@ class Policy(Section):
     def _merge_needs_a_gate(self) -> Self:
         if self.has("merge") and not self.has("approve"):
             raise ValueError("the feature 'merge' needs the feature 'approve'")
+        if self.newer_first.required and not (self.has("newer-first") and self.has("approve")):
+            raise ValueError("'newer_first.required' needs the features 'newer-first' and 'approve'")
         return self
 
     def has(self, *features: FeatureName) -> bool:

@@ -3,7 +3,7 @@
 from itertools import dropwhile
 
 from bot.base.errors import BotError
-from bot.base.references import parse_pull_reference
+from bot.base.references import parse_commit_id, parse_pull_reference
 from bot.commands.declaration import EVERYWHERE, Command, Order, Who, orders_in
 from bot.commands.result import Backport, CommandResult
 from bot.config.discovery import upstream_named
@@ -29,7 +29,7 @@ CHERRY_PICK = Command(
 )
 PICK = Command(
     "pick",
-    "Open a backport of upstream's pull request N.",
+    "Open a backport of upstream's pull request N, or of the commit with that id.",
     Who.TRUSTED,
     "cherry-pick",
     "N [BRANCH]",
@@ -87,12 +87,16 @@ def pick(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -
             result.backports.append(backport)
         else:
             result.refusals.append(
-                f"Name a pull request of {code(facts.policy.upstream)}, as in `/pick 123` or `/pick 123 release-1.2`."
+                f"Name a pull request of {code(facts.policy.upstream)}, as in `/pick 123` or `/pick 123 release-1.2`. "
+                "A commit's id works too."
             )
 
 
 def _asked_for(facts: Facts, order: Order) -> Backport | None:
     thread, words = facts.thread, [word.strip("`") for word in order.words]
+    branch = words[1] if words[1:] else thread.base or thread.default_branch
+    if words and (sha := parse_commit_id(words[0])):
+        return Backport(branch, upstream_commit=sha)
     reference = parse_pull_reference(words[0]) if words else None
     if not reference:
         return None
@@ -100,7 +104,7 @@ def _asked_for(facts: Facts, order: Order) -> Backport | None:
         repository = upstream_named(reference, facts.policy, thread.repository, facts.server_url)
     except BotError:
         return None
-    return Backport(words[1] if words[1:] else thread.base or thread.default_branch, reference.number, repository)
+    return Backport(branch, reference.number, repository)
 
 
 FEATURE = Feature(

@@ -24,6 +24,8 @@ class Read(Enum):
     MERGE_QUEUE = auto()
     # Upstream's descriptions as they are now, although their pull requests have merged.
     DESCRIPTIONS = auto()
+    # How the change stands on the branches that are newer than its base.
+    BRANCHES = auto()
 
 
 @dataclass

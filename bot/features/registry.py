@@ -16,6 +16,7 @@ from bot.features import (
     lifecycle,
     merge,
     needs_rebase,
+    newer_first,
     other_blockers,
     override,
     release_note,
@@ -39,6 +40,7 @@ FEATURES: tuple[Feature, ...] = (
     needs_rebase.FEATURE,
     lifecycle.FEATURE,
     cherry_pick.FEATURE,
+    newer_first.FEATURE,
     # The gate goes by the labels that are planned, so every feature that sets one stands above it.
     gate.FEATURE,
     merge.FEATURE,

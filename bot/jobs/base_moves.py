@@ -1,4 +1,4 @@
-"""Which pull requests a move of their base may change. git says so, and GitHub's API is not asked."""
+"""Which pull requests a move of their base, or of a newer branch, may change. git says so, not GitHub's API."""
 
 import hashlib
 from collections import defaultdict
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from bot.branches.newer import newer_branches
 from bot.config.policy import Policy
 from bot.features.feature import Read
 from bot.features.registry import reads_of
@@ -44,6 +45,12 @@ def footing_of(outcome: Outcome) -> dict[str, Any] | None:
     return asdict(_Footing(tip, facts.change.base, facts.change.head, _digest(facts.conflicts or ()), plain))
 
 
+def newer_tips_of(outcome: Outcome) -> dict[str, Any] | None:
+    """What a visit took from the branches after the base."""
+    tips = {each.branch.name: each.branch.sha for each in outcome.facts.newer or ()}
+    return {"default": outcome.facts.thread.default_branch, "tips": tips} if tips else None
+
+
 def stirred_by_base(runtime: Runtime, repository: str, threads: Iterable[Remembered], since: float | None) -> set[int]:
     """Of these open pull requests, those whose last result may not hold on their base as it is now."""
     policy, threads = runtime.config().repositories[repository], list(threads)
@@ -60,6 +67,9 @@ def _stirred(runtime: Runtime, sources: Sources, policy: Policy, threads: list[R
     refs, stirred = mirror.refs(remote), set()
     moves: dict[tuple[str, str], dict[int, _Footing]] = defaultdict(dict)
     for thread in threads:
+        if _newer_has_moved(mirror.git, policy, thread, refs):
+            stirred.add(thread.number)
+            continue
         stored, tip = thread.summary.get("footing"), refs.get(f"heads/{thread.summary.get('base')}")
         footing = _Footing(**stored) if stored else None
         if footing and footing.tip == tip:
@@ -80,6 +90,22 @@ def _stirred(runtime: Runtime, sources: Sources, policy: Policy, threads: list[R
                 calm = {n: f for n, f in calm.items() if _digest(now[n]) == f.conflicts}
             stirred |= pulls.keys() - calm.keys()
     return stirred
+
+
+def _newer_has_moved(git: Git, policy: Policy, thread: Remembered, refs: dict[str, str]) -> bool:
+    """In a file that has the name of one of the pull request's: folders differ between branches."""
+    if not (newer := thread.summary.get("newer")):
+        return False
+    before, footing = newer["tips"], _Footing(**thread.summary["footing"])
+    now = {branch.name: branch.sha for branch in newer_branches(policy, thread.summary["base"], newer["default"], refs)}
+    if now == before:
+        return False
+    needed = {footing.start, footing.head, *before.values()}
+    if now.keys() != before.keys() or existing(git, needed) != needed:
+        return True
+    spans = [(footing.start, footing.head), *((before[name], sha) for name, sha in now.items() if sha != before[name])]
+    own, *moves = ({file.path.rpartition("/")[2] for file in files} for _, files in iter_changed_files(git, spans))
+    return any(own & moved for moved in moves)
 
 
 def _with_same_commits(git: Git, old: str, new: str, pulls: dict[int, _Footing]) -> dict[int, _Footing]:

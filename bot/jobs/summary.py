@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from bot.jobs.base_moves import footing_of
+from bot.jobs.base_moves import footing_of, newer_tips_of
+from bot.messages.branches.newer import newer_data
 from bot.messages.data import report_data
 from bot.visit.reconcile import Outcome
 
@@ -20,6 +21,7 @@ def summary_of(outcome: Outcome) -> dict[str, Any]:
         "private": thread.private,
         "follows_checks": outcome.decision.plan.follows_checks,
         "footing": footing_of(outcome),
+        "newer": newer_tips_of(outcome),
         "statuses": {
             context: {"state": status.state, "description": status.description}
             for context, status in outcome.decision.plan.statuses.items()
@@ -34,4 +36,5 @@ def details_of(outcome: Outcome) -> dict[str, Any]:
     return {
         "report": report_data(report, decision.accepted, overridden=bool(decision.overriders)),
         "accepters": decision.context.accepters if decision.context else {},
+        "branches": newer_data(outcome.facts.newer or (), report.upstream),
     }

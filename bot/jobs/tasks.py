@@ -122,8 +122,10 @@ def _has_landed(runtime: Runtime, job: Job) -> bool:
 
 def _pulls_onto(runtime: Runtime, store: Store, job: Job) -> list[int]:
     """Those whose result may differ now that the branch has moved."""
-    heads = [h for h in open_heads(runtime.github.client(job.repository), job.repository) if h.base == job.target]
     known = store.threads(job.repository)
+    watching = {number for number, thread in known.items() if _follows_newer(runtime, thread, job.target)}
+    heads = open_heads(runtime.github.client(job.repository), job.repository)
+    heads = [head for head in heads if head.base == job.target or head.number in watching]
     settled = {
         head.number: thread
         for head in heads
@@ -133,6 +135,12 @@ def _pulls_onto(runtime: Runtime, store: Store, job: Job) -> list[int]:
     }
     stirred = stirred_by_base(runtime, job.repository, settled.values(), job.created)
     return [head.number for head in heads if head.number not in settled or head.number in stirred]
+
+
+def _follows_newer(runtime: Runtime, thread: Remembered, branch: str) -> bool:
+    newer = thread.summary.get("newer")
+    is_release = runtime.config().repositories[thread.repository].is_release(branch)
+    return bool(newer and (is_release or branch == newer["default"]))
 
 
 def _is_settled(runtime: Runtime, thread: Remembered) -> bool:

@@ -1,7 +1,5 @@
 """What became of a pick, in words."""
 
-import shlex
-from collections.abc import Iterable
 
 from bot.branches.prerequisites import Prerequisites
 from bot.messages.text import Plain, sentence
@@ -53,7 +51,3 @@ def about_prerequisites(found: Prerequisites, markup: Plain) -> tuple[str, list[
         else "No few earlier changes make it apply. These last touched the conflicting lines:"
     )
     return heading, [f"{name_of(each, markup)}: {markup.code(each.landing.pull.title, 100)}" for each in changes]
-
-
-def pick_command(references: Iterable[str], *options: str) -> str:
-    return shlex.join(["backport-bot", "pick", *references, *options])

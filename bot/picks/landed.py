@@ -22,6 +22,11 @@ class Landed:
     # Its separate commits do not add up to what landed, so one commit stands for them.
     is_joined: bool = False
 
+    @property
+    def references(self) -> tuple[str, ...]:
+        """What to give `pick`, which needs no word on a merge's parents."""
+        return tuple(self.by_hand[2:] if self.by_hand[0] == "-m" else self.by_hand)
+
 
 def what_landed(bench: Workbench, title: str, base: str, head: str, merged_as: str | None, others: Others) -> Landed:
     """`base` is a tip of the base branch from before the merge. GitHub does not name the commit of every merge."""

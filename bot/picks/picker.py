@@ -81,7 +81,10 @@ def wanted_commits(upstream: Upstream, commits: Sequence[Commit]) -> list[Wanted
     entries = [upstream.history.get(commit.sha) for commit in commits]
     numbers, found = upstream.numbers_of(filter(None, entries)), []
     for commit, entry in zip(commits, entries, strict=True):
-        pull = UpstreamPull(numbers.get(commit.sha, 0), "merged", title_of(commit), merge_commit=commit.sha)
+        title = title_of(commit)
+        if commit.is_merge and title == commit.subject:
+            title = next((e.subject for e in upstream.history.members(commit.sha) if len(e.parents) < 2), title)
+        pull = UpstreamPull(numbers.get(commit.sha, 0), "merged", title, merge_commit=commit.sha)
         landing = Landing(pull, commit.parent, (commit.sha,), commit.is_merge, bool(entry and entry.on_default))
         is_whole_pull = entry and entry.number and upstream.history.landing_of(entry.number) == entry
         found.append(Wanted(upstream, landing, None, None if is_whole_pull else commit, is_own=not entry))
@@ -111,18 +114,17 @@ class Picker:
         self.pending: list[Step] = []
         self.conflicts: tuple[str, ...] = ()
 
-    def pick(self, wanted: Wanted, is_there: Callable[[], bool] | None = None) -> bool:
-        """False if the branch already has the change. At a conflict, `is_there` may know that it does."""
+    def pick(self, wanted: Wanted, is_there: Callable[[], bool] = lambda: False) -> bool:
         steps = steps_of(self._bench, wanted, self._convention)
-        return self._add(steps, lambda: self._was_adapted(wanted, steps) or bool(is_there and is_there()))
+        return self.apply(steps, lambda: self._was_adapted(wanted, steps) or is_there())
 
     def copy(self, commits: Iterable[Commit]) -> bool:
         """The fork's own commits, under their own subjects. False if the branch already has them."""
         return self.apply([Step(commit, with_origin(commit.message, commit.sha)) for commit in commits])
 
-    def apply(self, steps: list[Step]) -> bool:
-        """False if the branch already has the change."""
-        return self._add(steps, lambda: False)
+    def apply(self, steps: list[Step], is_there: Callable[[], bool] = lambda: False) -> bool:
+        """False if the branch already has the change. At a conflict, `is_there` may know that it does."""
+        return self._add(steps, is_there)
 
     def earlier_picks(self, repository: str | None, number: int) -> list[Commit]:
         """The branch's picks of the pull request, since it last reverted one."""

@@ -14,6 +14,9 @@ from bot.git.write import write_commit
 from bot.upstream.model import Landing
 from bot.upstream.source import Upstream
 
+# GitHub's subject for the merge of a fix that was prepared in private, under a security advisory.
+PRIVATE_FIX = "Merge commit from fork"
+
 
 @dataclass(frozen=True)
 class Step:
@@ -110,5 +113,5 @@ def joint_message(title: str, merge: Commit, originals: Sequence[Commit]) -> str
 
 def title_of(commit: Commit) -> str:
     """GitHub puts a pull request's title below the subject of its merge."""
-    is_githubs = commit.is_merge and commit.subject.startswith(("Merge pull request ", "Merge commit from fork"))
+    is_githubs = commit.is_merge and commit.subject.startswith(("Merge pull request ", PRIVATE_FIX))
     return (is_githubs and commit.message.partition("\n")[2].strip().partition("\n")[0].strip()) or commit.subject

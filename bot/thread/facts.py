@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from bot.base.names import PICK_BRANCH
+from bot.branches.model import NewerBranch
 from bot.config.policy import Policy
 from bot.owners.tree import Owners
 from bot.picks.model import Report
@@ -48,6 +49,8 @@ class Facts:
     # With `approve`: the paths of the invalid commits, and what the pull request newly breaks in owners files.
     invalid_paths: tuple[str, ...] = ()
     broken_owners: tuple[str, ...] = ()
+    # With `newer-first`: the branches after the base, oldest first; None if they could not be looked at.
+    newer: tuple[NewerBranch, ...] | None = ()
 
     def covers(self, post: Post) -> bool:
         """Whether what the post's writer saw is the change as it stands."""

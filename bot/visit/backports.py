@@ -5,12 +5,18 @@ Its branch has a fixed name, so each step can see whether an earlier attempt got
 
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from bot.base.errors import Refused, Unavailable
 from bot.base.names import CHERRY_PICK_BRANCH, PICK_BRANCH
+from bot.branches.locator import Locator
+from bot.branches.prerequisites import Part, Prerequisites, find_prerequisites
+from bot.branches.spread import has_all, has_by_content
 from bot.commands.result import Backport, CommandResult
-from bot.conventions import convention_of
+from bot.config.policy import Policy
+from bot.git.objects import read_commits, resolve
 from bot.git.push import create_branch
 from bot.git.workbench import Workbench
 from bot.github.apply import Writer, lacks_permission
@@ -18,11 +24,12 @@ from bot.github.client import Json
 from bot.github.lookup import GitHubLookup
 from bot.github.repository import find_pull_from
 from bot.github.writes import hand_over_writes, open_pull_write
-from bot.messages.picking import sequel_warnings, why_not_landed
+from bot.messages.branches.wording import pick_command
+from bot.messages.picking import about_prerequisites, name_of, sequel_warnings, why_not_landed
 from bot.messages.render import render
-from bot.messages.text import Markdown, code, printable
+from bot.messages.text import Markdown, code, printable, sentence
 from bot.picks.landed import what_landed
-from bot.picks.picker import NotLanded, Picker, Wanted, look_up
+from bot.picks.picker import NotLanded, Picker, Wanted, look_up, steps_of, wanted_commit
 from bot.thread.description import read_note
 from bot.thread.facts import Facts
 from bot.thread.markers import with_marker
@@ -46,6 +53,8 @@ class _Source:
     is_new: bool
     release_note: str = ""
     warnings: list[str] = field(default_factory=list)
+    # What was picked, for the search for prerequisites.
+    parts: list[Part] = field(default_factory=list)
 
 
 class Backporter:
@@ -53,6 +62,7 @@ class Backporter:
         self._gatherer, self._writer, self._facts = gatherer, writer, facts
         self._thread, self._sources = facts.thread, gatherer.sources
         self._url = f"{facts.server_url}/{facts.thread.repository}.git"
+        self._markup = Markdown(facts.server_url)
 
     def make(self, backport: Backport, requester: str, result: CommandResult) -> None:
         def work() -> str | None:
@@ -67,51 +77,56 @@ class Backporter:
             result.failures.append(f"I could not open a pull request for {code(backport.branch)}: {why}.")
 
     def _make(self, backport: Backport, requester: str) -> str | None:
-        number, target = backport.upstream_number, backport.branch
+        target = backport.branch
         mirror, remote = self._sources.mirror, self._sources.fork_remote
         self._sources.upstream().open()
         mirror.fetch_branches(remote)
         refs = mirror.refs(remote)
         if f"heads/{target}" not in refs:
             raise _Impossible(f"There is no branch {code(target)}.")
-        if number is None and self._thread.state != "merged":
+        if backport.is_copy and self._thread.state != "merged":
             return None
-        branch = self._branch_for(backport)
+        wanted = None if backport.is_copy else self._look_up(backport)
+        branch = self._branch_for(wanted, target)
         pull = find_pull_from(self._gatherer.client, self._thread.repository, branch)
         # A branch with another tip is a second attempt that got no further than its push.
         if pull is None or (_was_abandoned(pull) and refs.get(f"heads/{branch}") != pull["head"]["sha"]):
-            source = self._make_branch(backport, branch, refs[f"heads/{target}"], f"heads/{branch}" in refs)
+            source = self._make_branch(wanted, target, branch, refs[f"heads/{target}"], f"heads/{branch}" in refs)
             pull = self._open(source, branch, target, requester)
         if not pull:
             return None  # a dry run
         if pull["state"] == "open" and not pull["assignees"]:
-            kinds = [label for label in self._thread.labels if label.startswith("kind/") and number is None]
+            kinds = [label for label in self._thread.labels if label.startswith("kind/") and not wanted]
             for write in hand_over_writes(pull["number"], requester, sorted(kinds)):
                 self._writer.act(write)
-        what = "The copy" if number is None else f"The pick of {self._link(backport.repository, number)}"
+        what = f"The pick of {name_of(wanted, self._markup)}" if wanted else "The copy"
         again = f", which was closed without merging. For a new one, delete the branch {code(branch)} and ask again"
         fate = again if _was_abandoned(pull) else ""
         return f"{what} for {code(target)} is #{pull['number']}{fate}."
 
-    def _branch_for(self, backport: Backport) -> str:
-        if backport.upstream_number is None:
-            return f"{CHERRY_PICK_BRANCH}{self._thread.number}-to-{backport.branch}"
-        further = re.sub(r"\W", "-", f"{backport.repository}/") if backport.repository else ""
-        return f"{PICK_BRANCH}{further}{backport.upstream_number}-to-{backport.branch}"
+    def _branch_for(self, wanted: Wanted | None, target: str) -> str:
+        if not wanted:
+            return f"{CHERRY_PICK_BRANCH}{self._thread.number}-to-{target}"
+        name = re.sub(r"\W", "-", wanted.reference)
+        return f"{PICK_BRANCH}{name}-to-{target}"
 
-    def _make_branch(self, backport: Backport, branch: str, onto: str, exists: bool) -> _Source:
-        main, number = self._sources.upstream(), backport.upstream_number
-        wanted = None if number is None else self._look_up(backport.repository, number)
+    def _make_branch(self, wanted: Wanted | None, target: str, branch: str, onto: str, exists: bool) -> _Source:
+        main, policy = self._sources.upstream(), self._facts.policy
         with Workbench(main.git, wanted.upstream.git if wanted else main.git) as bench:
-            picker = Picker(bench, main, self._facts.policy, onto)
-            source = self._pick(picker, wanted) if wanted else self._copy(picker, bench)
-            if not exists:
-                self._require_clean(picker, source, branch, backport.branch)
-                self._push(bench, picker.head, branch, backport.branch)
+            picker, locator = Picker(bench, main, policy, onto), Locator(bench, main, policy)
+            source = self._pick(picker, locator, wanted) if wanted else self._copy(picker, locator)
+            if exists:
+                return source
+            if not source.is_new:
+                raise _Impossible(f"{sentence(source.name)} is already there on {code(target)}, so I opened nothing.")
+            if picker.pending:
+                first = find_prerequisites(bench, main, locator.convention, source.parts, onto)
+                raise _Impossible(self._about_conflict(picker, source, first, branch, target))
+            self._push(bench, picker.head, branch, target)
         return source
 
-    def _copy(self, picker: Picker, bench: Workbench) -> _Source:
-        thread, mirror = self._thread, self._sources.mirror
+    def _copy(self, picker: Picker, locator: Locator) -> _Source:
+        thread, mirror, bench = self._thread, self._sources.mirror, locator.bench
         mirror.fetch_pulls(self._sources.fork_remote, {thread.number: thread.head})
         mirror.fetch_commits(self._sources.fork_remote, [thread.merge_commit or thread.base_sha])
         landed = what_landed(bench, thread.title, thread.base_sha, thread.head, thread.merge_commit, self._of_others)
@@ -122,9 +137,10 @@ class Backporter:
                 f"git fetch {self._url} {shlex.quote(f'refs/heads/{thread.base}')}",
                 f"git cherry-pick -x {' '.join(landed.by_hand)}",
             ],
-            picker.apply(landed.steps),
+            picker.apply(landed.steps, partial(has_all, locator, [step.commit for step in landed.steps], picker.head)),
             read_note(thread.opening.body),
             [_JOINED] if landed.is_joined else [],
+            [Part(landed.references, tuple(landed.steps))],
         )
 
     def _of_others(self, shas: list[str]) -> set[str]:
@@ -132,40 +148,53 @@ class Backporter:
         numbers = GitHubLookup(client, client).merged_by(self._thread.repository, shas)
         return {sha for sha, number in numbers.items() if number != self._thread.number}
 
-    def _look_up(self, repository: str | None, number: int) -> Wanted:
+    def _look_up(self, backport: Backport) -> Wanted:
+        if sha := backport.upstream_commit:
+            upstream = self._sources.upstream()
+            if not (entry := upstream.history.get(resolve(upstream.git, sha) or "-")):
+                raise _Impossible(f"I cannot pick {code(sha)}: it names no one commit on a branch that vouches.")
+            return wanted_commit(upstream, read_commits(upstream.git, [entry.sha])[entry.sha])
+        number = backport.upstream_number or 0
         try:
-            return look_up(self._sources.upstream, repository, number)
+            return look_up(self._sources.upstream, backport.repository, number)
         except NotLanded as error:
             if error.pull.state == "unknown":
                 raise Unavailable(error.pull.problem) from None
-            name = self._link(repository, number)
+            name = self._markup.pull(error.upstream, number)
             raise _Impossible(f"I cannot pick {name}: it {why_not_landed(error.pull)}.") from None
 
-    def _pick(self, picker: Picker, wanted: Wanted) -> _Source:
-        policy, pull = self._facts.policy, wanted.landing.pull
-        reference = f"{wanted.repository}#{pull.number}" if wanted.repository else pull.number
-        warnings = sequel_warnings(wanted, picker.sequels(wanted), Markdown(self._facts.server_url))
+    def _pick(self, picker: Picker, locator: Locator, wanted: Wanted) -> _Source:
+        pull, convention = wanted.landing.pull, locator.convention
+        warnings = sequel_warnings(wanted, picker.sequels(wanted), self._markup)
         return _Source(
-            self._link(wanted.repository, pull.number),
-            convention_of(policy).title(pull.title, pull.number, wanted.repository),
-            [f"backport-bot pick {reference} --upstream {policy.upstream}"],
-            picker.pick(wanted),
+            name_of(wanted, self._markup),
+            convention.title(pull.title, pull.number or None, wanted.repository),
+            [self._command([wanted.reference])],
+            picker.pick(wanted, partial(has_by_content, locator, wanted, picker.head)),
             read_note(pull.body),
             [f"{warning}." for warning in warnings],
+            [Part((wanted.reference,), tuple(steps_of(locator.bench, wanted, convention)))],
         )
 
-    def _require_clean(self, picker: Picker, source: _Source, branch: str, target: str) -> None:
-        if not source.is_new:
-            raise _Impossible(f"{source.name} is already there on {code(target)}, so I opened nothing.")
-        if picker.pending:
-            commands = [
-                f"git fetch {self._url} {shlex.quote(f'refs/heads/{target}')}",
-                f"git switch -c {shlex.quote(branch.partition('/')[2])} FETCH_HEAD",
-                *source.by_hand,
-            ]
-            raise _Impossible(
-                render("conflict", source=source.name, target=target, files=picker.conflicts, commands=commands)
-            )
+    def _about_conflict(self, picker: Picker, source: _Source, first: Prerequisites, branch: str, target: str) -> str:
+        start = [
+            f"git fetch {self._url} {shlex.quote(f'refs/heads/{target}')}",
+            f"git switch -c {shlex.quote(branch.partition('/')[2])} FETCH_HEAD",
+        ]
+        return render(
+            "conflict",
+            source=sentence(source.name),
+            target=target,
+            files=picker.conflicts,
+            commands=[*start, *source.by_hand],
+            earlier=about_prerequisites(first, self._markup),
+            all_at_once=[*start, *source.by_hand[:-1], self._command(first.references)] if first.references else [],
+        )
+
+    def _command(self, references: Sequence[str]) -> str:
+        policy = self._facts.policy
+        convention = ["--convention", policy.convention] if policy.convention != Policy().convention else []
+        return pick_command(references, "--upstream", policy.upstream or "", *convention)
 
     def _push(self, bench: Workbench, head: str, branch: str, target: str) -> None:
         try:
@@ -181,9 +210,6 @@ class Backporter:
         body = with_marker(text, "backport", requester)
         opened: Json | None = self._writer.perform(open_pull_write(title, branch, target, body))
         return opened
-
-    def _link(self, repository: str | None, number: int) -> str:
-        return Markdown(self._facts.server_url).pull(repository or self._facts.policy.upstream, number)
 
 
 def _was_abandoned(pull: Json) -> bool:

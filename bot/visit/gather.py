@@ -24,6 +24,7 @@ from bot.thread.facts import Facts, author_of, is_robots_alone
 from bot.thread.model import People, Thread
 from bot.thread.plan import Plan
 from bot.thread.record import read_record
+from bot.visit.newer_branches import read_newer
 from bot.visit.pull_commits import PullCommits
 from bot.visit.pull_files import PullFiles
 from bot.visit.runtime import Runtime
@@ -141,6 +142,8 @@ class Gatherer:
                 if is_damage(error):
                     raise
                 log.warning("%s", error)
+        if Read.BRANCHES in self._reads:
+            facts = replace(facts, newer=read_newer(self.sources, policy, thread, pull.report, self._runtime.newer))
         if parents := [number for feature in self._features for number in feature.parents(thread)]:
             facts = replace(facts, parent_bodies=self._parent_bodies(*parents))
         return self.with_checks(facts)

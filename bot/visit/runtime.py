@@ -11,6 +11,7 @@ from bot.github.apply import Writer
 from bot.github.auth import GitHub
 from bot.github.people import Standings
 from bot.visit.kept_reports import KeptReports
+from bot.visit.newer_branches import KnownStandings
 from bot.visit.pull_files import TrialMerges
 from bot.workspace.first_fetches import FirstFetches
 from bot.workspace.sources import Sources
@@ -34,6 +35,7 @@ class Runtime:
     standings: Standings = field(default_factory=lambda: Standings(10_000))
     reports: KeptReports = field(default_factory=KeptReports)
     trial_merges: TrialMerges = field(default_factory=lambda: TrialMerges(50_000))
+    newer: KnownStandings = field(default_factory=lambda: KnownStandings(20_000))
 
     def sources(self, repository: str, policy: Policy, since: float | None = None, *, fresh: bool = False) -> Sources:
         """With `fresh`, descriptions that a feature reads are not taken from the cache."""

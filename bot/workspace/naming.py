@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from bot.base.errors import BotError
-from bot.base.references import PullReference, parse_pull_reference, without_credentials
+from bot.base.references import PullReference, parse_commit_id, parse_pull_reference, without_credentials
 from bot.branches.model import Branch
 from bot.branches.order import age_key, newer_than
 from bot.config.discovery import upstream_named
@@ -125,8 +125,8 @@ def _change_named(workspace: Workspace, word: str | PullReference) -> Wanted:
         is_upstream = own[1] in workspace.upstream_remotes
         return _pull_named(workspace, PullReference(number)) if is_upstream else _own_pull(workspace, number)
     reference = parse_pull_reference(word)
-    # No project has a million pull requests, so that many digits are a commit's id.
-    if (not reference or (word.isdigit() and len(word) >= 7)) and (commit := _commit_named(workspace, word)):
+    sha = parse_commit_id(word)
+    if (sha or not reference) and (commit := _commit_named(workspace, sha or word)):
         return wanted_commit(workspace.upstream(), commit)
     if reference:
         return _pull_named(workspace, reference)

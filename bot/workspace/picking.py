@@ -56,7 +56,7 @@ def begin_picks(
         )
         for each in wanted:
             if picker.pick(each, partial(has_by_content, locator, each, start)):
-                parts.append(Part(each.reference, tuple(steps_of(bench, each, locator.convention))))
+                parts.append(Part((each.reference,), tuple(steps_of(bench, each, locator.convention))))
             else:
                 earlier = picker.citing(each)
                 where = f", as {earlier[-1].sha[:10]}" if earlier else ""

@@ -36,8 +36,9 @@ def test_a_copy_holds_what_landed_and_cites_the_base(world, parents_method, meth
     world.fork.land(carry("meanwhile"))
     parent.merge(parents_method)
     if method == "rebase":  # GitHub drops what is there already, and may still name an older base
-        landed = world.fork.rebase(world.branch(carry("one"), carry("two")), world.fork.tip())
-        child.head, stale = world.fork.stack(parent.head, carry("one"), carry("two")), child.base_sha
+        at = world.hub.now()  # a rebase keeps the authors' dates
+        landed = world.fork.rebase(world.branch(carry("one"), carry("two"), at=at), world.fork.tip())
+        child.head, stale = world.fork.stack(parent.head, carry("one"), carry("two"), at=at), child.base_sha
         world.fork.git("update-ref", f"refs/pull/{child.number}/head", child.head)
         world.fork.set_branch("main", landed)
         child.base_sha, child.merge_commit = stale, landed

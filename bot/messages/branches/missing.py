@@ -6,8 +6,7 @@ from typing import Any
 import click
 
 from bot.branches.gaps import Gap, Gaps
-from bot.messages.branches.wording import account, presence_data
-from bot.messages.picking import pick_command
+from bot.messages.branches.wording import account, pick_command, presence_data
 from bot.messages.tables import markdown_table, spreadsheet_cell, tab_separated
 from bot.messages.text import Markdown, Plain, counted, listed, printable
 

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from bot.branches.spread import Backported, Backports
-from bot.messages.picking import about_prerequisites, name_of, pick_command, sequel_warnings
+from bot.messages.branches.wording import pick_command
+from bot.messages.picking import about_prerequisites, name_of, sequel_warnings
 from bot.messages.text import Plain, counted, listed, printable, sentence
 from bot.picks.picker import Wanted
 

@@ -1,5 +1,6 @@
 """How a change stands on a branch, in words. Every view uses these."""
 
+import shlex
 from collections.abc import Iterable
 from typing import Any
 
@@ -66,3 +67,7 @@ def presence_data(presence: Presence, upstream: str | None) -> dict[str, Any]:
         "lacking": list(presence.lacking),
         "message": account(presence, Plain(), upstream),
     }
+
+
+def pick_command(references: Iterable[str], *options: str) -> str:
+    return shlex.join(["backport-bot", "pick", *references, *options])

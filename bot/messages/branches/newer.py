@@ -1,0 +1,50 @@
+"""How a pull request's change stands on newer branches: the note, and the table that its page shows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from bot.branches.model import NewerBranch
+from bot.messages.branches.wording import account, pick_command
+from bot.messages.render import render
+from bot.messages.tables import markdown_table
+from bot.messages.text import Markdown, Plain, code, listed
+from bot.thread.facts import Facts
+
+_MOST_BRANCHES = 20
+_MOST_COMMITS = 5
+_MOST_COMMANDS = 20
+
+
+def newer_note(facts: Facts, lacking: Sequence[NewerBranch], waiver: str) -> str:
+    policy, markup, shown = facts.policy, Markdown(facts.server_url), lacking[-_MOST_BRANCHES:]
+    rows = [(code(each.branch.name), each.state, _account(each, markup, policy.upstream)) for each in shown]
+    picks = {each.branch.name: list(dict.fromkeys(one.reference for one in each.lacking)) for each in shown}
+    all_upstreams = all(one.is_upstreams for each in shown for one in each.lacking)
+    asks = [f"/pick {reference} {name}" for name, references in picks.items() for reference in references]
+    return render(
+        "newer_first",
+        author=facts.author,
+        base=facts.thread.base,
+        branches=list(picks),
+        table=markdown_table(("Branch", "State", "Details"), rows),
+        is_required=policy.newer_first.required,
+        can_copy=policy.has("cherry-pick"),
+        copy=f"/cherry-pick {' '.join(picks)}",
+        asks=asks if all_upstreams and len(asks) <= _MOST_COMMANDS else [],
+        by_hand=[pick_command(references, "--to", name) for name, references in picks.items()],
+        waiver=waiver,
+    )
+
+
+def newer_data(branches: Sequence[NewerBranch], upstream: str | None) -> list[dict[str, Any]]:
+    return [
+        {"branch": each.branch.name, "state": each.state, "message": _account(each, Plain(), upstream)}
+        for each in branches
+    ]
+
+
+def _account(newer: NewerBranch, markup: Plain, upstream: str | None) -> str:
+    if len(newer.standings) == 1 or not newer.lacking:
+        accounts = dict.fromkeys(account(each.presence, markup, upstream) for each in newer.standings)
+        return listed(filter(None, accounts), _MOST_COMMITS)
+    return listed((f"{markup.commit(None, x.commit.sha)} is {x.presence.state}" for x in newer.lacking), _MOST_COMMITS)

@@ -1,0 +1,45 @@
+"""Reading from the mirror how a pull request's change stands on newer branches."""
+
+import logging
+
+from bot.base.errors import BotError
+from bot.base.memo import Memo
+from bot.branches.locator import Locator
+from bot.branches.model import NewerBranch
+from bot.branches.newer import look_at_newer, newer_branches
+from bot.config.policy import Policy
+from bot.git.mirror import is_damage
+from bot.git.workbench import Workbench
+from bot.picks.model import Report
+from bot.thread.model import Thread
+from bot.workspace.sources import Sources
+
+log = logging.getLogger(__name__)
+
+KnownStandings = Memo[tuple[NewerBranch, ...]]
+
+
+def read_newer(
+    sources: Sources, policy: Policy, thread: Thread, report: Report, known: KnownStandings
+) -> tuple[NewerBranch, ...] | None:
+    """None if it could not be found out. A rebase replays what the branch has long had, and is not asked about."""
+    if report.rebase or not policy.is_release(thread.base):
+        return ()
+    mirror, upstream = sources.mirror, sources.upstream()
+    try:
+        mirror.fetch_branches(sources.fork_remote, sources.since)
+        upstream.open()
+        branches = newer_branches(policy, thread.base, thread.default_branch, mirror.refs(sources.fork_remote))
+        commits = [judgement.commit for judgement in report.judgements]
+        key = (policy.model_dump_json(), upstream.tips, *branches, *(commit.sha for commit in commits))
+        if (found := known.get(key)) is None:
+            with Workbench(mirror.git) as bench:
+                found = look_at_newer(Locator(bench, upstream, policy), commits, branches)
+            if all(each.state != "unknown" for each in found):
+                known.put(key, found, 1 + len(branches) * len(commits))
+        return found
+    except BotError as error:
+        if is_damage(error):
+            raise
+        log.warning("could not look at newer branches: %s", error)
+        return None
