@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from bot.cli import main
 from tests.fake import FakeGitHub
+from tests.project import Project
 from tests.repos import GIT_ENV
 from tests.world import FOREIGN_VARIABLES, World
 
@@ -52,3 +53,8 @@ def cli(world, monkeypatch):
         return CliRunner().invoke(main, list(map(str, (*args, *source))), catch_exceptions=False)
 
     return run
+
+
+@pytest.fixture
+def project(world, cli, monkeypatch):
+    return Project(world, monkeypatch)

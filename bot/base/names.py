@@ -27,6 +27,9 @@ RELEASES = "<releases>"
 PICK_BRANCH = "backport-bot/pick-"
 CHERRY_PICK_BRANCH = "backport-bot/cherry-pick-"
 
+# Of a commit's abbreviated id, as git prints it at the least.
+SHORTEST_ID = 7
+
 # GraphQL's Int has 32 bits, and one larger literal spoils a whole query.
 LARGEST_NUMBER = 2**31 - 1
 

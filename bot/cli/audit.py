@@ -12,6 +12,7 @@ _FORMATS = ["text", "json", "tsv", "todo", "html"]
 @click.option("--onto", required=True, metavar="REF", help="The upstream tag or branch to rebase onto.")
 @click.option("--since", metavar="REV", help="Leave out this commit of the fork and all before it.")
 @options.upstream_options
+@options.convention_option
 @click.option("--format", "form", type=click.Choice(_FORMATS), default="text", show_default=True)
 def audit(
     branch: str,
@@ -21,6 +22,7 @@ def audit(
     upstream_dir: Path | None,
     config: Path | None,
     form: str,
+    convention: str | None = None,
 ) -> None:
     """Plan the fork's next rebase.
 
@@ -33,7 +35,7 @@ def audit(
 
     if "" in (branch, onto, since):
         raise click.UsageError("a revision is empty; is a variable unset?")
-    with options.workspace(options.choices(config, upstream, upstream_dir)) as workspace:
+    with options.workspace(options.choices(config, upstream, upstream_dir, convention=convention)) as workspace:
         found = audit_branch(workspace, branch, onto, since)
         comment = workspace.clone.comment_character
     if form == "text":

@@ -26,6 +26,7 @@ def _go_proxy(_context: click.Context, _option: click.Parameter, value: str | No
 @click.command()
 @click.argument("target", required=False, metavar="[RANGE | OWNER/NAME#N | URL]")
 @options.upstream_options
+@options.convention_option
 @options.prefix_option
 @click.option("--start", "-start", metavar="REV", help="Check the commits after this one.")
 @click.option("--end", "-end", metavar="REV", help="Check up to this commit.  [default: HEAD]")
@@ -45,6 +46,7 @@ def check(
     form: str,
     strict: bool,
     go_proxy: str | None = None,
+    convention: str | None = None,
 ) -> None:
     """Judge local commits, or a pull request as a dry run.
 
@@ -57,7 +59,7 @@ def check(
         raise click.UsageError("give a range or --start and --end, not both")
     if "" in (target, start, end):
         raise click.UsageError("a revision is empty; is a variable unset?")
-    chosen = options.choices(config, upstream, upstream_dir, content, prefixes, go_proxy)
+    chosen = options.choices(config, upstream, upstream_dir, content, prefixes, go_proxy, convention)
     pull = parse_pull_reference(target or "")
     if pull and pull.repository:
         findings = _check_pull(pull.repository, pull, chosen)
@@ -75,10 +77,10 @@ def _check_range(start: str | None, end: str, chosen: "Choices") -> "Findings":
     with options.workspace(chosen) as workspace:
         commits = workspace.range(start, end)
         report = workspace.judge(commits)
-        context = ReportContext(
-            Markdown(workspace.settings.server_url), workspace.fork, prefixes=workspace.policy.prefixes
-        )
-        return Findings(commits.name, report, context, problem=workspace.merge_base_problem(commits.head))
+        policy, markup = workspace.policy, Markdown(workspace.settings.server_url)
+        context = ReportContext(markup, workspace.fork, prefixes=policy.prefixes, convention_name=policy.convention)
+        problem = workspace.merge_base_problem(commits.head)
+        return Findings(commits.name, report, context, problem, held_against=workspace.vouching_branch)
 
 
 def _check_pull(repository: str, pull: PullReference, chosen: "Choices") -> "Findings":

@@ -2,31 +2,55 @@ from pathlib import Path
 
 import click
 
-from bot.cli.options import prefix_option
+from bot.cli import options
 
 
 @click.command("commit-msg")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@prefix_option
-def commit_msg(file: Path, prefixes: tuple[str, ...]) -> None:
-    """Check a message's subject offline, as a git hook."""
+@options.convention_option
+@options.prefix_option
+def commit_msg(file: Path, prefixes: tuple[str, ...], convention: str | None = None) -> None:
+    """Check a message's form offline, as a git hook."""
+    from bot.git.message import kept_text
+
+    message = kept_text(file)
+    # git rejects an empty message itself, merges are judged by content, and a rebase folds fixups away.
+    if not message or (file.parent / "MERGE_HEAD").exists() or message.startswith(("fixup! ", "squash! ", "amend! ")):
+        return
+    objections = {name: _objections(message, name, prefixes) for name in ("prefix", "trailer")}
+    # Most messages suit both, and need not wait for the policy to be found.
+    if any(objections.values()) and (lines := objections[convention or _convention_here()]):
+        click.echo("\n".join(lines), err=True)
+        click.echo(f"Your message is kept. To edit it: git commit --edit --file {file}", err=True)
+        raise SystemExit(1)
+
+
+def _objections(message: str, name: str, prefixes: tuple[str, ...]) -> list[str]:
+    from bot.base.names import SHORTEST_ID
     from bot.config.policy import Policy
     from bot.conventions import convention_of
-    from bot.git.message import kept_subject
     from bot.messages.convention import describe_forms
     from bot.messages.text import printable
 
-    subject = kept_subject(file)
-    convention = convention_of(Policy(prefixes=tuple(filter(str.strip, prefixes))))
-    reading = convention.read(subject)
-    # git rejects an empty message itself, merges are judged by content, and a rebase folds fixups away.
-    passing = (file.parent / "MERGE_HEAD").exists() or subject.startswith(("fixup! ", "squash! ", "amend! "))
-    if reading.well_formed or not subject or passing:
-        return
-    click.echo(f"This subject does not specify an upstream backport: {printable(subject)}", err=True)
-    if reading.repaired:
-        click.echo(f"Use this subject: {printable(reading.repaired, 1000)}", err=True)
-    else:
-        click.echo("\n".join(describe_forms(convention)), err=True)
-    click.echo(f"Your message is kept. To edit it: git commit --edit --file {file}", err=True)
-    raise SystemExit(1)
+    convention = convention_of(Policy.model_validate({"convention": name, "prefixes": [*filter(str.strip, prefixes)]}))
+    reading = convention.read(message)
+    if reading.commits and all(len(cited) < SHORTEST_ID for cited in reading.commits):
+        return [f"The id {reading.commits[0]} is too short to name one commit. Write it in full."]
+    if reading.well_formed:
+        return []
+    subject = message.partition("\n")[0]
+    remedy = [f"Use this subject: {printable(reading.repaired, 1000)}"] if reading.repaired else []
+    return [
+        f"This subject does not specify an upstream backport: {printable(subject)}",
+        *(remedy or describe_forms(convention)),
+    ]
+
+
+def _convention_here() -> str:
+    from bot.base.errors import BotError
+
+    try:
+        with options.workspace(options.choices(None, None, None)) as workspace:
+            return workspace.policy_at(workspace.clone.commit("HEAD")).convention
+    except BotError:  # no clone, a shallow one, or one without a commit
+        return "prefix"

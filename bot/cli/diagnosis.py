@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal
 
 from bot.base.errors import BotError
-from bot.base.names import is_release_branch
 from bot.config.environment import OWN_ACCOUNT, Settings
 from bot.config.policy import Config, Policy
 from bot.features.feature import Read
@@ -101,7 +100,8 @@ def _fork(github: GitHub, fork: str, policy: Policy) -> Iterator[Finding]:
     if not github.app:
         yield _labels(github, fork)
     readable = True
-    for name, client in ((fork, github.client(fork)), *((u, github.upstream_client(fork)) for u in policy.upstreams)):
+    upstreams = [(name, github.upstream_client(fork)) for name in policy.upstreams if name != fork]
+    for name, client in ((fork, github.client(fork)), *upstreams):
         try:
             with Workbench() as bench:
                 Remote(github.settings.server_url, name, client.token).try_reading(bench.git)
@@ -110,6 +110,8 @@ def _fork(github: GitHub, fork: str, policy: Policy) -> Iterator[Finding]:
             readable = False
             remedy = "Check the name. A private upstream may need BACKPORT_BOT_UPSTREAM_TOKEN."
             yield Finding("problem", str(error), remedy if name != fork else "Grant read access to Contents.")
+    if readable and policy.is_own_upstream:
+        yield _release_branches(github, fork, policy, repository["default_branch"])
     if readable and Read.OWNERS in reads_of(policy):
         yield from _owners(github, fork, policy, repository["default_branch"])
 
@@ -155,6 +157,18 @@ def _labels(github: GitHub, fork: str) -> Finding:
     return Finding("problem", f"{fork}: the token may not create labels", "Give it the permission issues: write.")
 
 
+def _release_branches(github: GitHub, fork: str, policy: Policy, default_branch: str) -> Finding:
+    with Sources(github, fork, policy) as sources:
+        sources.mirror.fetch_branches(sources.fork_remote)
+        refs = sources.mirror.refs(sources.fork_remote)
+    branches = [ref.removeprefix("heads/") for ref in refs if ref.startswith("heads/")]
+    if checked := [branch for branch in branches if policy.checks(branch, default_branch)]:
+        names = listed(checked, 5)
+        return Finding("ok", f"{fork}: {default_branch} vouches for {names}; pull requests into other branches pass")
+    remedy = "Set `release_branches`; or, if it is a fork, `upstream`."
+    return Finding("warning", f"{fork} is its own upstream and has no release branch, so nothing is checked", remedy)
+
+
 def _owners(github: GitHub, fork: str, policy: Policy, default_branch: str) -> Iterator[Finding]:
     """Every file of the default branch, and the root's file on release branches."""
     with Sources(github, fork, policy) as sources:
@@ -164,7 +178,7 @@ def _owners(github: GitHub, fork: str, policy: Policy, default_branch: str) -> I
     for ref, sha in refs.items():
         branch = ref.removeprefix("heads/")
         is_default = branch == default_branch
-        if ref == branch or not (is_default or is_release_branch(branch)):
+        if ref == branch or not (is_default or policy.is_release(branch)):
             continue
         owners = load_owners(git, sha, changed_paths(git, EMPTY_TREE, sha) if is_default else [], policy.owners)
         root = owners.files.get("")

@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import cache
 
 from bot.base.errors import BotError, Refused
+from bot.base.names import COMMITS_STATUS
 from bot.cli.findings import Findings
-from bot.config.discovery import Choices, discover_policy
+from bot.config.discovery import CONFIG_IN_REPOSITORY, Choices, discover_policy, own_policy
 from bot.config.environment import Settings
 from bot.config.policy import Config, Policy
 from bot.github.auth import GitHub
@@ -14,6 +15,11 @@ from bot.github.cli_token import with_cli_token
 from bot.github.client import Client
 from bot.github.read import read_bare_pull
 from bot.github.repository import read_content
+from bot.messages.report import ReportContext
+from bot.messages.text import Markdown
+from bot.picks.model import Report
+from bot.thread.plan import Plan
+from bot.thread.scope import PASSED_OVER
 from bot.visit.gather import Gatherer
 from bot.visit.runtime import Runtime
 
@@ -40,6 +46,10 @@ def dry_run(settings: Settings, repository: str, number: int, chosen: Choices) -
             thread = gatherer.thread(number)
             if not thread.is_pull:
                 raise BotError(f"{repository}#{number} is an issue, not a pull request")
+            if not policy.checks(thread.base, thread.default_branch):
+                context = ReportContext(Markdown(settings.server_url), repository)
+                plan = Plan(statuses={COMMITS_STATUS: PASSED_OVER})
+                return Findings(f"{repository}#{number}", Report((), policy.upstream), context, plan=plan)
             facts, decision = gatherer.decision(gatherer.facts(thread, even_if_closed=True))
     except Refused as error:
         if error.status != 404:
@@ -57,11 +67,15 @@ def _policy(client: Client, repository: str, number: int, chosen: Choices) -> Po
         if not chosen.upstream:
             raise BotError(f"{repository} is not under 'repositories' in the configuration; add it, or pass --upstream")
         chosen = replace(chosen, config=None)
-    base = cache(lambda: read_bare_pull(client, repository, number).base)
-    _, policy = discover_policy(chosen, [repository], lambda path: read_content(client, repository, base(), path))
-    upstream = chosen.upstream or policy.upstream
-    if not upstream:
+    pull = cache(lambda: read_bare_pull(client, repository, number))
+    _, policy = discover_policy(chosen, [repository], lambda path: read_content(client, repository, pull().base, path))
+    if policy == Policy() and not chosen.policy and chosen.upstream in (None, repository):
+        # A release branch may be older than the project's file.
+        described = read_content(client, repository, pull().default_branch, CONFIG_IN_REPOSITORY)
+        policy = own_policy(described, repository) or policy
+    policy = chosen.override(policy, chosen.upstream or policy.upstream).used_for(repository)
+    if not policy.upstream:
         raise BotError(
             f"cannot tell which repository is upstream of {repository}; pass --upstream OWNER/NAME or --config"
         )
-    return chosen.override(policy, upstream)
+    return policy

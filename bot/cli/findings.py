@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import click
 
 from bot.cli.views import diff_view, modules_view, rebase_view
+from bot.messages.citations import suggested_line, what_to_do_with_line
 from bot.messages.convention import describe_forms
 from bot.messages.data import report_data
 from bot.messages.differences import LEGEND, shown_parts
@@ -39,6 +40,8 @@ class Findings:
     problem: str | None = None
     # What the server would do to the pull request.
     plan: Plan | None = None
+    # The branch of this very clone that stood for upstream.
+    held_against: str | None = None
 
 
 def exit_status(findings: Findings, strict: bool) -> int:
@@ -84,7 +87,9 @@ def _show_json(findings: Findings) -> None:
 
 
 def _show_markdown(findings: Findings) -> None:
-    parts = list(_comments(findings.plan).values()) or [report_markdown(findings.report, findings.context)]
+    parts = list(_comments(findings.plan).values())
+    if not parts and (findings.report.judgements or not findings.plan):
+        parts = [report_markdown(findings.report, findings.context)]
     if findings.problem:
         parts.insert(0, f"**Correct this:** {code(findings.problem)}")
     if findings.plan:
@@ -106,12 +111,17 @@ def _show_text(findings: Findings) -> None:
     report = findings.report
     own = [j for j in report.judgements if j.reason != "upstream-commit" and not is_routine(j)]
     replayed = sum(map(is_routine, report.judgements))
-    say(f"{findings.name}: {counted(len(report.judgements), 'commit')}", "bold")
+    against = f", held against {printable(findings.held_against)}" if findings.held_against else ""
+    say(f"{findings.name}: {counted(len(report.judgements), 'commit')}{against}", "bold")
     for line, style in rebase_view(report):
         say(printable(line, 2 * LONGEST_LINE), style)
     if replayed:
         say(f"\nneeds-approval  {counted(replayed, 'old commit')} of the fork, replayed unchanged", "yellow")
-    if synced := len(report.judgements) - len(own) - replayed:
+    synced = len(report.judgements) - len(own) - replayed
+    if synced and report.judgements[0].evidence.in_own_project:
+        brought = f"{counted(synced, 'commit')} of the default branch, brought in by a merge and not by a backport"
+        say(f"\nneeds-approval  {brought}", "yellow")
+    elif synced:
         say(f"\nvalid  {counted(synced, 'commit')} from upstream's own history", "green")
     for judgement in own:
         heading = f"  {judgement.commit.sha[:10]}  {printable(judgement.commit.subject)}"
@@ -124,6 +134,8 @@ def _show_text(findings: Findings) -> None:
         say(f"\n{summary(report, findings.context.accepted_by, findings.context.overridden_by)}.", "bold")
     if any(judgement.suggested_subject for judgement in own):
         say("`backport-bot fix` applies the suggested subjects.")
+    if any(judgement.suggested_commit for judgement in own):
+        say("`backport-bot fix` writes the suggested lines.")
     for purpose, body in _comments(findings.plan).items():
         if purpose != "report":
             say(f"\n{body}")
@@ -135,6 +147,8 @@ def _details(judgement: Judgement) -> list[tuple[str, str]]:
     lines = [(line, "") for line in (explain(judgement, Plain()), *notes(judgement, Plain()))]
     if judgement.suggested_subject:
         lines.append((f"Use this subject: {judgement.suggested_subject}", "bold"))
+    if line := suggested_line(judgement):
+        lines.append((f"{what_to_do_with_line(judgement)}: {line}", "bold"))
     source, rows, generated = shown_parts(judgement.comparison or Comparison(None))
     lines += diff_view(f"{LEGEND}:", source)
     lines += modules_view(rows)

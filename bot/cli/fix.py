@@ -1,4 +1,5 @@
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +12,7 @@ from bot.cli import options
 @click.command()
 @click.argument("target", required=False, metavar="[RANGE]")
 @options.upstream_options
+@options.convention_option
 @options.prefix_option
 @click.option(
     "--as", "kind", type=click.Choice(["carry", "drop"]), help="The prefix for commits with no better suggestion."
@@ -24,10 +26,11 @@ def fix(
     prefixes: tuple[str, ...],
     yes: bool,
     kind: Literal["carry", "drop"] | None = None,
+    convention: str | None = None,
 ) -> None:
-    """Rewrite local subjects to the suggested ones.
+    """Rewrite local subjects or citations to the suggested ones.
 
-    Only subjects change. Exits 1 if something is left to correct by hand.
+    Only messages change. Exits 1 if something is left to correct by hand.
     """
     from bot.conventions import convention_of
     from bot.git.objects import commits_between
@@ -36,39 +39,49 @@ def fix(
     from bot.messages.verdicts import doubt_about_number, explain
     from bot.picks.model import Verdict
 
-    with options.workspace(options.choices(config, upstream, upstream_dir, prefixes=prefixes)) as workspace:
+    chosen = options.choices(config, upstream, upstream_dir, prefixes=prefixes, convention=convention)
+    with options.workspace(chosen) as workspace:
         clone = workspace.clone
         require_no_operation_under_way(clone.git)
         commits, head = workspace.range(*options.split_range(target)), clone.commit("HEAD")
         if commits_between(clone.git, head, commits.head):
             raise BotError(f"{commits.name} is not part of the current branch; check that branch out first")
+        form = convention_of(workspace.policy)
+        if kind and form.cites_commits:
+            raise click.UsageError("--as has no use here: a commit that cites nothing counts as the branch's own")
         report = workspace.judge(commits)
     if report.problem:
         raise BotError(f"nothing was changed: {report.problem}")
 
-    convention, subjects = convention_of(workspace.policy), {}
+    noun, subjects, edits = "message" if form.cites_commits else "subject", {}, {}
     for judgement in report.judgements:
         if judgement.suggested_subject:
             subjects[judgement.commit.sha] = judgement.suggested_subject
+        elif right := judgement.suggested_commit:
+            edits[judgement.commit.sha] = partial(form.recited, sha=right, wrong=judgement.cited_commit)
         elif kind and judgement.reason == "no-prefix":
-            subjects[judgement.commit.sha] = convention.own(judgement.commit.subject.strip(), kind)
-    if subjects and not target and (published := clone.published_in(next(iter(subjects)))):
+            subjects[judgement.commit.sha] = form.own(judgement.commit.subject.strip(), kind)
+    changed = [*subjects, *edits]
+    if changed and not target and (published := clone.published_in(changed[0])):
         raise BotError(
-            f"nothing was changed: {next(iter(subjects))[:10]} is already in {published[0]}; "
+            f"nothing was changed: {changed[0][:10]} is already in {published[0]}; "
             f"give the range that is yours, such as {published[0]}..HEAD"
         )
     for judgement in report.judgements:
-        if new := subjects.get(judgement.commit.sha):
-            click.echo(judgement.commit.sha[:10])
-            click.secho(f"  - {printable(judgement.commit.subject, 1000)}", fg="red")
-            click.secho(f"  + {printable(new, 1000)}", fg="green")
-    if subjects:
-        if not yes and not _agrees(f"Rewrite {counted(len(subjects), 'subject')}?"):
+        commit = judgement.commit
+        if new := subjects.get(commit.sha):
+            _show_change(commit.sha[:10], [commit.subject], [new])
+        elif edit := edits.get(commit.sha):
+            before, after = commit.message.splitlines(), edit(commit.message).splitlines()
+            gone, added = ([x for x in a if x.strip() and x not in b] for a, b in ((before, after), (after, before)))
+            _show_change(f"{commit.sha[:10]}  {printable(commit.subject)}", gone, added)
+    if changed:
+        if not yes and not _agrees(f"Rewrite {counted(len(changed), noun)}?"):
             click.echo("Nothing was changed.")
             raise SystemExit(1)
-        new_head, unsigned = reword(clone.git, commits_between(clone.git, commits.base, head), subjects)
+        new_head, unsigned = reword(clone.git, commits_between(clone.git, commits.base, head), subjects, edits)
         move_ref(clone.git, "HEAD", head, new_head)
-        click.echo(f"Rewrote {counted(len(subjects), 'subject')}.")
+        click.echo(f"Rewrote {counted(len(changed), noun)}.")
         if unsigned:
             resign = f"git rebase --force-rebase --rebase-merges --keep-base --gpg-sign {commits.base[:10]}"
             click.echo(f"{counted(unsigned, 'signature')} no longer held. To sign again: {resign}")
@@ -77,11 +90,11 @@ def fix(
         branch = shlex.quote(clone.branch) if clone.branch else "HEAD:YOUR-BRANCH"
         click.echo(f"To push: git push --force-with-lease {shlex.quote(remote)} {branch}")
     else:
-        click.echo(f"No subject to rewrite in {commits.name}.")
+        click.echo(f"No {noun} to rewrite in {commits.name}.")
 
     left = False
     for judgement in report.having(Verdict.INVALID):
-        reworded = judgement.commit.sha in subjects
+        reworded = judgement.commit.sha in changed
         why = doubt_about_number(judgement, Plain()) if reworded else explain(judgement, Plain())
         if not reworded and judgement.reason == "no-prefix":
             why = f"{why} If it is the fork's own change, pass `--as carry` or `--as drop`."
@@ -89,6 +102,15 @@ def fix(
             click.echo(f"Left for you: {printable(judgement.commit.subject)}\n  {why} `backport-bot check` says more.")
             left = True
     raise SystemExit(int(left))
+
+
+def _show_change(heading: str, gone: list[str], added: list[str]) -> None:
+    from bot.messages.text import printable
+
+    click.echo(heading)
+    for sign, lines, colour in (("-", gone, "red"), ("+", added, "green")):
+        for line in lines:
+            click.secho(f"  {sign} {printable(line, 1000)}", fg=colour)
 
 
 def _agrees(question: str) -> bool:

@@ -23,6 +23,7 @@ _MOST_REASONS = 3
 @click.argument("branch", default="HEAD")
 @click.option("--last", type=click.IntRange(1, 10_000), default=25, show_default=True, help="How many merges.")
 @options.upstream_options
+@options.convention_option
 @options.prefix_option
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
 def preview(
@@ -33,6 +34,7 @@ def preview(
     config: Path | None,
     prefixes: tuple[str, ...],
     form: str,
+    convention: str | None = None,
 ) -> None:
     """Show what the bot would have made of a branch's last merges.
 
@@ -41,7 +43,8 @@ def preview(
     from bot.workspace.fitting import fit
     from bot.workspace.past_merges import past_merges
 
-    with options.workspace(options.choices(config, upstream, upstream_dir, prefixes=prefixes)) as workspace:
+    chosen = options.choices(config, upstream, upstream_dir, prefixes=prefixes, convention=convention)
+    with options.workspace(chosen) as workspace:
         tip = workspace.clone.commit(branch)
         workspace.settle(tip)
         workspace.repairing(lambda: workspace.upstream().open())
@@ -108,6 +111,10 @@ def _show_totals(verdicts: list[str], fitting: "Fit") -> None:
         for key, values in (("prefixes", fitting.prefixes), ("automation", fitting.automation)):
             if values:
                 click.echo(f"  {key}: {json.dumps(values)}")
+    if fitting.uncited:
+        click.echo(
+            f"\nWith `citations: optional`, {fitting.uncited} of the blocked would be judged by content instead."
+        )
     if fitting.automation:
         click.echo("\nThe accounts are guessed from git's history. Check who opened those pull requests.")
     if verdicts.count("invalid") > fitting.unblocked:

@@ -18,6 +18,7 @@ from bot.cli import options
 @click.option("--squash", is_flag=True, help="Make one commit of the carries that touch only the fork's own files.")
 @click.option("--regenerate", metavar="COMMAND", help="Run this at the end, and commit what it changes as a drop.")
 @options.upstream_options
+@options.convention_option
 @click.option("--continue", "resume", is_flag=True, help="Go on after resolving a conflict.")
 @click.option("--skip", is_flag=True, help="Leave out the commit that conflicts.")
 @click.option("--abort", is_flag=True, help="Give up, and delete the new branch.")
@@ -35,6 +36,7 @@ def rebase(
     resume: bool,
     skip: bool,
     abort: bool,
+    convention: str | None = None,
 ) -> None:
     """Rebase the fork onto upstream, on a new branch.
 
@@ -50,7 +52,7 @@ def rebase(
     if plan and squash:
         raise click.UsageError("give --plan or --squash, not both; a plan can say `squash` itself")
     if onto:
-        request = rebasing.Request(branch or "HEAD", onto, name, since, plan, squash, regenerate)
+        request = rebasing.Request(branch or "HEAD", onto, name, since, plan, squash, regenerate, convention)
         rebasing.start(request, upstream, upstream_dir, config)
     elif branch or name or since or plan or squash:
         raise click.UsageError("a rebase that is under way keeps its branch and its plan")

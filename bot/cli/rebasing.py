@@ -41,6 +41,7 @@ class Request:
     plan: Path | None
     squash: bool
     regenerate: str | None
+    convention: str | None = None
 
 
 def start(request: Request, upstream: str | None, upstream_dir: Path | None, config: Path | None) -> None:
@@ -50,7 +51,7 @@ def start(request: Request, upstream: str | None, upstream_dir: Path | None, con
     require_clean(clone, files)
     name, committer = request.name or f"rebase-{request.onto.replace('/', '-')}", files.committer()
     require_free_name(clone, name)
-    chosen = options.choices(config, upstream, upstream_dir)
+    chosen = options.choices(config, upstream, upstream_dir, convention=request.convention)
     with options.workspace(chosen) as workspace:
         _say(f"Planning the rebase of {request.branch} onto {request.onto}")
         audit = audit_branch(workspace, request.branch, request.onto, request.since)
@@ -61,7 +62,7 @@ def start(request: Request, upstream: str | None, upstream_dir: Path | None, con
         state = prepare(workspace, audit, steps, name, committer)
         # A file in the repository is anyone's to edit, so it never names a command.
         state.regenerate = request.regenerate or (workspace.policy.regenerate if config else None)
-    state.notes, state.upstream = notes, upstream
+    state.notes, state.upstream, state.convention = notes, upstream, request.convention
     state.upstream_dir, state.config = (str(path.absolute()) if path else None for path in (upstream_dir, config))
     _conclude(clone, state, Rebasing(clone, files, state, _say).start())
 
@@ -114,7 +115,7 @@ def _wants(item: Item, audit: Audit) -> bool:
 
 def _conclude(clone: Clone, state: RebaseState, conflicts: list[str]) -> None:
     folder, config = (Path(path) if path else None for path in (state.upstream_dir, state.config))
-    with options.workspace(options.choices(config, state.upstream, folder)) as workspace:
+    with options.workspace(options.choices(config, state.upstream, folder, convention=state.convention)) as workspace:
         if conflicts:
             _report_conflict(workspace, state, conflicts)
             raise SystemExit(1)

@@ -53,6 +53,7 @@ class Section(BaseModel):
 FeatureName = Literal[
     "approve", "ci", "needs-rebase", "lifecycle", "release-note", "cherry-pick", "merge", "newer-first"
 ]
+ConventionName = Literal["prefix", "trailer"]
 FileName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^/\n]+$")]
 Days = Annotated[float, Field(gt=0, le=36500)]
 Label = Annotated[Text, AfterValidator(str.lower)]
@@ -119,7 +120,7 @@ class Policy(Section):
         None,
         description="The repository that the fork follows. Under `trailer` it is by default the repository itself.",
     )
-    convention: Literal["prefix", "trailer"] = Field(
+    convention: ConventionName = Field(
         "prefix", description="A pick cites a pull request by a `prefix` of its subject, or a commit by a `trailer`."
     )
     citations: Literal["required", "optional"] = Field(
@@ -183,6 +184,10 @@ class Policy(Section):
 
     def is_release(self, branch: str) -> bool:
         return matches_branch(branch, self.release_branches)
+
+    def checks(self, base: str, default_branch: str = "") -> bool:
+        """Whether pull requests into the branch are checked. In a project's own, most are no backports."""
+        return not self.is_own_upstream or (self.is_release(base) and base != default_branch)
 
     @property
     def may_be_own_upstream(self) -> bool:

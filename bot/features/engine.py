@@ -13,6 +13,7 @@ from bot.messages.text import listed
 from bot.thread.facts import Facts
 from bot.thread.model import Post, Thread
 from bot.thread.record import GRACE_SECONDS
+from bot.thread.scope import is_passed_over
 
 
 def decide(facts: Facts) -> Decision:
@@ -29,6 +30,8 @@ def decide(facts: Facts) -> Decision:
 
 def pending_posts(facts: Facts) -> list[PendingPost]:
     commands = commands_of(facts.policy)
+    if is_passed_over(facts.thread, facts.policy):
+        commands = [command for command in commands if command.place != "open pull requests"]
     if facts.policy.features:
         return find_pending(facts, commands)
     # A fork that only validates gets few replies, and none to what was said long before the bot came.

@@ -7,6 +7,7 @@ from bot.features.feature import Decision, Feature
 from bot.messages.text import status_text
 from bot.thread.facts import Facts
 from bot.thread.model import Status
+from bot.thread.scope import PASSED_OVER, is_passed_over
 
 _COMMITS = {
     "error": "commits not checked",
@@ -16,6 +17,13 @@ _COMMITS = {
 
 
 def decide(facts: Facts, decision: Decision) -> None:
+    if facts.report:
+        _gate(facts, decision)
+    elif is_passed_over(facts.thread, facts.policy):
+        decision.plan.statuses[READY_STATUS] = PASSED_OVER
+
+
+def _gate(facts: Facts, decision: Decision) -> None:
     plan = decision.plan
     commits = _COMMITS.get(plan.statuses[COMMITS_STATUS].state)
     missing = [commits] if commits else []
@@ -52,4 +60,4 @@ def _matches(label: str, pattern: str) -> bool:
     return label == pattern or fnmatchcase(label, pattern)
 
 
-FEATURE = Feature("approve", decide)
+FEATURE = Feature("approve", decide, on_any_thread=True)

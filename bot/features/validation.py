@@ -15,6 +15,7 @@ from bot.thread.facts import Facts, is_robots_alone
 from bot.thread.model import Event, Post, Status, StatusState, Thread
 from bot.thread.plan import Plan
 from bot.thread.record import PURPOSE, report_body
+from bot.thread.scope import PASSED_OVER, is_passed_over
 
 VALIDATE = Command(
     "validate-backports", "Check the commits again.", Who.ANYONE, None, posts=NOT_THE_BODY, rechecks=True
@@ -58,6 +59,16 @@ def accepters_by_label(facts: Facts) -> dict[str, list[str]]:
 
 
 def decide(facts: Facts, decision: Decision) -> None:
+    if facts.report:
+        _validate(facts, decision)
+    elif is_passed_over(facts.thread, facts.policy):
+        # The status may be required on every branch. The rest is left from before a change of base.
+        decision.plan.statuses[COMMITS_STATUS] = PASSED_OVER
+        decision.plan.labels |= {VALIDATED: False, UNVALIDATED: False}
+        decision.plan.comments[PURPOSE] = None
+
+
+def _validate(facts: Facts, decision: Decision) -> None:
     by_label = decision.accepters is None
     accepters = accepters_by_label(facts) if decision.accepters is None else decision.accepters
     assert facts.report
@@ -78,6 +89,7 @@ def decide(facts: Facts, decision: Decision) -> None:
         overridden_by=decision.overriders,
         who_overrides="a top-level approver" if facts.owners else "an administrator",
         by_robot=is_robots_alone(facts.thread, facts.policy, facts.record),
+        convention_name=facts.policy.convention,
     )
     plan_report(facts, decision.plan, decision.context)
     status = decision.plan.statuses[COMMITS_STATUS]
@@ -107,6 +119,7 @@ def _labellers(thread: Thread, policy: Policy) -> list[str | None]:
 FEATURE = Feature(
     None,
     decide,
+    on_any_thread=True,
     commands={VALIDATE: recheck},
     needs=Needs(
         {"metadata": "read", "contents": "read", "issues": "write", "pull_requests": "write", "statuses": "write"},

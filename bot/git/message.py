@@ -1,4 +1,4 @@
-"""The subject that git will keep of a message that is still being written."""
+"""What git will keep of a message that is still being written."""
 
 import os
 import re
@@ -12,7 +12,11 @@ _SCISSORS = re.compile(r"^(\S+) -{24} >8 -{24}\r?$", re.M)
 
 
 def kept_subject(file: Path) -> str:
-    """For a commit-msg hook, which git runs before it cleans the message up."""
+    return kept_text(file).partition("\n")[0]
+
+
+def kept_text(file: Path) -> str:
+    """Without blank lines. For a commit-msg hook, which git runs before it cleans the message up."""
     text, settings = file.read_bytes().decode(errors="replace"), _settings()
     # Below the scissors is the diff of `git commit --verbose`.
     scissors = _SCISSORS.search(text)
@@ -26,7 +30,7 @@ def kept_subject(file: Path) -> str:
             last = scissors[1] if scissors else "".join(lines[-1:])[:1]
             mark = last if last and last in _AUTOMATIC else "#"
         lines = [line for line in lines if not line.startswith(mark)]
-    return next(iter(lines), "")
+    return "\n".join(lines)
 
 
 def _settings() -> dict[str, str]:

@@ -1,7 +1,7 @@
-"""Giving commits new subjects. Trees, bodies, authors and the work tree stay as they are."""
+"""Giving commits new subjects or citations. Trees, authors and the work tree stay as they are."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from bot.base.errors import BotError
 from bot.git.objects import Commit
@@ -12,12 +12,25 @@ _PARENT = re.compile(rb"^parent ([0-9a-f]+)$", re.M)
 _ENCODING = re.compile(rb"^encoding (\S+)$", re.M)
 
 
-def reword(git: Git, commits: Sequence[Commit], subjects: Mapping[str, str]) -> tuple[str, int]:
-    """Write the new commits, parents first. Returns the new head, and how many signatures could not be kept."""
+def reword(
+    git: Git,
+    commits: Sequence[Commit],
+    subjects: Mapping[str, str],
+    edits: Mapping[str, Callable[[str], str]] | None = None,
+) -> tuple[str, int]:
+    """Write the new commits, parents first. Returns the new head, and how many signatures could not be kept.
+
+    `edits` change whole messages, and may add only ASCII, since a message keeps its encoding.
+    """
+    edits = edits or {}
     renamed: dict[bytes, bytes] = {}
     unsigned = 0
     for commit in commits:
-        if commit.sha not in subjects and not any(parent.encode() in renamed for parent in commit.parents):
+        if (
+            commit.sha not in subjects
+            and commit.sha not in edits
+            and not any(parent.encode() in renamed for parent in commit.parents)
+        ):
             continue
         headers, _, message = git.run("cat-file", "commit", commit.sha).partition(b"\n\n")
         headers, signatures = _SIGNATURE.subn(b"", headers + b"\n")
@@ -25,6 +38,8 @@ def reword(git: Git, commits: Sequence[Commit], subjects: Mapping[str, str]) -> 
         if commit.sha in subjects:
             old, newline, body = message.lstrip(b"\n").partition(b"\n")
             message = _encode(subjects[commit.sha], old, headers) + (newline or b"\n") + body
+        if edit := edits.get(commit.sha):
+            message = edit(message.decode(errors="surrogateescape")).encode(errors="surrogateescape")
         new = git.run("hash-object", "-t", "commit", "-w", "--stdin", stdin=headers + b"\n" + message)
         renamed[commit.sha.encode()] = new.strip()
         unsigned += bool(signatures)

@@ -23,6 +23,7 @@ from bot.jobs.visibility import is_hidden, look_again, note_public
 from bot.jobs.watch import watched
 from bot.messages.render import render
 from bot.thread.markers import with_marker
+from bot.thread.scope import is_passed_over
 from bot.visit.reconcile import Outcome, mark_unchecked, reconcile, report_on_merge_group
 from bot.visit.run_commands import Receipts
 from bot.visit.runtime import Runtime
@@ -108,7 +109,8 @@ def _pulls_at(runtime: Runtime, store: Store, job: Job) -> list[int]:
     if job.routine and _has_landed(runtime, job):
         return []
     heads = open_heads(runtime.github.client(job.repository), job.repository)
-    return [head.number for head in heads if head.sha == job.target]
+    policy = runtime.config().repositories[job.repository]
+    return [head.number for head in heads if head.sha == job.target and policy.checks(head.base)]
 
 
 def _has_landed(runtime: Runtime, job: Job) -> bool:
@@ -125,7 +127,8 @@ def _pulls_onto(runtime: Runtime, store: Store, job: Job) -> list[int]:
     known = store.threads(job.repository)
     watching = {number for number, thread in known.items() if _follows_newer(runtime, thread, job.target)}
     heads = open_heads(runtime.github.client(job.repository), job.repository)
-    heads = [head for head in heads if head.base == job.target or head.number in watching]
+    is_checked = runtime.config().repositories[job.repository].checks(job.target)
+    heads = [head for head in heads if (is_checked and head.base == job.target) or head.number in watching]
     settled = {
         head.number: thread
         for head in heads
@@ -193,7 +196,7 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
     remembered = Remembered(
         job.repository,
         job.number,
-        is_open_pull=thread.is_pull and thread.state == "open",
+        is_open_pull=thread.is_pull and thread.state == "open" and not is_passed_over(thread, policy),
         fingerprint=thread.fingerprint + policy_fingerprint(config, job.repository) if outcome.settled else "",
         watch=watched(report) if report else {},
         due=plan.due,

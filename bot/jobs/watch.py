@@ -6,20 +6,31 @@ from collections.abc import Iterable
 
 from bot.picks.model import Report, Verdict
 from bot.thread.description import read_note
-from bot.upstream.history import LaterCommit
+from bot.upstream.history import History, LaterCommit
 from bot.upstream.model import UpstreamPull
 from bot.workspace.sources import Sources
 
+_DEFAULT = "default"
+
 
 def watched(report: Report) -> dict[str, str]:
-    """Keys are `owner/name#number` for a cited pull request, and `owner/name@sha` for a commit."""
+    """Keys are `owner/name#number` for a cited pull request, and `owner/name@sha` for a commit.
+
+    The commits of a squash are joined by `+`, and `owner/name@default` is the tip of the default branch.
+    """
     watch = {}
     for judgement in report.judgements:
         evidence = judgement.evidence
-        if evidence.pull:
+        if evidence.unvouched and not evidence.unvouched.is_ambiguous:
+            watch[f"{evidence.repository}@{evidence.unvouched.cited}"] = "absent"
+            watch[f"{evidence.repository}@{_DEFAULT}"] = evidence.unvouched.default_tip
+        if evidence.cited:
+            key = f"{evidence.repository}@{'+'.join(evidence.landed_as)}"
+            watch[key] = _presence((*evidence.reverts, *evidence.all_fixes))
+        elif evidence.pull:
             later = (*evidence.reverts, *evidence.all_fixes)
             watch[f"{evidence.repository}#{evidence.pull.number}"] = _standing(evidence.pull, evidence.landed, later)
-        elif evidence.repository and judgement.verdict is not Verdict.VALID:
+        elif evidence.repository and judgement.verdict is not Verdict.VALID and not evidence.in_upstream:
             watch[f"{evidence.repository}@{judgement.commit.sha}"] = "absent"
     return watch
 
@@ -33,7 +44,7 @@ def present_values(sources: Sources, keys: Iterable[str]) -> dict[str, str]:
         if sha:
             upstream = sources.upstream(repository)
             upstream.open()
-            values[key] = "present" if upstream.history.get(sha) else "absent"
+            values[key] = upstream.tips.default if sha == _DEFAULT else _present_value(upstream.history, sha.split("+"))
         else:
             repository, _, digits = key.partition("#")
             numbers[repository].add(int(digits))
@@ -48,6 +59,17 @@ def present_values(sources: Sources, keys: Iterable[str]) -> dict[str, str]:
             if pull.state != "unknown":
                 values[f"{repository}#{number}"] = _standing(pull, bool(commits), later)
     return values
+
+
+def _present_value(history: History, shas: list[str]) -> str:
+    entries = list(filter(None, map(history.get, shas)))
+    if len(entries) < len(shas):
+        return "absent"
+    return _presence(later for entry in entries for later in (*history.reverts_of(entry), *history.fixes_of(entry)))
+
+
+def _presence(later: Iterable[LaterCommit]) -> str:
+    return " ".join(["present", *sorted({commit.sha[:10] for commit in later})])
 
 
 def _standing(pull: UpstreamPull, landed: bool, later: Iterable[LaterCommit]) -> str:

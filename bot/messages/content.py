@@ -34,6 +34,9 @@ def doubts(evidence: Evidence, markup: Plain) -> dict[Reason, str]:
         things = [f"the {kind} {markup.code(path)}" for kind, path in comparison.guarded]
         things += [f"a module taken from {markup.code(source)}" for source in evidence.new_sources]
         found["guarded"] = f"this commit departs from it in {listed(things, 4)}"
+    if evidence.withdrawn_by:
+        later = listed((markup.commit(evidence.repository, commit.sha) for commit in evidence.withdrawn_by), 4)
+        found["withdrawn"] = f"some of its lines never landed: its pull request took them out again in {later}"
     if evidence.mismatches:
         found["stale-vendor"] = stale_vendor(evidence.mismatches, markup)
     if vendoring.differing:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bot.messages.citations import suggested_line
 from bot.messages.differences import difference_data, excerpts_data, module_data, shown_parts
 from bot.messages.rebase import is_routine, review_data
 from bot.messages.text import Plain
@@ -34,6 +35,11 @@ def _commit(judgement: Judgement) -> dict[str, Any]:
         "verdict": judgement.verdict.value,
         "upstream_pr": judgement.cited_number,
         "suggested_subject": judgement.suggested_subject,
+        "upstream_commit": judgement.cited_commit,
+        "upstream_commits": [entry.sha for entry in judgement.evidence.cited],
+        "suggested_commit": judgement.suggested_commit,
+        "suggested_line": suggested_line(judgement),
+        "left_out": [commit.sha for commit in judgement.evidence.left_out],
         "content": comparison.content,
         "reason": judgement.reason,
         "message": explain(judgement, Plain()),

@@ -119,7 +119,7 @@ def review_data(report: Report, review: RebaseReview) -> dict[str, Any]:
 def is_routine(judgement: Judgement) -> bool:
     """In a rebase, a count says enough of it."""
     evidence = judgement.evidence
-    return evidence.role == "replay" and judgement.reason in ("carry", "drop", "revert", "replayed")
+    return evidence.role == "replay" and judgement.reason in ("carry", "drop", "revert", "replayed", "own")
 
 
 def rebase_description(report: Report, notes: Mapping[str, Sequence[str]], markup: Markdown, fork: str | None) -> str:

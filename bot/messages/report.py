@@ -4,9 +4,10 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.config.policy import Policy
+from bot.config.policy import ConventionName, Policy
 from bot.conventions import convention_of
 from bot.conventions.model import Convention
+from bot.messages.citations import suggested_line, what_to_do_with_line
 from bot.messages.differences import LEGEND, MODULE_HEADINGS, by_manifest, difference_lines, module_cells, shown_parts
 from bot.messages.rebase import is_routine, review_markdown
 from bot.messages.render import render
@@ -45,10 +46,11 @@ class ReportContext:
     who_overrides: str = ""
     # Its author can follow no instructions.
     by_robot: bool = False
+    convention_name: ConventionName = "prefix"
 
     @property
     def convention(self) -> Convention:
-        return convention_of(Policy(prefixes=tuple(self.prefixes)))
+        return convention_of(Policy(convention=self.convention_name, prefixes=tuple(self.prefixes)))
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,8 @@ def _entry(judgement: Judgement, context: ReportContext, detail: _Detail, *, bri
         "reason": explain(judgement, context.markup),
         "notes": notes(judgement, context.markup),
         "suggestion": None if context.by_robot or context.overridden_by else judgement.suggested_subject,
+        "line": None if context.by_robot or context.overridden_by else suggested_line(judgement),
+        "line_use": what_to_do_with_line(judgement),
         "accepters": context.accepters.get(judgement.commit.sha, ()),
         **_content(judgement, detail),
     }
@@ -151,22 +155,20 @@ def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
         sections[verdict.value] = {
             "entries": entries,
             "count": len(judgements),
+            "upstreams": len(report.having(verdict)) - len(everything),
             "replayed": len(everything) - len(judgements),
         }
     invalid = report.having(Verdict.INVALID)
-    rewordable = [judgement for judgement in invalid if judgement.suggested_subject]
-    # Another subject does nothing for these.
-    to_reword = [
-        j for j in invalid if j.suggested_subject or j.reason not in ("root-author", "fixup", "conflict-markers")
-    ]
+    rewordable = [judgement for judgement in invalid if judgement.has_suggestion]
+    # Another message does nothing for these.
+    to_reword = [j for j in invalid if j.has_suggestion or j.reason not in ("root-author", "fixup", "conflict-markers")]
     return render(
         "report",
         verdict=report.verdict.value,
         context=context,
         sections=sections,
-        upstream_commits=sum(judgement.reason == "upstream-commit" for judgement in report.judgements),
         rebase=review_markdown(report, context.markup, context.fork, detail.review_lines) if report.rebase else "",
-        forms=context.convention.forms() if len(to_reword) > len(rewordable) else (),
+        forms=context.convention.forms() if any(map(_needs_forms, to_reword)) else (),
         can_fix=bool(invalid) and all(map(_fix_mends, invalid)),
         fix_needs_kind=len(rewordable) < len(invalid),
         commands=_git_commands(report, to_reword) if to_reword else [],
@@ -183,19 +185,25 @@ def _has_more_to_say(judgement: Judgement, context: ReportContext) -> bool:
     return bool(adapted or notes(judgement, context.markup))
 
 
+def _needs_forms(judgement: Judgement) -> bool:
+    return not judgement.has_suggestion and judgement.reason != "ambiguous"
+
+
 def _fix_mends(judgement: Judgement) -> bool:
     """Whether `fix`, with `--as` if need be, leaves the commit with nothing to correct."""
     comparison = judgement.evidence.comparison
     if judgement.commit.has_root_author or (comparison and comparison.unresolved):
         return False
-    if judgement.suggested_subject:
+    if judgement.has_suggestion:
         return not doubt_about_number(judgement, Plain())
     return judgement.reason == "no-prefix"
 
 
 def _fix_command(report: Report, context: ReportContext) -> str:
-    upstream = ["--upstream", report.upstream] if report.upstream else []
-    return shlex.join(["backport-bot", "fix", *upstream, *(x for p in context.prefixes for x in ("--prefix", p))])
+    flags = ["--upstream", report.upstream] if report.upstream else []
+    if context.convention_name != "prefix":
+        flags += ["--convention", context.convention_name]
+    return shlex.join(["backport-bot", "fix", *flags, *(x for p in context.prefixes for x in ("--prefix", p))])
 
 
 def _git_commands(report: Report, to_reword: list[Judgement]) -> list[str]:

@@ -65,7 +65,7 @@ def counted(count: int, noun: str) -> str:
 
 def sentence(text: str) -> str:
     """A repository's name keeps its case, so only the words that stand in for one get a capital."""
-    return text[0].upper() + text[1:] if text.startswith(("upstream pull", "commit ")) else text
+    return text[0].upper() + text[1:] if text.startswith(("upstream pull", "commit ", "commits ")) else text
 
 
 def status_text(text: str) -> str:

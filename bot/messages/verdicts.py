@@ -3,6 +3,7 @@
 from typing import assert_never
 
 from bot.git.patches import MEGABYTE, SOURCE_LIMIT
+from bot.messages.citations import citation_notes, cited_name, miscited, unvouched
 from bot.messages.content import content_notes, doubts, shortfalls
 from bot.messages.text import Plain, listed, sentence
 from bot.picks.model import Evidence, Judgement
@@ -21,6 +22,8 @@ def explain(judgement: Judgement, markup: Plain) -> str:
     claim, comparison = evidence.reading.claim, evidence.comparison
     repository = evidence.repository or (claim.repository if claim else None)
     cited = markup.pull(repository, claim.number) if claim and claim.number is not None else ""
+    cited = cited or cited_name(evidence, markup)
+    merged = f"{sentence(cited)} {'have' if len(evidence.cited) > 1 else 'has'} merged"
     match judgement.reason:
         case "unchecked":
             return f"Not checked: {markup.code(evidence.problem or 'no answer')}"
@@ -30,6 +33,16 @@ def explain(judgement: Judgement, markup: Plain) -> str:
             return "The subject does not specify an upstream backport in the exact form required."
         case "no-prefix":
             return "The subject does not specify an upstream backport."
+        case "own":
+            return "It cites no commit, so it counts as the branch's own change."
+        case "uncited" | "wrong-commit":
+            return miscited(judgement, markup)
+        case "unvouched" | "ambiguous":
+            return unvouched(evidence, markup)
+        case "inherited":
+            return f"The branch already descends from {cited}, so this is no backport of it."
+        case "automation" if evidence.reading.well_formed:
+            return "A robot's commit that cites nothing, for which upstream cannot vouch."
         case "automation":
             return "A robot's commit without a prefix, for which upstream cannot vouch."
         case "fixup":
@@ -43,6 +56,8 @@ def explain(judgement: Judgement, markup: Plain) -> str:
         case "conflict-markers":
             files = listed(map(markup.code, comparison.unresolved if comparison else ()), 4)
             return f"It leaves conflict markers in {files}. Resolve the conflict, and amend the commit."
+        case "carry" if evidence.in_own_project:
+            return "Marked as the branch's own change."
         case "carry":
             return "The fork's own change, to keep through rebases."
         case "drop":
@@ -69,11 +84,14 @@ def explain(judgement: Judgement, markup: Plain) -> str:
             return f"Upstream reverted {cited} in {_later(evidence.reverts, evidence, markup)}."
         case "too-large":
             limit = SOURCE_LIMIT // MEGABYTE
-            return f"{sentence(cited)} has merged, but the change is too large to compare (over {limit} MB of source)."
+            return f"{merged}, but the change is too large to compare (over {limit} MB of source)."
+        case "unrelated" if evidence.cited:
+            return f"{merged}, but too few lines are the same: this is another change, or a rewrite to review as new."
         case "unrelated":
-            return f"{sentence(cited)} has merged, but this commit is not its change."
+            return f"{merged}, but this commit is not its change."
         case (
             "guarded"
+            | "withdrawn"
             | "misplaced"
             | "downgrade"
             | "stale-vendor"
@@ -83,10 +101,12 @@ def explain(judgement: Judgement, markup: Plain) -> str:
             | "half-a-file"
             | "adapted"
         ):
-            return f"{sentence(cited)} has merged, but {doubts(evidence, markup)[judgement.reason]}."
+            return f"{merged}, but {doubts(evidence, markup)[judgement.reason]}."
         case "merged":
             fit = _FIT.get(comparison.content or "", "") if comparison else ""
-            return " ".join([*shortfalls(comparison, markup), f"{sentence(cited)} has merged{fit}."])
+            return " ".join([*shortfalls(comparison, markup), f"{merged}{fit}."])
+        case "upstream-commit" if evidence.in_own_project:
+            return "One of the default branch's own commits, brought in by a merge and not by a backport."
         case "upstream-commit":
             return "One of upstream's own commits."
         case "clean-merge":
@@ -107,7 +127,7 @@ def notes(judgement: Judgement, markup: Plain) -> list[str]:
     evidence, comparison = judgement.evidence, judgement.comparison
     if evidence.in_upstream:
         return []
-    found = [*_origin(judgement, markup), *_guessed_number(judgement, markup)]
+    found = [*_origin(judgement, markup), *_guessed_number(judgement, markup), *citation_notes(judgement, markup)]
     if evidence.commit.has_root_author and judgement.reason != "root-author":
         found.append(_root_author(evidence, markup))
     if comparison and comparison.related:
@@ -122,12 +142,15 @@ def _origin(judgement: Judgement, markup: Plain) -> list[str]:
     origin, claim = evidence.origin, evidence.reading.claim
     if not origin or (claim and claim.number is not None and claim.number == origin.number):
         return []
+    if judgement.suggested_commit or (evidence.cited and origin.sha in evidence.landed_as):
+        return []
     # A loose likeness is worth a word only where there is nothing else to go on.
     if claim and not judgement.suggested_subject and not origin.comparison.exact:
         return []
     if evidence.comparison and evidence.comparison.related and not judgement.suggested_subject:
         return []
-    place = markup.place(evidence.repository, origin.number, origin.sha)
+    by_commit = evidence.reading.commits or (not claim and evidence.reading.well_formed)
+    place = markup.place(evidence.repository, None if by_commit else origin.number, origin.sha)
     return [f"{'This' if origin.comparison.exact else 'Much of this'} change is already upstream, in {place}."]
 
 
@@ -166,7 +189,11 @@ def _root_author(evidence: Evidence, markup: Plain) -> str:
 def _later(commits: tuple[LaterCommit, ...], evidence: Evidence, markup: Plain) -> str:
     def name(commit: LaterCommit) -> str:
         repository = evidence.repository
-        place = markup.pull(repository, commit.number) if commit.number else markup.commit(repository, commit.sha)
+        place = (
+            markup.pull(repository, commit.number)
+            if commit.number and not evidence.cited
+            else markup.commit(repository, commit.sha)
+        )
         return f"{place} ({markup.code(commit.subject)})"
 
     return listed(map(name, commits), 4)

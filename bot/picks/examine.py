@@ -13,6 +13,7 @@ from bot.git.mirror import is_damage
 from bot.git.objects import Commit, iter_blobs
 from bot.git.run import Git, GitError
 from bot.git.workbench import Workbench
+from bot.picks.citations import Citations, citing_the_same
 from bot.picks.compare import dependencies
 from bot.picks.compare.comparer import Case, Comparer
 from bot.picks.compare.model import Comparison
@@ -21,7 +22,8 @@ from bot.picks.compare.reading import read_manifests
 from bot.picks.model import Evidence, Judgement, Report, Role, Vendoring, Verdict
 from bot.picks.origin import OriginFinder
 from bot.picks.room import crowded_out
-from bot.picks.verdict import is_fixup, judge, settles_origin
+from bot.picks.sequels import SequelFinder
+from bot.picks.verdict import is_convincing, is_fixup, judge, settles_origin
 from bot.upstream.model import Landing
 from bot.upstream.source import Upstream
 
@@ -54,6 +56,7 @@ def examine(
     everything = [_first_look(commit, policy) for commit in commits]
     by_repository: dict[str, list[Evidence]] = defaultdict(list)
     for evidence in everything:
+        evidence.in_own_project = policy.is_own_upstream
         evidence.role = roles.get(evidence.commit.sha) if roles else None
         if evidence.repository is not None:
             by_repository[evidence.repository].append(evidence)
@@ -111,7 +114,10 @@ class _Examination:
         self._fork, self._upstream, self._bench, self._head = fork, upstream, bench, head
         self._go_proxy = policy.go_proxy
         self._compares = policy.content != "off"
-        self._comparer = Comparer(fork.git, upstream, PathRules(policy.generated, policy.owners_filenames), bench)
+        self._convention, self._needs_citations = convention_of(policy), policy.citations == "required"
+        self._rules = PathRules(policy.generated, policy.owners_filenames)
+        self._comparer = Comparer(fork.git, upstream, self._rules, bench)
+        self._finder = OriginFinder(upstream, self._comparer)
 
     def run(self, everything: list[Evidence], is_main: bool) -> None:
         self._upstream.open()
@@ -122,13 +128,44 @@ class _Examination:
             if evidence.commit.is_merge and evidence.role != "tie":
                 with _noting_failure([evidence]):
                     evidence.clean_merge = self._is_clean_merge(evidence)
+        if self._convention.cites_commits:
+            self._trace_commits([evidence for evidence in ours if not evidence.commit.is_merge])
+        else:
+            self._trace_pulls(ours)
+
+    def _trace_commits(self, ours: list[Evidence]) -> None:
+        citations = Citations(self._upstream, self._comparer, self._bench, self._rules)
+
+        def hold_against_cited(picks: list[Evidence]) -> None:
+            for group in citing_the_same(picks) if self._compares else ():
+                with _noting_failure(group):
+                    self._note(group, citations.compare(group))
+
+        for evidence in ours:
+            if evidence.reading.commits:
+                with _noting_failure([evidence]):
+                    citations.resolve(evidence)
+        hold_against_cited(ours)
+        searched = list(filter(self._lacks_origin, ours))[:MOST_SEARCHES]
+        for evidence in searched:
+            with _noting_failure([evidence]):
+                evidence.origin = self._finder.find_commit(evidence.commit, evidence.reading)
+        for evidence in searched if not self._needs_citations else ():
+            origin = evidence.origin
+            if origin and is_convincing(origin) and not evidence.reading.claim:
+                evidence.cited = tuple(filter(None, [self._upstream.history.get(origin.sha)]))
+        uncited = {evidence.cited for evidence in searched if not evidence.reading.claim}
+        hold_against_cited([evidence for evidence in ours if evidence.cited in uncited])
+        with _noting_failure([evidence for evidence in ours if evidence.cited]):
+            SequelFinder(self._upstream, self._bench.git, self._convention, self._rules, self._head).note(ours)
+
+    def _trace_pulls(self, ours: list[Evidence]) -> None:
         picks = [evidence for evidence in ours if _picked(evidence) is not None]
         with _noting_failure(picks):
             self._hold_against_cited(picks)
-        finder = OriginFinder(self._upstream, self._comparer)
         for evidence in list(filter(self._lacks_origin, ours))[:MOST_SEARCHES]:
             with _noting_failure([evidence]):
-                evidence.origin = finder.find(evidence.commit, evidence.reading)
+                evidence.origin = self._finder.find(evidence.commit, evidence.reading)
                 if evidence.origin and evidence.pull and (proposed := self._upstream.proposal(evidence.pull)):
                     [[comparison]] = self._comparer.compare([Case([evidence.commit], proposed)])
                     evidence.is_proposed = settles_origin(comparison)
@@ -177,17 +214,20 @@ class _Examination:
     def _compare(self, groups: list[tuple[list[Evidence], Landing]]) -> None:
         cases = [Case([e.commit for e in group], landing.span, landing) for group, landing in groups]
         for (group, _), comparisons in zip(groups, self._comparer.compare(cases), strict=True):
-            for evidence, comparison in zip(group, comparisons, strict=True):
-                evidence.comparison = comparison
-                evidence.new_sources = self._new_sources(comparison.redirected)
-                if comparison.related:
-                    with _noting_failure([evidence]):
-                        self._examine_vendoring(evidence, comparison, group[-1].commit)
-                if comparison.unreadable:
-                    evidence.problem = (
-                        f"a clone lacks the content of {comparison.unreadable[0]}; "
-                        "run `git fetch --refetch --no-filter` in it, or use a full clone"
-                    )
+            self._note(group, comparisons)
+
+    def _note(self, group: list[Evidence], comparisons: list[Comparison]) -> None:
+        for evidence, comparison in zip(group, comparisons, strict=True):
+            evidence.comparison = comparison
+            evidence.new_sources = self._new_sources(comparison.redirected)
+            if comparison.related:
+                with _noting_failure([evidence]):
+                    self._examine_vendoring(evidence, comparison, group[-1].commit)
+            if comparison.unreadable:
+                evidence.problem = (
+                    f"a clone lacks the content of {comparison.unreadable[0]}; "
+                    "run `git fetch --refetch --no-filter` in it, or use a full clone"
+                )
 
     def _examine_vendoring(self, evidence: Evidence, comparison: Comparison, last_sibling: Commit) -> None:
         git, evidence.mismatches = self._fork.git, comparison.mismatches
@@ -218,8 +258,10 @@ class _Examination:
         claim, comparison = evidence.reading.claim, evidence.comparison
         if not self._compares or evidence.commit.is_merge or evidence.problem or is_fixup(evidence):
             return False
-        if evidence.role == "replay" and _picked(evidence) is None:
+        if evidence.role == "replay" and _picked(evidence) is None and not evidence.reading.commits:
             return False
+        if evidence.inherited:
+            return True
         if claim and (claim.revert or (claim.kind != "pick" and claim.repository)):
             return False
         return not settles_origin(comparison) and not (comparison and comparison.too_large)

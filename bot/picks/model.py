@@ -10,7 +10,7 @@ from bot.picks.compare.manifests import Mismatch
 from bot.picks.compare.model import Comparison
 from bot.picks.origin import Origin
 from bot.picks.rebase_review import RebaseReview
-from bot.upstream.history import LaterCommit
+from bot.upstream.history import Entry, LaterCommit
 from bot.upstream.model import UpstreamPull
 
 
@@ -61,6 +61,13 @@ Reason = Literal[
     "replayed",
     "rebase-loses",
     "automation",
+    "own",
+    "uncited",
+    "wrong-commit",
+    "ambiguous",
+    "unvouched",
+    "inherited",
+    "withdrawn",
 ]
 
 
@@ -77,6 +84,20 @@ class Vendoring:
     differing: tuple[str, ...] = ()
     # Why the proxy could not vouch for a module.
     obstacles: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Unvouched:
+    """A citation of a commit that no branch that vouches has."""
+
+    # As it was written.
+    cited: str
+    # Upstream's default branch at the time. Once that moves, it may have the change under another id.
+    default_tip: str
+    # Too short to name one commit.
+    is_ambiguous: bool = False
+    # Upstream's other branches that have it.
+    branches: tuple[str, ...] = ()
 
 
 @dataclass
@@ -112,6 +133,27 @@ class Evidence:
     role: Role | None = None
     # The range is a rebase that loses something, and this commit is what an approver accepts that by.
     answers_for_loss: bool = False
+    # Upstream is the project's own default branch.
+    in_own_project: bool = False
+
+    # The rest is for conventions that cite commits. These are the ones that it is held against.
+    cited: tuple[Entry, ...] = ()
+    # Further ones that it cites, and whose change it does not have.
+    cited_in_vain: tuple[Entry, ...] = ()
+    unvouched: Unvouched | None = None
+    # It descends from what it cites.
+    inherited: bool = False
+    # Commits of the same pull request that the branch will lack.
+    left_out: tuple[LaterCommit, ...] = ()
+    # Those of them that took some of its lines out again, so that these never landed.
+    withdrawn_by: tuple[LaterCommit, ...] = ()
+
+    @property
+    def landed_as(self) -> tuple[str, ...]:
+        """The commits by which a branch of upstream's has what is cited."""
+        if self.cited:
+            return tuple(entry.sha for entry in self.cited)
+        return (self.pull.merge_commit,) if self.pull and self.pull.merge_commit else ()
 
 
 @dataclass(frozen=True)
@@ -120,6 +162,7 @@ class Judgement:
     verdict: Verdict
     reason: Reason
     suggested_subject: str | None = None
+    suggested_commit: str | None = None
 
     @property
     def commit(self) -> Commit:
@@ -127,8 +170,19 @@ class Judgement:
 
     @property
     def cited_number(self) -> int | None:
-        reading = self.evidence.reading
+        reading, pull = self.evidence.reading, self.evidence.pull
+        if self.evidence.cited:
+            return pull.number if pull else None
         return reading.claim.number if reading.claim and reading.well_formed else None
+
+    @property
+    def has_suggestion(self) -> bool:
+        return bool(self.suggested_subject or self.suggested_commit)
+
+    @property
+    def cited_commit(self) -> str | None:
+        """The citation that counted; of a squash, the last."""
+        return self.evidence.cited[-1].sha if self.evidence.cited else None
 
     @property
     def comparison(self) -> Comparison | None:

@@ -1,18 +1,18 @@
-"""Finding the upstream pull request that a commit came from. Every lead is confirmed by content."""
+"""Finding the upstream pull request or commit that a commit came from. Every lead is confirmed by content."""
 
 import re
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.base.errors import Unavailable
 from bot.conventions.model import Reading
-from bot.git.objects import Commit
-from bot.git.run import EMPTY_TREE
+from bot.git.objects import Commit, read_commits
 from bot.picks.compare.comparer import Case, Comparer
 from bot.picks.compare.kinship import LEAST_SHARE
 from bot.picks.compare.model import Comparison
 from bot.picks.search import LineSearch
 from bot.upstream.history import Entry
+from bot.upstream.mentions import plain_title
 from bot.upstream.model import Landing
 from bot.upstream.source import Upstream
 
@@ -33,6 +33,11 @@ class Origin:
     sha: str
     comparison: Comparison
     on_default: bool
+    # Only known of a commit that was looked for by itself.
+    subject: str = ""
+    has_same_title: bool = False
+    # Written later, under another title, as when a release's changelog is copied to the default branch.
+    is_forward_port: bool = False
 
 
 class OriginFinder:
@@ -46,19 +51,42 @@ class OriginFinder:
         found = self.candidates(commit, reading)
         return _best([origin for origin in found if not self._comparer.descends_from(commit, origin.sha)])
 
+    def find_commit(self, commit: Commit, reading: Reading) -> Origin | None:
+        """The one commit to cite: a merge only where no single commit will do."""
+        history = self._upstream.history
+        leads = [entry for found in self._leads(commit, reading) or () for entry in found]
+        merges = filter(None, (history.get(entry.landing) for entry in leads))
+        entries = list(dict.fromkeys([*leads, *merges]))
+        results = self._comparer.compare([Case([commit], entry.span, thorough=False) for entry in entries])
+        written = read_commits(self._upstream.git, [entry.sha for entry in entries])
+
+        def described(entry: Entry, comparison: Comparison) -> Origin:
+            origin = Origin(history.number_of(entry), entry.sha, comparison, entry.on_default, entry.subject)
+            if entry.title == plain_title(reading.title):
+                return replace(origin, has_same_title=True)
+            return replace(origin, is_forward_port=written[entry.sha].authored_at > commit.committed_at)
+
+        found = {
+            entry: described(entry, comparison)
+            for entry, [comparison] in zip(entries, results, strict=True)
+            if _confirms(comparison) and not self._comparer.descends_from(commit, entry.sha)
+        }
+        closest = max((origin.comparison.share for origin in found.values()), default=0)
+
+        def rank(entry: Entry) -> tuple[float, ...]:
+            """Of twins the older is the original: a default branch may merge its release branches back."""
+            comparison = found[entry].comparison
+            fit = comparison.share >= closest - _TWIN_MARGIN, comparison.exact, comparison.content == "identical"
+            standing = entry.on_default, not history.reverts_of(entry), found[entry].has_same_title
+            return not found[entry].is_forward_port, *fit, *standing, comparison.share, not entry.is_merge, -entry.at
+
+        return found[max(found, key=rank)] if found else None
+
     def candidates(self, commit: Commit, reading: Reading) -> list[Origin]:
         """Every confirmed origin, in the order of the leads."""
-        is_own = reading.well_formed and reading.claim and reading.claim.kind != "pick"
-        if is_own and self._comparer.is_wider_than(commit, _MOST_OWN_FILES):
+        if not (found := self._leads(commit, reading)):
             return []
-        patch = self._comparer.patches([commit])[commit.sha]
-        if not patch.files or patch.too_large:
-            return []
-        history = self._upstream.history
-        shas = [*_TRAILER.findall(commit.message)[-3:], *filter(None, [reading.sha])]
-        shas += self._search.commits_like(patch, _LEADS_BY_LINES)
-        by_commit = [entry for sha in shas if (entry := history.get(sha.lower()))]
-        by_title = history.titled(reading.title, _LEADS_BY_TITLE) if reading.title else []
+        by_commit, by_title = found
         numbers = self._upstream.numbers_of([*by_commit, *by_title])
         leads: list[tuple[int | None, Entry | None]] = [
             *((numbers.get(entry.sha), entry) for entry in by_commit),
@@ -66,6 +94,21 @@ class OriginFinder:
             *((numbers.get(entry.sha), entry) for entry in by_title),
         ]
         return self._confirm(commit, list(dict.fromkeys(leads)))
+
+    def _leads(self, commit: Commit, reading: Reading) -> tuple[list[Entry], list[Entry]] | None:
+        """By id or by lines, and by title. None if the commit is not worth a search."""
+        is_own = reading.well_formed and reading.claim and reading.claim.kind != "pick"
+        if is_own and self._comparer.is_wider_than(commit, _MOST_OWN_FILES):
+            return None
+        patch = self._comparer.patches([commit])[commit.sha]
+        if not patch.files or patch.too_large:
+            return None
+        history = self._upstream.history
+        shas = [*_TRAILER.findall(commit.message)[-3:], *filter(None, [reading.sha]), *reading.commits[-3:]]
+        shas += self._search.commits_like(patch, _LEADS_BY_LINES)
+        by_commit = [entry for sha in shas if (entry := history.get(sha.lower()))]
+        by_title = history.titled(reading.title, _LEADS_BY_TITLE) if reading.title else []
+        return by_commit, by_title
 
     def _confirm(self, commit: Commit, leads: list[tuple[int | None, Entry | None]]) -> list[Origin]:
         pulls = self._upstream.pulls(number for number, _ in leads if number)
@@ -81,15 +124,18 @@ class OriginFinder:
                 trials.setdefault(landing.span, (landing, landing.after, landing.on_default))
             if entry:
                 # The commit alone, too: the rest of its pull request may have rewritten its lines.
-                span = ((entry.parents or [EMPTY_TREE])[0], entry.sha)
-                trials.setdefault(span, (landing, entry.sha, entry.on_default))
+                trials.setdefault(entry.span, (landing, entry.sha, entry.on_default))
         results = self._comparer.compare([Case([commit], span, thorough=False) for span in trials])
         return [
             Origin(landing.pull.number if landing else None, sha, comparison, on_default)
             for (landing, sha, on_default), [comparison] in zip(trials.values(), results, strict=True)
-            # Many pull requests raise the same module, so that alone names no origin.
-            if comparison.related and comparison.share > LEAST_SHARE
+            if _confirms(comparison)
         ]
+
+
+def _confirms(comparison: Comparison) -> bool:
+    """Many pull requests raise the same module, so that alone names no origin."""
+    return comparison.related and comparison.share > LEAST_SHARE
 
 
 def _best(origins: list[Origin]) -> Origin | None:

@@ -26,16 +26,21 @@ def judge(evidence: Evidence, content_policy: str, convention: Convention = DEFA
 
 def _judge_alone(evidence: Evidence, content_policy: str, convention: Convention) -> Judgement:
     if evidence.in_upstream:
-        return Judgement(evidence, Verdict.VALID, "upstream-commit")
+        # A release branch exists to stay behind its project's default branch.
+        verdict = Verdict.NEEDS_APPROVAL if evidence.in_own_project else Verdict.VALID
+        return Judgement(evidence, verdict, "upstream-commit")
     verdict, reason = _decide(evidence, content_policy)
     suggestion = _suggestion(evidence, convention)
+    commit = _other_commit(evidence) if reason in ("uncited", "wrong-commit") else None
     if evidence.commit.has_root_author and verdict not in (Verdict.ERROR, Verdict.INVALID):
         verdict, reason = Verdict.INVALID, "root-author"
-    return Judgement(evidence, verdict, reason, suggestion)
+    return Judgement(evidence, verdict, reason, suggestion, commit)
 
 
 def is_fixup(evidence: Evidence) -> bool:
-    return bool(_FIXUP.match(evidence.commit.subject))
+    """Upstream may have let one in, and a backport keeps its subject."""
+    subject = evidence.commit.subject
+    return bool(_FIXUP.match(subject)) and all(entry.subject != subject for entry in evidence.cited)
 
 
 def _decide(evidence: Evidence, content_policy: str) -> tuple[Verdict, Reason]:
@@ -48,6 +53,8 @@ def _decide(evidence: Evidence, content_policy: str) -> tuple[Verdict, Reason]:
         return (Verdict.VALID, "clean-merge") if evidence.clean_merge else (Verdict.NEEDS_APPROVAL, "merge")
     if is_fixup(evidence):
         return Verdict.INVALID, "fixup"
+    if evidence.reading.commits or (not claim and evidence.reading.well_formed):
+        return _decide_by_commit(evidence, content_policy)
     if not claim:
         # Without upstream's history, it cannot be told from one of upstream's own commits.
         return (Verdict.ERROR, "unchecked") if evidence.problem else (Verdict.INVALID, "no-prefix")
@@ -76,6 +83,27 @@ def _decide_pick(evidence: Evidence, content_policy: str) -> tuple[Verdict, Reas
         return Verdict.NEEDS_APPROVAL, pull.state
     if not evidence.landed:
         return Verdict.NEEDS_APPROVAL, "scratch-branch"
+    return _decide_landed(evidence, content_policy)
+
+
+def _decide_by_commit(evidence: Evidence, content_policy: str) -> tuple[Verdict, Reason]:
+    if evidence.problem:
+        return Verdict.ERROR, "unchecked"
+    if _other_commit(evidence):
+        return Verdict.INVALID, "wrong-commit" if evidence.reading.commits else "uncited"
+    if unvouched := evidence.unvouched:
+        return (Verdict.INVALID, "ambiguous") if unvouched.is_ambiguous else (Verdict.NEEDS_APPROVAL, "unvouched")
+    if not evidence.cited:
+        return Verdict.NEEDS_APPROVAL, "own"
+    if evidence.comparison and evidence.comparison.unresolved:
+        return Verdict.INVALID, "conflict-markers"
+    if evidence.inherited:
+        return Verdict.NEEDS_APPROVAL, "inherited"
+    return _decide_landed(evidence, content_policy)
+
+
+def _decide_landed(evidence: Evidence, content_policy: str) -> tuple[Verdict, Reason]:
+    comparison = evidence.comparison
     if evidence.reverts:
         return Verdict.NEEDS_APPROVAL, "reverted"
     if content_policy == "off":
@@ -94,6 +122,7 @@ def _doubt(evidence: Evidence, comparison: Comparison, *, strict: bool) -> Reaso
         "unrelated": not comparison.related,
         "downgrade": comparison.bump.lowered,
         "guarded": comparison.guarded or evidence.new_sources,
+        "withdrawn": evidence.withdrawn_by,
         "misplaced": comparison.misplaced,
         "stale-vendor": evidence.mismatches,
         "vendor-differs": vendoring and vendoring.differing,
@@ -108,6 +137,21 @@ def _doubt(evidence: Evidence, comparison: Comparison, *, strict: bool) -> Reaso
 def settles_origin(comparison: Comparison | None) -> bool:
     """Whether the cited pull request fits so well that no other need be looked for."""
     return bool(comparison and comparison.related and comparison.share >= CONVINCING_SHARE)
+
+
+def is_convincing(origin: Origin) -> bool:
+    """Whether the content shows the commit to be a backport of this one, whatever its message says."""
+    return origin.has_same_title or (settles_origin(origin.comparison) and not origin.is_forward_port)
+
+
+def _other_commit(evidence: Evidence) -> str | None:
+    """The commit that the content shows, where the message cites none or another."""
+    origin, cited = evidence.origin, evidence.comparison
+    if not origin or origin.sha in evidence.landed_as or not is_convincing(origin):
+        return None
+    if cited and cited.related and not evidence.inherited and not origin.comparison.exact:
+        return None
+    return origin.sha
 
 
 def _other_number(evidence: Evidence) -> int | None:

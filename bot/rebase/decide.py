@@ -57,7 +57,7 @@ def _by_claim(facts: CommitFacts) -> Decision:
     if twin := _twin(facts):
         return twin
     if not claim:
-        return Action.REVIEW, "no-prefix"
+        return (Action.KEEP, "carry") if facts.well_formed else (Action.REVIEW, "no-prefix")
     if claim.revert and not (facts.well_formed and claim.kind == "pick"):
         return Action.REVIEW, "unpaired-revert"
     return (Action.REVIEW, "unsure-drop") if claim.kind == "drop" else (Action.KEEP, "carry")
@@ -68,11 +68,11 @@ def _pick(facts: CommitFacts, judgement: Judgement) -> Decision:
     pull, comparison = evidence.pull, evidence.comparison
     if evidence.reverts:
         return Action.REVIEW, "reverted"
-    if not pull:
+    if not pull and not evidence.reading.commits:
         return Action.KEEP, "other-repository"
-    if pull.state == "closed":
+    if pull and pull.state == "closed":
         return Action.REVIEW, "closed"
-    if pull.state in ("absent", "issue") or judgement.reason == "wrong-number":
+    if (pull and pull.state in ("absent", "issue")) or judgement.reason in ("wrong-number", "wrong-commit"):
         return Action.REVIEW, "miscited"
     if not comparison:
         return _twin(facts) or (Action.KEEP, "unmerged")

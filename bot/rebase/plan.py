@@ -40,7 +40,7 @@ def suggested_subject(facts: CommitFacts) -> str | None:
 
 def better_subject(facts: CommitFacts, convention: Convention) -> str | None:
     """Whoever keeps a commit without a prefix carries it."""
-    if facts.claim or facts.commit.is_merge:
+    if facts.claim or facts.well_formed or facts.commit.is_merge:
         return suggested_subject(facts)
     return convention.own(facts.reading.title, "carry")
 

@@ -11,13 +11,14 @@ from bot.config.policy import Policy
 from bot.conventions import convention_of
 from bot.git.lineage import Lineage, own_commits
 from bot.git.objects import Commit, existing, is_ancestor, merge_base, read_file
-from bot.git.patches import iter_changed_files
+from bot.git.patches import Span, iter_changed_files
 from bot.git.replay import is_contained
 from bot.git.run import GitError, lines
 from bot.git.workbench import Workbench
 from bot.picks.compare.comparer import Comparer
 from bot.picks.compare.paths import PathRules
 from bot.picks.examine import UNNAMED, Fork, UpstreamFor, examine
+from bot.picks.model import Evidence
 from bot.picks.origin import OriginFinder
 from bot.picks.verdict import settles_origin
 from bot.rebase.bumps import bump_covered
@@ -134,7 +135,7 @@ class _Planner:
             evidence = judgement.evidence
             facts.judgement = judgement
             facts.cites_other_repository = evidence.repository != (self._policy.upstream or "")
-            facts.released = bool(evidence.pull and evidence.pull.merge_commit in self._in_target)
+            facts.released = bool(evidence.landed_as) and self._in_target.issuperset(evidence.landed_as)
 
     def _try(self, facts: CommitFacts) -> None:
         facts.trial = self._rehearsal.attempt(facts.commit)
@@ -150,17 +151,22 @@ class _Planner:
 
     def _hold_pick_against_target(self, facts: CommitFacts) -> None:
         evidence = facts.judgement.evidence if facts.judgement else None
-        if not evidence or not evidence.pull or not evidence.comparison or facts.cites_other_repository:
+        if not evidence or not evidence.comparison or facts.cites_other_repository:
             return
-        pull, commit = evidence.pull, facts.commit
-        landing = self._upstream.landings([pull])[pull.number]
+        commit, spans = facts.commit, self._cited_changes(evidence)
         if facts.released:
-            facts.repeats_history = facts.trial.applies and self._came_before(landing.after, commit)
+            facts.repeats_history = facts.trial.applies and any(self._came_before(end, commit) for _, end in spans)
         elif evidence.comparison.content != "identical" or not facts.trial.applies:
-            facts.released = is_contained(self._bench, landing.span, self._target)
+            facts.released = all(is_contained(self._bench, span, self._target) for span in spans)
         if facts.released and evidence.comparison.same_bump:
             patch = self._comparer.patches([commit])[commit.sha]
             facts.bump_covered = bump_covered(patch, lambda path: read_file(self._bench.git, self._target, path))
+
+    def _cited_changes(self, evidence: Evidence) -> list[Span]:
+        if evidence.cited:
+            return [entry.span for entry in evidence.cited]
+        assert evidence.pull
+        return [self._upstream.landings([evidence.pull])[evidence.pull.number].span]
 
     def _find_origin(self, facts: CommitFacts) -> None:
         commit = facts.commit

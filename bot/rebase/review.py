@@ -198,12 +198,9 @@ class _Reviewer:
         for judgement in examine(self._fork, commits, policy, self._upstream_for).judgements if commits else ():
             evidence, old = judgement.evidence, suspects[judgement.commit.sha]
             cited, origin = evidence.comparison, evidence.origin
-            landed = (
-                evidence.pull.merge_commit
-                if evidence.pull and evidence.repository == (policy.upstream or UNNAMED)
-                else None
-            )
-            if cited and cited.related and not evidence.reverts and self._is_new_in_target(landed, old):
+            landed = evidence.landed_as if evidence.repository == (policy.upstream or UNNAMED) else ()
+            is_taken_in = bool(landed) and all(self._is_new_in_target(sha, old) for sha in landed)
+            if cited and cited.related and not evidence.reverts and is_taken_in:
                 old.is_upstream = True
                 old.own_lines = {(excerpt.path, line) for excerpt in cited.foreign for line in excerpt.lines}
             elif origin and origin.comparison.exact and self._is_new_in_target(origin.sha, old):

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from bot.base.names import SHORTEST_ID
+from bot.git.run import EMPTY_TREE
 from bot.upstream.index import INSIDE, Index, title_key
 from bot.upstream.mentions import Relation, is_revert, plain_title
 
@@ -23,6 +25,19 @@ class Entry:
     # The merge that brought it in, or itself.
     landing: str
     on_default: bool
+
+    @property
+    def is_merge(self) -> bool:
+        return len(self.parents) > 1
+
+    @property
+    def span(self) -> tuple[str, str]:
+        """Its own change. That of a merge is what it landed."""
+        return self.parents[0] if self.parents else EMPTY_TREE, self.sha
+
+    @property
+    def title(self) -> str:
+        return plain_title(self.subject)
 
 
 @dataclass(frozen=True)
@@ -50,6 +65,11 @@ class History:
     def get(self, sha: str) -> Entry | None:
         """By full or abbreviated id."""
         return next(iter(self._select("WHERE sha >= ? AND sha < ? LIMIT 1", sha, f"{sha}g")), None)
+
+    def named(self, sha: str) -> Entry | None:
+        """Only if the id, perhaps abbreviated, leaves no doubt."""
+        found = self._select("WHERE sha >= ? AND sha < ? LIMIT 2", sha, f"{sha}g")
+        return found[0] if len(found) == 1 and len(sha) >= SHORTEST_ID else None
 
     def landing_of(self, number: int) -> Entry | None:
         """The merge or squash commit that names the number. Imported histories can name it too."""
@@ -100,18 +120,38 @@ class History:
     def fixes(self, number: int | None, landed: Collection[str]) -> list[LaterCommit]:
         return [self._later(entry) for entry in self._mentioning("fixes", number, landed)]
 
+    def reverts_of(self, entry: Entry) -> list[LaterCommit]:
+        """Reverts that still stand, of this commit or of its whole pull request."""
+        return [self._later(revert) for revert in self._standing(self._about("reverts", entry), _DEEPEST_REVERT)]
+
+    def fixes_of(self, entry: Entry) -> list[LaterCommit]:
+        return [self._later(fix) for fix in self._about("fixes", entry)]
+
+    def _about(self, relation: Relation, entry: Entry) -> list[Entry]:
+        """What mentions only another commit of the same pull request is not about this one."""
+        if entry.landing == entry.sha:
+            return self._mentioning(relation, entry.number, [entry.sha])
+        merge = self.get(entry.landing) or entry
+        return self._mentioning_any(relation, merge.number, [entry, merge], merge.at)
+
     def _standing_reverts(self, number: int | None, landed: Collection[str], depth: int) -> list[Entry]:
+        return self._standing(self._mentioning("reverts", number, landed), depth)
+
+    def _standing(self, reverts: list[Entry], depth: int) -> list[Entry]:
         def undone(revert: Entry) -> bool:
             # Code that came back inside another change came with the mending that a pick would lack.
             later = self._standing_reverts(self.number_of(revert), [revert.landing], depth - 1) if depth else []
             return any(is_revert(entry.subject) for entry in later)
 
-        return [revert for revert in self._mentioning("reverts", number, landed) if not undone(revert)]
+        return [revert for revert in reverts if not undone(revert)]
 
     def _mentioning(self, relation: Relation, number: int | None, landed: Collection[str]) -> list[Entry]:
         """One commit for each later landing that mentions any part of this one."""
         own = [entry for sha in landed for entry in self.members(sha) or filter(None, [self.get(sha)])]
         landed_at = min((entry.at for entry in own if entry.sha in landed), default=0)
+        return self._mentioning_any(relation, number, own, landed_at)
+
+    def _mentioning_any(self, relation: Relation, number: int | None, own: list[Entry], landed_at: int) -> list[Entry]:
         join = "JOIN mentions m ON m.sha = c.sha WHERE m.relation = ? AND m.start = ? AND"
 
         def naming(name: str) -> list[Entry]:

@@ -11,13 +11,13 @@ from typing import Protocol
 from bot.base.errors import BotError
 from bot.base.names import LARGEST_NUMBER
 from bot.git.mirror import Mirror, Remote
-from bot.git.objects import Commit, existing, is_shallow, iter_commits, merge_base, read_refs
+from bot.git.objects import Commit, existing, is_shallow, iter_commits, merge_base, read_refs, resolve
 from bot.git.run import EMPTY_TREE, Git, GitError
 from bot.upstream.history import Entry, History
 from bot.upstream.index import Index
 from bot.upstream.memory import MergedPulls
 from bot.upstream.model import Landing, UpstreamPull
-from bot.upstream.tips import Tips, clone_refs, own_refs, vouching_tips
+from bot.upstream.tips import Tips, clone_refs, own_default_branch, own_refs, vouching_tips
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +45,7 @@ class Upstream(ABC):
         self.tips: Tips
         # Whether something could not be fetched, and an answer was given without it.
         self.made_do = False
+        self._branch_folders = ["refs/heads", "refs/remotes"]
 
     @abstractmethod
     def refs(self) -> dict[str, str]:
@@ -77,6 +78,18 @@ class Upstream(ABC):
     def history(self) -> History:
         assert self._index, "not open"
         return History(self._index, self.name)
+
+    def branches_with(self, sha: str) -> list[str]:
+        """Those that have the commit, whether they vouch or not."""
+        full = resolve(self.git, sha)
+        if not full or not full.startswith(sha):
+            return []
+        tips = self.git.text(
+            "for-each-ref", "--format=%(objectname)", "--contains", full, *self._branch_folders
+        ).split()
+        return [
+            ref.removeprefix("heads/") for ref, tip in self.refs().items() if ref.startswith("heads/") and tip in tips
+        ]
 
     def numbers_of(self, entries: Iterable[Entry]) -> dict[str, int]:
         """The pull request that brought each commit in, where that is known."""
@@ -187,6 +200,10 @@ class OwnUpstream(ClonedUpstream):
     def refs(self) -> dict[str, str]:
         return own_refs(self.git, self._remote)
 
+    @property
+    def default_branch(self) -> str:
+        return own_default_branch(self.git, self._remote)[0]
+
 
 class MirroredUpstream(Upstream):
     """Online: GitHub says what became of a pull request, and the mirror shows what landed."""
@@ -210,6 +227,7 @@ class MirroredUpstream(Upstream):
         self._refetched = False
         self._described_since = since if fresh_descriptions else since - DESCRIPTION_SECONDS
         self._refs_digest = ""
+        self._branch_folders = [f"{remote.namespace}/heads"]
 
     @property
     def has_fetched(self) -> bool:

@@ -16,6 +16,7 @@ from bot.thread.facts import Facts
 from bot.thread.markers import own_comment, with_marker
 from bot.thread.model import Status, Thread
 from bot.thread.plan import Plan, Write
+from bot.thread.scope import PASSED_OVER, is_passed_over
 from bot.visit.gather import Gatherer
 from bot.visit.run_commands import CommandRunner, Receipts
 from bot.visit.runtime import Runtime
@@ -93,7 +94,7 @@ def mark_unchecked(runtime: Runtime, repository: str, number: int, *, even_if_ch
     if not (thread := _with_statuses(runtime, repository, number)):
         return
     plan = _closing_the_gate(thread, reason or "the pull request could not be read; trying again")
-    if even_if_checked or thread.statuses.get(COMMITS_STATUS, _FETCHING) == _FETCHING:
+    if even_if_checked or thread.statuses.get(COMMITS_STATUS, _FETCHING) in (_FETCHING, PASSED_OVER):
         plan.labels = {VALIDATED: False, UNVALIDATED: True}
         plan.statuses[COMMITS_STATUS] = Status(
             "error", status_text(f"The commits could not be processed; {reason or 'trying again'}")
@@ -106,7 +107,7 @@ def mark_waiting(runtime: Runtime, repository: str, number: int) -> None:
     if not (thread := _with_statuses(runtime, repository, number)):
         return
     plan = _closing_the_gate(thread, "the history is still being fetched")
-    if COMMITS_STATUS not in thread.statuses:
+    if thread.statuses.get(COMMITS_STATUS, PASSED_OVER) == PASSED_OVER:
         plan.labels = {VALIDATED: False}
         plan.statuses[COMMITS_STATUS] = _FETCHING
     runtime.writer(repository).apply(difference(plan, thread))
@@ -114,7 +115,9 @@ def mark_waiting(runtime: Runtime, repository: str, number: int) -> None:
 
 def _with_statuses(runtime: Runtime, repository: str, number: int) -> Thread | None:
     client = runtime.github.client(repository)
-    thread = read_bare_pull(client, repository, number)
+    thread, policy = read_bare_pull(client, repository, number), runtime.config().repositories.get(repository)
+    if policy and is_passed_over(thread, policy):
+        return None
     return replace(thread, statuses=read_statuses(client, repository, thread.head)) if thread.state == "open" else None
 
 

@@ -21,6 +21,8 @@ class Fit:
     automation: list[str]
     # The blocked merges that would then only need approval.
     unblocked: int
+    # Those that are blocked only by backports that cite no commit.
+    uncited: int = 0
 
 
 def fit(merges: Sequence[PastMerge], policy: Policy) -> Fit:
@@ -41,7 +43,8 @@ def fit(merges: Sequence[PastMerge], policy: Policy) -> Fit:
             for j in merge.invalid
         )
     ]
-    return Fit(prefixes, sorted(robots), len(blocked) - len(still))
+    uncited = sum(all(j.reason == "uncited" for j in merge.invalid) for merge in blocked)
+    return Fit(prefixes, sorted(robots), len(blocked) - len(still), uncited)
 
 
 def _is_excused(merge: PastMerge) -> bool:

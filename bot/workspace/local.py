@@ -52,6 +52,11 @@ class Workspace:
         return self.policy.is_own_upstream
 
     @property
+    def vouching_branch(self) -> str | None:
+        """Where a branch of this very clone stands for upstream."""
+        return self._offline.default_branch if isinstance(self._offline, OwnUpstream) else None
+
+    @property
     def upstream_remotes(self) -> set[str]:
         """Remotes whose branches are not the fork's: upstream, or contributors' copies of a project that is its own."""
         if self._home:
@@ -91,6 +96,11 @@ class Workspace:
                 "or add a remote named upstream; for a project's own release branches, pass --convention trailer"
             )
         self.fork = self.fork or self._remote_names.get("origin")
+
+    def policy_at(self, commit: str) -> Policy:
+        """As the files describe it. Needs no upstream."""
+        self._read_policy(commit)
+        return self.policy
 
     def _settle_at_home(self, home: Home) -> None:
         choices, cache = self._choices, self.settings.cache_dir

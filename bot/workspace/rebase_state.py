@@ -41,6 +41,7 @@ class RebaseState:
     # For the end: what happened, and to which commits.
     notes: dict[str, list[str]] = field(default_factory=dict)
     version: int = 1
+    convention: str | None = None
 
     def note(self, heading: str, step: RebaseStep, detail: str = "") -> None:
         self.notes.setdefault(heading, []).append(f"{step.sha[:10]} {step.subject}{detail}")

@@ -20,7 +20,12 @@ def test_preview_says_what_would_be_blocked_and_what_would_fit(world, cli):
     refs, calls = git(clone, "for-each-ref"), len(world.hub.calls)
     found = json.loads(cli(clone, "preview", "--last", 6, "--format", "json", online=False).stdout)
     assert [merge["verdict"] for merge in found["merges"]] == [*["invalid"] * 4, "needs-approval", "valid"]
-    assert found["would_fit"] == {"prefixes": ["NO-ISSUE:"], "automation": ["image-robot"], "unblocked": 3}
+    assert found["would_fit"] == {
+        "prefixes": ["NO-ISSUE:"],
+        "automation": ["image-robot"],
+        "unblocked": 3,
+        "uncited": 0,
+    }
     assert git(clone, "for-each-ref") == refs
     assert len(world.hub.calls) == calls
 

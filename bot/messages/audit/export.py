@@ -42,7 +42,7 @@ def as_tsv(audit: Audit) -> str:
             ),
             row.authored,
             str(row.age_days),
-            spreadsheet_cell(row.upstream_url or str(row.upstream_pr or "")),
+            spreadsheet_cell(row.upstream_url or row.upstream_commit or str(row.upstream_pr or "")),
         )
         for row in rows(audit)
     ]

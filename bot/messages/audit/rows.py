@@ -26,6 +26,7 @@ class Row:
     # A rebase keeps the author's date, so this tells how long a commit has been carried.
     authored: str
     age_days: int
+    upstream_commit: str | None = None
 
 
 def rows(audit: Audit) -> list[Row]:
@@ -41,6 +42,11 @@ def _row(item: Item, audit: Audit) -> Row:
     number, repository = origin.number if origin else None, audit.upstream
     if claim and claim.number:
         number, repository = claim.number, claim.repository or repository
+    judgement = item.facts.judgement
+    cited = judgement.cited_commit if judgement else None
+    page = f"commit/{cited}" if cited else f"pull/{number}" if number else None
+    if judgement and cited:
+        number = judgement.cited_number
     return Row(
         sha=commit.sha,
         subject=commit.subject,
@@ -50,9 +56,10 @@ def _row(item: Item, audit: Audit) -> Row:
         conflicts=item.conflicts,
         kind="merge" if commit.is_merge else "other" if not claim else "revert" if claim.revert else claim.kind,
         upstream_pr=number,
-        upstream_url=f"{audit.server_url}/{repository}/pull/{number}" if repository and number else None,
+        upstream_url=f"{audit.server_url}/{repository}/{page}" if repository and page else None,
         url=f"{audit.server_url}/{audit.fork}/commit/{commit.sha}" if audit.fork else None,
         author=commit.author,
         authored=day(commit.authored_at),
         age_days=max(0, int(audit.made_at - commit.authored_at) // 86400),
+        upstream_commit=cited,
     )

@@ -2,6 +2,7 @@
 
 from typing import assert_never
 
+from bot.messages.citations import cited_name
 from bot.messages.text import Plain, counted, listed, printable, sentence
 from bot.messages.verdicts import explain
 from bot.picks.origin import Origin
@@ -42,7 +43,8 @@ def age(days: int) -> str:
 def _why(item: Item, audit: Audit) -> str:
     facts, onto = item.facts, audit.onto
     claim, judgement = facts.claim, facts.judgement
-    cited = _PLAIN.pull(claim.repository or audit.upstream, claim.number) if claim and claim.number else "it"
+    cited = _PLAIN.pull(claim.repository or audit.upstream, claim.number) if claim and claim.number else ""
+    cited = cited or (cited_name(judgement.evidence, _PLAIN) if judgement else "") or "it"
     origin = _place(facts.origin, audit) if facts.origin else ""
     revert = facts.undone_by.commit.sha[:10] if facts.undone_by else ""
     undone = listed(commit.sha[:10] for commit in facts.undoes)
@@ -93,6 +95,8 @@ def _why(item: Item, audit: Audit) -> str:
             return f"The branch had {cited} before this pick made it again, and {onto} lacks its lines."
         case "comes-back":
             return f"Reverts {undone}, whose change {onto} has. Dropping this revert would bring that change back."
+        case "undone-for-now" if audit.convention.cites_commits:
+            return f"Reverted by {revert}, which is marked as a drop, so it may be meant to come back."
         case "undone-for-now":
             return f"Reverted by {revert}, which is marked <drop>, so it may be meant to come back."
         case "unpaired-revert":
@@ -106,6 +110,8 @@ def _why(item: Item, audit: Audit) -> str:
 def _miscited(facts: CommitFacts, cited: str) -> str:
     assert facts.judgement
     evidence = facts.judgement.evidence
+    if facts.judgement.suggested_commit:
+        return explain(facts.judgement, _PLAIN)
     if evidence.pull and evidence.pull.state in ("absent", "issue"):
         return f"{cited} does not exist as a pull request."
     if evidence.comparison and evidence.comparison.too_large:

@@ -1,0 +1,55 @@
+"""The server, for a project that is its own upstream."""
+
+from bot.base.names import READY_STATUS, UNVALIDATED
+from bot.visit.reconcile import mark_unchecked
+from tests.project import change, citing
+
+
+def test_only_pull_requests_into_release_branches_are_checked(project, world):
+    world.configure(upstream=None, convention="trailer", features=["approve"], release_branches=["release-1"])
+    pull = world.visited(change("feature"), base="release-2")
+    world.say(pull, "maintainer", "/override backport-bot/commits\n/approve")
+    mark_unchecked(world.runtime(), "acme/widgets", pull.number, even_if_checked=True)
+    assert (pull.status(), pull.status(READY_STATUS)) == ("success", "success")
+    assert (pull.bot_comments, pull.labels) == ([], set())
+    assert world.sweep() == []
+
+    pull.retarget("release-1")
+    mark_unchecked(world.runtime(), "acme/widgets", pull.number, even_if_checked=False)
+    assert (pull.status(), pull.status(READY_STATUS)) == ("error", "pending")
+
+
+def test_the_comment_gives_the_line_and_goes_with_a_change_of_base(project, world):
+    dial = project.land("dial")
+    pull = world.visited(change("version"), change("dial"), base="release-1")
+    assert pull.labels == {UNVALIDATED}
+    assert pull.said(f"Add this line to the message:\n  ```text\n  (cherry picked from commit {dial})\n")
+    assert pull.said("backport-bot fix --upstream acme/widgets --convention trailer")
+    assert not any(map(pull.said, ("UPSTREAM", "carry", "subject")))
+
+    pull.retarget("main")
+    world.visit(pull)
+    assert (pull.status(), pull.bot_comments, pull.labels) == ("success", [], set())
+
+
+def test_a_sweep_notices_the_merge_and_the_revert(project, world):
+    original = world.visited(change("dial"))
+    pull = world.visited(citing(change("dial"), original.head), base="release-1")
+    assert pull.status() == "pending"
+    original.merge()
+    world.sweep()
+    assert pull.status() == "success"
+    assert world.sweep() == []
+    project.repo.land((f"Back out\n\nThis reverts commit {original.head}.", {"pkg/dial.py": None}))
+    world.sweep()
+    assert pull.status() == "pending"
+
+
+def test_a_dry_run_and_the_doctor_say_what_is_checked(project, world):
+    pull = world.open(change("feature"))
+    done = project.run(world.folder, "check", f"acme/widgets#{pull.number}", "--convention", "trailer")
+    assert "success: Not checked: its base is no release branch" in done.stdout
+    assert (
+        "main vouches for release-1 and release-2"
+        in project.run(world.folder, "doctor", "--config", world.config).stdout
+    )
