@@ -24,6 +24,7 @@ from bot.thread.facts import Facts, author_of, is_robots_alone
 from bot.thread.model import People, Thread
 from bot.thread.plan import Plan
 from bot.thread.record import read_record
+from bot.thread.scope import is_passed_over
 from bot.visit.newer_branches import read_newer
 from bot.visit.pull_commits import PullCommits
 from bot.visit.pull_files import PullFiles
@@ -90,7 +91,11 @@ class Gatherer:
             read_record(thread).with_features(self._policy.features, runtime.clock()).covering(thread.posts),
             author=author_of(thread),
         )
-        if not thread.is_pull or (thread.state != "open" and not even_if_closed):
+        if (
+            not thread.is_pull
+            or (thread.state != "open" and not even_if_closed)
+            or is_passed_over(thread, self._policy)
+        ):
             return facts
         return self.sources.mirror.repairing(lambda: self._with_commits(facts), self.commits.forget)
 
