@@ -1,6 +1,5 @@
 """What became of a pick, in words."""
 
-
 from bot.branches.prerequisites import Prerequisites
 from bot.messages.text import Plain, sentence
 from bot.picks.picker import Sequels, Wanted
