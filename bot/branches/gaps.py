@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from bot.base.limits import GAP_CHANGES, TooLarge
 from bot.base.progress import progress
@@ -11,11 +12,13 @@ from bot.branches.locator import Locator
 from bot.branches.model import Branch, Change, Presence, together
 from bot.branches.own import OwnCommit, locate_own, worth_keeping
 from bot.branches.sought import Sought
+from bot.branches.versions import versions_at
 from bot.git.lineage import Lineage
 from bot.git.objects import Commit, changed_paths
 from bot.git.replay import Replay
 from bot.git.run import GitError, lines
 from bot.picks.compare.manifests import is_hand_patch
+from bot.picks.compare.order import lines_with, telling
 from bot.picks.picker import Wanted, wanted_commits
 from bot.picks.steps import PRIVATE_FIX
 from bot.rebase.reverts import find_undone_rebases
@@ -111,14 +114,14 @@ class _GapFinder:
         locator, branch = self._locator, self._branch
         wanted = {locator.change_of(each): each for each in upstreams}
         # Where the two have the same files, one has whatever the other has.
-        differing = set(changed_paths(self._git, self._source, branch))
         everything = locator.read([*wanted, *(Change(commit, commit.subject) for commit in own)])
-        everything = [sought for sought in everything if sought.patch.too_large or sought.patch.paths & differing]
+        everything = [sought for sought in everything if sought.patch.too_large or sought.patch.paths & self._differing]
         self.regenerated = sum(map(_only_regenerates, everything))
         changes = [sought.change for sought in everything if not _only_regenerates(sought)]
         theirs = [change for change in changes if change in wanted]
         found = [OwnCommit(*pair) for pair in zip(theirs, locator.locate(theirs, [branch]), strict=True)]
-        found += locate_own(locator, [change.commit for change in changes if change not in wanted], [branch])
+        ours = [sought for sought in locator.read(changes) if sought.change not in wanted]
+        found += locate_own(locator, [each.change.commit for each in ours if not self._is_absorbed(each)], [branch])
         lacked = self._still_on_source([each for each in found if each.presences[branch].state != "present"])
         groups: dict[object, list[OwnCommit]] = {}
         for each in lacked:
@@ -130,6 +133,43 @@ class _GapFinder:
                 gaps[place] = replace(gap, conflicts=self._conflicts(gap))
                 advance(1)
         return self._with_advisories(gaps)
+
+    def _is_absorbed(self, sought: Sought) -> bool:
+        """Whether the branch has all that the source's commits, taken together, do to its files.
+
+        A rebase often folds a carry and its later corrections into one commit, which is none of them.
+        """
+        worded = [f for f in sought.files if any(telling(lines_with(s, h)) for h in f.hunks for s in (b"+", b"-"))]
+        files = [file for file in sought.files if file in worded or file.opaque] or sought.files
+        if not files or self._unsettled is None or any(file.paths & self._unsettled for file in files):
+            return False
+        try:
+            versions = versions_at(sought.raised, self._branch, self._locator.files)
+        except Unreadable:
+            return False
+        return not (versions.behind or versions.unvendored or versions.elsewhere or sought.patch.too_large)
+
+    @cached_property
+    def _unsettled(self) -> set[str] | None:
+        """The paths that would change or conflict, if the source's own changes were all made on the branch."""
+        bases = self._lineages[self._source].bases
+        newest = self._git.text("merge-base", "--independent", *bases).split() if bases else []
+        if len(newest) != 1:
+            return None
+        try:
+            merged = Replay(self._locator.bench, self._branch).attempt((newest[0], self._source), find_renames=False)
+        except GitError:
+            if self._git.complete:
+                raise
+            return None
+        # What leaves a file as upstream has it, as a revert of a carry does, is no part of that sum.
+        own = set(changed_paths(self._git, newest[0], self._source))
+        changing = {*merged.conflicts, *changed_paths(self._git, self._branch, merged.tree)}
+        return changing | (self._differing - own)
+
+    @cached_property
+    def _differing(self) -> set[str]:
+        return set(changed_paths(self._git, self._source, self._branch))
 
     def _still_on_source(self, lacked: list[OwnCommit]) -> list[OwnCommit]:
         """Without what the source has reverted, those reverts, and what it has rewritten as the branch has it."""

@@ -9,12 +9,13 @@ from itertools import product
 from bot.base.progress import progress
 from bot.branches.ancestry import Ancestry
 from bot.branches.arrival import Arrival, ArrivalFinder
+from bot.branches.bumps import BumpFinder
 from bot.branches.fate import Brought, FateFinder
 from bot.branches.files import Files, Unreadable
 from bot.branches.model import Change, How, Presence, best
 from bot.branches.sought import Sought
 from bot.branches.trail import Trail
-from bot.branches.versions import Raised, Versions, raised_by, reaches, versions_at
+from bot.branches.versions import Raised, raised_by
 from bot.config.policy import Policy
 from bot.conventions import convention_of
 from bot.git.lineage import Lineage, lineages
@@ -118,6 +119,7 @@ class _Search:
         self._arrivals = ArrivalFinder(locator.bench, locator.comparer, self._ancestry, self._trail, self._files)
         self._own = {commit.sha: commit for lineage in own.values() for commit in lineage.commits}
         self._fates = FateFinder(self._ancestry, self._trail, self._files, self._is_revert)
+        self._bumps = BumpFinder(self._trail, self._files, lambda sha: self._named([locator.commit(sha)]))
         self._citing = self._find_citing(everything)
         self._cited_paths = self._paths_of(self._citing)
         self._read_ahead(everything, tips)
@@ -143,7 +145,7 @@ class _Search:
             return Presence("present" if is_there else "unknown", "merge" if is_there else None, remark="it is empty")
         found = self._merged(sought, tip) if self._ancestry.has(tip, sha) else self._picked(sought, tip, _ANY_AGE)
         if sought.raised.modules:
-            found = self._with_versions(sought, tip, found)
+            found = self._bumps.presence(sought, tip, found)
         if found.state == "missing" and self._ancestry.left_behind(tip, sha):
             return replace(found, remark="a rebase left it behind")
         return found
@@ -166,7 +168,7 @@ class _Search:
             if found.state == "present" and not arrival.doubt:
                 return found
             if found.has_any and arrival.doubt:
-                found = replace(found, state="unknown", remark=arrival.doubt)
+                found = replace(found, state="partial" if found.lacking else "unknown", remark=arrival.doubt)
         else:
             found = Presence("unknown" if arrival.doubt else "missing", remark=arrival.doubt)
             if any(touch.file.unreadable for path in paths for touch in self._trail.touches(tip, path)):
@@ -213,57 +215,6 @@ class _Search:
         if found.state == "missing" and sum(line[0] == "+" for line in sought.all_lines) >= _LEAST_TELLING_LINES:
             return replace(found, state="unknown", remark="the files have its lines, but no commit shows how or where")
         return found
-
-    def _with_versions(self, sought: Sought, tip: str, code: Presence) -> Presence:
-        versions = versions_at(sought.raised, tip, self._files)
-        wanted = {module.name: module.after.version for module in sought.raised.modules if module.after}
-        behind = tuple(f"{name} {wanted[name]} (has {have})" for name, have in versions.behind.items())
-        found = replace(code, lacking=(*behind, *code.lacking))
-        is_bump = sought.raised.named or not sought.files
-        if not is_bump and not code.has_any:
-            return code
-        if versions.behind:
-            return self._falling_short(sought, tip, found, versions) if is_bump else replace(found, state="partial")
-        if not is_bump:
-            return code
-        if versions.elsewhere:
-            name, source = next(iter(versions.elsewhere.items()))
-            return replace(found, state="unknown", remark=f"the branch takes {name} from elsewhere: {source}")
-        if not versions.met:
-            return replace(code, remark=code.remark or f"the branch does not use {next(iter(wanted))}")
-        at = tuple(f"{name} {version}" for name, version in versions.met.items())
-        if code.state == "present":
-            return replace(code, versions=at)
-        bumped = Presence("present", "bump", code.commits or self._bumps(sought, tip, reaching=True)[:1], versions=at)
-        unmet = tuple(file.path for file in sought.files if self._lacks(sought, tip, file.path))
-        return replace(bumped, state="partial", lacking=unmet) if unmet else bumped
-
-    def _lacks(self, sought: Sought, tip: str, path: str) -> bool:
-        [file] = (file for file in sought.files if file.path == path)
-        return sought.belongs_on(tip, file, self._files) and bool(sought.unmet(tip, file, self._files))
-
-    def _falling_short(self, sought: Sought, tip: str, found: Presence, versions: Versions) -> Presence:
-        if not versions.met and (lowered := self._bumps(sought, tip, reaching=False)):
-            return replace(found, state="reverted", undone_by=lowered[:1])
-        if found.commits or len(versions.met) >= len(versions.behind):
-            return replace(found, state="partial", how=found.how or "bump")
-        return found
-
-    def _bumps(self, sought: Sought, tip: str, *, reaching: bool) -> tuple[LaterCommit, ...]:
-        """The commits that took the first module up to the change's version, or back below it. Newest first."""
-        module, files, shas = sought.raised.modules[0], self._files, []
-        for path in files.homes(tip, module.manifest)[:1]:
-            name = module.name.encode()
-            touches = self._trail.touches(tip, path)
-            touches = [t for t in touches if any(name in (hunk.text or b"") for hunk in t.file.hunks)]
-            files.read(blob for touch in touches for blob in blobs_of(touch.file))
-            for touch in touches:
-                before, after = (
-                    files.pins(path, b).get(module.name) for b in (touch.file.old_blob, touch.file.new_blob)
-                )
-                if reaches(module, before) != reaches(module, after) == reaching:
-                    shas.append(touch.sha)
-        return self._named(map(self._locator.commit, shas[:1]))
 
     def _named(self, commits: Iterable[Commit]) -> tuple[LaterCommit, ...]:
         history = self._locator.upstream.history

@@ -50,11 +50,15 @@ class Sought:
             left.append(lines - met)
         return min(left, key=len)
 
+    def lacking_on(self, tip: str, files: Files) -> tuple[str, ...]:
+        return tuple(f.path for f in self.files if self.belongs_on(tip, f, files) and self.unmet(tip, f, files))
+
     def is_outgrown(self, tip: str, files: Files) -> bool:
         """Whether it does nothing but raise versions, outside manifests, that the branch has reached."""
 
-        def left(file: FileChange) -> Signed:
+        def is_reached(file: FileChange) -> bool:
             lines = self.lines[file.path]
-            return lines - outgrown(lines, files.counts(files.blob(tip, file.path)))
+            added = {line for line in lines if line[0] == "+"}
+            return bool(added) and added <= outgrown(lines, files.counts(files.blob(tip, file.path)))
 
-        return bool(self.files) and all(self.lines[file.path] and not left(file) for file in self.files)
+        return bool(self.files) and all(map(is_reached, self.files))

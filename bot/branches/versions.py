@@ -13,7 +13,7 @@ from bot.picks.compare.dependencies import Pin, manifest_kind
 from bot.picks.compare.manifests import LISTING
 
 # `1.2` alone may be a ratio, so it counts only as part of a name.
-_VERSION = re.compile(r"\d+(?:\.\d+){2,}|(?<=[a-z:-])\d+\.\d+")
+_VERSION = re.compile(r"\d+(?:\.\d+){2,}|(?<=[a-z:/-])\d+\.\d+")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Versions:
 
     met: dict[str, str] = field(default_factory=dict)
     behind: dict[str, str] = field(default_factory=dict)
+    # The manifest has the version, and the code under `vendor/` is older.
+    unvendored: dict[str, str] = field(default_factory=dict)
     # From another source than the change's, whose versions have no order with those.
     elsewhere: dict[str, str] = field(default_factory=dict)
 
@@ -59,17 +61,20 @@ def versions_at(raised: Raised, tip: str, files: Files) -> Versions:
             vendored = files.pins(listing, files.blob(tip, listing)).get(module.name)
             have = pin or vendored
             if not have or not wanted:
-                found.behind |= {} if module.before else {module.name: "absent"}
+                found.behind |= {} if module.before else {module.name: "none"}
             elif _source(module.name, have) != _source(module.name, wanted):
                 is_as_before = module.before and _source(module.name, have) == _source(module.name, module.before)
-                (found.behind if is_as_before else found.elsewhere)[module.name] = str(have)
+                (found.behind if is_as_before else found.elsewhere)[module.name] = " ".join(
+                    have.replacement or [have.version]
+                )
             elif is_later(wanted, have):
                 found.behind[module.name] = have.version
             elif is_later(wanted, vendored):
-                found.behind[module.name] = f"{vendored} in vendor/"
+                found.unvendored[module.name] = f"{vendored} in vendor/"
             else:
                 found.met[module.name] = have.version
-    found.met = {name: version for name, version in found.met.items() if name not in found.behind | found.elsewhere}
+    short = found.behind | found.unvendored | found.elsewhere
+    found.met = {name: version for name, version in found.met.items() if name not in short}
     return found
 
 
@@ -80,19 +85,19 @@ def reaches(module: ModuleChange, pin: Pin | None) -> bool:
 
 
 def outgrown(changed: Signed, now: Iterable[str]) -> Signed:
-    """Lines that only raise a version, as in a Dockerfile, where the file has that line with one at least as high."""
-    before, after = ({_shape(x[1:]): x for x in changed if x[0] == sign and _VERSION.search(x)} for sign in "-+")
-    pairs = {shape: (before[shape], new) for shape, new in after.items() if shape in before}
-    raised = {shape: pair for shape, pair in pairs.items() if _versions(pair[1]) > _versions(pair[0])}
-    if not raised:
-        return frozenset()
+    """Added lines that raise a version, as in a Dockerfile, where the file has that line with one at least as high."""
+    before, after = ([line for line in changed if line[0] == sign and _VERSION.search(line)] for sign in "-+")
+
+    def is_raise(line: str) -> bool:
+        replaced = [old for old in before if _shape(old[1:]) == _shape(line[1:])] or before
+        return any(_versions(old) <= _versions(line) for old in replaced)
+
+    raised = {_shape(line[1:]): line for line in after if is_raise(line)}
     lowest: dict[str, list[VersionKey]] = {}
-    for line in filter(_VERSION.search, now):
+    for line in filter(_VERSION.search, now if raised else ()):
         if (shape := _shape(line)) in raised:
             lowest[shape] = min(lowest.get(shape, _versions(line)), _versions(line))
-    return frozenset(
-        line for shape, have in lowest.items() if have >= _versions(raised[shape][1]) for line in raised[shape]
-    )
+    return frozenset(raised[shape] for shape, have in lowest.items() if have >= _versions(raised[shape]))
 
 
 def _shape(line: str) -> str:

@@ -8,7 +8,7 @@ from bot.branches.model import Presence
 from bot.messages.text import Plain, listed
 from bot.upstream.history import LaterCommit
 
-_HOW = {"merge": "merged", "pick": "picked", "twin": "upstream's twin", "inside": "part of", "bump": "bumped"}
+_HOW = {"pick": "picked as", "twin": "by its twin,", "inside": "as a part of", "bump": "bumped in"}
 _MOST_NAMED = 3
 
 
@@ -35,8 +35,7 @@ def account(presence: Presence, markup: Plain, upstream: str | None) -> str:
     elif presence.how == "merge":
         parts.append(f"merged as {markup.commit(None, presence.commits[0].sha)}" if presence.commits else "merged")
     elif presence.how and presence.commits:
-        link = {"pick": " as", "bump": " in"}.get(presence.how, "")
-        parts.append(f"{_HOW[presence.how]}{link} {named(presence.commits)}{', adapted' if presence.adapted else ''}")
+        parts.append(f"{_HOW[presence.how]} {named(presence.commits)}{', adapted' if presence.adapted else ''}")
     if presence.versions and presence.how == "bump":
         parts.append(f"has {some(presence.versions)}")
     if presence.undone_by:
@@ -48,7 +47,7 @@ def account(presence: Presence, markup: Plain, upstream: str | None) -> str:
     if presence.impostors:
         parts.append(f"{named(presence.impostors)} cites it, but is other code")
     if presence.remark:
-        parts.append(markup.code(presence.remark) if presence.state == "unknown" else presence.remark)
+        parts.append(markup.code(presence.remark))
     return "; ".join(parts)
 
 
