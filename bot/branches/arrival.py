@@ -1,7 +1,7 @@
 """Finding the commits that brought a change to a branch. Lines and citations are leads; the comparison decides."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -60,7 +60,7 @@ class ArrivalFinder:
     def __init__(self, bench: Workbench, comparer: Comparer, ancestry: Ancestry, trail: Trail, files: Files) -> None:
         self._bench, self._comparer, self._ancestry, self._trail, self._files = bench, comparer, ancestry, trail, files
         self._commits: dict[str, Commit] = {}
-        self._related: dict[tuple[Sought, str], Comparison] = {}
+        self._share = cache(comparer.share)
         self._compare, self._around = cache(self._compare_group), cache(self._compare_around)
 
     def find(self, sought: Sought, tip: str, citing: Sequence[Commit], paths: set[str], younger: int) -> Arrival:
@@ -70,7 +70,7 @@ class ArrivalFinder:
         leads = [lead for lead in leads if lead.sha in cited or lead.may_be_part or lead.may_hold_it][:_MOST_LEADS]
         self._commits |= cited
         self._commits |= read_commits(self._bench.git, {lead.sha for lead in leads} - self._commits.keys())
-        parts = _without_repeats([lead for lead in leads if lead.sha in cited or self._is_part(sought, lead)])
+        parts = self._parts(sought, leads, cited)
         # A redone bump or a regeneration cites the change, and has none of its lines.
         shas = {lead.sha for lead in parts} | (cited.keys() - {lead.sha for lead in leads})
         found = self._of_parts(sought, sorted(shas, key=self._ancestry.age, reverse=True), parts, set(cited))
@@ -103,14 +103,18 @@ class ArrivalFinder:
                 leads.append(_Lead(sha, brought, shared, may_be_part, len(shared) >= LEAST_SHARE * len(lines)))
         return leads
 
-    def _is_part(self, sought: Sought, lead: _Lead) -> bool:
-        if not lead.may_be_part:
-            return False
-        if (sought, lead.sha) not in self._related:
-            case = Case([self._commits[lead.sha]], sought.change.span, thorough=False)
-            [[self._related[sought, lead.sha]]] = self._comparer.compare([case])
-        comparison = self._related[sought, lead.sha]
-        return comparison.related and comparison.share >= LEAST_SHARE
+    def _parts(self, sought: Sought, leads: list[_Lead], cited: Container[str]) -> list[_Lead]:
+        """Of a pick that was made several times, the newest counts."""
+        kept, covered = [], set[tuple[str, str]]()
+        for lead in leads:
+            own = {(each.file.path.rpartition("/")[2], line) for each in lead.brought for line in each.lines}
+            if own and own <= covered:
+                continue
+            commit = self._commits[lead.sha]
+            if lead.sha in cited or (lead.may_be_part and self._share(commit, sought.change.span) >= LEAST_SHARE):
+                kept.append(lead)
+                covered |= own
+        return kept
 
     def _of_parts(self, sought: Sought, shas: list[str], leads: list[_Lead], cited: set[str]) -> Arrival:
         if not shas:
@@ -144,17 +148,6 @@ class ArrivalFinder:
             return None
         [[comparison]] = self._comparer.compare([Case([sought.change.commit], commit.span)])
         return comparison.exact if settles_origin(comparison) and not comparison.misplaced else None
-
-
-def _without_repeats(leads: list[_Lead]) -> list[_Lead]:
-    """Of a pick that was undone and made again, the newest counts."""
-    kept, covered = [], set[tuple[str, str]]()
-    for lead in leads:
-        own = {(brought.file.path, line) for brought in lead.brought for line in brought.lines}
-        if not own or not own <= covered:
-            kept.append(lead)
-            covered |= own
-    return kept
 
 
 def _left_out(comparison: Comparison) -> set[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
 
 from bot.base.linediff import split_lines
@@ -27,6 +28,11 @@ class Files:
         self._data: dict[str, bytes | None] = {NO_BLOB: b""}
         self._tree, self._by_name = cache(lambda tip: list_files(git, tip, "")), cache(self._read_names)
         self.counts, self.pins = lru_cache(_REMEMBERED_FILES)(self._count), cache(self._read_pins)
+
+    def read_trees(self, tips: Iterable[str]) -> None:
+        """Several at a time, ahead of their use."""
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(self._tree, tips))
 
     def blob(self, tip: str, path: str) -> str:
         return self._tree(tip).get(path) or NO_BLOB

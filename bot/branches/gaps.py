@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -24,6 +25,7 @@ from bot.picks.steps import PRIVATE_FIX
 from bot.rebase.reverts import find_undone_rebases
 from bot.upstream.mentions import REVERTED_COMMIT
 
+_TRIALS_AT_ONCE = 3
 _ADVISORY = re.compile(r"\b(?:(?:CVE|GO|RUSTSEC|PYSEC)-\d{4}-\d{3,}|GHSA(?:-[0-9a-z]{4}){3})\b", re.IGNORECASE)
 
 
@@ -128,9 +130,12 @@ class _GapFinder:
             groups.setdefault(each.source.wanted if each.source else each.change, []).append(each)
         gaps = [self._gap(group, found, wanted.get(group[0].change)) for group in groups.values()]
         gaps.sort(key=lambda gap: gap.first.commit.committed_at)
-        with progress("Trying the picks", len(gaps), after_seconds=1) as advance:
-            for place, gap in enumerate(gaps):
-                gaps[place] = replace(gap, conflicts=self._conflicts(gap))
+        with (
+            progress("Trying the picks", len(gaps), after_seconds=1) as advance,
+            ThreadPoolExecutor(_TRIALS_AT_ONCE) as pool,
+        ):
+            for place, conflicts in enumerate(pool.map(self._conflicts, gaps)):
+                gaps[place] = replace(gaps[place], conflicts=conflicts)
                 advance(1)
         return self._with_advisories(gaps)
 

@@ -20,6 +20,8 @@ class Sought:
     @cached_property
     def files(self) -> list[FileChange]:
         """Its source. Generated files count only where it has nothing else."""
+        if self.patch.too_large:
+            return []
         source = [file for file in self.patch.files if not file.generated]
         if self.raised.modules:
             return [file for file in source if not manifest_kind(file.path) or net([file])]

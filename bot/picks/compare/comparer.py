@@ -57,6 +57,11 @@ class Comparer:
     def descends_from(self, commit: Commit, sha: str) -> bool:
         return is_ancestor(self._bench.git, sha, commit.sha)
 
+    def share(self, commit: Commit, span: Span) -> float:
+        """How much of the commit is that change's, as `compare` counts it. It spares the study of a false lead."""
+        ours, theirs = self._read(self._fork, [commit.span])[commit.span], self._read(self._source, [span])[span]
+        return Kinship(align(ours, theirs)).share(ours, at_home=True)
+
     def compare(self, cases: Sequence[Case]) -> list[list[Comparison]]:
         """For each case, a comparison for each of its commits."""
         results = []

@@ -80,9 +80,9 @@ def _read_go_mod(lines: Iterable[str]) -> dict[str, Pin]:
             elif match["version"] and match["name"] not in ("retract", "//"):
                 listed = Pin(match["version"], indirect="// indirect" in line)
                 # Of two requirements for one module, Go takes the higher.
-                pins[match["name"]] = max(
-                    pins.get(match["name"], listed), listed, key=lambda pin: version_key(pin.required)
-                )
+                other = pins.get(match["name"])
+                is_lower = other and version_key(listed.required) <= version_key(other.required)
+                pins[match["name"]] = other if other and is_lower else listed
     for name in {name for name, _ in replacements}:
         pin = pins.get(name, Pin(indirect=True))
         if replacement := replacements.get((name, pin.required)) or replacements.get((name, None)):
