@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from bot.base.errors import BotError, Paused
 from bot.base.names import repository_name
-from bot.base.references import parse_pull_reference, without_credentials
 from bot.config.discovery import Choices
 from bot.config.environment import load_settings
 from bot.config.file import load_config
@@ -17,8 +16,12 @@ from bot.git.objects import commits_between
 from bot.git.sequence import Sequence as PickSequence
 from bot.git.worktree import WorkTree
 from bot.messages.audit.export import audit_data
+from bot.messages.branches import picked
+from bot.messages.branches import where as where_view
+from bot.messages.branches.missing import MissingView
 from bot.messages.data import report_data
 from bot.workspace.auditing import audit_branch
+from bot.workspace.branches import missing, pick_to, where
 from bot.workspace.local import Workspace
 from bot.workspace.picking import begin_picks, require_clean, vendoring_warnings
 
@@ -89,7 +92,10 @@ class Fork:
         upstream_dir: _Path | None = None,
         config: _Path | None = None,
         go_proxy: str | None = None,
+        convention: Literal["prefix", "trailer"] | None = None,
     ) -> None:
+        if convention not in (None, "prefix", "trailer"):
+            raise BotError(f"convention: {convention!r} is neither 'prefix' nor 'trailer'")
         try:
             name = repository_name(upstream) if upstream else None
             proxy = go_proxy_url(go_proxy) if go_proxy else None
@@ -101,6 +107,7 @@ class Fork:
             name,
             Path(upstream_dir).absolute() if upstream_dir else None,
             go_proxy=proxy,
+            convention=convention,
         )
 
     def check(self, start: str | None = None, end: str = "HEAD") -> Checked:
@@ -112,18 +119,13 @@ class Fork:
         return Checked(data["validated"], tuple(rows), data)
 
     def pick(self, pulls: Sequence[int | str]) -> Picked:
-        """Cherry-pick upstream's pull requests onto the current branch: numbers, `owner/name#N` or URLs."""
-        references = []
-        for pull in [pulls] if isinstance(pulls, str) else pulls:
-            if not (reference := parse_pull_reference(str(pull))):
-                raise BotError(f"{without_credentials(str(pull))!r} is not a pull request")
-            references.append(reference)
+        """Cherry-pick upstream's pull requests onto the current branch: numbers, `owner/name#N`, URLs or commits."""
         with self._workspace() as workspace:
             clone, files = workspace.clone, WorkTree(self._path)
             sequence = PickSequence(clone, files)
             sequence.require_none_under_way()
             require_clean(clone, files)
-            begun = begin_picks(workspace, sequence, references, files.committer())
+            begun = begin_picks(workspace, sequence, _words(pulls), files.committer())
         made = commits_between(clone.git, begun.progress.start, begun.progress.head)
         return Picked(
             tuple(commit.sha for commit in made),
@@ -144,8 +146,27 @@ class Fork:
         rows = (PlannedCommit(**_fields_of(PlannedCommit, commit)) for commit in data["commits"])
         return RebasePlan(tuple(rows), audit.problem, data)
 
+    def pick_to(self, pulls: Sequence[int | str], branches: Sequence[str]) -> dict[str, Any]:
+        """Make a local branch for each target, without the work tree. Returns what `pick --to` prints as JSON."""
+        with self._workspace() as workspace:
+            return picked.as_data(pick_to(workspace, _words(pulls), _words(branches), WorkTree(self._path).committer()))
+
+    def where(self, change: int | str, branches: Sequence[str] = ()) -> dict[str, Any]:
+        """Which branches have the change. Returns what `where` prints as JSON."""
+        with self._workspace() as workspace:
+            return where_view.as_data(where(workspace, str(change), _words(branches)))
+
+    def missing(self, branch: str, source: str, *, upstreams: bool = False, since: str | None = None) -> dict[str, Any]:
+        """What the branch lacks of the fork's `source`, or of `upstreams`. Returns what `missing` prints as JSON."""
+        with self._workspace() as workspace:
+            return MissingView(missing(workspace, branch, source, of_upstream=upstreams, since=since)).as_data()
+
     def _workspace(self) -> Workspace:
         return Workspace(self._path, load_settings(), self._choices)
+
+
+def _words(given: Sequence[int | str]) -> list[str]:
+    return [given] if isinstance(given, str) else [str(word) for word in given]
 
 
 def _fields_of(kind: type, row: dict[str, Any]) -> dict[str, Any]:

@@ -46,3 +46,11 @@ def test_plan_rebase(world, fork_with):
 def test_bad_input_is_a_bot_error(fork_with, call):
     with pytest.raises(BotError):
         call(fork_with())
+
+
+def test_branches(world, fork_with):
+    world.pick(5)
+    fork = fork_with()
+    assert [change["upstream_pr"] for change in fork.missing("main", "main", upstreams=True)["changes"]] == [5]
+    created = fork.pick_to([5], "main")["branches"][0]["created"]
+    assert [row["state"] for row in fork.where(5, ["main", created])["branches"]] == ["missing", "present"]

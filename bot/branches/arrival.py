@@ -8,7 +8,7 @@ from functools import cache
 from bot.branches.ancestry import Ancestry
 from bot.branches.fate import Brought
 from bot.branches.files import Files
-from bot.branches.lines import Signed
+from bot.branches.lines import LEAST_TELLING_LINES, Signed
 from bot.branches.sought import Sought
 from bot.branches.trail import Touch, Trail
 from bot.git.objects import Commit, read_commits
@@ -133,6 +133,8 @@ class ArrivalFinder:
         is_chance = arrival.adapted and len(arrival.lines) < _LEAST_UNCITED_SHARE * len(sought.all_lines)
         if not related or (is_chance and cited.isdisjoint(related)):
             return replace(Arrival(impostors=impostors), doubt="" if related else arrival.doubt)
+        if arrival.adapted and cited.isdisjoint(related) and 0 < len(sought.all_lines) < LEAST_TELLING_LINES:
+            return replace(arrival, doubt=arrival.doubt or "it is too small to tell an adaptation from chance")
         return arrival
 
     def _compare_group(self, sought: Sought, shas: tuple[str, ...]) -> list[Comparison]:
@@ -144,7 +146,7 @@ class ArrivalFinder:
         commit = self._commits[sha]
         if is_contained(self._bench, sought.change.span, sha):
             return True
-        if self._comparer.is_wider_than(commit, _MOST_FILES_AROUND):
+        if len(sought.all_lines) < LEAST_TELLING_LINES or self._comparer.is_wider_than(commit, _MOST_FILES_AROUND):
             return None
         [[comparison]] = self._comparer.compare([Case([sought.change.commit], commit.span)])
         return comparison.exact if settles_origin(comparison) and not comparison.misplaced else None

@@ -63,6 +63,8 @@ class Gaps:
     looked_at: int
     # Commits that change nothing but vendored or generated files, which are made again and not picked.
     regenerated: int
+    # The source is upstream's, and may have the name of one of the fork's branches.
+    of_upstream: bool = False
 
 
 def find_gaps(locator: Locator, branch: Branch, source: Branch, earlier: Sequence[str] = ()) -> Gaps:

@@ -9,6 +9,9 @@ from bot.picks.compare.order import telling
 
 Signed = frozenset[str]
 
+# Fewer may stand in a file by chance.
+LEAST_TELLING_LINES = 3
+
 
 def opposite(line: str) -> str:
     return ("-" if line[0] == "+" else "+") + line[1:]

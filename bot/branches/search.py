@@ -10,6 +10,7 @@ from bot.branches.citations import citing_commits, source_paths
 from bot.branches.fate import Brought, FateFinder
 from bot.branches.files import Unreadable
 from bot.branches.ground import Ground
+from bot.branches.lines import LEAST_TELLING_LINES
 from bot.branches.model import How, Presence, best
 from bot.branches.sought import Sought
 from bot.branches.trail import Trail
@@ -21,8 +22,6 @@ from bot.upstream.history import LaterCommit
 from bot.upstream.mentions import is_revert
 
 _ANY_AGE = 1 << 62
-# Fewer lines than this may stand in a file by chance.
-_LEAST_TELLING_LINES = 3
 _UNREADABLE = "a clone lacks some of the files; run `git fetch --refetch --no-filter` in it, or use a full clone"
 
 
@@ -130,7 +129,7 @@ class Search:
             return Presence("present", found.how or "content", found.commits)
         if sought.is_outgrown(tip, self._files):
             return Presence("present", "bump", remark="the branch has those versions, or later ones")
-        if found.state == "missing" and sum(line[0] == "+" for line in sought.all_lines) >= _LEAST_TELLING_LINES:
+        if found.state == "missing" and sum(line[0] == "+" for line in sought.all_lines) >= LEAST_TELLING_LINES:
             return replace(found, state="unknown", remark="the files have its lines, but no commit shows how or where")
         return found
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import TypeVar
@@ -52,7 +53,7 @@ def missing(workspace: Workspace, branch: str, source: str, *, of_upstream: bool
         if not merge_base(locator.bench.git, target.sha, other.sha):
             raise BotError(f"{target.name} and {other.name} have no commit in common")
         earlier = [] if since is None else [upstreams(since) if of_upstream else names.one(since).sha]
-        return find_gaps(locator, target, other, earlier)
+        return replace(find_gaps(locator, target, other, earlier), of_upstream=of_upstream)
 
     return _with_locator(workspace, ask)
 

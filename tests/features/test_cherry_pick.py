@@ -218,3 +218,25 @@ def test_pick_knows_an_earlier_pick_whose_conflicts_were_resolved(world):
     issue = world.fork.open_issue()
     world.say(issue, "maintainer", "/pick 5")
     assert issue.said("is already there on `main`")
+
+
+def test_a_conflict_names_what_must_come_first(world):
+    for number, text in ((5, "# Two\n"), (6, "# Three\n")):
+        world.upstream_pull(number, (f"Step {number}", {"README.md": text}))
+    world.fork.land(("UPSTREAM: 5: Step 5", {"README.md": "# Two\n"}))
+    pull = world.open(("UPSTREAM: 6: Step 6", {"README.md": "# Three\n"})).merge("merge")
+    world.say(pull, "maintainer", "/pick 6 release-1\n/cherry-pick release-2")
+    [reply] = pull.said("It applies after this earlier change")
+    assert "backport-bot pick 5 6 --upstream upstream/widgets" in reply
+    assert f"backport-bot pick {world.fork.git('rev-parse', 'main^')[:12]} {pull.head[:12]} --upstream" in reply
+
+
+def test_pick_takes_a_commit_and_leaves_its_subject_alone_where_commits_are_cited(world):
+    world.configure(features=["cherry-pick"], convention="trailer")
+    sha = world.upstream.land(("Fix it", {"fix": "fix\n"}))
+    pull = world.open(("Other", {"other": "other\n"}))
+    world.say(pull, "maintainer", f"/pick {sha[:9]} release-1\n/pick {'e' * 9} release-1")
+    [copy] = opened(world)
+    assert copy.title == "[release-1] Fix it"
+    assert world.fork.git("log", "-1", "--format=%B", copy.head) == f"Fix it\n\n(cherry picked from commit {sha})"
+    assert pull.said("names no one commit")

@@ -92,6 +92,7 @@ class MissingView:
     def _total(self, markup: Plain) -> str:
         found = self._found
         branch, source = markup.code(found.branch.name), markup.code(found.source.name)
+        source = f"upstream's {source}" if found.of_upstream else source
         clean, security = sum(gap.conflicts == () for gap in found.gaps), sum(gap.is_security for gap in found.gaps)
         said = [f"{branch} lacks nothing that {source} has."]
         if found.gaps:

@@ -1,0 +1,86 @@
+import shlex
+
+from tests.repos import code, git, go_mod, module
+
+
+def carry(name, files=None):
+    return f"UPSTREAM: <carry>: {name}", files or module(name)
+
+
+def subjects(found):
+    return [change["subject"].removeprefix("UPSTREAM: ") for change in found["changes"]]
+
+
+def test_only_what_an_upgrade_would_lose_is_listed(world, branch, upstream_tip, ask):
+    fork = world.fork
+    for repo in (world.upstream, fork):
+        repo.land(("Prepare", go_mod(net="v0.1.0") | {"Dockerfile": "FROM golang:1.20\n"}))
+    in_new_base = world.pick(11)
+    new_base = upstream_tip()
+    world.upstream_pull(12, ("One", module("one")), ("Two", module("two")))
+    start = fork.git("rev-parse", f"{new_base}^")
+    old = branch(
+        "release-1",
+        (in_new_base[0], {"pkg/part11.py": code("part11") + code("shim", 8)}),
+        carry("folded"),
+        carry("corrected", {"pkg/folded.py": code("folded", 4) + code("corrected")}),
+        carry("lost"),
+        carry("tried"),
+        ('Revert "UPSTREAM: <carry>: tried"', {"pkg/tried.py": None}),
+        ("UPSTREAM: <drop>: Pin", module("pin")),
+        carry("bump net", go_mod(net="v0.2.0")),
+        carry("newer image", {"Dockerfile": "FROM golang:1.21\n"}),
+        ("UPSTREAM: 12: One", module("one")),
+        ("UPSTREAM: 12: Two", module("two")),
+        ("UPSTREAM: 11: Other code", module("impostor")),
+        on=start,
+    )
+    joined = fork.merge_commit(new_base, old, "Join", tree=f"{new_base}^{{tree}}")
+    everything = {"pkg/folded.py": code("folded", 4) + code("corrected"), "Dockerfile": "FROM golang:1.22\n"}
+    branch("release-2", carry("all", everything | go_mod(net="v0.3.0")), on=joined)
+    found = ask("missing", "release-2", "--from", "release-1")
+    assert subjects(found) == ["<carry>: lost", "12: One", "11: Other code"]
+    lost, pick, impostor = found["changes"]
+    assert lost["message"] == "a rebase left it behind"
+    assert (pick["upstream_pr"], len(pick["shas"])) == (12, 2)
+    assert pick["command"].startswith("backport-bot pick 12 --to origin/release-2")
+    assert impostor["upstream_pr"] is None
+
+
+def test_upstreams_fixes_count_even_under_a_reverted_rebase(world, upstream_tip, ask):
+    fork = world.fork
+    fork.land(carry("brand"))
+    world.pick(11)
+    merge = fork.merge_commit(fork.tip(), upstream_tip(), "Rebase")
+    fork.set_branch("main", merge)
+    fork.land((f'Revert "Rebase"\n\nThis reverts commit {merge}.', {"pkg/part11.py": None}))
+    [change] = ask("missing", "main", "--from-upstream", "main")["changes"]
+    assert (change["upstream_pr"], change["state"]) == (11, "reverted")
+
+
+def test_security_fixes_come_first_and_each_command_works(world, bot, ask, monkeypatch):
+    upstream = world.upstream
+    first = world.upstream_pull(11, ("=Tidy | @all", module("tidy"))).merge_commit
+    world.upstream_pull(12, ("Check it\n\nFor cve-2026-12345.", module("check")), ("Test", module("test")))
+    private = upstream.stack(upstream.tip(), ("Reproduce", module("reproduce")), ("Mend", module("mend")))
+    upstream.set_branch("main", upstream.merge_commit(upstream.tip(), private, "Merge commit from fork\n\nAuthorise"))
+    question = ("missing", "main", "--from-upstream", "main")
+    changes = ask(*question)["changes"]
+    assert [(c["subject"], c["advisories"], c["security"]) for c in changes] == [
+        ("=Tidy | @all", [], False),
+        ("Check it", ["CVE-2026-12345"], True),
+        ("Authorise", [], True),
+    ]
+    done = bot(*question, "--format", "tsv")
+    assert done.exit_code == 1
+    assert [row.split("\t")[2] for row in done.stdout.splitlines()[1:]] == ["Check it", "Authorise", "'=Tidy | @all"]
+    assert "| `=Tidy \u2223 @all` |" in bot(*question, "--format", "markdown").stdout
+    assert bot(*question).stdout.startswith("[CVE-2026-12345] upstream pull request 12")
+    assert subjects(ask(*question, "--since", first)) == ["Check it", "Authorise"]
+    for change in changes:
+        [row] = ask(*shlex.split(change["command"])[1:])["branches"]
+        git(bot.clone, "reset", "--quiet", "--hard", row["created"])
+    done = bot(*question)
+    assert (done.exit_code, done.stdout) == (0, "main lacks nothing that upstream's main has.\n")
+    monkeypatch.setattr("bot.branches.gaps.GAP_CHANGES", 2)
+    assert "over the limit of 2" in bot("missing", "origin/main", "--from-upstream", "main").stderr

@@ -1,0 +1,198 @@
+import pytest
+
+from tests.repos import code, git, go_mod, module, vendored
+
+CORE = code("core", 60).splitlines(keepends=True)
+
+
+def core(path="pkg/core.py", **lines):
+    return {path: "".join(lines.get(f"at{n}", line) for n, line in enumerate(CORE))}
+
+
+def carry(files, title="Ours"):
+    return f"UPSTREAM: <carry>: {title}", files
+
+
+@pytest.fixture
+def where(ask):
+    def run(*args):
+        return {row["branch"].removeprefix("origin/"): row for row in ask("where", *args)["branches"]}
+
+    return run
+
+
+def states(rows, *fields):
+    return {name: " ".join(str(row[field]) for field in ("state", *fields) if row[field]) for name, row in rows.items()}
+
+
+FIX = {"at10": code("fix", 6), "at40": CORE[40] + code("guard", 4)}
+
+
+def test_a_change_is_known_by_its_content_however_it_came(world, branch, upstream_tip, where):
+    world.upstream.set_branch("release-1", world.upstream.tip())
+    fix, tests = core(**FIX), module("tests")
+    world.upstream_pull(50, ("Fix", fix), ("Test it", tests))
+    world.upstream_pull(51, ("[release-1] Mend", fix | tests), base="release-1", merge="squash")
+    branch("b-merged", on=upstream_tip())
+    branch("b-twin", on=upstream_tip("release-1"))
+    branch("b-picked", ("UPSTREAM: 50: Fix", fix), carry(module("between")), ("UPSTREAM: 50: Test", tests))
+    branch("b-carried", carry(fix | tests))
+    branch("b-squashed", carry(fix | tests | {"pkg/big.py": code("big", 200)}))
+    branch("b-adapted", carry(core(**FIX | {"at10": code("fix", 5) + "old_api()\n"}) | tests))
+    moved = {"pkg/core.py": None} | core("old/pkg/core.py")
+    branch("b-other-folder", carry(moved), carry(core("old/pkg/core.py", **FIX) | tests))
+    branch("b-no-tests", ("UPSTREAM: 50: Fix", fix))
+    branch("b-half-a-file", ("UPSTREAM: 50: Fix", core(at10=code("fix", 5) + "old_api()\n") | tests))
+    branch("b-impostor", ("UPSTREAM: 50: Fix", core(at10=code("other", 6))))
+    branch("b-misplaced", ("UPSTREAM: 50: Fix", core(at10=FIX["at10"], at55=CORE[55] + code("guard", 4)) | tests))
+    branch("b-one-line-by-chance", carry(core(at25=CORE[25] + code("guard", 1) + "more()\n")))
+    found = where(50, "b-*")
+    assert states(found, "how") == {
+        "b-merged": "present merge",
+        "b-twin": "present twin",
+        "b-picked": "present pick",
+        "b-carried": "present pick",
+        "b-squashed": "present inside",
+        "b-adapted": "present pick",
+        "b-other-folder": "present pick",
+        "b-no-tests": "partial pick",
+        "b-half-a-file": "partial pick",
+        "b-impostor": "missing",
+        "b-misplaced": "unknown pick",
+        "b-one-line-by-chance": "missing",
+    }
+    assert found["b-twin"]["commits"][0]["upstream_pr"] == 51
+    assert len(found["b-picked"]["commits"]) == 2
+    assert found["b-no-tests"]["lacking"] == ["pkg/tests.py"]
+    assert "cites it, but is other code" in found["b-impostor"]["message"]
+
+
+def test_what_was_undone_is_reverted_and_what_was_edited_is_present(world, branch, upstream_tip, where):
+    fork, start = world.fork, world.fork.tip()
+    fix = core(**FIX) | module("helper")
+    undo = core() | {"pkg/helper.py": None}
+    world.upstream_pull(50, ("Fix", fix))
+    pick = ("UPSTREAM: 50: Fix", fix)
+    branch("b-undone", pick, carry(undo, "Tidy"))
+    branch("b-undone-with-others", pick, carry(undo | {"pkg/big.py": code("big", 200)}))
+    branch("b-undone-then-rewritten", pick, carry(undo), carry(core(at10="other()\n")))
+    branch("b-half-undone", pick, carry({"pkg/helper.py": None}))
+    branch("b-again", pick, carry(undo), pick)
+    branch("b-edited", pick, carry(core(**FIX | {"at10": code("better", 6)})))
+    branch("b-moved", pick, carry({"pkg/helper.py": None, "lib/all.py": code("all", 40) + code("helper")}))
+    renamed = carry({"pkg/core.py": None} | core("lib/heart.py", **FIX))
+    branch("b-renamed", pick, renamed)
+    branch("b-renamed-then-undone", pick, renamed, carry(core("lib/heart.py") | {"pkg/helper.py": None}))
+    branch("b-rebase-reverted", ('Revert "Rebase"', undo), on=upstream_tip())
+    picked, new = fork.stack(start, pick), fork.stack(start, carry(core(at10="new_base()\n")))
+    branch("b-lost-in-a-rebase", on=fork.merge_commit(new, picked, "Join", tree=f"{new}^{{tree}}"))
+    evil = fork.stack(new, carry(module("evil")))
+    branch("b-lost-in-a-merge", on=fork.merge_commit(new, picked, "Merge", tree=f"{evil}^{{tree}}"))
+    found = where(50, "b-*")
+    assert states(found) == {
+        "b-undone": "reverted",
+        "b-undone-with-others": "reverted",
+        "b-undone-then-rewritten": "reverted",
+        "b-half-undone": "partial",
+        "b-again": "present",
+        "b-edited": "present",
+        "b-moved": "present",
+        "b-renamed": "present",
+        "b-renamed-then-undone": "reverted",
+        "b-rebase-reverted": "reverted",
+        "b-lost-in-a-rebase": "missing",
+        "b-lost-in-a-merge": "reverted",
+    }
+    assert [commit["subject"] for commit in found["b-undone"]["undone_by"]] == ["UPSTREAM: <carry>: Tidy"]
+
+
+def test_a_bump_is_present_at_that_version_or_a_later_one(world, branch, where):
+    for repo in (world.upstream, world.fork):
+        repo.land(("Modules", go_mod(net="v0.1.0")))
+    world.upstream_pull(50, ("Bump golang.org/x/net", go_mod(net="v0.9.0")))
+    later = carry(go_mod(net="v0.10.0"))
+    elsewhere = go_mod("replace golang.org/x/net => example.com/net v9.0.0", net="v0.1.0")
+    branch("b-later", later)
+    branch("b-lower", carry(go_mod(net="v0.8.0")))
+    branch("b-cited-and-lower", ("UPSTREAM: 50: Bump golang.org/x/net", go_mod(net="v0.8.0")))
+    branch("b-lowered-again", later, carry(go_mod(net="v0.2.0")))
+    branch("b-stale-vendor", carry(vendored("v0.1.0")), later)
+    branch("b-elsewhere", carry(elsewhere))
+    assert states(where(50, "b-*")) == {
+        "b-later": "present",
+        "b-lower": "missing",
+        "b-cited-and-lower": "partial",
+        "b-lowered-again": "reverted",
+        "b-stale-vendor": "partial",
+        "b-elsewhere": "unknown",
+    }
+
+
+def test_a_change_without_lines_and_a_tiny_one(world, branch, where):
+    world.upstream_pull(50, ("Logo", {"logo.png": b"\0new"}))
+    world.upstream_pull(51, ("Lock", core(at10=CORE[10] + "lock()\n")))
+    both = {"logo.png": b"\0new"} | core(at10=CORE[10] + "lock()\n")
+    branch("b-same", carry({"logo.png": b"\0new"}), carry(both))
+    branch("b-other", carry({"logo.png": b"\0other"} | core(at50=CORE[50] + "lock()\n" + code("more"))))
+    branch("b-undone", carry({"logo.png": b"\0new"}), carry(both), carry({"logo.png": None} | core()))
+    expected = {"b-same": "present", "b-other": "missing", "b-undone": "reverted"}
+    assert states(where(50, "b-*")) == expected
+    assert states(where(51, "b-*")) == expected
+
+
+def test_follow_ups_order_and_formats(world, branch, bot):
+    pick = world.pick(5)
+    world.upstream_pull(6, ("Mend =it|\n\nFixes #5", module("mend")))
+    branch("release-4.10", pick, carry(module("mend")))
+    branch("release-4.9", pick)
+    heading, _, _, *rows, _, note = bot("where", 5).stdout.splitlines()
+    assert heading == "Upstream pull request 5: Add part 5"
+    assert [row.split()[:2] for row in rows] == [
+        ["origin/release-4.9", "present"],
+        ["origin/release-4.10", "present"],
+        ["origin/main", "missing"],
+    ]
+    assert ["lacks the follow-up upstream pull request 6" in row for row in rows] == [True, False, False]
+    assert note.startswith("Upstream fixed it in upstream pull request 6")
+    assert "| `main` | missing |  |" in bot("where", 5, "main", "--format", "markdown").stdout
+    assert bot("where", 5, "main", "--format", "tsv").stdout.splitlines()[1] == "main\tmissing\t\t"
+
+
+def test_the_forks_own_commits_and_pull_requests(world, branch, upstream_tip, where):
+    subject, files = world.pick(5)
+    branch("release-1")
+    branch("release-2", carry(module("brand"), "Reworded"))
+    branch("release-3", on=upstream_tip())
+    own = world.open(carry(module("brand")), base="release-1").merge("merge")
+    adapted = world.fork.land((subject, {"pkg/part5.py": files["pkg/part5.py"] + code("shim", 8)}), branch="release-1")
+    has = {"release-1": "present", "release-2": "present", "release-3": "missing", "main": "missing"}
+    assert states(where(f"origin#{own.number}")) == has
+    assert states(where(adapted[:10])) == has | {"release-2": "missing", "release-3": "present"}
+
+
+def test_a_partial_clone_is_never_taken_for_proof(world, branch, cli):
+    subject, files = world.pick(5)
+    branch("release-1", (subject, {"pkg/part5.py": files["pkg/part5.py"] + "ours()\n"}))
+    git(world.folder, "clone", "-q", "--filter=blob:none", "--no-checkout", f"file://{world.fork.path}", "thin")
+    row = cli(world.folder / "thin", "where", 5, "release-1", online=False).stdout.splitlines()[-1]
+    assert row.split()[1] == "unknown"
+    assert "--refetch" in row
+
+
+def test_what_is_unknown_is_refused_with_the_nearest_name(world, branch, bot):
+    world.pick(50)
+    branch("release-4.9")
+    for args, cause in {
+        ("where", 50, "relase-4.9"): "did you mean release-4.9?",
+        ("where", 50, "release-5*"): "no branch matches",
+        ("where", 51): "the nearest that has merged is 50",
+        ("where", "origin#7"): "the fork's pull request 7",
+        ("where", "f" * 12): "not a pull request or a known commit",
+        ("missing", "main", "--from-upstream", "mian"): "did you mean 'main'?",
+        ("missing", "main", "--from", ""): "empty",
+        ("missing", "main"): "either --from",
+        ("pick", 50, "--to", "release-4.9", "--to", "nowhere"): "no branch 'nowhere'",
+    }.items():
+        done = bot(*args)
+        assert (done.exit_code, cause in done.stderr) == (2, True), args
+    assert git(bot.clone, "branch", "--list", "pick-*") == ""
