@@ -119,7 +119,7 @@ def _show_text(findings: Findings) -> None:
         say(f"\nneeds-approval  {counted(replayed, 'old commit')} of the fork, replayed unchanged", "yellow")
     synced = len(report.judgements) - len(own) - replayed
     if synced and report.judgements[0].evidence.in_own_project:
-        brought = f"{counted(synced, 'commit')} of the default branch, brought in by a merge and not by a backport"
+        brought = f"{counted(synced, 'commit')} of the default branch itself, not backported"
         say(f"\nneeds-approval  {brought}", "yellow")
     elif synced:
         say(f"\nvalid  {counted(synced, 'commit')} from upstream's own history", "green")

@@ -106,7 +106,7 @@ def explain(judgement: Judgement, markup: Plain) -> str:
             fit = _FIT.get(comparison.content or "", "") if comparison else ""
             return " ".join([*shortfalls(comparison, markup), f"{merged}{fit}."])
         case "upstream-commit" if evidence.in_own_project:
-            return "One of the default branch's own commits, brought in by a merge and not by a backport."
+            return "One of the default branch's own commits, and so no backport."
         case "upstream-commit":
             return "One of upstream's own commits."
         case "clean-merge":

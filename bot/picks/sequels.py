@@ -9,12 +9,11 @@ from bot.base.names import SHORTEST_ID
 from bot.conventions.model import Convention
 from bot.git.mirror import is_damage
 from bot.git.objects import iter_messages
-from bot.git.patches import Span, read_patches
 from bot.git.run import Git, lines
-from bot.picks.compare.overlap import all_loose_lines
 from bot.picks.compare.paths import PathRules
 from bot.picks.model import Evidence
 from bot.picks.verdict import is_convincing
+from bot.picks.withdrawn import Withdrawals
 from bot.upstream.history import Entry, LaterCommit
 from bot.upstream.mentions import plain_title
 from bot.upstream.model import Landing
@@ -27,7 +26,7 @@ class SequelFinder:
     def __init__(self, upstream: Upstream, git: Git, convention: Convention, rules: PathRules, head: str) -> None:
         """`git` sees both upstream and `head`, the last commit of the range."""
         self._upstream, self._git, self._convention, self._head = upstream, git, convention, head
-        self._rules = rules
+        self._withdrawals = Withdrawals(git, rules, head)
 
     def note(self, everything: Sequence[Evidence]) -> None:
         picks = [evidence for evidence in everything if evidence.cited]
@@ -42,12 +41,13 @@ class SequelFinder:
             evidence.pull = pulls[0].pull if pulls else None
             if evidence.inherited or (evidence.comparison and not evidence.comparison.related):
                 continue
-            rest = self._lacking([entry for landing in pulls for entry in self._commits_of(landing)], here)
+            rest = [entry for landing in pulls for entry in self._commits_of(landing) if entry not in evidence.cited]
             # Once for each pull request, after its last commit.
-            evidence.left_out = _named(entry for entry in rest if entry not in told)
+            evidence.left_out = _named(self._lacking([entry for entry in rest if entry not in told], here))
             told.update(rest)
             if rest and evidence.comparison:
-                evidence.withdrawn_by = _named(self._withdrawing(evidence, pulls, rest[:MOST_ORIGINALS]))
+                later = self._withdrawals.of(evidence.commit, evidence.cited, pulls, rest[-MOST_ORIGINALS:])
+                evidence.withdrawn_by = _named(later)
 
     def _note_later_commits(self, evidence: Evidence, here: set[str]) -> None:
         history = self._upstream.history
@@ -58,21 +58,6 @@ class SequelFinder:
         fixes = [history.get(fix.sha) for fix in evidence.all_fixes if fix not in evidence.reverts]
         lacking = {entry.sha for entry in self._lacking(list(filter(None, fixes)), here)}
         evidence.fixes = tuple(fix for fix in evidence.all_fixes if fix.sha in lacking)
-
-    def _withdrawing(self, evidence: Evidence, pulls: Sequence[Landing], rest: Sequence[Entry]) -> list[Entry]:
-        """Upstream's reviewers saw what the pull request came to, and vouch for no line that it had only on the way."""
-        cited, landed = [entry.span for entry in evidence.cited], [landing.span for landing in pulls]
-        spans = [evidence.commit.span, *cited, *landed, *(entry.span for entry in rest)]
-        patches = read_patches(self._git, spans, self._rules.is_generated)
-
-        def changed(sign: bytes, *spans: Span) -> set[bytes]:
-            source = (file for span in spans for file in patches[span].files if not file.generated)
-            return {line[1:] for line in all_loose_lines(source) if line.startswith(sign)}
-
-        # A line that it only moves is added as well.
-        new = (changed(b"+", evidence.commit.span) & changed(b"+", *cited)) - changed(b"-", *cited)
-        never_landed = new - changed(b"+", *landed)
-        return [entry for entry in rest if never_landed & (changed(b"-", entry.span) - changed(b"+", entry.span))]
 
     def _landings(self, cited: Sequence[Entry]) -> dict[str, Landing]:
         """The pull request of each commit. These only add to the notes, so a failed lookup costs no verdict."""

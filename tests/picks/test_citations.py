@@ -117,7 +117,7 @@ def test_lines_that_never_landed_need_approval_unless_their_removal_comes_too(pr
     first = ("Add a", {"pkg/a.py": code("a") + "backdoor()\n"})
     second = ("Tidy", module("a"))
     head = project.merged(first, second).head
-    clone = project.clone(citing(first, project.repo.git("rev-parse", f"{head}^")), citing(second, head))
+    clone = project.clone(citing(first, project.repo.git("rev-parse", f"{head}^"), head), citing(second, head))
     alone, both = (project.check(clone, f"origin/release-1..{end}", "--convention", "trailer") for end in ("@^", "@"))
     assert reasons(alone) == [("needs-approval", "withdrawn")]
     assert reasons(both) == [("valid", "merged")] * 2
