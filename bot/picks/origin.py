@@ -55,10 +55,11 @@ class OriginFinder:
         """The one commit to cite: a merge only where no single commit will do."""
         history = self._upstream.history
         leads = [entry for found in self._leads(commit, reading) or () for entry in found]
-        merges = filter(None, (history.get(entry.landing) for entry in leads))
-        entries = list(dict.fromkeys([*leads, *merges]))
-        results = self._comparer.compare([Case([commit], entry.span, thorough=False) for entry in entries])
-        written = read_commits(self._upstream.git, [entry.sha for entry in entries])
+        tried = self._try(commit, leads)
+        if not any(comparison.content == "identical" for comparison in tried.values()):
+            merges = (history.get(entry.landing) for entry in leads)
+            tried |= self._try(commit, [merge for merge in merges if merge and merge not in leads])
+        written = read_commits(self._upstream.git, [entry.sha for entry in tried])
 
         def described(entry: Entry, comparison: Comparison) -> Origin:
             origin = Origin(history.number_of(entry), entry.sha, comparison, entry.on_default, entry.subject)
@@ -66,11 +67,7 @@ class OriginFinder:
                 return replace(origin, has_same_title=True)
             return replace(origin, is_forward_port=written[entry.sha].authored_at > commit.committed_at)
 
-        found = {
-            entry: described(entry, comparison)
-            for entry, [comparison] in zip(entries, results, strict=True)
-            if _confirms(comparison) and not self._comparer.descends_from(commit, entry.sha)
-        }
+        found = {entry: described(entry, comparison) for entry, comparison in tried.items()}
         closest = max((origin.comparison.share for origin in found.values()), default=0)
 
         def rank(entry: Entry) -> tuple[float, ...]:
@@ -81,6 +78,16 @@ class OriginFinder:
             return not found[entry].is_forward_port, *fit, *standing, comparison.share, not entry.is_merge, -entry.at
 
         return found[max(found, key=rank)] if found else None
+
+    def _try(self, commit: Commit, entries: list[Entry]) -> dict[Entry, Comparison]:
+        """Those that its content confirms, and that it does not descend from."""
+        entries = list(dict.fromkeys(entries))
+        results = self._comparer.compare([Case([commit], entry.span, thorough=False) for entry in entries])
+        return {
+            entry: comparison
+            for entry, [comparison] in zip(entries, results, strict=True)
+            if _confirms(comparison) and not self._comparer.descends_from(commit, entry.sha)
+        }
 
     def candidates(self, commit: Commit, reading: Reading) -> list[Origin]:
         """Every confirmed origin, in the order of the leads."""

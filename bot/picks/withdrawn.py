@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.git.objects import Commit
+from bot.git.objects import Commit, is_ancestor
 from bot.git.patches import Patch, Span, read_patches
 from bot.git.run import Git
 from bot.picks.compare.overlap import all_loose_lines
@@ -31,7 +31,9 @@ class Withdrawals:
         if not doubtful:
             return []
         changes = zip(rest, self._read([entry.span for entry in rest]), strict=True)
-        return [entry for entry, (added, removed) in changes if doubtful & (removed - added)]
+        removing = [entry for entry, (added, removed) in changes if doubtful & (removed - added)]
+        # If an earlier commit took a line out, the cited one only put it back.
+        return [entry for entry in removing if any(is_ancestor(self._git, one.sha, entry.sha) for one in cited)]
 
     def _read(self, spans: Sequence[Span]) -> list[tuple[set[bytes], set[bytes]]]:
         """The lines of source that each change adds, and those that it removes."""

@@ -123,6 +123,13 @@ def test_lines_that_never_landed_need_approval_unless_their_removal_comes_too(pr
     assert reasons(both) == [("valid", "merged")] * 2
 
 
+def test_a_line_that_an_earlier_commit_took_out_may_be_put_back(project):
+    shorter, restored = ("Cut", {"pkg/core.py": code("core", 59)}), ("Restore", {"pkg/core.py": code("core", 61)})
+    head = project.merged(shorter, restored).head
+    project.repo.land(("Cut too", shorter[1]), branch="release-1")
+    assert reasons(project.judged(citing(restored, head))) == [("valid", "merged")]
+
+
 def test_optional_citations_go_by_content(project):
     dial = project.land("dial")
     found = project.judged(change("version"), change("dial"), citations="optional")
