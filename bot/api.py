@@ -149,7 +149,7 @@ class Fork:
     def pick_to(self, pulls: Sequence[int | str], branches: Sequence[str]) -> dict[str, Any]:
         """Make a local branch for each target, without the work tree. Returns what `pick --to` prints as JSON."""
         with self._workspace() as workspace:
-            return picked.as_data(pick_to(workspace, _words(pulls), _words(branches), WorkTree(self._path).committer()))
+            return picked.as_data(pick_to(workspace, _words(pulls), _words(branches)))
 
     def where(self, change: int | str, branches: Sequence[str] = ()) -> dict[str, Any]:
         """Which branches have the change. Returns what `where` prints as JSON."""

@@ -5,8 +5,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 
 log = logging.getLogger(__name__)
+
+# Two bars would draw over each other.
+_under_way = ContextVar("progress", default=False)
 
 
 @contextmanager
@@ -14,18 +18,19 @@ def progress(
     what: str, total: int | None = None, *, least: int = 0, after_seconds: float = 0
 ) -> Iterator[Callable[[int], None]]:
     """Yield a function that counts finished items. Nothing shows before `least` of them, nor before that time."""
-    done, due = 0, time.monotonic() + after_seconds
+    done, due, is_nested = 0, time.monotonic() + after_seconds, _under_way.get()
     show: Callable[[int], None] | None = None
 
     def advance(count: int) -> None:
         nonlocal done, show
         done += count
-        if done >= least and not show and time.monotonic() >= due:
+        if done >= least and not show and time.monotonic() >= due and not is_nested:
             show = shown.enter_context(_display(what, total, once=not after_seconds))
         if show:
             show(done)
 
     with ExitStack() as shown:
+        shown.callback(_under_way.reset, _under_way.set(True))
         yield advance
 
 

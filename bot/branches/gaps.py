@@ -1,29 +1,28 @@
 """What one branch has, and another lacks."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.base.limits import GAP_CHANGES, TooLarge
 from bot.base.progress import progress
+from bot.branches.candidates import Candidates
 from bot.branches.files import Unreadable
 from bot.branches.locator import Locator
 from bot.branches.model import Branch, Change, Presence, together
-from bot.branches.own import OwnCommit, locate_own, worth_keeping
+from bot.branches.own import Located, Source, locate_own
 from bot.branches.sought import Sought
 from bot.branches.versions import versions_at
-from bot.git.lineage import Lineage
-from bot.git.objects import Commit, changed_paths
+from bot.git.objects import Commit, changed_paths, commits_between
 from bot.git.replay import Replay
-from bot.git.run import GitError, lines
+from bot.git.run import GitError
 from bot.picks.compare.manifests import is_hand_patch
 from bot.picks.compare.order import lines_with, telling
-from bot.picks.picker import Wanted, wanted_commits
+from bot.picks.picker import Wanted
 from bot.picks.steps import PRIVATE_FIX
-from bot.rebase.reverts import find_undone_rebases
-from bot.upstream.mentions import REVERTED_COMMIT
 
 _TRIALS_AT_ONCE = 3
 _ADVISORY = re.compile(r"\b(?:(?:CVE|GO|RUSTSEC|PYSEC)-\d{4}-\d{3,}|GHSA(?:-[0-9a-z]{4}){3})\b", re.IGNORECASE)
@@ -69,8 +68,8 @@ class Gaps:
 
 def find_gaps(locator: Locator, branch: Branch, source: Branch, earlier: Sequence[str] = ()) -> Gaps:
     """`earlier` are commits to leave out, with all before them."""
-    finder = _GapFinder(locator, branch.sha, source.sha)
-    own, upstreams = finder.own_commits(earlier), finder.upstreams_changes(earlier)
+    candidates, finder = Candidates(locator, branch.sha, source.sha), _GapFinder(locator, branch.sha, source.sha)
+    own, upstreams = candidates.own_commits(earlier), candidates.upstreams_changes(earlier)
     count = len(own) + len(upstreams)
     if count > GAP_CHANGES:
         raise TooLarge(
@@ -88,32 +87,6 @@ class _GapFinder:
         self._lineages = locator.lineages([branch, source])
         self.regenerated = 0
 
-    def own_commits(self, earlier: Sequence[str]) -> list[Commit]:
-        """Even those that the branch descends from: a rebase or a revert may have lost them."""
-        lineage = self._lineages[self._source]
-        later = set(self._listed([self._source], [*earlier, *lineage.bases])) if earlier else None
-        undoing = self._undone_rebases(lineage)
-        wanted = [c for c in lineage.commits if c.sha not in undoing and (later is None or c.sha in later)]
-        return worth_keeping(self._locator, wanted)
-
-    def upstreams_changes(self, earlier: Sequence[str]) -> list[Wanted]:
-        """One for each pull request under the source that is not under the branch, or that the branch has undone."""
-        ours, theirs = self._lineages[self._branch], self._lineages[self._source].bases
-        floor = [*ours.bases, *earlier]
-        undone = [sha for m in self._undone_rebases(ours).values() for sha in self._listed([m.sha], [m.parent])]
-        doubted = {*undone, *self._named_by_reverts(ours)}
-        listed = self._listed(theirs, earlier if doubted else floor)
-        if doubted:
-            beyond = set(self._listed(theirs, floor))
-            listed = [sha for sha in listed if sha in beyond or sha in doubted]
-        entries, within = [entry for sha in listed if (entry := self._history.get(sha))], set(listed)
-        landed = {e.landing if e.landing in within else e.sha for e in entries if len(e.parents) < 2}
-        # These have no number, so the index does not know that their commits belong together.
-        for entry in entries:
-            if entry.subject.startswith(PRIVATE_FIX) and entry.sha not in landed:
-                landed = landed - set(self._listed([entry.sha], entry.parents[:1])) | {entry.sha}
-        return wanted_commits(self._locator.upstream, self._locator.commits([sha for sha in listed if sha in landed]))
-
     def run(self, own: list[Commit], upstreams: list[Wanted]) -> list[Gap]:
         locator, branch = self._locator, self._branch
         wanted = {locator.change_of(each): each for each in upstreams}
@@ -123,14 +96,12 @@ class _GapFinder:
         self.regenerated = sum(map(_only_regenerates, everything))
         changes = [sought.change for sought in everything if not _only_regenerates(sought)]
         theirs = [change for change in changes if change in wanted]
-        found = [OwnCommit(*pair) for pair in zip(theirs, locator.locate(theirs, [branch]), strict=True)]
+        located = zip(theirs, locator.locate(theirs, [branch]), strict=True)
+        found = [Located(change, presences, Source(wanted[change], identical=True)) for change, presences in located]
         ours = [sought for sought in locator.read(changes) if sought.change not in wanted]
         found += locate_own(locator, [each.change.commit for each in ours if not self._is_absorbed(each)], [branch])
         lacked = self._still_on_source([each for each in found if each.presences[branch].state != "present"])
-        groups: dict[object, list[OwnCommit]] = {}
-        for each in lacked:
-            groups.setdefault(each.source.wanted if each.source else each.change, []).append(each)
-        gaps = [self._gap(group, found, wanted.get(group[0].change)) for group in groups.values()]
+        gaps = _by_pull_request(found, lacked, branch)
         gaps.sort(key=lambda gap: gap.first.commit.committed_at)
         with (
             progress("Trying the picks", len(gaps), after_seconds=1) as advance,
@@ -178,7 +149,7 @@ class _GapFinder:
     def _differing(self) -> set[str]:
         return set(changed_paths(self._git, self._source, self._branch))
 
-    def _still_on_source(self, lacked: list[OwnCommit]) -> list[OwnCommit]:
+    def _still_on_source(self, lacked: list[Located]) -> list[Located]:
         """Without what the source has reverted, those reverts, and what it has rewritten as the branch has it."""
         changes = [each.change for each in lacked]
         at_source = [found[self._source] for found in self._locator.locate(changes, [self._source])]
@@ -194,7 +165,7 @@ class _GapFinder:
                 later_paths |= sought.patch.paths
         return kept[::-1]
 
-    def _only_undoes(self, each: OwnCommit, reverted: set[Change]) -> bool:
+    def _only_undoes(self, each: Located, reverted: set[Change]) -> bool:
         """A commit may also put a better fix in the place of one."""
         [own, *others] = self._locator.read([each.change, *reverted])
         restored = {f"+{line[1:]}" for other in others for line in other.all_lines if line[0] == "-"}
@@ -209,18 +180,6 @@ class _GapFinder:
         except Unreadable:
             return False
         return any(theirs for _, theirs in unmet) and all(ours <= theirs for ours, theirs in unmet)
-
-    def _gap(self, group: list[OwnCommit], everything: list[OwnCommit], wanted: Wanted | None) -> Gap:
-        changes, source = tuple(each.change for each in group), group[0].source
-        presence = group[0].presences[self._branch]
-        if wanted:
-            return Gap(changes, presence, wanted.number or None, (wanted.reference,))
-        siblings = [each for each in everything if source and each.source == source] or group
-        state = together([each.presences[self._branch].state for each in siblings])
-        is_upstreams = source and source.identical and len(siblings) == len(group)
-        references = [source.wanted.reference] if source and is_upstreams else [c.commit.sha[:12] for c in changes]
-        number = source.wanted.number or None if source else None
-        return Gap(changes, replace(presence, state=state), number, tuple(references))
 
     def _conflicts(self, gap: Gap) -> tuple[str, ...] | None:
         try:
@@ -251,25 +210,39 @@ class _GapFinder:
     def _commits_of(self, change: Change) -> list[str]:
         sha = change.commit.sha
         if change.commit.subject.startswith(PRIVATE_FIX):
-            return self._listed([sha], change.commit.parents)
+            return [commit.sha for commit in commits_between(self._git, *change.span)]
         return [sha, *(entry.sha for entry in self._history.members(sha))]
 
-    def _undone_rebases(self, lineage: Lineage) -> dict[str, Commit]:
-        return find_undone_rebases(self._git, lineage.commits, lambda sha: bool(self._history.get(sha)))
 
-    def _named_by_reverts(self, lineage: Lineage) -> Iterable[str]:
-        """Upstream's commits that one of the branch's own says it reverts."""
-        for commit in lineage.commits:
-            claim = self._locator.convention.read(commit.message).claim
-            entries = [self._history.get(sha.lower()) for sha in REVERTED_COMMIT.findall(commit.message)]
-            if claim and claim.revert and claim.number:
-                entries.append(self._history.landing_of(claim.number))
-            for entry in filter(None, entries):
-                yield from (member.sha for member in self._history.members(entry.landing))
+def _by_pull_request(everything: list[Located], lacked: list[Located], branch: str) -> list[Gap]:
+    def key(each: Located) -> object:
+        return (each.source and each.source.wanted.number) or each.change
 
-    def _listed(self, tips: Iterable[str], excluded: Iterable[str]) -> list[str]:
-        revisions = lines([*tips, *(f"^{sha}" for sha in excluded)])
-        return self._git.text("rev-list", "--topo-order", "--reverse", "--stdin", stdin=revisions).split()
+    siblings: dict[object, list[Located]] = defaultdict(list)
+    groups: dict[object, list[Located]] = defaultdict(list)
+    for table, members in ((siblings, everything), (groups, lacked)):
+        for each in members:
+            table[key(each)].append(each)
+    gaps = []
+    for name, group in groups.items():
+        state = together([each.presences[branch].state for each in siblings[name]])
+        is_whole = len(group) == len(siblings[name])
+        # An adapted pick is taken as it is, since upstream's own change may not fit.
+        references = (
+            each.source.wanted.reference
+            if each.source and each.source.identical and is_whole
+            else each.change.commit.sha[:12]
+            for each in group
+        )
+        gaps.append(
+            Gap(
+                tuple(each.change for each in group),
+                replace(group[0].presences[branch], state=state),
+                name if isinstance(name, int) else None,
+                tuple(dict.fromkeys(references)),
+            )
+        )
+    return gaps
 
 
 def _only_regenerates(sought: Sought) -> bool:

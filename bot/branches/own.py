@@ -21,7 +21,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class OwnCommit:
+class Located:
     change: Change
     # By tip.
     presences: dict[str, Presence]
@@ -39,9 +39,9 @@ def worth_keeping(locator: Locator, commits: Sequence[Commit]) -> list[Commit]:
     return [commit for commit in commits if not (commit.is_merge or history.get(commit.sha) or is_dropped(commit))]
 
 
-def locate_own(locator: Locator, commits: Sequence[Commit], tips: Collection[str]) -> list[OwnCommit]:
+def locate_own(locator: Locator, commits: Sequence[Commit], tips: Collection[str]) -> list[Located]:
     changes = [Change(commit, commit.subject) for commit in commits]
-    found = [OwnCommit(*pair) for pair in zip(changes, locator.locate(changes, tips), strict=True)]
+    found = [Located(*pair) for pair in zip(changes, locator.locate(changes, tips), strict=True)]
     lacked = {own.change.commit.sha for own in found if any(p.state != "present" for p in own.presences.values())}
     sources = _sources(locator, commits, lacked)
     cited = list(dict.fromkeys(source.wanted for source in sources.values()))

@@ -41,7 +41,7 @@ class Prerequisites:
     needed: tuple[Wanted, ...] = ()
     # What to give `pick` for them and the rest, in order.
     references: tuple[str, ...] = ()
-    # If there are none: those that last touched the conflicting lines, newest first.
+    # If there are none: those that last touched the conflicting lines, the branch's own first.
     suspects: tuple[Wanted, ...] = ()
 
 
@@ -88,14 +88,18 @@ class _Search:
                     return Prerequisites(needed, tuple(word for item in plan for word in _references(item)))
             elif len(plan) - len(parts) < MOST_PREREQUISITES:
                 for stretch in self._stretches(failure)[:1]:
-                    writers = self._writers(failure.span[0], stretch)
+                    writers = self._writers(failure.span[0], stretch, self._onto)
                     fresh = [writer for writer in writers if writer not in plan and writer.landing.after not in given]
                     longer = [self._with(plan, writer, failure.place) for writer in fresh]
                     plans += (each for each in longer if each not in seen)
                     seen.update(longer)
         if not first:
             return Prerequisites()
-        writers = [w for stretch in self._stretches(first) for w in self._writers(first.span[0], stretch)[:2]]
+        writers = [
+            w for stretch in self._stretches(first) for w in self._writers(first.span[0], stretch, self._onto)[:2]
+        ]
+        own = (self._writers(self._onto, stretch, first.span[0]) for stretch in self._stretches(first, on_branch=True))
+        writers = [*(found[0] for found in own if found), *writers]
         suspects = dict.fromkeys(writer for writer in writers if writer.landing.after not in given)
         return Prerequisites(suspects=tuple(suspects)[:_MOST_SUSPECTS])
 
@@ -126,32 +130,41 @@ class _Search:
         )
         return not apply_steps(self._bench, [step for steps in each for step in steps], self._onto).failed
 
-    def _stretches(self, failure: _Failure) -> list[_Stretch]:
-        """Where the conflicts lie, in the files as they were before the change."""
+    def _stretches(self, failure: _Failure, *, on_branch: bool = False) -> list[_Stretch]:
+        """Where the conflicts lie: in the files as they were before the change, or as the branch has them."""
         [(_, files)] = iter_changed_files(self._git, [failure.span])
         changed = [file.path for file in files]
         found: list[_Stretch] = []
         for conflict in failure.conflicts[:_MOST_STRETCHES]:
             name = conflict.rpartition("/")[2]
             # The branch may have the file in another folder.
-            path = conflict if conflict in changed else next((p for p in changed if p.rpartition("/")[2] == name), None)
-            places = ((failure.span[0], path), (failure.tree, conflict), (failure.span[1], path))
-            base, ours, theirs = (split_lines(read_file(self._git, at, file or "") or b"") for at, file in places)
-            bounds = [
-                (max(min(max(one.start, other.start - 1) + 1, one.end), 1), min(one.end, other.end + 1))
-                if one.end > one.start
-                else (max(one.start, 1), min(one.start + 1, len(base)))
-                for one, other in (clashes(base, ours, theirs) if base else ())
-            ]
-            found += [(path or conflict, (first, max(first, last))) for first, last in bounds] or [(conflict, None)]
+            path = (
+                conflict
+                if conflict in changed
+                else next((p for p in changed if p.rpartition("/")[2] == name), conflict)
+            )
+            places = (
+                (failure.span[0], path),
+                (self._onto if on_branch else failure.tree, conflict),
+                (failure.span[1], path),
+            )
+            base, ours, theirs = (split_lines(read_file(self._git, *place) or b"") for place in places)
+            met = clashes(base, ours, theirs) if base and (ours or not on_branch) else []
+            if on_branch:
+                stretches = [(conflict, _lines(one.new_start, one.new_end, len(ours))) for one, _ in met]
+            else:
+                stretches = [
+                    (path, _lines(max(a.start, b.start - 1), min(a.end, b.end + 1), len(base))) for a, b in met
+                ]
+            found += stretches or [(conflict if on_branch else path, None)]
         return found[:_MOST_STRETCHES]
 
-    def _read_writers(self, start: str, stretch: _Stretch) -> list[Wanted]:
-        """What touched those lines before the change, and is not in the branch's history. Newest first."""
+    def _read_writers(self, start: str, stretch: _Stretch, other: str) -> list[Wanted]:
+        """What touched those lines before `start`, and is not in the other's history. Newest first."""
         path, bounds = stretch
         where = [f"-L{bounds[0]},{bounds[1]}:{path}"] if bounds else ["--", f":(top,literal){path}"]
         options = ("--no-patch", "--no-color", "--format=%H", f"--max-count={3 * _MOST_WRITERS}")
-        listed = self._git.text("log", *options, start, f"^{self._onto}", *where).split()
+        listed = self._git.text("log", *options, start, f"^{other}", *where).split()
         return list(dict.fromkeys(self._wanted(sha, start) for sha in listed))[:_MOST_WRITERS]
 
     def _look_up(self, sha: str, start: str) -> Wanted:
@@ -173,3 +186,8 @@ def _spans(item: Part | Wanted) -> list[Span]:
 
 def _references(item: Part | Wanted) -> tuple[str, ...]:
     return item.references if isinstance(item, Part) else (item.reference,)
+
+
+def _lines(start: int, end: int, length: int) -> tuple[int, int]:
+    """From 1, as git counts. Where lines were taken out, the two around that place."""
+    return (start + 1, end) if end > start else (max(start, 1), min(start + 1, length))

@@ -1,16 +1,19 @@
 """Which branches have one change."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.branches.locator import Locator
 from bot.branches.model import Branch, Change, Presence
+from bot.branches.order import age_key
 from bot.branches.own import locate_own, worth_keeping
 from bot.git.objects import commits_between
 from bot.picks.picker import Wanted, wanted_commit
 from bot.upstream.history import LaterCommit
 
 _MOST_FIXES = 20
+_REVISION = re.compile(r"[~^@]|^[0-9a-f]{7,40}$")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,13 @@ class Whereabouts:
     rows: tuple[Row, ...]
     # Upstream's, which still stand.
     reverts: tuple[LaterCommit, ...]
+
+    @property
+    def in_version_order(self) -> list[Row]:
+        """Commits have no version, so with any among them the order stays."""
+        if any(_REVISION.search(row.branch.name) for row in self.rows):
+            return list(self.rows)
+        return sorted(self.rows, key=lambda row: age_key(row.branch.name))
 
 
 def find_whereabouts(locator: Locator, wanted: Wanted, branches: Sequence[Branch]) -> Whereabouts:

@@ -40,17 +40,18 @@ def pick(
         raise click.UsageError("give the pull requests to pick, or --continue, or --abort")
     if form != "text" and not branches:
         raise click.UsageError(f"--format {form} needs --to")
+    chosen = options.choices(config, upstream, upstream_dir, convention=convention) if targets else None
+    if chosen and branches:
+        with options.workspace(chosen) as workspace:
+            picking.onto_branches(workspace, targets, branches, form)
+        return
     clone, files = Clone(Path.cwd()), WorkTree(Path.cwd())
     sequence = Sequence(clone, files)
-    if targets and not branches:
+    if chosen:
         sequence.require_none_under_way()
         require_clean(clone, files)
-    if targets:
-        with options.workspace(options.choices(config, upstream, upstream_dir, convention=convention)) as workspace:
-            if branches:
-                picking.onto_branches(workspace, targets, branches, files.committer(), form)
-            else:
-                picking.onto_head(workspace, sequence, files, targets)
+        with options.workspace(chosen) as workspace:
+            picking.onto_head(workspace, sequence, files, targets)
     elif not (progress := sequence.load()):
         raise BotError("no pick is under way")
     elif resume:

@@ -21,10 +21,8 @@ from bot.workspace.local import Workspace
 from bot.workspace.picking import Begun, begin_picks, vendoring_warnings
 
 
-def onto_branches(
-    workspace: Workspace, changes: tuple[str, ...], branches: tuple[str, ...], committer: str, form: str
-) -> None:
-    done, repeated = pick_to(workspace, changes, branches, committer), options.to_repeat()
+def onto_branches(workspace: Workspace, changes: tuple[str, ...], branches: tuple[str, ...], form: str) -> None:
+    done, repeated = pick_to(workspace, changes, branches), options.to_repeat()
     click.echo(
         json.dumps(picked.as_data(done, repeated), indent=2) if form == "json" else picked.as_text(done, repeated)
     )

@@ -11,6 +11,14 @@ from bot.git.run import environment, start
 _NO_SURPRISES = {"submodule.recurse": "false", "rerere.autoUpdate": "false"}
 
 
+def committer_in(folder: Path) -> str:
+    with start(["var", "GIT_COMMITTER_IDENT"], folder, environment({})) as process:
+        identity = process.stdout.read().decode(errors="replace").strip()
+        if process.wait():
+            raise BotError("git does not know who you are; set user.name and user.email with `git config`")
+    return identity
+
+
 class WorkTree:
     def __init__(self, folder: Path) -> None:
         self.top = folder
@@ -19,11 +27,7 @@ class WorkTree:
         self.top = Path(os.fsdecode(self._run("rev-parse", "--show-toplevel").rstrip(b"\n")))
 
     def committer(self) -> str:
-        with start(["var", "GIT_COMMITTER_IDENT"], self.top, environment({})) as process:
-            identity = process.stdout.read().decode(errors="replace").strip()
-            if process.wait():
-                raise BotError("git does not know who you are; set user.name and user.email with `git config`")
-        return identity
+        return committer_in(self.top)
 
     def changed(self) -> list[str]:
         """Tracked files that differ from HEAD, staged or not."""

@@ -47,6 +47,6 @@ def about_prerequisites(found: Prerequisites, markup: Plain) -> tuple[str, list[
     heading = (
         f"It applies after {'this earlier change' if len(changes) == 1 else f'these {len(changes)} earlier changes'}:"
         if found.needed
-        else "No few earlier changes make it apply. These last touched the conflicting lines:"
+        else "No earlier changes were found that make it apply. These last touched the conflicting lines:"
     )
     return heading, [f"{name_of(each, markup)}: {markup.code(each.landing.pull.title, 100)}" for each in changes]

@@ -16,6 +16,7 @@ from bot.branches.spread import Backported, Backports, Outcome, pick_onto
 from bot.branches.where import Whereabouts, find_whereabouts
 from bot.git.objects import Commit, commits_between, merge_base, resolve
 from bot.git.workbench import Workbench
+from bot.git.worktree import committer_in
 from bot.git.write import copy_objects
 from bot.picks.picker import Wanted
 from bot.rebase.target import find_target
@@ -58,10 +59,10 @@ def missing(workspace: Workspace, branch: str, source: str, *, of_upstream: bool
     return _with_locator(workspace, ask)
 
 
-def pick_to(workspace: Workspace, changes: Sequence[str], targets: Sequence[str], committer: str) -> Backports:
+def pick_to(workspace: Workspace, changes: Sequence[str], targets: Sequence[str]) -> Backports:
     """Everything is looked up and tried before the first branch is made."""
     names = _settled(workspace)
-    chosen = names.named(targets)
+    chosen, committer = names.named(targets), committer_in(workspace.clone.git.directory)
     wanted = workspace.repairing(lambda: changes_named(workspace, changes))
     main, clone = workspace.upstream(), workspace.clone.git
 

@@ -1,3 +1,4 @@
+import json
 import shlex
 
 from tests.repos import code, git, go_mod, module
@@ -84,3 +85,10 @@ def test_security_fixes_come_first_and_each_command_works(world, bot, ask, monke
     assert (done.exit_code, done.stdout) == (0, "main lacks nothing that upstream's main has.\n")
     monkeypatch.setattr("bot.branches.gaps.GAP_CHANGES", 2)
     assert "over the limit of 2" in bot("missing", "origin/main", "--from-upstream", "main").stderr
+
+
+def test_online_the_commits_of_a_rebase_merge_are_one_pull_request(world, bot):
+    world.upstream_pull(11, ("One", module("one")), ("Two", module("two")), merge="rebase")
+    done = bot("missing", "main", "--from-upstream", "main", "--format", "json", online=True)
+    [change] = json.loads(done.stdout)["changes"]
+    assert (change["upstream_pr"], len(change["shas"]), change["applies"]) == (11, 2, True)

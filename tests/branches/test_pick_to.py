@@ -62,6 +62,7 @@ def test_the_fewest_prerequisites_are_named_and_their_command_works(world, branc
     assert plain["prerequisites"] == [2, 3, 4]
     assert ask(*shlex.split(plain["command"])[1:])["branches"][0]["created"] == "pick-2-3-4-etc-to-main"
     assert (clashing["prerequisites"], clashing["last_touched_by"]) == ([], [3, 4, 2])
+    assert "UPSTREAM: <carry>: Ours" in bot("pick", 6, "--to", "release-1").stdout
     assert "backport-bot pick 2 3 4 6 --upstream-dir" in bot("pick", 6).stdout
 
 

@@ -33,10 +33,10 @@ def as_data(found: Whereabouts) -> dict[str, Any]:
 
 
 def as_text(found: Whereabouts) -> str:
-    names = [printable(row.branch.name) for row in found.rows]
+    names = [printable(row.branch.name) for row in found.in_version_order]
     width = max(map(len, ["Branch", *names]))
     lines = [click.style(_heading(found, Plain()), bold=True), "", f"{'Branch':{width}}  State     How"]
-    for name, row in zip(names, found.rows, strict=True):
+    for name, row in zip(names, found.in_version_order, strict=True):
         state, how = row.presence.state, _how(found, row, Plain())
         lines.append(f"{name:{width}}  {click.style(state, fg=_COLOURS[state])}{' ' * (10 - len(state))}{how}".rstrip())
     notes = _notes(found, Plain())
@@ -45,7 +45,9 @@ def as_text(found: Whereabouts) -> str:
 
 def as_markdown(found: Whereabouts, server_url: str) -> str:
     markup = Markdown(server_url)
-    rows = ((markup.code(row.branch.name), row.presence.state, _how(found, row, markup)) for row in found.rows)
+    rows = (
+        (markup.code(row.branch.name), row.presence.state, _how(found, row, markup)) for row in found.in_version_order
+    )
     table = markdown_table(("Branch", "State", "How"), rows)
     return "\n\n".join([_heading(found, markup), table, *_notes(found, markup)])
 
@@ -53,7 +55,7 @@ def as_markdown(found: Whereabouts, server_url: str) -> str:
 def as_tsv(found: Whereabouts) -> str:
     rows = (
         (row.branch.name, row.presence.state, " ".join(c.sha for c in row.presence.commits), _how(found, row, Plain()))
-        for row in found.rows
+        for row in found.in_version_order
     )
     return tab_separated([("branch", "state", "commits", "how"), *(list(map(spreadsheet_cell, row)) for row in rows)])
 
@@ -70,7 +72,7 @@ def _how(found: Whereabouts, row: Row, markup: Plain) -> str:
 
 def _notes(found: Whereabouts, markup: Plain) -> list[str]:
     upstream = found.wanted.upstream.name
-    fixes = dict.fromkeys(fix for row in found.rows for fix in row.fixes_lacking)
+    fixes = dict.fromkeys(fix for row in found.in_version_order for fix in row.fixes_lacking)
     return [
         f"{what} {markup.place(upstream, later.number, later.sha)}: {markup.code(later.subject)}"
         for what, commits in (("Upstream reverted it in", found.reverts), ("Upstream fixed it in", fixes))
