@@ -18,8 +18,10 @@ class BumpFinder:
 
     def presence(self, sought: Sought, tip: str, code: Presence) -> Presence:
         """`code` is how the rest of the change stands, and has any commit that the comparison takes for its pick."""
-        is_bump = sought.raised.named or not sought.files
         versions = versions_at(sought.raised, tip, self._files)
+        # Whoever redid only its versions, and cited it, took it for a bump.
+        is_redone = code.impostors and any(c in code.impostors for c in self._crossing(sought, tip, upwards=True))
+        is_bump = sought.raised.named or not sought.files or is_redone
         wanted = {module.name: module.after.version for module in sought.raised.modules if module.after}
         short = {**versions.behind, **versions.unvendored, **(versions.elsewhere if is_bump else {})}
         lacking = (*(f"{name} {wanted[name]} (has {have})" for name, have in short.items()), *code.lacking)

@@ -7,7 +7,7 @@ from bot.branches.files import Files
 from bot.branches.lines import Signed, holding, net
 from bot.branches.model import Change
 from bot.branches.versions import Raised, outgrown
-from bot.git.patches import ABSENT, NO_BLOB, FileChange, Patch
+from bot.git.patches import ABSENT, SUBMODULE, SYMLINK, FileChange, Patch
 from bot.picks.compare.dependencies import manifest_kind
 
 
@@ -29,7 +29,9 @@ class Sought:
 
     @cached_property
     def lines(self) -> dict[str, Signed]:
-        return {file.path: net([file]) for file in self.files}
+        """None for a link or a submodule, which a trial follows."""
+        links = {file.path for file in self.files if {file.old_mode, file.new_mode} & {SYMLINK, SUBMODULE}}
+        return {file.path: frozenset() if file.path in links else net([file]) for file in self.files}
 
     @cached_property
     def all_lines(self) -> Signed:
@@ -45,12 +47,12 @@ class Sought:
 
     def unmet(self, tip: str, file: FileChange, files: Files) -> Signed:
         """Its lines in that file of which the branch shows no sign, wherever in the file it may have them."""
-        lines, left = self.lines[file.path], []
-        for blob in [files.blob(tip, home) for home in files.homes(tip, file.path)] or [NO_BLOB]:
-            now = files.counts(blob) if lines else None
-            met = holding(lines, files.counts(file.old_blob), now) | outgrown(lines, now) if now is not None else lines
-            left.append(lines - met)
-        return min(left, key=len)
+        if not (lines := self.lines[file.path]):
+            return lines
+        homes = [file.path] if file.new_mode == ABSENT else files.homes(tip, file.path)
+        versions = [files.counts(files.blob(tip, home)) for home in homes or [file.path]]
+        before = files.counts(file.old_blob)
+        return min((lines - holding(lines, before, now) - outgrown(lines, now) for now in versions), key=len)
 
     def lacking_on(self, tip: str, files: Files) -> tuple[str, ...]:
         return tuple(f.path for f in self.files if self.belongs_on(tip, f, files) and self.unmet(tip, f, files))

@@ -4,13 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.branches.locator import Locator
-from bot.branches.model import Branch
+from bot.branches.model import Branch, State, together
 from bot.branches.own import locate_own
 from bot.branches.prerequisites import Part, Prerequisites, find_prerequisites
 from bot.conventions.trailers import with_origin
 from bot.git.objects import Commit
 from bot.picks.picker import Picker, Sequels, Wanted, steps_of
 from bot.picks.steps import Step, apply_steps
+
+_CERTAIN: dict[State, bool] = {"present": True, "reverted": False, "missing": False}
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,13 @@ def pick_onto(
     outcome, parts = Outcome(branch, branch.sha), []
     for wanted in everything:
         steps = steps_of(bench, wanted, locator.convention)
-        if has_by_content(locator, wanted, branch.sha):
+        if has_it := has_by_content(locator, wanted, branch.sha):
             outcome.already_there.append(wanted)
             continue
         outcome.sequels[wanted] = picker.sequels(wanted, everything)
-        applied = apply_steps(bench, steps, outcome.head, committer) if not outcome.stuck else None
+        applied = (
+            None if outcome.stuck else apply_steps(bench, steps, outcome.head, committer, by_ancestry=has_it is None)
+        )
         if applied and applied.failed and (found := _resolution(locator, wanted, steps, outcome.head, newer())):
             reuse, resolved = found
             outcome.reused.append(reuse)
@@ -84,18 +88,19 @@ def pick_onto(
     return outcome
 
 
-def has_by_content(locator: Locator, wanted: Wanted, tip: str) -> bool:
-    """An adapted pick under any subject, or a later version of a bump, would only conflict."""
+def has_by_content(locator: Locator, wanted: Wanted, tip: str) -> bool | None:
+    """An adapted pick under any subject would only conflict, and a reverted one only seems to be there."""
     if wanted.repository:
-        return False
+        return None
     if wanted.is_own and wanted.commit and not wanted.commit.is_merge:
         return has_all(locator, [wanted.commit], tip)
     [found] = locator.locate([locator.change_of(wanted)], [tip])
-    return found[tip].state == "present"
+    return _CERTAIN.get(found[tip].state)
 
 
-def has_all(locator: Locator, own_commits: Sequence[Commit], tip: str) -> bool:
-    return all(own.presences[tip].state == "present" for own in locate_own(locator, own_commits, [tip]))
+def has_all(locator: Locator, own_commits: Sequence[Commit], tip: str) -> bool | None:
+    states = [own.presences[tip].state for own in locate_own(locator, own_commits, [tip])]
+    return _CERTAIN.get(together(states)) if states else None
 
 
 def _resolution(

@@ -21,6 +21,9 @@ from bot.upstream.history import LaterCommit
 from bot.upstream.model import Landing, UpstreamPull
 from bot.upstream.source import Upstream
 
+# What the branch's content says: it has the change, it has not, or that is unclear. Asked only if a trial leaves doubt.
+HasIt = Callable[[], bool | None]
+
 
 class NotLanded(BotError):
     """The pull request has put nothing on a branch that vouches."""
@@ -114,17 +117,18 @@ class Picker:
         self.pending: list[Step] = []
         self.conflicts: tuple[str, ...] = ()
 
-    def pick(self, wanted: Wanted, is_there: Callable[[], bool] = lambda: False) -> bool:
+    def pick(self, wanted: Wanted, has_it: HasIt = lambda: None) -> bool:
+        """False if the branch already has the change."""
         steps = steps_of(self._bench, wanted, self._convention)
-        return self.apply(steps, lambda: self._was_adapted(wanted, steps) or is_there())
+        return self._add(steps, has_it, lambda: self._was_adapted(wanted, steps))
 
     def copy(self, commits: Iterable[Commit]) -> bool:
         """The fork's own commits, under their own subjects. False if the branch already has them."""
         return self.apply([Step(commit, with_origin(commit.message, commit.sha)) for commit in commits])
 
-    def apply(self, steps: list[Step], is_there: Callable[[], bool] = lambda: False) -> bool:
-        """False if the branch already has the change. At a conflict, `is_there` may know that it does."""
-        return self._add(steps, is_there)
+    def apply(self, steps: list[Step], has_it: HasIt = lambda: None) -> bool:
+        """False if the branch already has the change."""
+        return self._add(steps, has_it, lambda: False)
 
     def earlier_picks(self, repository: str | None, number: int) -> list[Commit]:
         """The branch's picks of the pull request, since it last reverted one."""
@@ -165,10 +169,12 @@ class Picker:
     def _citing_any(self, shas: Collection[str]) -> list[Commit]:
         return [c for c, reading in self._own_readings if any(sha.startswith(reading.commits) for sha in shas)]
 
-    def _add(self, steps: list[Step], was_adapted: Callable[[], bool]) -> bool:
+    def _add(self, steps: list[Step], has_it: HasIt, was_adapted: Callable[[], bool]) -> bool:
         applied = apply_steps(self._bench, steps, self.head, self._committer)
-        already_there = was_adapted() if applied.failed else applied.head == self.head
-        if already_there:
+        known = has_it() if applied.failed or applied.head == self.head else None
+        if known is False:
+            applied = apply_steps(self._bench, steps, self.head, self._committer, by_ancestry=False)
+        if (known or (known is None and was_adapted())) if applied.failed else applied.head == self.head:
             return False
         if self.pending:
             self.pending += steps

@@ -61,7 +61,9 @@ def steps_for(
     return [replace(whole, authored_as=originals[0].sha if originals else None)]
 
 
-def apply_steps(bench: Workbench, steps: Sequence[Step], onto: str, committer: str | None = None) -> Applied:
+def apply_steps(
+    bench: Workbench, steps: Sequence[Step], onto: str, committer: str | None = None, *, by_ancestry: bool = True
+) -> Applied:
     """Write the commits in `bench.git`, up to the first conflict. Steps that change nothing are skipped."""
     replay, head = Replay(bench, onto), onto
     start_tree = replay.tree
@@ -72,7 +74,7 @@ def apply_steps(bench: Workbench, steps: Sequence[Step], onto: str, committer: s
             merged = replay.attempt(step.whole)
             # A change that the branch has since built on no longer applies, but its history shows it.
             present[step.whole] = (
-                replay.is_idle(merged) if merged.clean else is_ancestor(bench.git, step.whole[1], head)
+                replay.is_idle(merged) if merged.clean else by_ancestry and is_ancestor(bench.git, step.whole[1], head)
             )
         if position < done or (step.whole and present[step.whole]):
             continue

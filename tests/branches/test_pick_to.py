@@ -105,3 +105,11 @@ def test_a_project_that_cites_commits_needs_no_upstream(world, branch, cli, monk
     assert "UPSTREAM" not in "".join(said)
     message = git(".", "log", "--format=%B", f"origin/release-1..pick-{fix[:12]}-to-release-1")
     assert message == f"Fix it\n\n(cherry picked from commit {fix})"
+
+
+def test_what_was_merged_and_reverted_is_not_already_there(world, upstream_tip, bot):
+    world.upstream_pull(5, ("Guard", core(at11=code("guard", 6))))
+    world.fork.set_branch("main", upstream_tip())
+    world.fork.land(('Revert "Rebase"', core()), ("UPSTREAM: <carry>: Ours", core(at11="ours()\n")))
+    assert bot("pick", 5, "--to", "main").exit_code == 1
+    assert bot("pick", 5).exit_code == 1

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.repos import code, git, go_mod, module, vendored
+from tests.repos import Entry, code, git, go_mod, module, vendored
 
 CORE = code("core", 60).splitlines(keepends=True)
 
@@ -135,9 +135,14 @@ def test_a_change_without_lines_and_a_tiny_one(world, branch, where):
     branch("b-same", carry({"logo.png": b"\0new"}), carry(both))
     branch("b-other", carry({"logo.png": b"\0other"} | core(at50=CORE[50] + "lock()\n" + code("more"))))
     branch("b-undone", carry({"logo.png": b"\0new"}), carry(both), carry({"logo.png": None} | core()))
+    world.upstream_pull(52, ("Submodule", {"lib": Entry("160000", "1" * 40)}))
+    for name, sha in (("b-same", "1"), ("b-other", "2"), ("b-undone", "1")):
+        world.fork.land(carry({"lib": Entry("160000", sha * 40)}), branch=name)
+    world.fork.land(carry({"lib": None}), branch="b-undone")
     expected = {"b-same": "present", "b-other": "missing", "b-undone": "reverted"}
     assert states(where(50, "b-*")) == expected
     assert states(where(51, "b-*")) == expected
+    assert states(where(52, "b-*")) == expected
 
 
 def test_follow_ups_order_and_formats(world, branch, bot):
