@@ -15,7 +15,6 @@ from bot.branches.locator import Locator
 from bot.branches.prerequisites import Part, Prerequisites, find_prerequisites
 from bot.branches.spread import has_all, has_by_content
 from bot.commands.result import Backport, CommandResult
-from bot.config.policy import Policy
 from bot.git.objects import read_commits, resolve
 from bot.git.push import create_branch
 from bot.git.workbench import Workbench
@@ -24,7 +23,7 @@ from bot.github.client import Json
 from bot.github.lookup import GitHubLookup
 from bot.github.repository import find_pull_from
 from bot.github.writes import hand_over_writes, open_pull_write
-from bot.messages.branches.wording import pick_command
+from bot.messages.branches.wording import options_for, pick_command
 from bot.messages.picking import about_prerequisites, name_of, sequel_warnings, why_not_landed
 from bot.messages.render import render
 from bot.messages.text import Markdown, code, printable, sentence
@@ -192,9 +191,7 @@ class Backporter:
         )
 
     def _command(self, references: Sequence[str]) -> str:
-        policy = self._facts.policy
-        convention = ["--convention", policy.convention] if policy.convention != Policy().convention else []
-        return pick_command(references, "--upstream", policy.upstream or "", *convention)
+        return pick_command(references, *options_for(self._facts.policy))
 
     def _push(self, bench: Workbench, head: str, branch: str, target: str) -> None:
         try:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bot.branches.model import NewerBranch
-from bot.messages.branches.wording import account, pick_command
+from bot.messages.branches.wording import account, options_for, pick_command
 from bot.messages.render import render
 from bot.messages.tables import markdown_table
 from bot.messages.text import Markdown, Plain, code, listed
@@ -31,7 +31,7 @@ def newer_note(facts: Facts, lacking: Sequence[NewerBranch], waiver: str) -> str
         can_copy=policy.has("cherry-pick"),
         copy=f"/cherry-pick {' '.join(picks)}",
         asks=asks if all_upstreams and len(asks) <= _MOST_COMMANDS else [],
-        by_hand=[pick_command(references, "--to", name) for name, references in picks.items()],
+        by_hand=[pick_command(references, "--to", name, *options_for(policy)) for name, references in picks.items()],
         waiver=waiver,
     )
 

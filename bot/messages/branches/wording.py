@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from bot.branches.model import Presence
+from bot.config.policy import Policy
 from bot.messages.text import Plain, listed
 from bot.upstream.history import LaterCommit
 
@@ -70,3 +71,9 @@ def presence_data(presence: Presence, upstream: str | None) -> dict[str, Any]:
 
 def pick_command(references: Iterable[str], *options: str) -> str:
     return shlex.join(["backport-bot", "pick", *references, *options])
+
+
+def options_for(policy: Policy) -> list[str]:
+    """What a command in a comment must say, since a clone may not have the server's configuration."""
+    upstream = ["--upstream", policy.upstream] if policy.upstream and not policy.is_own_upstream else []
+    return upstream if policy.convention == Policy().convention else [*upstream, "--convention", policy.convention]
