@@ -40,6 +40,9 @@ class CheckedCommit:
     upstream_pr: int | None
     suggested_subject: str | None
     content: Literal["identical", "partial", "adapted", "unrelated"] | None
+    # Where commits are cited: the citation that counted, and the commit to cite instead.
+    upstream_commit: str | None = None
+    suggested_commit: str | None = None
 
 
 @dataclass(frozen=True)
@@ -170,4 +173,4 @@ def _words(given: Sequence[int | str]) -> list[str]:
 
 
 def _fields_of(kind: type, row: dict[str, Any]) -> dict[str, Any]:
-    return {name: row[name] for name in kind.__annotations__}
+    return {name: row[name] for name in kind.__annotations__ if name in row}

@@ -54,3 +54,11 @@ def test_branches(world, fork_with):
     assert [change["upstream_pr"] for change in fork.missing("main", "main", upstreams=True)["changes"]] == [5]
     created = fork.pick_to([5], "main")["branches"][0]["created"]
     assert [row["state"] for row in fork.where(5, ["main", created])["branches"]] == ["missing", "present"]
+
+
+def test_check_where_commits_are_cited(world, monkeypatch):
+    monkeypatch.setenv("BACKPORT_BOT_CACHE_DIR", str(world.folder / "cache"))
+    fix = ("Fix it", {"fix.py": "fixed = True\n"})
+    sha = world.upstream.land(fix)
+    [commit] = Fork(world.clone(("Fix it here", fix[1])), upstream_dir=world.upstream.path, convention="trailer").check().commits
+    assert (commit.upstream_commit, commit.suggested_commit) == (None, sha)

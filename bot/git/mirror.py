@@ -105,16 +105,19 @@ class Mirror:
         refspecs += [_pull_refspec(remote, pull)] if pull else []
         with self._locked(remote) as lock:
             self._create()
+            # A project that is its own upstream is fetched both ways, and only one brings the default branch.
             stamp = self._stamp(remote)
+            stamps = [stamp, stamp.with_name(f"with-tags-{stamp.name}")] if tags else [stamp]
             with suppress(OSError, ValueError):
                 # Jobs that queued up behind one fetch need only one more between them.
-                if since <= float(stamp.read_text()) <= time.time():
+                if since <= float(stamps[-1].read_text()) <= time.time():
                     return
             started, first = time.time(), not stamp.exists()
             if first:
                 log.info("fetching %s for the first time; later runs fetch only what is new", remote.name)
             self._fetch(remote, refspecs, lock, "--prune", progress=first and sys.stderr.isatty())
-            stamp.write_text(str(started))
+            for each in stamps:
+                each.write_text(str(started))
         if first:
             write_commit_graph(self.directory)
         repack(self.directory)

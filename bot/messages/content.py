@@ -20,7 +20,7 @@ def doubts(evidence: Evidence, markup: Plain) -> dict[Reason, str]:
     def named(names: Iterable[object]) -> str:
         return listed(map(markup.code, names), 4)
 
-    found: dict[Reason, str] = {"adapted": "this copy is adapted, and the fork takes only exact ones"}
+    found: dict[Reason, str] = {"adapted": "this copy is adapted, and the policy takes only exact ones"}
     if lowered := comparison.bump.lowered:
         moves = (
             f"{markup.code(row.name)} from {markup.code(row.before)} to {markup.code(row.after)}" for row in lowered
@@ -91,7 +91,7 @@ def content_notes(judgement: Judgement, comparison: Comparison, markup: Plain) -
         if evidence.vendoring.state == "verified":
             found.append(f"The vendored files of {modules} are verified: they equal the source at that version.")
         else:
-            found.append(f"The vendored files of {modules} are unverified: the fork sets no {markup.code('go_proxy')}.")
+            found.append(f"The vendored files of {modules} are unverified: the policy sets no {markup.code('go_proxy')}.")
     for label, names in (
         ("Commits left out", comparison.missing_commits),
         ("Files with changes left out", folded(comparison.missing_files)),

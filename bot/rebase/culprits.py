@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.base.linediff import edits, split_lines
+from bot.base.linediff import clashes, split_lines
 from bot.git.objects import Commit, iter_commits, read_file
 from bot.git.patches import read_patches
 from bot.git.run import Git
@@ -35,6 +35,5 @@ def culprits(git: Git, history: History, commit: Commit, path: str, target: str)
 
 def _contested(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> set[str]:
     """The lines of those of upstream's edits that meet one of the commit's."""
-    own = edits(base, theirs)
-    meeting = (edit for edit in edits(base, ours) if any(edit.start <= o.end and o.start <= edit.end for o in own))
+    meeting = {edit for edit, _ in clashes(base, ours, theirs)}
     return {line for e in meeting for line in telling([*base[e.start : e.end], *ours[e.new_start : e.new_end]])}

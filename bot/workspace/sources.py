@@ -82,7 +82,7 @@ class Sources:
 
     def tidy(self, open_pulls: list[int]) -> None:
         self.mirror.tidy(self.fork_remote, open_pulls)
-        for name in self._policy.upstreams:
+        for name in set(self._policy.upstreams) - {self._fork}:
             self.upstream(name).tidy()
 
     def _mirror_of(self, name: str) -> Mirror:

@@ -1,6 +1,7 @@
 """The server, for a project that is its own upstream."""
 
 from bot.base.names import READY_STATUS, UNVALIDATED
+from bot.jobs.job import Job
 from bot.visit.reconcile import mark_unchecked
 from tests.project import change, citing
 
@@ -53,3 +54,28 @@ def test_a_dry_run_and_the_doctor_say_what_is_checked(project, world):
         "main vouches for release-1 and release-2"
         in project.run(world.folder, "doctor", "--config", world.config).stdout
     )
+
+
+def test_a_fetch_of_the_branches_does_not_stand_in_for_one_of_the_default_branch(project, world):
+    world.visited(change("version"), base="release-1")
+    pull = world.open(citing(change("dial"), project.land("dial")), base="release-1")
+    job = Job(kind="thread", repository="acme/widgets", number=pull.number)
+    runtime = world.runtime()
+    sources = runtime.sources("acme/widgets", runtime.config().repositories["acme/widgets"])
+    sources.mirror.fetch_branches(sources.fork_remote)  # as another job does, after this one was queued
+    world.do(job)
+    assert pull.status() == "success"
+
+
+def test_a_pull_request_into_main_lends_no_passing_status_to_one_with_the_same_head(project, world):
+    backport = world.visited(change("version"), base="release-1")
+    world.visit(project.repo.open_pull(backport.head))
+    assert backport.status() == "pending"
+
+
+def test_newer_first_goes_by_the_cited_commit(project, world):
+    world.configure(upstream=None, convention="trailer", features=["newer-first", "cherry-pick"])
+    dial = project.land("dial")
+    [note] = world.visited(citing(change("dial"), dial), base="release-1").said("would lose it")
+    assert f"backport-bot pick {dial[:12]} --to release-2 --convention trailer\n" in note
+    assert "`main`" not in note

@@ -294,7 +294,7 @@ def test_report_of_a_bump_with_code_of_its_own(world):
 - [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: 5: Bump`
   It leaves `golang.org/x/net` at `v0.10.0`, short of upstream's `v0.17.0`. [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5) has merged, and this is an adapted copy.
   It redoes upstream's dependency bump.
-  The vendored files of `golang.org/x/net` are unverified: the fork sets no `go_proxy`.
+  The vendored files of `golang.org/x/net` are unverified: the policy sets no `go_proxy`.
   Generated or vendored files that differ: `vendor/golang.org/x/net/net.go` and `vendor/modules.txt`.
   From what upstream's change would give (-) to what this commit gives (+):
   ```diff
