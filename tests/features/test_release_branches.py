@@ -1,5 +1,7 @@
 """The server, for a project that is its own upstream."""
 
+import pytest
+
 from bot.base.names import READY_STATUS, UNVALIDATED
 from bot.jobs.job import Job
 from bot.visit.reconcile import mark_unchecked
@@ -79,3 +81,14 @@ def test_newer_first_goes_by_the_cited_commit(project, world):
     [note] = world.visited(citing(change("dial"), dial), base="release-1").said("would lose it")
     assert f"backport-bot pick {dial[:12]} --to release-2 --convention trailer\n" in note
     assert "`main`" not in note
+
+
+@pytest.mark.parametrize("method", ["merge", "squash"])
+def test_a_copy_of_a_pull_request_into_main_is_valid(project, world, method):
+    world.configure(upstream=None, convention="trailer", features=["cherry-pick"])
+    original = project.merged(change("dial"), change("retry"), method=method)
+    world.say(original, "maintainer", "/cherry-pick release-1")
+    [copy] = [pull for pull in project.repo.pulls if pull.head_ref]
+    world.visit(copy)
+    assert copy.status() == "success"
+    assert project.repo.git("log", "--format=%s", f"release-1..{copy.head}") == "Add retry\nAdd dial"
