@@ -4,6 +4,10 @@ repositories:
   # The short form validates commits and does nothing else.
   acme/widgets: upstream/widgets
 
+  # A project's own release branches, whose backports cite a commit.
+  acme/engine:
+    convention: trailer
+
   acme/kubernetes:
     upstream: kubernetes/kubernetes
     other_upstreams: [etcd-io/etcd]

@@ -60,5 +60,9 @@ def test_check_where_commits_are_cited(world, monkeypatch):
     monkeypatch.setenv("BACKPORT_BOT_CACHE_DIR", str(world.folder / "cache"))
     fix = ("Fix it", {"fix.py": "fixed = True\n"})
     sha = world.upstream.land(fix)
-    [commit] = Fork(world.clone(("Fix it here", fix[1])), upstream_dir=world.upstream.path, convention="trailer").check().commits
+    [commit] = (
+        Fork(world.clone(("Fix it here", fix[1])), upstream_dir=world.upstream.path, convention="trailer")
+        .check()
+        .commits
+    )
     assert (commit.upstream_commit, commit.suggested_commit) == (None, sha)

@@ -18,7 +18,7 @@ from bot.picks.compare.comparer import Case, Comparer
 from bot.picks.compare.kinship import LEAST_SHARE
 from bot.picks.compare.model import Comparison
 from bot.picks.compare.order import telling
-from bot.picks.verdict import settles_origin
+from bot.picks.verdict import CONVINCING_SHARE, settles_origin
 
 # Commits that neither cite the change nor are exactly a part of it must have this much of it. Less is chance.
 _LEAST_UNCITED_SHARE = 0.25
@@ -71,6 +71,12 @@ class ArrivalFinder:
         self._commits |= cited
         self._commits |= read_commits(self._bench.git, {lead.sha for lead in leads} - self._commits.keys())
         parts = self._parts(sought, leads, cited)
+        # Older commits with a few of its lines would only spoil the comparison of one that is the whole change.
+        for lead in parts[:1] if len(parts) > 1 else ():
+            if len(lead.shared) >= CONVINCING_SHARE * len(sought.all_lines) > 0:
+                alone = self._of_parts(sought, [lead.sha], [lead], set(cited))
+                if alone.commits and not alone.left_out and not alone.doubt:
+                    return alone
         # A redone bump or a regeneration cites the change, and has none of its lines.
         shas = {lead.sha for lead in parts} | (cited.keys() - {lead.sha for lead in leads})
         found = self._of_parts(sought, sorted(shas, key=self._ancestry.age, reverse=True), parts, set(cited))

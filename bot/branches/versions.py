@@ -13,7 +13,7 @@ from bot.picks.compare.dependencies import Pin, manifest_kind
 from bot.picks.compare.manifests import LISTING
 
 # `1.2` alone may be a ratio, so it counts only as part of a name.
-_VERSION = re.compile(r"\d+(?:\.\d+){2,}|(?<=[a-z:/-])\d+\.\d+")
+_VERSION = re.compile(r"\d+(?:\.\d+){2,}(?:-(?:alpha|beta|rc)\.?\d+)?(?:\+dev)?|(?<=[a-z:/-])\d+\.\d+")
 
 
 @dataclass(frozen=True)

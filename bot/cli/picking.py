@@ -31,15 +31,11 @@ def onto_branches(workspace: Workspace, changes: tuple[str, ...], branches: tupl
 
 
 def onto_head(workspace: Workspace, sequence: Sequence, files: WorkTree, changes: tuple[str, ...]) -> None:
-    begun = _begin(workspace, sequence, changes, files.committer())
+    begun = start(workspace, sequence, changes, files.committer())
     report(workspace.clone, files, begun.progress, begun.prerequisites)
 
 
-def start(workspace: Workspace, sequence: Sequence, references: list[PullReference], committer: str) -> Progress:
-    return _begin(workspace, sequence, references, committer).progress
-
-
-def _begin(workspace: Workspace, sequence: Sequence, changes: Iterable[PullReference | str], committer: str) -> Begun:
+def start(workspace: Workspace, sequence: Sequence, changes: Iterable[PullReference | str], committer: str) -> Begun:
     begun = begin_picks(workspace, sequence, changes, committer)
     for line in begun.already_there:
         click.echo(line)

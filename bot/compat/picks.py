@@ -25,4 +25,6 @@ def pick_message(message: str, sha: str, number: int, repository: str | None = N
 def begin(workspace: Workspace, sequence: Sequence, pulls: list[re.Match[str]], committer: str) -> Progress:
     from bot.cli.picking import start
 
-    return start(workspace, sequence, list(filter(None, (parse_pull_reference(p[0]) for p in pulls))), committer)
+    return start(
+        workspace, sequence, list(filter(None, (parse_pull_reference(p[0]) for p in pulls))), committer
+    ).progress

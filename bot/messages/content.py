@@ -91,7 +91,9 @@ def content_notes(judgement: Judgement, comparison: Comparison, markup: Plain) -
         if evidence.vendoring.state == "verified":
             found.append(f"The vendored files of {modules} are verified: they equal the source at that version.")
         else:
-            found.append(f"The vendored files of {modules} are unverified: the policy sets no {markup.code('go_proxy')}.")
+            found.append(
+                f"The vendored files of {modules} are unverified: the policy sets no {markup.code('go_proxy')}."
+            )
     for label, names in (
         ("Commits left out", comparison.missing_commits),
         ("Files with changes left out", folded(comparison.missing_files)),

@@ -11,6 +11,7 @@ from bot.base.references import PullReference, parse_commit_id, parse_pull_refer
 from bot.branches.model import Branch
 from bot.branches.order import age_key, newer_than
 from bot.config.discovery import upstream_named
+from bot.conventions import convention_of
 from bot.git.objects import Commit, iter_commits, read_commits, read_refs, resolve
 from bot.git.run import Git
 from bot.messages.picking import why_not_landed
@@ -122,7 +123,7 @@ def _change_named(workspace: Workspace, word: str | PullReference) -> Wanted:
         return _pull_named(workspace, word)
     if (own := _OF_A_REMOTE.fullmatch(word)) and own[1] in workspace.clone.remotes:
         number = int(own[2])
-        is_upstream = own[1] in workspace.upstream_remotes
+        is_upstream = workspace.is_own_upstream or own[1] in workspace.upstream_remotes
         return _pull_named(workspace, PullReference(number)) if is_upstream else _own_pull(workspace, number)
     reference = parse_pull_reference(word)
     sha = parse_commit_id(word)
@@ -152,12 +153,15 @@ def _commit_named(workspace: Workspace, word: str) -> Commit | None:
 
 def _pull_named(workspace: Workspace, reference: PullReference) -> Wanted:
     policy = workspace.policy
-    if reference.repository and reference.repository == workspace.fork != policy.upstream:
+    if reference.repository != policy.upstream and _is_the_forks(workspace, reference.repository):
         return _own_pull(workspace, reference.number)
     repository = upstream_named(reference, policy, workspace.fork, workspace.settings.server_url)
     try:
         return look_up(workspace.upstream, repository, reference.number)
     except NotLanded as error:
+        # The pull requests into a project's release branches have numbers from the same series.
+        if policy.is_own_upstream and (own := _own_merge(workspace, reference.number)):
+            return wanted_commit(workspace.upstream(), own)
         name = Plain().pull(error.upstream, error.pull.number)
         is_unknown = error.pull.state in ("absent", "unlisted")
         near = workspace.upstream(repository or "").history.nearest_number(reference.number) if is_unknown else None
@@ -165,13 +169,27 @@ def _pull_named(workspace: Workspace, reference: PullReference) -> Wanted:
         raise BotError(f"{name} {why_not_landed(error.pull)}{hint}") from None
 
 
+def _is_the_forks(workspace: Workspace, repository: str | None) -> bool:
+    """A remote on disk has no name, but its path may end in one."""
+    urls = (url for name, url in workspace.clone.remotes.items() if name not in workspace.upstream_remotes)
+    paths = (url.lower().rstrip("/").removesuffix(".git") for url in urls)
+    return bool(repository) and (repository == workspace.fork or any(p.endswith(f"/{repository}") for p in paths))
+
+
 def _own_pull(workspace: Workspace, number: int) -> Wanted:
-    """By the subject of its merge or squash, among the commits that are not upstream's."""
-    upstream, git = workspace.upstream(), workspace.clone.git
-    tips = [branch.sha for branch in BranchNames(workspace).usual()]
-    for commit in iter_commits(git, tips, "--fixed-strings", f"--grep=#{number}"):
-        if pull_number(commit.subject) == number and not upstream.history.get(commit.sha):
-            return wanted_commit(upstream, commit)
+    if commit := _own_merge(workspace, number):
+        return wanted_commit(workspace.upstream(), commit)
     raise BotError(
         f"no default or release branch has a merge of the fork's pull request {number}; give its commit's id"
     )
+
+
+def _own_merge(workspace: Workspace, number: int) -> Commit | None:
+    """By the subject of its merge or squash, among the commits that are not upstream's. A pick keeps upstream's."""
+    history, convention = workspace.upstream().history, convention_of(workspace.policy)
+    tips = [branch.sha for branch in BranchNames(workspace).usual()]
+    mentioning = list(iter_commits(workspace.clone.git, tips, "--fixed-strings", f"--grep=#{number}"))
+    found = [c for c in mentioning if pull_number(c.subject) == number and not history.get(c.sha)]
+    claims = ((commit, convention.read(commit.message).claim) for commit in found)
+    # The oldest: a rebase may have replayed a squash.
+    return next((c for c, claim in reversed(list(claims)) if not claim or claim.number != number), None)

@@ -172,6 +172,7 @@ def test_the_forks_own_commits_and_pull_requests(world, branch, upstream_tip, wh
     adapted = world.fork.land((subject, {"pkg/part5.py": files["pkg/part5.py"] + code("shim", 8)}), branch="release-1")
     has = {"release-1": "present", "release-2": "present", "release-3": "missing", "main": "missing"}
     assert states(where(f"origin#{own.number}")) == has
+    assert states(where(f"acme/widgets#{own.number}")) == has
     assert states(where(adapted[:10])) == has | {"release-2": "missing", "release-3": "present"}
 
 
