@@ -16,6 +16,7 @@ def test_generated_files_are_current():
         ("repositories: {a/b: {upstream: c/d, content: off, features: ci, owners: }}", True),
         ("repositories: {a/b: {upstream: c/d, features: [tide]}}", False),
         ("repositories: {a/b: {upstraem: c/d}}", False),
+        ("repositories: {a/b: {convention: prefix}}", False),
         ("sweep_seconds: 5", False),
     ],
 )

@@ -180,7 +180,8 @@ def _own_pull(workspace: Workspace, number: int) -> Wanted:
     if commit := _own_merge(workspace, number):
         return wanted_commit(workspace.upstream(), commit)
     raise BotError(
-        f"no default or release branch has a merge of the fork's pull request {number}; give its commit's id"
+        f"no default or release branch has a merge of the fork's pull request {number}; "
+        "give its commit's id, or for upstream's pull request the number alone"
     )
 
 

@@ -276,7 +276,11 @@ def test_conflict(world):
 git fetch https://github.example.com/acme/widgets.git refs/heads/main
 git switch -c pick-5-to-main FETCH_HEAD
 backport-bot pick 5 --upstream upstream/widgets
-```\
+```
+
+No earlier changes were found that make it apply. These last touched the conflicting lines:
+
+- commit `SHA`: `Clash`\
 """)
 
 

@@ -17,7 +17,8 @@ def schema():
     """pydantic's schema, widened to what the loader also takes: short forms, a bare `off`, and empty keys."""
     document = Config.model_json_schema()
     policy = document["$defs"]["Policy"]
-    policy["required"] = ["upstream"]
+    is_own = {"properties": {"convention": {"const": "trailer"}}, "required": ["convention"]}
+    policy["anyOf"] = [{"required": ["upstream"]}, is_own]
     policy["properties"]["content"] = {**policy["properties"]["content"], "enum": ["related", "strict", "off", False]}
     del policy["properties"]["content"]["type"]
     forks = document["properties"]["repositories"]
