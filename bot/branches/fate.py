@@ -12,6 +12,8 @@ from bot.git.patches import ABSENT, NO_BLOB, FileChange
 
 # A few common lines seem to stand by chance, after a revert too.
 _MOST_LEFT_BY_A_REVERT = 0.2
+# To take out less than this, and not all of a file's lines, is to edit the change.
+_LEAST_PART = 1 / 3
 _MOST_RENAMES = 5
 
 
@@ -53,7 +55,7 @@ class FateFinder:
         return brought.lines - holding(brought.lines, files.counts(brought.file.old_blob), now)
 
     def find(self, everything: Sequence[Brought], tip: str) -> Fate:
-        fate, spans = Fate(), {}
+        fate, spans, emptying = Fate(), {}, set()
         all_undone = frozenset(opposite(line) for brought in everything for line in brought.lines)
         for brought in everything:
             fate.total += len(brought.lines)
@@ -66,6 +68,7 @@ class FateFinder:
                 fallen -= taken
                 if taken and (count := len(self._undone(brought, touch, taken))):
                     undone[touch.sha], spans[touch.sha] = count, touch.span
+            emptying |= {sha for sha, count in undone.items() if count == len(brought.lines)}
             if fallen and any(touch.file.unreadable for touch in later):
                 raise Unreadable
             # No commit took these out, so a merge did.
@@ -75,7 +78,8 @@ class FateFinder:
         for sha, span in spans.items():
             lines = net(file for file in self._trail.whole_patch(span).files if not file.generated)
             is_all_it_does = 2 * len(lines & all_undone) > len(lines)
-            fate.on_purpose |= (is_all_it_does or self._is_revert(sha)) and fate.undone[sha] > 1
+            is_much = sha in emptying or fate.undone[sha] >= fate.total * _LEAST_PART
+            fate.on_purpose |= (self._is_revert(sha) or (is_all_it_does and is_much)) and fate.undone[sha] > 1
         return fate
 
     def _follow(self, brought: Brought, tip: str) -> tuple[str, list[Touch]]:

@@ -29,6 +29,7 @@ class Locator(Ground):
         super().__init__(bench, upstream, policy)
         self._lineages: dict[str, Lineage] = {}
         self._sought: dict[Change, Sought] = {}
+        self._found: dict[tuple[Change, str], Presence] = {}
 
     def lineages(self, tips: Collection[str]) -> dict[str, Lineage]:
         if wanted := set(tips) - self._lineages.keys():
@@ -36,17 +37,15 @@ class Locator(Ground):
         return {tip: self._lineages[tip] for tip in tips}
 
     def locate(self, changes: Sequence[Change], tips: Collection[str]) -> list[dict[str, Presence]]:
-        """For each change, how it stands at each tip."""
-        found: list[dict[str, Presence]] = [{} for _ in changes]
-        if not changes or not tips:
-            return found
-        with progress("Looking through the branches", len(changes) * len(tips), after_seconds=1) as advance:
-            everything = self.read(changes)
-            search = Search(self, everything, self.lineages(tips))
-            for (sought, presences), tip in product(zip(everything, found, strict=True), tips):
-                presences[tip] = search.presence(sought, tip)
-                advance(1)
-        return found
+        """For each change, how it stands at each tip. To ask about many at once is much quicker."""
+        if pairs := [pair for pair in product(changes, tips) if pair not in self._found]:
+            with progress("Looking through the branches", len(pairs), after_seconds=1) as advance:
+                everything = self.read(list(dict.fromkeys(change for change, _ in pairs)))
+                search = Search(self, everything, self.lineages({tip for _, tip in pairs}))
+                for change, tip in pairs:
+                    self._found[change, tip] = search.presence(self._sought[change], tip)
+                    advance(1)
+        return [{tip: self._found[change, tip] for tip in tips} for change in changes]
 
     def read(self, changes: Sequence[Change]) -> list[Sought]:
         wanted = [change for change in dict.fromkeys(changes) if change not in self._sought]

@@ -77,7 +77,7 @@ def pick_to(workspace: Workspace, changes: Sequence[str], targets: Sequence[str]
 
     with Workbench(clone, main.git, *(each.upstream.git for each in wanted)) as bench:
         locator, outcomes = Locator(bench, main, workspace.policy), {}
-        locator.lineages([branch.sha for branch in chosen])
+        locator.locate([locator.change_of(each) for each in wanted if not each.repository], {b.sha for b in chosen})
         with progress("Picking", len(chosen), after_seconds=1) as advance:
             for branch in reversed(names.in_order(chosen)):
                 outcomes[branch] = pick_onto(locator, wanted, branch, partial(newer, branch), committer)

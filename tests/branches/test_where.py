@@ -79,6 +79,7 @@ def test_what_was_undone_is_reverted_and_what_was_edited_is_present(world, branc
     branch("b-half-undone", pick, carry({"pkg/helper.py": None}))
     branch("b-again", pick, carry(undo), pick)
     branch("b-edited", pick, carry(core(**FIX | {"at10": code("better", 6)})))
+    branch("b-trimmed", pick, carry({"pkg/helper.py": code("helper", 9)}))
     branch("b-moved", pick, carry({"pkg/helper.py": None, "lib/all.py": code("all", 40) + code("helper")}))
     renamed = carry({"pkg/core.py": None} | core("lib/heart.py", **FIX))
     branch("b-renamed", pick, renamed)
@@ -96,6 +97,7 @@ def test_what_was_undone_is_reverted_and_what_was_edited_is_present(world, branc
         "b-half-undone": "partial",
         "b-again": "present",
         "b-edited": "present",
+        "b-trimmed": "present",
         "b-moved": "present",
         "b-renamed": "present",
         "b-renamed-then-undone": "reverted",
