@@ -1,5 +1,6 @@
 """What one branch has, and another lacks."""
 
+import heapq
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -102,7 +103,9 @@ class _GapFinder:
         found += locate_own(locator, [each.change.commit for each in ours if not self._is_absorbed(each)], [branch])
         lacked = self._still_on_source([each for each in found if each.presences[branch].state != "present"])
         gaps = _by_pull_request(found, lacked, branch)
-        gaps.sort(key=lambda gap: gap.first.commit.committed_at)
+        # Each side keeps the order of its history, which a wrong clock must not upset.
+        sides = ([gap for gap in gaps if (gap.first in wanted) is is_upstreams] for is_upstreams in (True, False))
+        gaps = list(heapq.merge(*sides, key=lambda gap: gap.first.commit.committed_at))
         with (
             progress("Trying the picks", len(gaps), after_seconds=1) as advance,
             ThreadPoolExecutor(_TRIALS_AT_ONCE) as pool,
