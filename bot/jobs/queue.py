@@ -38,6 +38,16 @@ def migrate(url: str) -> None:
     DBOS.migrate(url)
 
 
+def _connect(url: str) -> DBOSClient:
+    return DBOSClient(
+        system_database_url=url,
+        # SQLite has one writer anyway, and waiting for the pool is quicker than its busy timeout.
+        system_database_pool_size=1 if url.startswith("sqlite") else 4,
+        application_name=_APPLICATION,
+        retry_connection_errors=False,
+    )
+
+
 class Queue:
     """Make it after forking: it holds connections."""
 
@@ -45,13 +55,8 @@ class Queue:
         self._url, self._executor = url, executor
         self._running: set[str] = set()
         self._idle_before: set[str] = set()
-        self._client = DBOSClient(
-            system_database_url=url,
-            # SQLite has one writer anyway, and waiting for the pool is quicker than its busy timeout.
-            system_database_pool_size=1 if url.startswith("sqlite") else 4,
-            application_name=_APPLICATION,
-            retry_connection_errors=False,
-        )
+        # Storing a delivery must not wait for a connection behind the workers' searches.
+        self._client, self._writer = _connect(url), _connect(url)
 
     def start(self, run: Callable[[Job], None]) -> None:
         DBOS(
@@ -104,6 +109,7 @@ class Queue:
     def stop(self, drain_seconds: int) -> None:
         DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=drain_seconds)
         self._client.destroy()
+        self._writer.destroy()
 
     def receive(self, job: Job) -> None:
         """Store a delivery's job. Checks end in bursts, and one look afterwards serves them all."""
@@ -130,7 +136,7 @@ class Queue:
         }
         if delay:
             options["delay_seconds"] = delay
-        self._client.enqueue(options, job.model_dump())
+        self._writer.enqueue(options, job.model_dump())
         if not delay:
             with suppress(error.DBOSException):  # not started yet, or stopping
                 DBOS.wake_queue(lane)
