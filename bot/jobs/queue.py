@@ -21,6 +21,7 @@ from bot.jobs.job import Job
 WORKERS = 8
 # The events of one commit's checks are gathered for this long.
 CHECK_SECONDS = 2
+_POLL_SECONDS = 0.1
 
 # These names are stored with every job. Changing one strands the jobs that an earlier release queued.
 _APPLICATION = "backport-bot"
@@ -55,6 +56,7 @@ class Queue:
         self._url, self._executor = url, executor
         self._running: set[str] = set()
         self._idle_before: set[str] = set()
+        self._last_put: dict[str, float] = {}
         # Storing a delivery must not wait for a connection behind the workers' searches.
         self._client, self._writer = _connect(url), _connect(url)
 
@@ -88,7 +90,7 @@ class Queue:
             _BY_KEY: {"worker_concurrency": WORKERS, "partition_concurrency": 1},
         }
         for lane, options in lanes.items():
-            DBOS.register_queue(lane, polling_interval_sec=0.1, on_conflict="always_update", **options)
+            DBOS.register_queue(lane, polling_interval_sec=_POLL_SECONDS, on_conflict="always_update", **options)
 
     def _take_turn(self, name: str, job: Job, run: Callable[[Job], None]) -> None:
         """A job is marked as pending before it looks for others, so of two with one key, at least one sees that."""
@@ -137,9 +139,11 @@ class Queue:
         if delay:
             options["delay_seconds"] = delay
         self._writer.enqueue(options, job.model_dump())
-        if not delay:
+        # Each look at a lane takes the database's lock, so in a burst the regular looks must do.
+        if not delay and time.monotonic() - self._last_put.get(lane, 0) > _POLL_SECONDS:
             with suppress(error.DBOSException):  # not started yet, or stopping
                 DBOS.wake_queue(lane)
+        self._last_put[lane] = time.monotonic()
 
     def has_successor(self, job: Job, even_if_delayed: bool = False) -> bool:
         """Whether a job is waiting that will do the same work with newer facts."""
