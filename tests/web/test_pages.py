@@ -1,7 +1,9 @@
 import base64
+import re
 import time
 
 from bot.web.rows import Delays
+from tests.project import change, citing
 from tests.repos import code
 from tests.world import CARRY, eventually
 
@@ -88,3 +90,19 @@ def test_a_private_repository_needs_the_password(world):
     server.kill()
     server = world.serve(env={"BACKPORT_BOT_PAGES_PASSWORD": "sésame"})
     assert [view(server, password) for password in ("", "wrong", "sésame")] == [(False, 401), (False, 401), (True, 200)]
+
+
+def test_a_backports_page_has_its_citations_and_the_newer_branches(project, world):
+    world.configure(upstream=None, convention="trailer", features=["newer-first"])
+    dial, retry = project.land("dial"), project.land("retry")
+    pull = world.open(citing(change("dial"), dial), change("retry"), base="release-1")
+    server = world.serve()
+    eventually(lambda: pull.said("would lose it"))
+    world.settle()
+    page = server.get(f"/pulls/acme/widgets/{pull.number}")[1]
+    assert f'/acme/widgets/commit/{dial}">the cited commit' in page
+    assert f"(cherry picked from commit {retry})" in page
+    assert re.findall(r"<code><bdi>([\w-]+)</bdi></code></td><td><span[^>]*>(\w+)", page) == [
+        ("release-2", "missing"),
+        ("main", "present"),
+    ]
