@@ -8,10 +8,10 @@ from bot.conventions import DEFAULT_CONVENTION
 from bot.git.objects import Commit
 from bot.owners.files import parse_owners
 from bot.owners.tree import Owners
-from bot.picks.model import Evidence, Judgement, Report, Verdict
 from bot.thread.facts import Facts
 from bot.thread.model import Check, Event, People, Post, Run, Thread
 from bot.thread.record import Change, Record, Sighting
+from bot.validate.model import Evidence, Judgement, Report, Verdict
 
 DAY = 86400
 OPENED = 1_700_000_000

@@ -3,8 +3,8 @@
 from bot.config.policy import Policy
 from bot.git.objects import commits_between, read_refs
 from bot.git.run import Git
-from bot.picks.examine import Fork, examine
 from bot.upstream.source import ClonedUpstream
+from bot.validate.examine import Fork, examine
 
 
 def judge_range(world, base, head, **policy):

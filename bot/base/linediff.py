@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -104,3 +104,19 @@ def clashes(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> 
         for other in others
         if one.start <= other.end and other.start <= one.end
     ]
+
+
+class CommonLines:
+    """How many lines of one text another has, in order. It counts exactly, by Hyyrö's bit-parallel method."""
+
+    def __init__(self, text: Sequence[str]) -> None:
+        self._length, self._places = len(text), dict.fromkeys(text, 0)
+        for place, line in enumerate(text):
+            self._places[line] |= 1 << place
+
+    def __call__(self, other: Iterable[str]) -> int:
+        unmatched = everything = (1 << self._length) - 1
+        for line in other:
+            if found := unmatched & self._places.get(line, 0):
+                unmatched = (unmatched + found | unmatched - found) & everything
+        return self._length - unmatched.bit_count()

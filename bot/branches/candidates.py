@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from bot.branches.locator import Locator
+from bot.backport.picker import Wanted, wanted_commits
+from bot.backport.steps import PRIVATE_FIX
 from bot.branches.own import worth_keeping
+from bot.changes import Locator
 from bot.git.lineage import Lineage
 from bot.git.objects import Commit
 from bot.git.run import lines
-from bot.picks.picker import Wanted, wanted_commits
-from bot.picks.steps import PRIVATE_FIX
 from bot.rebase.reverts import find_undone_rebases
 from bot.upstream.mentions import REVERTED_COMMIT
 

@@ -6,24 +6,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
 
+from bot.backport.picker import Wanted, change_of
+from bot.backport.steps import PRIVATE_FIX
 from bot.base.limits import GAP_CHANGES, TooLarge
 from bot.base.progress import progress
 from bot.branches.candidates import Candidates
-from bot.branches.files import Unreadable
-from bot.branches.locator import Locator
-from bot.branches.model import Branch, Change, Presence, together
+from bot.branches.model import Branch, together
 from bot.branches.own import Located, Source, locate_own
-from bot.branches.sought import Sought
-from bot.branches.versions import versions_at
+from bot.changes import Change, Locator, Presence, Query
+from bot.deps.manifests import LISTING
 from bot.git.objects import Commit, changed_paths, commits_between
 from bot.git.replay import Replay
 from bot.git.run import GitError
-from bot.picks.compare.manifests import is_hand_patch
-from bot.picks.compare.order import lines_with, telling
-from bot.picks.picker import Wanted
-from bot.picks.steps import PRIVATE_FIX
 
 _TRIALS_AT_ONCE = 3
 _ADVISORY = re.compile(r"\b(?:(?:CVE|GO|RUSTSEC|PYSEC)-\d{4}-\d{3,}|GHSA(?:-[0-9a-z]{4}){3})\b", re.IGNORECASE)
@@ -65,6 +60,8 @@ class Gaps:
     regenerated: int
     # The source is upstream's, and may have the name of one of the fork's branches.
     of_upstream: bool = False
+    # Changes that the branch had and has rewritten since, and picks whose original it has.
+    taken_in: tuple[Gap, ...] = ()
 
 
 def find_gaps(locator: Locator, branch: Branch, source: Branch, earlier: Sequence[str] = ()) -> Gaps:
@@ -78,31 +75,33 @@ def find_gaps(locator: Locator, branch: Branch, source: Branch, earlier: Sequenc
             "are they the right way round? --since REV leaves older ones out"
         )
     gaps = finder.run(own, upstreams)
-    return Gaps(branch, source, locator.upstream.name, tuple(gaps), count, finder.regenerated)
+    taken_in = tuple(finder.taken_in)
+    return Gaps(branch, source, locator.upstream.name, tuple(gaps), count, finder.regenerated, taken_in=taken_in)
 
 
 class _GapFinder:
     def __init__(self, locator: Locator, branch: str, source: str) -> None:
         self._locator, self._branch, self._source = locator, branch, source
         self._git, self._history = locator.bench.git, locator.upstream.history
-        self._lineages = locator.lineages([branch, source])
         self.regenerated = 0
+        self.taken_in: list[Gap] = []
 
     def run(self, own: list[Commit], upstreams: list[Wanted]) -> list[Gap]:
         locator, branch = self._locator, self._branch
-        wanted = {locator.change_of(each): each for each in upstreams}
+        wanted = {change_of(locator, each): each for each in upstreams}
         # Where the two have the same files, one has whatever the other has.
+        differing = set(changed_paths(self._git, self._source, branch))
         everything = locator.read([*wanted, *(Change(commit, commit.subject) for commit in own)])
-        everything = [sought for sought in everything if sought.patch.too_large or sought.patch.paths & self._differing]
-        self.regenerated = sum(map(_only_regenerates, everything))
-        changes = [sought.change for sought in everything if not _only_regenerates(sought)]
+        everything = [query for query in everything if query.paths & differing]
+        changes = [query.change for query in everything if not self._only_regenerates(query)]
+        self.regenerated = len(everything) - len(changes)
         theirs = [change for change in changes if change in wanted]
-        located = zip(theirs, locator.locate(theirs, [branch]), strict=True)
+        located = zip(theirs, locator.locate(theirs, [branch], explain=False), strict=True)
         found = [Located(change, presences, Source(wanted[change], identical=True)) for change, presences in located]
-        ours = [sought for sought in locator.read(changes) if sought.change not in wanted]
-        found += locate_own(locator, [each.change.commit for each in ours if not self._is_absorbed(each)], [branch])
-        lacked = self._still_on_source([each for each in found if each.presences[branch].state != "present"])
+        found += locate_own(locator, [c.commit for c in changes if c not in wanted], [branch], explain=False)
+        lacked = self._still_on_source([each for each in found if not each.presences[branch].was_taken_in])
         gaps = _by_pull_request(found, lacked, branch)
+        self.taken_in = _by_pull_request(found, [each for each in found if each.presences[branch].had_it], branch)
         # Each side keeps the order of its history, which a wrong clock must not upset.
         sides = ([gap for gap in gaps if (gap.first in wanted) is is_upstreams] for is_upstreams in (True, False))
         gaps = list(heapq.merge(*sides, key=lambda gap: gap.first.commit.committed_at))
@@ -115,79 +114,41 @@ class _GapFinder:
                 advance(1)
         return self._with_advisories(gaps)
 
-    def _is_absorbed(self, sought: Sought) -> bool:
-        """Whether the branch has all that the source's commits, taken together, do to its files.
-
-        A rebase often folds a carry and its later corrections into one commit, which is none of them.
-        """
-        worded = [f for f in sought.files if any(telling(lines_with(s, h)) for h in f.hunks for s in (b"+", b"-"))]
-        files = [file for file in sought.files if file in worded or file.opaque] or sought.files
-        if not files or self._unsettled is None or any(file.paths & self._unsettled for file in files):
-            return False
-        try:
-            versions = versions_at(sought.raised, self._branch, self._locator.files)
-        except Unreadable:
-            return False
-        return not (versions.behind or versions.unvendored or versions.elsewhere or sought.patch.too_large)
-
-    @cached_property
-    def _unsettled(self) -> set[str] | None:
-        """The paths that would change or conflict, if the source's own changes were all made on the branch."""
-        bases = self._lineages[self._source].bases
-        newest = self._git.text("merge-base", "--independent", *bases).split() if bases else []
-        if len(newest) != 1:
-            return None
-        try:
-            merged = Replay(self._locator.bench, self._branch).attempt((newest[0], self._source), find_renames=False)
-        except GitError:
-            if self._git.complete:
-                raise
-            return None
-        # What leaves a file as upstream has it, as a revert of a carry does, is no part of that sum.
-        own = set(changed_paths(self._git, newest[0], self._source))
-        changing = {*merged.conflicts, *changed_paths(self._git, self._branch, merged.tree)}
-        return changing | (self._differing - own)
-
-    @cached_property
-    def _differing(self) -> set[str]:
-        return set(changed_paths(self._git, self._source, self._branch))
+    def _only_regenerates(self, query: Query) -> bool:
+        """Such a commit is made again, and not picked. One that patches vendored code by hand is picked."""
+        is_generated = all(map(self._locator.rules.is_generated, query.paths))
+        return is_generated and (
+            query.too_large or (not query.code and all(p.endswith(LISTING) for p in query.versions))
+        )
 
     def _still_on_source(self, lacked: list[Located]) -> list[Located]:
         """Without what the source has reverted, those reverts, and what it has rewritten as the branch has it."""
         changes = [each.change for each in lacked]
-        at_source = [found[self._source] for found in self._locator.locate(changes, [self._source])]
+        at_source = [found[self._source] for found in self._locator.locate(changes, [self._source], explain=False)]
         reverted = {change for change, found in zip(changes, at_source, strict=True) if found.state == "reverted"}
         undoers = {later.sha for found in at_source if found.state == "reverted" for later in found.undone_by}
         undoers |= {entry.landing for sha in undoers if (entry := self._history.get(sha))}
         kept, later_paths = [], set[str]()
-        for each, sought in reversed(list(zip(lacked, self._locator.read(changes), strict=True))):
+        for each, there, query in reversed(list(zip(lacked, at_source, self._locator.read(changes), strict=True))):
             if each.change in reverted or (each.change.commit.sha in undoers and self._only_undoes(each, reverted)):
                 continue
-            if later_paths & sought.patch.paths or not self._is_superseded(sought):
+            # A rebase often folds a carry and its later corrections into one commit, which is none of them.
+            absent = each.presences[self._branch].absent
+            if later_paths & query.paths or not (absent and absent <= there.absent):
                 kept.append(each)
-                later_paths |= sought.patch.paths
+                later_paths |= query.paths
         return kept[::-1]
 
     def _only_undoes(self, each: Located, reverted: set[Change]) -> bool:
         """A commit may also put a better fix in the place of one."""
         [own, *others] = self._locator.read([each.change, *reverted])
-        restored = {f"+{line[1:]}" for other in others for line in other.all_lines if line[0] == "-"}
-        return all(line in restored for line in own.all_lines if line[0] == "+")
-
-    def _is_superseded(self, sought: Sought) -> bool:
-        files = self._locator.files
-        if sought.raised.modules or not sought.files or not all(sought.lines.values()) or sought.patch.too_large:
-            return False
-        try:
-            unmet = [[sought.unmet(tip, f, files) for tip in (self._branch, self._source)] for f in sought.files]
-        except Unreadable:
-            return False
-        return any(theirs for _, theirs in unmet) and all(ours <= theirs for ours, theirs in unmet)
+        restored = {f"+{line[1:]}" for other in others for line in other.lines if line[0] == "-"}
+        return all(line in restored for line in own.lines if line[0] == "+")
 
     def _conflicts(self, gap: Gap) -> tuple[str, ...] | None:
         try:
             if len(gap.changes) == 1:
-                return self._locator.trial(gap.first.span, self._branch).conflicts
+                return tuple(self._locator.trial(gap.first.span, self._branch).conflicts)
             replay = Replay(self._locator.bench, self._branch)
             for change in gap.changes:
                 if not (merged := replay.attempt_as_able(change.span)).clean:
@@ -228,7 +189,7 @@ def _by_pull_request(everything: list[Located], lacked: list[Located], branch: s
             table[key(each)].append(each)
     gaps = []
     for name, group in groups.items():
-        state = together([each.presences[branch].state for each in siblings[name]])
+        state = together(each.presences[branch] for each in siblings[name])
         is_whole = len(group) == len(siblings[name])
         # An adapted pick is taken as it is, since upstream's own change may not fit.
         references = (
@@ -246,8 +207,3 @@ def _by_pull_request(everything: list[Located], lacked: list[Located], branch: s
             )
         )
     return gaps
-
-
-def _only_regenerates(sought: Sought) -> bool:
-    files = sought.patch.files
-    return bool(files) and all(file.generated for file in files) and not is_hand_patch(files)

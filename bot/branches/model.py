@@ -1,20 +1,10 @@
-"""A change, and how it stands on a branch."""
+"""Branches, and how several changes stand on one."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Iterable
+from dataclasses import dataclass
 
+from bot.changes import Presence, State
 from bot.git.objects import Commit
-from bot.git.patches import Span
-from bot.upstream.history import LaterCommit
-from bot.upstream.model import Landing
-
-State = Literal["present", "partial", "reverted", "missing", "unknown"]
-# `merge`: the branch descends from it. `twin`: another commit of upstream's has it. `inside`: a larger commit has it.
-# `bump`: the branch is at that version or a later one. `content`: the files have it, and no commit shows how.
-How = Literal["merge", "pick", "twin", "inside", "bump", "content"]
-
-# Nearest to having the change first.
-STATES: tuple[State, ...] = ("present", "partial", "reverted", "unknown", "missing")
 
 
 @dataclass(frozen=True)
@@ -24,58 +14,9 @@ class Branch:
     sha: str
 
 
-@dataclass(frozen=True)
-class Change:
-    """A pull request or a commit, of upstream or of the fork."""
-
-    # Its span is the whole change.
-    commit: Commit
-    title: str
-    # Upstream's pull request, where the change is that or a part of it.
-    number: int | None = None
-    # Given for a whole pull request of upstream's.
-    landing: Landing | None = field(default=None, compare=False)
-
-    @property
-    def span(self) -> Span:
-        return self.commit.span
-
-    @property
-    def landed(self) -> tuple[str, ...]:
-        return self.landing.commits if self.landing else (self.commit.sha,)
-
-
-@dataclass(frozen=True)
-class Presence:
-    state: State
-    how: How | None = None
-    # Those that brought it, oldest first. The number is that of a commit of upstream's.
-    commits: tuple[LaterCommit, ...] = ()
-    adapted: bool = False
-    # Later commits have rewritten some of its lines.
-    edited: bool = False
-    undone_by: tuple[LaterCommit, ...] = ()
-    # Files and versions that the branch lacks.
-    lacking: tuple[str, ...] = ()
-    # The versions that the branch is at.
-    versions: tuple[str, ...] = ()
-    # Commits that cite the change, and are other code.
-    impostors: tuple[LaterCommit, ...] = ()
-    # What else a reader should know; for `unknown`, why.
-    remark: str = ""
-
-    @property
-    def has_any(self) -> bool:
-        return self.state in ("present", "partial")
-
-
-def best(*found: Presence) -> Presence:
-    """The first of those nearest to having the change."""
-    return min(found, key=lambda presence: STATES.index(presence.state))
-
-
-def together(states: list[State]) -> State:
+def together(found: Iterable[Presence]) -> State:
     """How several changes stand as one."""
+    states = [presence.state for presence in found]
     if len(set(states)) == 1:
         return states[0]
     if {"present", "partial"}.isdisjoint(states):
@@ -101,8 +42,8 @@ class NewerBranch:
 
     @property
     def state(self) -> State:
-        return together([standing.presence.state for standing in self.standings]) if self.standings else "present"
+        return together(standing.presence for standing in self.standings) if self.standings else "present"
 
     @property
     def lacking(self) -> list[Standing]:
-        return [standing for standing in self.standings if standing.presence.state != "present"]
+        return [standing for standing in self.standings if not standing.presence.was_taken_in]

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from bot.branches.locator import Locator
-from bot.branches.model import Branch, NewerBranch, Presence, Standing
+from bot.branches.model import Branch, NewerBranch, Standing
 from bot.branches.order import newer_than
 from bot.branches.own import locate_own, worth_keeping
+from bot.changes import Locator, Presence
 from bot.config.policy import Policy
 from bot.git.objects import Commit
 

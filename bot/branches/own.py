@@ -1,14 +1,12 @@
-"""The fork's own commits on other branches. A branch has a pick if it has that, or what that is a pick of."""
+"""The fork's own commits on other branches. A branch that has the original of a pick has no need of the pick."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from bot.branches.locator import Locator
-from bot.branches.model import Change, Presence
+from bot.backport.picker import Wanted, change_of, wanted_commit
+from bot.changes import Case, Change, Locator, Presence
 from bot.git.objects import Commit
-from bot.picks.compare.comparer import Case
-from bot.picks.picker import Wanted, wanted_commit
 
 
 @dataclass(frozen=True)
@@ -18,6 +16,8 @@ class Source:
     wanted: Wanted
     # With the other commits that cite it, the commit is all of that and nothing else.
     identical: bool
+    # The commit has nothing of its own.
+    exact: bool = True
 
 
 @dataclass(frozen=True)
@@ -39,27 +39,34 @@ def worth_keeping(locator: Locator, commits: Sequence[Commit]) -> list[Commit]:
     return [commit for commit in commits if not (commit.is_merge or history.get(commit.sha) or is_dropped(commit))]
 
 
-def locate_own(locator: Locator, commits: Sequence[Commit], tips: Collection[str]) -> list[Located]:
+def locate_own(
+    locator: Locator, commits: Sequence[Commit], tips: Collection[str], *, explain: bool = True
+) -> list[Located]:
     changes = [Change(commit, commit.subject) for commit in commits]
-    found = [Located(*pair) for pair in zip(changes, locator.locate(changes, tips), strict=True)]
+    found = [Located(*pair) for pair in zip(changes, locator.locate(changes, tips, explain=explain), strict=True)]
     lacked = {own.change.commit.sha for own in found if any(p.state != "present" for p in own.presences.values())}
     sources = _sources(locator, commits, lacked)
     cited = list(dict.fromkeys(source.wanted for source in sources.values()))
-    of_cited = dict(zip(cited, locator.locate([locator.change_of(each) for each in cited], tips), strict=True))
+    of_cited = dict(zip(cited, locator.locate([change_of(locator, each) for each in cited], tips), strict=True))
     return [
-        replace(own, presences=_either(own.presences, of_cited[source.wanted]), source=source)
+        replace(
+            own,
+            presences={tip: _either(own.presences[tip], of_cited[source.wanted][tip], source) for tip in tips},
+            source=source,
+        )
         if (source := sources.get(own.change.commit.sha))
         else own
         for own in found
     ]
 
 
-def _either(own: dict[str, Presence], cited: dict[str, Presence]) -> dict[str, Presence]:
-    def decides(tip: str) -> bool:
-        is_news = cited[tip].state == "present" or (cited[tip].state, own[tip].state) == ("reverted", "missing")
-        return own[tip].state != "present" and is_news
-
-    return {tip: cited[tip] if decides(tip) else own[tip] for tip in own}
+def _either(own: Presence, original: Presence, source: Source) -> Presence:
+    if own.was_taken_in:
+        return own
+    if original.was_taken_in and not source.exact:
+        remark = "the branch has upstream's original, but not what this pick does otherwise"
+        return replace(original, state="partial", had_it=True, lacking=own.lacking, remark=remark)
+    return original if original.was_taken_in or (original.state, own.state) == ("reverted", "missing") else own
 
 
 def _sources(locator: Locator, commits: Sequence[Commit], concerned: set[str]) -> dict[str, Source]:
@@ -73,7 +80,7 @@ def _sources(locator: Locator, commits: Sequence[Commit], concerned: set[str]) -
         if claim.number:
             by_number[claim.number].append(commit)
         # A squash of several is judged by its own content alone.
-        entries = {entry for sha in reading.commits if (entry := upstream.history.get(sha))}
+        entries = {entry for sha in reading.commits if (entry := upstream.history.named(sha))}
         if len(entries) == 1 and commit.sha in concerned:
             groups[wanted_commit(upstream, locator.commit(entries.pop().sha))].append(commit)
     numbers = [number for number, group in by_number.items() if any(c.sha in concerned for c in group)]
@@ -81,7 +88,7 @@ def _sources(locator: Locator, commits: Sequence[Commit], concerned: set[str]) -
         groups[Wanted(upstream, landing, None)] = by_number[number]
     cases = [Case(group, each.landing.span, None if each.commit else each.landing) for each, group in groups.items()]
     return {
-        commit.sha: Source(wanted, all(other.content == "identical" for other in comparisons))
+        commit.sha: Source(wanted, all(other.content == "identical" for other in comparisons), comparison.exact)
         for (wanted, group), comparisons in zip(groups.items(), locator.comparer.compare(cases), strict=True)
         for commit, comparison in zip(group, comparisons, strict=True)
         if comparison.related

@@ -3,16 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.branches.locator import Locator
-from bot.branches.model import Branch, State, together
+from bot.backport.picker import FollowUps, Picker, Wanted, change_of, steps_of
+from bot.backport.prerequisites import Part, Prerequisites, find_prerequisites
+from bot.backport.steps import Step, apply_steps
+from bot.branches.model import Branch
 from bot.branches.own import locate_own
-from bot.branches.prerequisites import Part, Prerequisites, find_prerequisites
+from bot.changes import Case, Locator, Presence
 from bot.conventions.trailers import with_origin
 from bot.git.objects import Commit
-from bot.picks.picker import Picker, Sequels, Wanted, steps_of
-from bot.picks.steps import Step, apply_steps
-
-_CERTAIN: dict[State, bool] = {"present": True, "reverted": False, "missing": False}
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Outcome:
     head: str
     already_there: list[Wanted] = field(default_factory=list)
     reused: list[Reuse] = field(default_factory=list)
-    sequels: dict[Wanted, Sequels] = field(default_factory=dict)
+    follow_ups: dict[Wanted, FollowUps] = field(default_factory=dict)
     # What did not apply, and where.
     stuck: Wanted | None = None
     conflicts: tuple[str, ...] = ()
@@ -65,7 +63,7 @@ def pick_onto(
         if has_it := has_by_content(locator, wanted, branch.sha):
             outcome.already_there.append(wanted)
             continue
-        outcome.sequels[wanted] = picker.sequels(wanted, everything)
+        outcome.follow_ups[wanted] = picker.follow_ups(wanted, everything)
         applied = (
             None if outcome.stuck else apply_steps(bench, steps, outcome.head, committer, by_ancestry=has_it is None)
         )
@@ -94,26 +92,32 @@ def has_by_content(locator: Locator, wanted: Wanted, tip: str) -> bool | None:
         return None
     if wanted.is_own and wanted.commit and not wanted.commit.is_merge:
         return has_all(locator, [wanted.commit], tip)
-    [found] = locator.locate([locator.change_of(wanted)], [tip])
-    return _CERTAIN.get(found[tip].state)
+    [found] = locator.locate([change_of(locator, wanted)], [tip], explain=False)
+    return _is_there([found[tip]])
 
 
 def has_all(locator: Locator, own_commits: Sequence[Commit], tip: str) -> bool | None:
-    states = [own.presences[tip].state for own in locate_own(locator, own_commits, [tip])]
-    return _CERTAIN.get(together(states)) if states else None
+    return _is_there([own.presences[tip] for own in locate_own(locator, own_commits, [tip], explain=False)])
+
+
+def _is_there(found: Sequence[Presence]) -> bool | None:
+    """None if only a trial can tell. A branch that has a part of the change, or has undone it, does not have it."""
+    if found and all(presence.was_taken_in for presence in found):
+        return True
+    return False if any(not each.was_taken_in and each.state != "unknown" for each in found) else None
 
 
 def _resolution(
     locator: Locator, wanted: Wanted, steps: list[Step], onto: str, newer: list[Branch]
 ) -> tuple[Reuse, list[Step]] | None:
-    """The commits by which a newer branch has the whole change, if those apply where upstream's do not."""
+    """The commits by which a newer branch got the change, if those apply where upstream's do not."""
     if wanted.repository:
         return None
-    [found] = locator.locate([locator.change_of(wanted)], {branch.sha for branch in newer})
+    [found] = locator.locate([change_of(locator, wanted)], {branch.sha for branch in newer})
     tried = set()
     for branch in newer:
         presence = found[branch.sha]
-        if presence.state != "present" or presence.how not in ("pick", "twin") or presence.commits in tried:
+        if not _is_whole_pick(locator, wanted, presence) or presence.commits in tried:
             continue
         tried.add(presence.commits)
         commits = locator.commits([commit.sha for commit in presence.commits])
@@ -121,6 +125,17 @@ def _resolution(
         if not apply_steps(locator.bench, resolved, onto).failed:
             return Reuse(wanted, branch, tuple(commits)), resolved
     return None
+
+
+def _is_whole_pick(locator: Locator, wanted: Wanted, presence: Presence) -> bool:
+    """A resolution may well have rewritten a hunk. It will do if it leaves no file or commit of the change out."""
+    if presence.how not in ("pick", "twin") or presence.undone_by or presence.state == "reverted":
+        return False
+    if presence.was_taken_in:
+        return True
+    change, commits = change_of(locator, wanted), locator.commits([commit.sha for commit in presence.commits])
+    [found] = locator.comparer.compare([Case(commits, change.span, change.landing)])
+    return all(each.content == "adapted" and not each.missing_files and not each.missing_commits for each in found)
 
 
 def _message(locator: Locator, commit: Commit, wanted: Wanted, steps: list[Step]) -> str:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.branches.locator import Locator
-from bot.branches.model import Branch, Change, Presence
+from bot.backport.picker import Wanted, change_of, later_commits, wanted_commit
+from bot.branches.model import Branch
 from bot.branches.order import age_key
 from bot.branches.own import locate_own, worth_keeping
+from bot.changes import Change, Locator, Presence
 from bot.git.objects import commits_between
-from bot.picks.picker import Wanted, wanted_commit
 from bot.upstream.history import LaterCommit
 
 _MOST_FIXES = 20
@@ -42,26 +42,26 @@ class Whereabouts:
 
 
 def find_whereabouts(locator: Locator, wanted: Wanted, branches: Sequence[Branch]) -> Whereabouts:
-    change, tips = locator.change_of(wanted), {branch.sha for branch in branches}
+    change, tips = change_of(locator, wanted), {branch.sha for branch in branches}
     [found] = locator.locate([change], tips)
     origins = [] if wanted.is_own else [wanted]
     if wanted.is_own and any(presence.state != "present" for presence in found.values()):
         parts = locate_own(locator, worth_keeping(locator, commits_between(locator.bench.git, *change.span)), tips)
         origins = list(dict.fromkeys(part.source.wanted for part in parts if part.source))
         for tip in tips:
-            if parts and found[tip].state != "present" and all(p.presences[tip].state == "present" for p in parts):
-                found[tip] = parts[-1].presences[tip]
-    history = locator.upstream.history
-    reverts = [later for each in origins for later in history.reverts(each.number or None, each.landing.commits)]
-    fixes = [later for each in origins for later in history.fixes(each.number or None, each.landing.commits)]
+            each = [part.presences[tip] for part in parts]
+            if each and not found[tip].was_taken_in and all(presence.was_taken_in for presence in each):
+                found[tip] = min(reversed(each), key=lambda presence: presence.state == "present")
+    later = list(map(later_commits, origins))
+    reverts, fixes = [x for each in later for x in each.reverts], [x for each in later for x in each.fixes]
     having = {tip for tip in tips if found[tip].has_any}
-    lacking = _lacking(locator, [fix for fix in fixes if fix not in reverts][:_MOST_FIXES], having)
+    lacking = _lacking(locator, fixes[:_MOST_FIXES], having)
     rows = (Row(branch, found[branch.sha], tuple(lacking.get(branch.sha, ()))) for branch in branches)
     return Whereabouts(wanted, change, tuple(rows), tuple(reverts))
 
 
 def _lacking(locator: Locator, fixes: list[LaterCommit], tips: set[str]) -> dict[str, list[LaterCommit]]:
     upstream = locator.upstream
-    changes = [locator.change_of(wanted_commit(upstream, locator.commit(fix.sha))) for fix in fixes]
-    found = list(zip(fixes, locator.locate(changes, tips), strict=True))
-    return {tip: [fix for fix, presences in found if presences[tip].state != "present"] for tip in tips}
+    changes = [change_of(locator, wanted_commit(upstream, locator.commit(fix.sha))) for fix in fixes]
+    found = list(zip(fixes, locator.locate(changes, tips, explain=False), strict=True))
+    return {tip: [fix for fix, presences in found if not presences[tip].was_taken_in] for tip in tips}

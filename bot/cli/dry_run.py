@@ -17,9 +17,9 @@ from bot.github.read import read_bare_pull
 from bot.github.repository import read_content
 from bot.messages.report import ReportContext
 from bot.messages.text import Markdown
-from bot.picks.model import Report
 from bot.thread.plan import Plan
 from bot.thread.scope import PASSED_OVER
+from bot.validate.model import Report
 from bot.visit.gather import Gatherer
 from bot.visit.runtime import Runtime
 

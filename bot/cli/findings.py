@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import click
 
+from bot.changes import LONGEST_LINE, Comparison
 from bot.cli.views import diff_view, modules_view, rebase_view
 from bot.messages.citations import suggested_line, what_to_do_with_line
+from bot.messages.content import MOST_NAMED
 from bot.messages.convention import describe_forms
 from bot.messages.data import report_data
 from bot.messages.differences import LEGEND, shown_parts
@@ -14,11 +16,10 @@ from bot.messages.rebase import is_routine
 from bot.messages.report import ReportContext, report_markdown, summary
 from bot.messages.text import Plain, code, counted, printable
 from bot.messages.verdicts import explain, notes
-from bot.picks.compare.differences import LONGEST_LINE
-from bot.picks.compare.model import Comparison
-from bot.picks.model import Judgement, Report, Verdict
 from bot.thread.markers import without_marker
 from bot.thread.plan import Plan
+from bot.validate.comment_budget import must_be_named
+from bot.validate.model import Judgement, Report, Verdict
 
 _COLOURS = {
     Verdict.ERROR: "magenta",
@@ -152,4 +153,6 @@ def _details(judgement: Judgement) -> list[tuple[str, str]]:
     source, rows, generated = shown_parts(judgement.comparison or Comparison(None))
     lines += diff_view(f"{LEGEND}:", source)
     lines += modules_view(rows)
+    for title, names in must_be_named(judgement.comparison or Comparison(None)).items():
+        lines += [(f"{title}, in full:", ""), *((f"  {name}", "") for name in names)] if len(names) > MOST_NAMED else []
     return lines + diff_view("How generated files differ:", generated, _MOST_GENERATED_LINES)

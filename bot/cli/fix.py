@@ -37,7 +37,7 @@ def fix(
     from bot.git.rewrite import move_ref, require_no_operation_under_way, reword
     from bot.messages.text import Plain, counted, printable
     from bot.messages.verdicts import doubt_about_number, explain
-    from bot.picks.model import Verdict
+    from bot.validate.model import Verdict
 
     chosen = options.choices(config, upstream, upstream_dir, prefixes=prefixes, convention=convention)
     with options.workspace(chosen) as workspace:

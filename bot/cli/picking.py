@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import click
 
+from bot.backport.prerequisites import Prerequisites
 from bot.base.references import PullReference
-from bot.branches.prerequisites import Prerequisites
 from bot.cli import options
 from bot.git.clone import Clone
 from bot.git.objects import commits_between, read_commits

@@ -14,14 +14,15 @@ from bot.cli import options
 from bot.git.clone import Clone
 from bot.git.rebase_tree import RebaseTree
 from bot.messages.audit.wording import reason, totals
-from bot.messages.content import folded, stale_vendor
+from bot.messages.content import stale_vendor
 from bot.messages.rebase import rebase_description
 from bot.messages.report import summary
 from bot.messages.text import Markdown, Plain, listed, printable
-from bot.picks.model import Verdict
 from bot.rebase.model import Action, Audit, Item
 from bot.rebase.plan import RebaseStep, steps_from_todo, steps_of
 from bot.upstream.history import LaterCommit
+from bot.validate.comment_budget import folded
+from bot.validate.model import Verdict
 from bot.workspace.auditing import audit_branch
 from bot.workspace.local import Workspace
 from bot.workspace.picking import require_clean

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from bot.changes import Difference
+from bot.deps.bumps import ModuleChange, is_lowered
 from bot.messages.differences import MODULE_HEADINGS, by_manifest, difference_lines, module_cells
 from bot.messages.rebase import (
     LEFT_BEHIND_TITLE,
@@ -10,13 +12,12 @@ from bot.messages.rebase import (
     fate_totals,
     headline,
     left_behind_lines,
+    named_files,
     new_source,
     review_warnings,
 )
 from bot.messages.text import Plain
-from bot.picks.compare.bumps import ModuleChange, is_lowered
-from bot.picks.compare.differences import Difference
-from bot.picks.model import Report
+from bot.validate.model import Report
 
 Styled = list[tuple[str, str]]
 
@@ -50,4 +51,6 @@ def rebase_view(report: Report) -> Styled:
     lines += diff_view(f"{LOST_TITLE}:", review.lost) + diff_view(f"{NEW_TITLE}:", new_source(review))
     if behind := left_behind_lines(report, review, Plain()):
         lines += [(f"{LEFT_BEHIND_TITLE}:", ""), *((f"  {line}", "") for line in behind)]
+    for title, names in named_files(review).items():
+        lines += [(f"{title}:", ""), *((f"  {name}", "") for name in names)]
     return lines + modules_view(review.modules)

@@ -46,6 +46,8 @@ class Reading:
     sha: str | None = None
     # The commits that it cites as its origin, in lower case and perhaps abbreviated.
     commits: tuple[str, ...] = ()
+    # Where subjects cite: the commits that its trailers name. They vouch for nothing, but are worth comparing.
+    mentioned: tuple[str, ...] = ()
 
     @property
     def repaired(self) -> str | None:

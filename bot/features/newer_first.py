@@ -12,7 +12,7 @@ WAIVED = "backports/this-branch-only"
 
 def decide(facts: Facts, decision: Decision) -> None:
     plan, is_waived = decision.plan, WAIVED in facts.thread.labels
-    lacking = [] if is_waived else [each for each in facts.newer or () if each.state != "present"]
+    lacking = [] if is_waived else [each for each in facts.newer or () if each.lacking]
     is_unknown = facts.newer is None and not is_waived
     plan.labels[BLOCKED] = facts.policy.newer_first.required and (is_unknown or bool(lacking))
     if is_unknown:

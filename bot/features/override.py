@@ -6,9 +6,9 @@ from bot.commands.result import CommandResult
 from bot.features.approve.signoffs import may_approve
 from bot.features.feature import Decision, Feature
 from bot.messages.text import code, listed
-from bot.picks.model import Verdict
 from bot.thread.facts import Facts
 from bot.thread.model import Post, Thread
+from bot.validate.model import Verdict
 
 OVERRIDE = Command(
     "override",

@@ -9,12 +9,12 @@ from bot.features.feature import Decision, Feature, Read
 from bot.github.permissions import Needs
 from bot.messages.render import render
 from bot.messages.text import Markdown
-from bot.picks.model import Judgement
 from bot.thread.description import parent_numbers, read_note
 from bot.thread.facts import Facts
 from bot.thread.markers import with_marker
 from bot.thread.model import Post, Thread
 from bot.thread.plan import Plan
+from bot.validate.model import Judgement
 
 NOTE, NO_NOTE, ACTION_REQUIRED = "release-note", "release-note-none", "release-note-action-required"
 NEEDED = "do-not-merge/release-note-label-needed"

@@ -10,12 +10,12 @@ from bot.features.feature import Decision, Feature
 from bot.github.permissions import Needs
 from bot.messages.report import ReportContext, report_markdown, summary
 from bot.messages.text import Markdown
-from bot.picks.model import Report, Verdict
 from bot.thread.facts import Facts, is_robots_alone
 from bot.thread.model import Event, Post, Status, StatusState, Thread
 from bot.thread.plan import Plan
 from bot.thread.record import PURPOSE, report_body
 from bot.thread.scope import PASSED_OVER, is_passed_over
+from bot.validate.model import Report, Verdict
 
 VALIDATE = Command(
     "validate-backports", "Check the commits again.", Who.ANYONE, None, posts=NOT_THE_BODY, rechecks=True

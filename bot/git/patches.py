@@ -71,6 +71,11 @@ class FileChange:
     def paths(self) -> set[str]:
         return {self.path, self.old_path}
 
+    @property
+    def entries(self) -> tuple[tuple[str, str], tuple[str, str]]:
+        """The mode and the blob, before and after."""
+        return (self.old_mode, self.old_blob), (self.new_mode, self.new_blob)
+
 
 _EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 
@@ -86,15 +91,20 @@ class Patch:
 
 
 def read_patches(
-    git: Git, spans: Iterable[Span], is_generated: Callable[[str], bool], pathspec: Sequence[str] = ()
+    git: Git,
+    spans: Iterable[Span],
+    is_generated: Callable[[str], bool],
+    pathspec: Sequence[str] = (),
+    options: Sequence[str] = ("-M",),
 ) -> dict[Span, Patch]:
+    """`options` are for `git diff-tree`."""
     wanted = list(dict.fromkeys(spans))
     try:
-        return _read(git, wanted, is_generated, *pathspec)
+        return _read(git, wanted, is_generated, *options, "--", *pathspec)
     except GitError:
         if git.complete:
             raise
-    return {span: _read_what_exists(git, span, is_generated, pathspec) for span in wanted}
+    return {span: _read_what_exists(git, span, is_generated, pathspec, options) for span in wanted}
 
 
 def iter_changed_files(
@@ -106,24 +116,25 @@ def iter_changed_files(
         yield from ((span, patch.files) for patch, span in zip(patches, spans, strict=False))
 
 
-def _read(git: Git, spans: list[Span], is_generated: Callable[[str], bool], *pathspec: str) -> dict[Span, Patch]:
+def _read(git: Git, spans: list[Span], is_generated: Callable[[str], bool], *words: str) -> dict[Span, Patch]:
     if not spans:
         return {}
     bounded = Git(git.directory, git.complete, {**git.config, "core.bigFileThreshold": "8m"}, git.env)
-    with bounded.stream(*_RAW, "-M", *_TEXT, "--", *pathspec, stdin=_requests(spans)) as output:
+    with bounded.stream(*_RAW, *_TEXT, *words, stdin=_requests(spans)) as output:
         patches = list(parse_patches(output, is_generated))
     if len(patches) != len(spans):
         raise GitError(f"git diff-tree failed: missing object among {spans[0][1]} and others", directory=git.directory)
     return dict(zip(spans, patches, strict=True))
 
 
-def _read_what_exists(git: Git, span: Span, is_generated: Callable[[str], bool], pathspec: Sequence[str]) -> Patch:
+def _read_what_exists(
+    git: Git, span: Span, is_generated: Callable[[str], bool], pathspec: Sequence[str], options: Sequence[str]
+) -> Patch:
     files = [file for _, changed in iter_changed_files(git, [span], pathspec) for file in changed]
     present = existing(git, (blob for file in files for blob in blobs_of(file)))
     lacking = [file for file in files if not present.issuperset(blobs_of(file))]
-    patch = _read(git, [span], is_generated, *pathspec, *(f":(top,literal,exclude){file.path}" for file in lacking))[
-        span
-    ]
+    without = (f":(top,literal,exclude){file.path}" for file in lacking)
+    patch = _read(git, [span], is_generated, *options, "--", *pathspec, *without)[span]
     for file in lacking:
         file.unreadable, file.generated = True, is_generated(file.path)
     patch.files += lacking
@@ -131,8 +142,7 @@ def _read_what_exists(git: Git, span: Span, is_generated: Callable[[str], bool],
 
 
 def blobs_of(file: FileChange) -> list[str]:
-    sides = ((file.old_mode, file.old_blob), (file.new_mode, file.new_blob))
-    return [blob for mode, blob in sides if mode not in (ABSENT, SUBMODULE)]
+    return [blob for mode, blob in file.entries if mode not in (ABSENT, SUBMODULE)]
 
 
 def _requests(spans: Iterable[Span]) -> bytes:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from bot.git.objects import tree_of
 from bot.git.patches import Span
-from bot.git.run import GitError
 from bot.git.workbench import Merged, Workbench
 
 
@@ -21,13 +20,8 @@ class Replay:
         return self._bench.merge(self._bench.commit(self.tree, start), end, find_renames=find_renames)
 
     def attempt_as_able(self, change: Span) -> Merged:
-        """Looking for renames reads files that neither side touched, which a partial clone may lack."""
-        try:
-            return self.attempt(change)
-        except GitError:
-            if self._bench.git.complete:
-                raise
-            return self.attempt(change, find_renames=False)
+        start, end = change
+        return self._bench.merge_as_able(self._bench.commit(self.tree, start), end)
 
     def keep(self, merged: Merged) -> None:
         self.tree = merged.tree
@@ -46,11 +40,3 @@ class Replay:
 
     def has(self, change: Span) -> bool:
         return self.is_idle(self.attempt(change))
-
-
-def is_contained(bench: Workbench, change: Span, commit: str) -> bool:
-    """Whether applying the change to the commit changes nothing."""
-    try:
-        return Replay(bench, commit).has(change)
-    except GitError:
-        return False  # a partial clone lacks a file, so nothing is proved

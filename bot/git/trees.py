@@ -1,25 +1,35 @@
 """Reading the entries of trees, without their content."""
 
+from collections.abc import Collection, Iterator
+
 from bot.git.objects import decode_path
+from bot.git.patches import ABSENT, NO_BLOB
 from bot.git.run import Git
 
+# A mode and a blob.
+Entry = tuple[str, str]
+NO_ENTRY: Entry = (ABSENT, NO_BLOB)
+# git tries every pathspec on every path, so with more it is quicker to list them all.
+MOST_PATHSPECS = 60
 
-def changed_entries(git: Git, old: str, new: str) -> dict[str, tuple[str, str]]:
-    """The new mode and blob of every path that differs between two trees."""
-    fields = git.run("diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", old, new).split(
-        b"\0"
-    )
-    facts = (entry.decode().split() for entry in fields[:-1:2])
-    return {decode_path(path): (entry[1], entry[3]) for entry, path in zip(facts, fields[1::2], strict=True)}
+
+def changed_entries(git: Git, old: str, new: str) -> dict[str, tuple[Entry, Entry]]:
+    """The old and the new entry of every path that differs between two trees."""
+    options = ("-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
+    fields = git.run("diff-tree", *options, old, new).split(b"\0")
+    facts = (entry[1:].decode().split() for entry in fields[:-1:2])
+    return {decode_path(path): ((e[0], e[2]), (e[1], e[3])) for e, path in zip(facts, fields[1::2], strict=True)}
+
+
+def list_entries(git: Git, commit: str, paths: Collection[str] = ()) -> Iterator[tuple[str, Entry]]:
+    """Every file at or below these paths, or else in the whole tree."""
+    listing = git.run("ls-tree", "-r", "-z", commit, "--", *(f":(literal){path}" for path in paths))
+    for line in decode_path(listing).split("\0")[:-1]:
+        facts, _, path = line.partition("\t")
+        yield path, (facts[:6], facts[-40:])
 
 
 def list_files(git: Git, commit: str, folder: str) -> dict[str, str]:
     """The blob of each ordinary file below a folder, by its path from there. Any other entry has an empty id."""
-    found = {}
-    for entry in git.run("ls-tree", "-r", "-z", commit, "--", *([f":(literal){folder}"] if folder else [])).split(
-        b"\0"
-    )[:-1]:
-        facts, _, path = entry.partition(b"\t")
-        mode, _, blob = facts.decode().split()
-        found[decode_path(path).removeprefix(folder)] = blob if mode.startswith("100") else ""
-    return found
+    entries = list_entries(git, commit, [folder] if folder else [])
+    return {path.removeprefix(folder): blob if mode.startswith("100") else "" for path, (mode, blob) in entries}

@@ -1,14 +1,19 @@
 """Trial merges that see several repositories' objects and write to none of them."""
 
 import tempfile
-from dataclasses import dataclass, replace
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from bot.git.objects import Commit, decode_path
 from bot.git.run import EMPTY_TREE, Git, GitError, create_bare
+from bot.git.trees import Entry
 
+# Long enough that no line of a file is taken for a marker.
+MARKER_SIZE = 123
 _IDENTITY = {
     f"GIT_{role}_{field}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -21,6 +26,10 @@ class Merged:
     tree: str
     clean: bool
     conflicts: tuple[str, ...]
+    # For each conflict, the entry on each side that has one: 1 the base, 2 ours, 3 theirs.
+    stages: Mapping[str, Mapping[int, Entry]] = field(default_factory=dict, compare=False)
+    # Made without a full search for renames, because a clone lacks a file.
+    is_rough: bool = False
 
 
 class Workbench:
@@ -48,16 +57,45 @@ class Workbench:
         config = {"merge.renames": "true", "merge.directoryRenames": "conflict", "merge.default": "text"}
         return Git(directory, complete, config, _IDENTITY)
 
-    def merge(self, ours: str, theirs: str, *, find_renames: bool = True) -> Merged:
-        git = self.git if find_renames else replace(self.git, config={**self.git.config, "merge.renameLimit": "1"})
-        options = ("--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories")
-        with git.start("merge-tree", *options, ours, theirs) as process:
-            tree, *paths = process.stdout.read().split(b"\0")
+    def merge(self, ours: str, theirs: str, *, find_renames: bool = True, to_read: bool = False) -> Merged:
+        """With `to_read`, each conflict has the base's lines too, between markers of `MARKER_SIZE`."""
+        config = dict(self.git.config) | ({} if find_renames else {"merge.renameLimit": "1"})
+        if to_read:
+            config |= {"merge.conflictStyle": "diff3", "core.attributesFile": str(self._long_markers)}
+        git, options = replace(self.git, config=config), ("-z", "--no-messages", "--allow-unrelated-histories")
+        with git.start("merge-tree", "--write-tree", *options, ours, theirs) as process:
+            tree, *records = process.stdout.read().split(b"\0")
             process.check(ok=(0, 1))
             if not tree:
                 raise GitError(f"git merge-tree failed: {process.complaint()}", directory=git.directory)
-            conflicts = tuple(dict.fromkeys(decode_path(path) for path in paths if path))
-            return Merged(tree.decode(), process.wait() == 0, conflicts)
+            stages: dict[str, dict[int, Entry]] = {}
+            for facts, _, path in (decode_path(record).partition("\t") for record in records if record):
+                mode, blob, stage = facts.split()
+                stages.setdefault(path, {})[int(stage)] = mode, blob
+            return Merged(tree.decode(), process.wait() == 0, tuple(stages), stages, not find_renames)
+
+    def merge_as_able(self, ours: str, theirs: str, *, to_read: bool = False) -> Merged:
+        """Looking for renames reads files that neither side touched, which a partial clone may lack."""
+        try:
+            return self.merge(ours, theirs, to_read=to_read)
+        except GitError:
+            if self.git.complete:
+                raise
+            return self.merge(ours, theirs, find_renames=False, to_read=to_read)
+
+    @cached_property
+    def _long_markers(self) -> Path:
+        path = self.git.directory / "attributes"
+        path.write_text(f"* conflict-marker-size={MARKER_SIZE}\n")
+        return path
+
+    def with_entries(self, tree: str, entries: Mapping[str, Entry]) -> str:
+        """The tree, with these paths set or removed."""
+        git = replace(self.git, env={**self.git.env, "GIT_INDEX_FILE": str(self.git.directory / uuid.uuid4().hex)})
+        records = "".join(f"{mode} {blob}\t{path}\0" for path, (mode, blob) in sorted(entries.items()))
+        git.run("read-tree", tree)
+        git.run("update-index", "-z", "--index-info", stdin=records.encode(errors="surrogateescape"))
+        return git.text("write-tree", "--missing-ok")
 
     def is_clean_merge(self, commit: Commit) -> bool:
         merged = self.merge(*commit.parents) if len(commit.parents) == 2 else None

@@ -4,10 +4,10 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 
-from bot.picks.model import Report, Verdict
 from bot.thread.description import read_note
 from bot.upstream.history import History, LaterCommit
 from bot.upstream.model import UpstreamPull
+from bot.validate.model import Report, Verdict
 from bot.workspace.sources import Sources
 
 _DEFAULT = "default"

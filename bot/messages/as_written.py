@@ -1,4 +1,4 @@
-"""Text for a web page, where a browser can show any script and keep each one's direction to itself."""
+"""Text in which nothing hides. It suits code anywhere, and prose on a page, where a browser isolates each script."""
 
 import re
 import unicodedata
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 _FLAG = re.compile("(\U0001f3f4[\U000e0030-\U000e0039\U000e0061-\U000e007a]{2,7}\U000e007f)")
 _HIDDEN = ("Cc", "Cf", "Cs", "Zl", "Zp")
 _JOINERS = "\u200c\u200d"
+_BLANKS = {" ": "\u00b7", "\t": "\u2192", "\r": "\r"}
 # Prose needs direction marks and soft hyphens. In code they could disguise what runs.
 _IN_PROSE = "\u200e\u200f\u061c\u00ad"
 
@@ -27,6 +28,31 @@ def as_written(text: object, most: int = 2000, *, code: bool = False) -> str:
 
 def code_as_written(text: object, most: int = 2000) -> str:
     return as_written(re.sub(r"\r\Z", "␍", str(text)), most, code=True)
+
+
+def diff_as_written(lines: Sequence[str], most: int = 2000) -> list[str]:
+    """Signed lines, in which no difference is invisible. Where two look alike, all their blanks are drawn."""
+
+    def looks(line: str) -> str:
+        return "".join(c for c in line[1:] if not _is_blank(c))
+
+    removed, added = ({line[1:]: looks(line) for line in lines if line[0] == sign} for sign in "-+")
+    twins = {*removed.values()} & {*added.values()}
+
+    def drawn(line: str) -> str:
+        text = line[1:]
+        if line[0] == " " or (text in removed and text in added):
+            return text
+        start = 0 if looks(line) in twins else len(text.rstrip())
+        blanks = (_BLANKS.get(c) or (f"<U+{ord(c):04X}>" if _is_blank(c) else c) for c in text[start:])
+        return text[:start] + "".join(blanks)
+
+    texts = lines_as_written(list(map(drawn, lines)), most)
+    return [line[0] + text for line, text in zip(lines, texts, strict=True)]
+
+
+def _is_blank(character: str) -> bool:
+    return unicodedata.category(character) in (*_HIDDEN, "Zs", "Mn")
 
 
 def lines_as_written(lines: Sequence[str], most: int = 2000) -> list[str]:

@@ -2,7 +2,7 @@
 
 from bot.conventions.trailers import origin_line
 from bot.messages.text import Plain, listed, sentence
-from bot.picks.model import Evidence, Judgement
+from bot.validate.model import Evidence, Judgement
 
 _LIKENESS: dict[str | None, str] = {"identical": "the change", "partial": "a part"}
 
@@ -61,7 +61,7 @@ def what_to_do_with_line(judgement: Judgement) -> str:
 def citation_notes(judgement: Judgement, markup: Plain) -> list[str]:
     evidence, found = judgement.evidence, []
     repository = evidence.repository
-    if evidence.cited and not evidence.reading.commits:
+    if evidence.cited and not evidence.reading.commits and not evidence.reading.mentioned:
         found.append("It cites no commit; that one was found by its content.")
     if evidence.cited_in_vain and evidence.comparison and evidence.comparison.related:
         others = listed((markup.commit(repository, entry.sha) for entry in evidence.cited_in_vain), 4)

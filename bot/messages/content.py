@@ -1,16 +1,19 @@
 """What a comparison found, in words."""
 
 import shlex
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from bot.changes import Comparison
+from bot.deps.manifests import LISTING
+from bot.deps.vendoring import Mismatch, Vendoring
 from bot.messages.text import Plain, counted, listed
-from bot.picks.compare.manifests import LISTING, Mismatch, vendor_folder
-from bot.picks.compare.model import Comparison
-from bot.picks.model import Evidence, Judgement, Reason, Vendoring
+from bot.validate.comment_budget import must_be_named
+from bot.validate.model import Evidence, Judgement, Reason
 
 # These depend on the policy, so they are worth a word only as the reason for a verdict.
 _BY_POLICY = ("adapted", "half-a-file")
+# In a note. A longer list follows it in full.
+MOST_NAMED = 8
 
 
 def doubts(evidence: Evidence, markup: Plain) -> dict[Reason, str]:
@@ -26,12 +29,20 @@ def doubts(evidence: Evidence, markup: Plain) -> dict[Reason, str]:
             f"{markup.code(row.name)} from {markup.code(row.before)} to {markup.code(row.after)}" for row in lowered
         )
         found["downgrade"] = f"this commit lowers {listed(moves, 3)}"
+    if comparison.unaccounted:
+        found["unaccounted"] = (
+            f"not all of this commit's differences could be shown, in {named(comparison.unaccounted)}"
+        )
     if comparison.misplaced:
         found["misplaced"] = (
             f"this commit puts its lines in another place, or a second time, in {named(comparison.misplaced)}"
         )
     if comparison.guarded or evidence.new_sources:
-        things = [f"the {kind} {markup.code(path)}" for kind, path in comparison.guarded]
+        shown = {difference.path for difference in comparison.differences}
+        things = [
+            f"the {kind} {markup.code(path)}{'' if path in shown else ', to which git moved a change of another file'}"
+            for kind, path in comparison.guarded
+        ]
         things += [f"a module taken from {markup.code(source)}" for source in evidence.new_sources]
         found["guarded"] = f"this commit departs from it in {listed(things, 4)}"
     if evidence.withdrawn_by:
@@ -94,21 +105,8 @@ def content_notes(judgement: Judgement, comparison: Comparison, markup: Plain) -
             found.append(
                 f"The vendored files of {modules} are unverified: the policy sets no {markup.code('go_proxy')}."
             )
-    for label, names in (
-        ("Commits left out", comparison.missing_commits),
-        ("Files with changes left out", folded(comparison.missing_files)),
-        ("Generated or vendored files that differ", folded(comparison.generated)),
-        ("Modules taken from another source than upstream's", [source for *_, source in comparison.redirected]),
-    ):
-        if names:
-            found.append(f"{label}: {listed(map(markup.code, names))}.")
-    return found
-
-
-def folded(paths: Sequence[str]) -> list[str]:
-    """Many vendored files stand last, as their folder, so that they crowd out no other name."""
-    vendored = Counter(filter(None, map(vendor_folder, paths)))
-    if vendored.total() <= 3:
-        return list(paths)
-    others = [path for path in paths if not vendor_folder(path)]
-    return [*others, *(f"{folder}/ ({counted(count, 'file')})" for folder, count in vendored.items())]
+    sources = [source for *_, source in comparison.redirected]
+    lists = must_be_named(comparison) | {"Modules taken from another source than upstream's": sources}
+    return found + [
+        f"{label}: {listed(map(markup.code, names), MOST_NAMED)}." for label, names in lists.items() if names
+    ]

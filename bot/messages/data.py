@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from bot.changes import Comparison
 from bot.messages.citations import suggested_line
 from bot.messages.differences import difference_data, excerpts_data, module_data, shown_parts
 from bot.messages.rebase import is_routine, review_data
 from bot.messages.text import Plain
 from bot.messages.verdicts import explain, notes
-from bot.picks.compare.model import Comparison
-from bot.picks.model import Judgement, Report
+from bot.validate.model import Judgement, Report
 
 VERSION = 1
 

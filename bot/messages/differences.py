@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from bot.picks.compare.bumps import ModuleChange
-from bot.picks.compare.differences import Difference
-from bot.picks.compare.model import Comparison, Excerpt
+from bot.changes import LONGEST_LINE, Comparison, Difference, Excerpt
+from bot.deps.bumps import ModuleChange
+from bot.messages.as_written import diff_as_written
 
 LEGEND = "From what upstream's change would give (-) to what this commit gives (+)"
 MODULE_HEADINGS = ("Module", "Before", "After", "Upstream's")
@@ -17,11 +17,12 @@ def difference_lines(found: Sequence[Difference], most: int | None = None) -> li
     lines: list[str] = []
     previous = ""
     for difference in found:
-        header = f"@@ {difference.path}:{difference.line} @@ {difference.function}".rstrip()
-        lines += difference.lines if header == previous else [header, *difference.lines]
+        place = f"{difference.path}:{difference.line}" if difference.line else difference.path
+        header = f"@@ {place} @@ {difference.function}".rstrip()
+        lines += [*([] if header == previous else [header]), *diff_as_written(difference.lines, 2 * LONGEST_LINE)]
         previous = header
         if difference.cut:
-            lines.append("@@ cut: too long to show whole @@")
+            lines.append("@@ cut: the rest of this file's differences are not shown whole @@")
     if most is not None and len(lines) > most + 1:
         return [*lines[:most], f"@@ cut: {len(lines) - most} more lines @@"]
     return lines

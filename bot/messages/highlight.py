@@ -13,8 +13,8 @@ from pygments.lexers import get_lexer_for_filename
 from pygments.token import Comment, Keyword, Name, Number, String
 from pygments.util import ClassNotFound
 
-from bot.messages.as_written import lines_as_written
-from bot.picks.compare.differences import LONGEST_LINE, Difference
+from bot.changes import LONGEST_LINE, Difference
+from bot.messages.as_written import diff_as_written
 
 # Lexers and the search for marks are slow on long lines, which people do not write.
 _LONGEST_COLOURED = 400
@@ -47,7 +47,7 @@ class Line:
 
 
 def highlighted(path: str, first_change: int, lines: Sequence[str]) -> list[Line]:
-    signs, texts = [line[0] for line in lines], lines_as_written([line[1:] for line in lines], 2 * LONGEST_LINE)
+    signs, texts = [line[0] for line in lines], [x[1:] for x in diff_as_written(lines, 2 * LONGEST_LINE)]
     syntax, marks = _syntax(path, signs, texts), _marks(signs, texts)
     number, found = Difference(path, first_change, tuple(lines)).start, []
     for index, (sign, text) in enumerate(zip(signs, texts, strict=True)):
@@ -55,7 +55,7 @@ def highlighted(path: str, first_change: int, lines: Sequence[str]) -> list[Line
         styles = [(classes[i] if i < len(classes) else "", i in marks.get(index, ())) for i in range(len(text))]
         runs = groupby(zip(text, styles, strict=True), key=lambda pair: pair[1])
         pieces = [Piece("".join(character for character, _ in run), *style) for style, run in runs]
-        found.append(Line(sign, None if sign == "-" else number, pieces))
+        found.append(Line(sign, None if sign == "-" or not first_change else number, pieces))
         number += sign != "-"
     return found
 

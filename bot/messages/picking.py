@@ -1,8 +1,8 @@
 """What became of a pick, in words."""
 
-from bot.branches.prerequisites import Prerequisites
+from bot.backport.picker import FollowUps, Wanted
+from bot.backport.prerequisites import Prerequisites
 from bot.messages.text import Plain, sentence
-from bot.picks.picker import Sequels, Wanted
 from bot.upstream.history import LaterCommit
 from bot.upstream.model import UpstreamPull
 
@@ -21,7 +21,7 @@ def why_not_landed(pull: UpstreamPull) -> str:
     return _NOT_LANDED.get(pull.state, f"could not be looked up: {pull.problem}")
 
 
-def sequel_warnings(wanted: Wanted, sequels: Sequels, markup: Plain) -> list[str]:
+def follow_up_warnings(wanted: Wanted, follow_ups: FollowUps, markup: Plain) -> list[str]:
     upstream = wanted.upstream.name
     name = sentence(name_of(wanted, markup))
 
@@ -29,8 +29,8 @@ def sequel_warnings(wanted: Wanted, sequels: Sequels, markup: Plain) -> list[str
         return f"{markup.place(upstream, later.number, later.sha)} ({markup.code(later.subject)})"
 
     return [
-        *(f"{name} was reverted in {place(revert)}, so its pick needs approval" for revert in sequels.reverts),
-        *(f"{name} has a follow-up fix in {place(fix)}; consider picking that too" for fix in sequels.fixes),
+        *(f"{name} was reverted in {place(revert)}, so its pick needs approval" for revert in follow_ups.reverts),
+        *(f"{name} has a follow-up fix in {place(fix)}; consider picking that too" for fix in follow_ups.fixes),
     ]
 
 

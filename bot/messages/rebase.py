@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from bot.changes import LONGEST_LINE, Difference, Excerpt
 from bot.messages.differences import (
     by_manifest,
     difference_data,
@@ -14,10 +15,9 @@ from bot.messages.differences import (
 )
 from bot.messages.render import render
 from bot.messages.text import Markdown, Plain, counted, fenced, listed
-from bot.picks.compare.differences import LONGEST_LINE, Difference
-from bot.picks.compare.model import Excerpt
-from bot.picks.model import Judgement, Report
-from bot.picks.rebase_review import Fate, RebaseReview
+from bot.validate.comment_budget import folded
+from bot.validate.model import Judgement, Report
+from bot.validate.rebase_review import Fate, RebaseReview
 
 _FATES: dict[Fate, str] = {
     "lost": "lost",
@@ -28,8 +28,14 @@ _FATES: dict[Fate, str] = {
     "superseded": "superseded",
 }
 LOST_TITLE = "What is lost: from the fork's change as it would stand on the target (-) to the result (+)"
-NEW_TITLE = "What is new: the result changes this in the target, and the fork did not before"
-LEFT_BEHIND_TITLE = "Changes of upstream's release branch that the fork had, and the target seems to lack"
+NEW_TITLE = (
+    "What is new, and how conflicts were resolved: from git's replay of the fork's changes (-) to the result (+)"
+)
+LEFT_BEHIND_TITLE = "Changes of upstream's release branch that the fork had, and the result is not shown to have"
+NAMED_TITLES = {
+    "still_removed": "Files that the fork removes, and that upstream has edited since",
+    "regenerated": "Vendored files and lock files that were made anew, and follow from the versions",
+}
 _FOLDED_PAST = 24
 
 
@@ -65,6 +71,11 @@ def left_behind_lines(report: Report, review: RebaseReview, markup: Plain) -> li
     return [f"{markup.place(report.upstream, c.number, c.sha)} {markup.code(c.subject)}" for c in review.left_behind]
 
 
+def named_files(review: RebaseReview) -> dict[str, list[str]]:
+    lists = {"still_removed": review.still_removed, "regenerated": review.regenerated}
+    return {NAMED_TITLES[key]: folded(paths) for key, paths in lists.items() if paths}
+
+
 def new_source(review: RebaseReview) -> list[Difference]:
     return [difference for difference in review.new if difference.kind == "source"]
 
@@ -81,6 +92,7 @@ def review_markdown(report: Report, markup: Markdown, fork: str | None, most: in
         "Lost commits": commits("lost"),
         "Changed commits": commits("changed"),
         LEFT_BEHIND_TITLE: left_behind_lines(report, review, markup),
+        **{title: list(map(markup.code, names)) for title, names in named_files(review).items()},
     }
     diffs = {LOST_TITLE: difference_lines(review.lost, most), NEW_TITLE: difference_lines(new_source(review), most)}
     tables = by_manifest(review.modules[:most])
@@ -113,6 +125,8 @@ def review_data(report: Report, review: RebaseReview) -> dict[str, Any]:
         "new_differences": list(map(difference_data, review.new)),
         "modules": list(map(module_data, review.modules)),
         "left_behind": [asdict(change) for change in review.left_behind],
+        "regenerated": list(review.regenerated),
+        "still_removed": list(review.still_removed),
     }
 
 

@@ -4,20 +4,20 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from bot.changes import LONGEST_LINE, Comparison
 from bot.config.policy import ConventionName, Policy
 from bot.conventions import convention_of
 from bot.conventions.model import Convention
 from bot.messages.citations import suggested_line, what_to_do_with_line
+from bot.messages.content import MOST_NAMED
 from bot.messages.differences import LEGEND, MODULE_HEADINGS, by_manifest, difference_lines, module_cells, shown_parts
 from bot.messages.rebase import is_routine, review_markdown
 from bot.messages.render import render
 from bot.messages.text import Markdown, Plain, counted, listed, printable, status_text
 from bot.messages.verdicts import doubt_about_number, explain, notes
-from bot.picks.compare.differences import LONGEST_LINE
-from bot.picks.compare.model import Comparison
-from bot.picks.model import Judgement, Report, Verdict
-from bot.picks.room import must_be_shown
 from bot.thread.markers import COMMENT_LIMIT
+from bot.validate.comment_budget import must_be_named, must_be_shown
+from bot.validate.model import Judgement, Report, Verdict
 
 _LONGEST_SUBJECT = 1000
 _MOST_REWORDINGS = 20
@@ -117,29 +117,31 @@ def _entry(judgement: Judgement, context: ReportContext, detail: _Detail, *, bri
         "line": None if context.by_robot or context.overridden_by else suggested_line(judgement),
         "line_use": what_to_do_with_line(judgement),
         "accepters": context.accepters.get(judgement.commit.sha, ()),
-        **_content(judgement, detail),
+        **_content(judgement, detail, brief=brief),
     }
 
 
-def _content(judgement: Judgement, detail: _Detail) -> dict[str, object]:
+def _content(judgement: Judgement, detail: _Detail, *, brief: bool) -> dict[str, object]:
     comparison = judgement.comparison or Comparison(None)
     source, rows, generated = shown_parts(comparison)
     most = None if _must_be_read(judgement) else detail.diff_lines
     if not detail.extras:
         rows, generated = [row for row in rows if not row.is_upstreams], []
-    tables = by_manifest(rows[:most])
+    tables, names = by_manifest(rows[:most]), must_be_named(comparison) if most is None or detail.extras else {}
     return {
         "source": difference_lines(source, most) if most != 0 else [],
         "tables": {manifest: list(map(module_cells, table)) for manifest, table in tables.items()},
         "rows": len(rows[:most]),
         "rows_cut": len(rows) - len(rows[:most]) if tables else 0,
+        "names": {title: each for title, each in names.items() if brief or len(each) > MOST_NAMED},
         "generated": difference_lines(generated, _MOST_GENERATED_LINES),
     }
 
 
 def _must_be_read(judgement: Judgement) -> bool:
     comparison = judgement.comparison
-    return judgement.verdict is Verdict.VALID and comparison is not None and any(must_be_shown(comparison))
+    has_any = comparison is not None and any((*must_be_shown(comparison), must_be_named(comparison)))
+    return judgement.verdict is Verdict.VALID and has_any
 
 
 def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
@@ -191,8 +193,7 @@ def _needs_forms(judgement: Judgement) -> bool:
 
 def _fix_mends(judgement: Judgement) -> bool:
     """Whether `fix`, with `--as` if need be, leaves the commit with nothing to correct."""
-    comparison = judgement.evidence.comparison
-    if judgement.commit.has_root_author or (comparison and comparison.unresolved):
+    if judgement.commit.has_root_author or judgement.evidence.unresolved:
         return False
     if judgement.has_suggestion:
         return not doubt_about_number(judgement, Plain())

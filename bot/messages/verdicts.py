@@ -6,15 +6,16 @@ from bot.git.patches import MEGABYTE, SOURCE_LIMIT
 from bot.messages.citations import citation_notes, cited_name, miscited, unvouched
 from bot.messages.content import content_notes, doubts, shortfalls
 from bot.messages.text import Plain, listed, sentence
-from bot.picks.model import Evidence, Judgement
 from bot.upstream.history import LaterCommit
 from bot.upstream.model import UpstreamPull
+from bot.validate.model import Evidence, Judgement
 
 _FIT = {
     "identical": ", and this is the same change",
     "partial": ", and this is a part of it",
     "adapted": ", and this is an adapted copy",
 }
+_NO_FIT = ", but is not that change"
 
 
 def explain(judgement: Judgement, markup: Plain) -> str:
@@ -39,6 +40,8 @@ def explain(judgement: Judgement, markup: Plain) -> str:
             return miscited(judgement, markup)
         case "unvouched" | "ambiguous":
             return unvouched(evidence, markup)
+        case "inherited" if not evidence.cited:
+            return f"The branch already descends from {cited}, so this brings back what was taken out since."
         case "inherited":
             return f"The branch already descends from {cited}, so this is no backport of it."
         case "automation" if evidence.reading.well_formed:
@@ -54,8 +57,7 @@ def explain(judgement: Judgement, markup: Plain) -> str:
         case "wrong-number":
             return f"This is not the change of {cited}."
         case "conflict-markers":
-            files = listed(map(markup.code, comparison.unresolved if comparison else ()), 4)
-            return f"It leaves conflict markers in {files}. Resolve the conflict, and amend the commit."
+            return _unresolved(evidence, markup)
         case "carry" if evidence.in_own_project:
             return "Marked as the branch's own change."
         case "carry":
@@ -92,6 +94,7 @@ def explain(judgement: Judgement, markup: Plain) -> str:
         case (
             "guarded"
             | "withdrawn"
+            | "unaccounted"
             | "misplaced"
             | "downgrade"
             | "stale-vendor"
@@ -130,6 +133,12 @@ def notes(judgement: Judgement, markup: Plain) -> list[str]:
     found = [*_origin(judgement, markup), *_guessed_number(judgement, markup), *citation_notes(judgement, markup)]
     if evidence.commit.has_root_author and judgement.reason != "root-author":
         found.append(_root_author(evidence, markup))
+    if evidence.unresolved and judgement.reason != "conflict-markers":
+        found.append(_unresolved(evidence, markup))
+    if comparison and evidence.cited and not evidence.reading.commits and evidence.reading.mentioned:
+        found.append(
+            f"It names upstream's {cited_name(evidence, markup)}{_FIT.get(comparison.content or '', _NO_FIT)}."
+        )
     if comparison and comparison.related:
         found += content_notes(judgement, comparison, markup)
     if evidence.fixes and evidence.reading.well_formed:
@@ -178,6 +187,11 @@ def _guessed_number(judgement: Judgement, markup: Plain) -> list[str]:
     if evidence.comparison and evidence.comparison.content == "unrelated":
         return [f"Check the number too: {cited} is a different change."]
     return list(filter(None, [doubt_about_number(judgement, markup)]))
+
+
+def _unresolved(evidence: Evidence, markup: Plain) -> str:
+    files = listed(map(markup.code, evidence.unresolved), 4)
+    return f"It leaves conflict markers in {files}. Resolve the conflict, and amend the commit."
 
 
 def _root_author(evidence: Evidence, markup: Plain) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from bot.base.linediff import clashes, split_lines
+from bot.changes import hunk_lines, significant
 from bot.git.objects import Commit, iter_commits, read_file
 from bot.git.patches import read_patches
 from bot.git.run import Git
-from bot.picks.compare.order import lines_with, telling
 from bot.upstream.history import History, LaterCommit
 
 _MOST_COMMITS = 200
@@ -23,7 +23,7 @@ def culprits(git: Git, history: History, commit: Commit, path: str, target: str)
 
     def wrote_them(other: Commit) -> bool:
         hunks = (hunk for file in patches[other.span].files for hunk in file.hunks)
-        return any(not contested.isdisjoint(telling(lines_with(sign, hunk))) for hunk in hunks for sign in (b"+", b"-"))
+        return any(line[1:] in contested for hunk in hunks for line in hunk_lines(hunk))
 
     found: dict[int | str, LaterCommit] = {}
     for other in list(filter(wrote_them, touching)) or touching[:1]:
@@ -36,4 +36,4 @@ def culprits(git: Git, history: History, commit: Commit, path: str, target: str)
 def _contested(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> set[str]:
     """The lines of those of upstream's edits that meet one of the commit's."""
     meeting = {edit for edit, _ in clashes(base, ours, theirs)}
-    return {line for e in meeting for line in telling([*base[e.start : e.end], *ours[e.new_start : e.new_end]])}
+    return {line for e in meeting for line in significant([*base[e.start : e.end], *ours[e.new_start : e.new_end]])}

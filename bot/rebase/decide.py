@@ -1,9 +1,8 @@
 """From facts to an action. No I/O. Whatever is short of proof is never `drop`."""
 
-from bot.picks.compare.dependencies import parse_dependency
-from bot.picks.compare.model import Comparison
-from bot.picks.model import Judgement
+from bot.changes import Comparison
 from bot.rebase.model import Action, Basis, CommitFacts, Item
+from bot.validate.model import Judgement
 
 Decision = tuple[Action, Basis]
 
@@ -20,13 +19,11 @@ def needs_trial(facts: CommitFacts) -> bool:
 
 def own_lines(comparison: Comparison, bump_covered: bool) -> dict[str, int]:
     """For each file, how many lines a pick changes that upstream did not. They would go with the pick."""
+    source = {difference.path for difference in comparison.differences if difference.kind == "source"}
     counts = {
-        excerpt.path: sum(
-            bool(line[1:].strip()) and not (bump_covered and parse_dependency(excerpt.path, line.encode()))
-            for line in excerpt.lines
-        )
+        excerpt.path: sum(bool(line[1:].strip()) for line in excerpt.lines)
         for excerpt in comparison.foreign
-        if excerpt.path not in comparison.generated
+        if excerpt.path not in comparison.generated and (excerpt.path in source or not bump_covered)
     }
     return {path: count for path, count in counts.items() if count}
 
@@ -47,6 +44,8 @@ def _settled(facts: CommitFacts) -> Decision | None:
         return Action.DROP, "same-content"
     if facts.undone_by:
         return Action.REVIEW, "undone-for-now"
+    if facts.is_passed:
+        return Action.DROP, "passed"
     return (Action.REVIEW, "unchecked") if facts.problem else None
 
 
@@ -90,7 +89,12 @@ def _pick(facts: CommitFacts, judgement: Judgement) -> Decision:
 
 
 def _departs(facts: CommitFacts, comparison: Comparison) -> bool:
-    if comparison.guarded or comparison.redirected or own_lines(comparison, facts.bump_covered):
+    if (
+        comparison.unaccounted
+        or comparison.guarded
+        or comparison.redirected
+        or own_lines(comparison, facts.bump_covered)
+    ):
         return True
     source = [excerpt for excerpt in comparison.foreign if excerpt.path not in comparison.generated]
     # Generated files follow from a change to source. Where there is none, somebody edited them by hand.

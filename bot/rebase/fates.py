@@ -1,40 +1,40 @@
-"""Tracing what a rebase loses to the old commits that wrote it, and giving each commit its fate. No I/O."""
+"""Tracing what a rebase's result lacks to the old commits that wrote it, and giving each commit its fate. No I/O."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 
 from bot.base.linediff import is_meaningful
+from bot.changes import Departure, inverted, marks, shown
 from bot.git.objects import Commit
-from bot.git.patches import FileChange
-from bot.picks.compare.differences import Difference
-from bot.picks.compare.findings import Finding, inverted
-from bot.picks.compare.overlap import exact_lines
-from bot.picks.rebase_review import Fate
+from bot.git.patches import SUBMODULE, FileChange
+from bot.validate.rebase_review import Fate
 
 # A changed line with its sign, or a remark on the file.
 Line = tuple[str, str]  # path, line
 
 
-def lines_of(files: Iterable[FileChange]) -> list[Line]:
-    found = ((file.path, line.decode(errors="replace")) for file in files for line in exact_lines(file))
-    return [
-        (path, line.replace("!", "! ", 1) if line[0] == "!" else line) for path, line in found if is_meaningful(line)
-    ]
+def lines_of(files: Iterable[FileChange]) -> Counter[Line]:
+    found = Counter[Line]()
+    for file in files:
+        remarks = {*marks(file), *([f"content {file.new_blob}"] if file.new_mode == SUBMODULE else [])}
+        texts = (line for hunk in file.hunks if file.new_mode != SUBMODULE for line in hunk.lines)
+        found.update((file.path, line) for line in (*(f"! {text}" for text in remarks), *map(_text, texts)))
+    return found
 
 
-@dataclass
+@dataclass(eq=False)
 class OldCommit:
     commit: Commit
-    # Its changes to source, and to vendored code that it patches by hand.
-    lines: list[Line]
+    # Without the vendored files that nobody need read.
+    files: list[FileChange]
     paths: Collection[str]
     # It was meant to go at this rebase.
     is_drop: bool = False
-    # Upstream has taken it in. These of its lines are not upstream's, and would go with it.
+    # The target is proved to have taken it in. These of its lines are not upstream's, and would go with it.
     is_upstream: bool = False
     own_lines: Collection[Line] = ()
+    lines: Counter[Line] = field(default_factory=Counter)
 
     def excuses(self, line: Line) -> bool:
         return self.is_drop or (self.is_upstream and line not in self.own_lines)
@@ -42,106 +42,115 @@ class OldCommit:
 
 @dataclass(frozen=True)
 class Part:
-    """One difference, with its lines told apart."""
+    """One departure, without the lines that went for a reason."""
 
-    difference: Difference
+    departure: Departure
     new: list[str]
-    lost: list[str]
-    # The old commit that wrote each of the lost lines, where one did.
-    writers: Mapping[str, OldCommit]
+    # With the old commit that wrote each line, where one did.
+    lost: list[tuple[str, OldCommit | None]]
 
-    def without_excused(self, is_outgrown: Callable[[str, str], bool]) -> Self:
-        """Braces, and lines that a merge wrote, go with the lines around them."""
-        path = self.difference.path
+    @property
+    def is_excused(self) -> bool:
+        """It lacks lines, and all of them went with commits that are named as dropped or as upstream's."""
+        return not self.lost and any(line[1:].strip() for line in self.departure.lacking)
+
+
+class Attribution:
+    def __init__(self, old: Sequence[OldCommit], before: Collection[Line]) -> None:
+        """`before` are the fork's old changes in all."""
+        self._before, self._paths = before, {path for commit in old for path in commit.paths}
+        self._by_place: dict[Line, list[OldCommit]] = defaultdict(list)
+        self._by_text: dict[str, list[Line]] = defaultdict(list)
+        for commit in old:
+            for line in commit.lines:
+                self._by_place[line].append(commit)
+        for line in self._by_place:
+            self._by_text[line[1]].append(line)
+
+    def part(self, departure: Departure) -> Part:
+        path, own = departure.path, departure.own
+        # Upstream has come to have a line of the fork's, and the result takes it out.
+        undone = [x for x in own if x[0] == "-" and (path, inverted(x)) in self._before and inverted(x) not in own]
+        lacking = Counter(line for line in (*departure.lacking, *map(inverted, undone)) if line[1:].strip())
+        excusers = {line: self._writers(path, line, excused=True) for line in lacking}
+        owners = {line: self._owner(path, line, own) for line in lacking}
+        words = [line for line in lacking if is_meaningful(line)]
+        # A line that a carry wrote too is the excused commit's only amid lines that are that commit's alone.
+        here = {commit for line in words if not owners[line] for commit in excusers[line]}
 
         def is_excused(line: str) -> bool:
-            writer = self.writers.get(line)
-            return is_outgrown(path, line) or (writer is not None and writer.excuses((path, line)))
+            if not owners[line]:
+                return bool(excusers[line])
+            return sum(commit.lines[path, line] for commit in here.intersection(excusers[line])) >= lacking[line]
 
-        excused = {line for line in self.lost if is_excused(line)}
-        others = (line for line in self.lost if line not in excused)
-        if excused and not any(line in self.writers or (line[0] == "+" and is_meaningful(line)) for line in others):
-            return replace(self, lost=[])
-        return replace(self, lost=[line for line in self.lost if line not in excused and line[1:].strip()])
+        lost = {line for line in words if not is_excused(line)}
+        # Braces go with the lines around them.
+        lost |= {line for line in lacking if line not in words and (lost or (not words and not is_excused(line)))}
+        lines = (line for line in (*departure.lacking, *map(inverted, undone)) if line in lost)
+        new = [line for line in own if line[1:].strip() and line not in undone]
+        return Part(
+            departure, new, [(x, owners[x] or next(iter(self._writers(path, x, excused=False)), None)) for x in lines]
+        )
 
-
-def trace(
-    findings: Mapping[str, Finding], old: Sequence[OldCommit], before: Container[Line], renamed: Container[Line]
-) -> list[Part]:
-    """`before` are the fork's old changes, and `renamed` the lines that it had under another name than upstream's."""
-    by_place: dict[Line, list[int]] = defaultdict(list)
-    by_text: dict[str, list[int]] = defaultdict(list)
-    last_to_touch = {path: [index] for index, commit in enumerate(old) for path in commit.paths}
-    for index, commit in enumerate(old):
-        for line in set(commit.lines):
-            by_place[line].append(index)
-            by_text[line[1]].append(index)
-
-    def candidates(path: str, line: str) -> list[int]:
+    def _places(self, path: str, line: str) -> list[Line]:
         """Upstream may have moved the file."""
-        if line[0] == "!":
-            return last_to_touch.get(path, [])
-        if (path, line) in renamed and (path, line) not in by_place:
-            return [index for index, commit in enumerate(old) if path in commit.paths][:1]
-        return by_place.get((path, line)) or ([] if path in last_to_touch else by_text.get(line, []))
+        return [(path, line)] if path in self._paths else self._by_text.get(line, [])
 
-    parts = []
-    for path, finding in sorted(findings.items()):
-        for difference in finding.differences:
-            new, lost = finding.sides(difference)
-            # Upstream has come to have a line of the fork's, and the result takes it out.
-            gone = (line for line in new if line[0] == "-" and inverted(line) not in new)
-            undone = {line for line in gone if any((path, inverted(line)) in had for had in (before, renamed))}
-            new, lost = (
-                [line for line in new if line not in undone],
-                [*lost, *(inverted(x) for x in new if x in undone)],
-            )
-            each = {line: found for line in lost if (found := candidates(path, line))}
-            votes = Counter(index for found in each.values() for index in found)
-            writers = {line: old[max(found, key=lambda i: (votes[i], i))] for line, found in each.items()}
-            parts.append(Part(difference, [line for line in new if line[1:].strip()], lost, writers))
-    return parts
+    def _writers(self, path: str, line: str, *, excused: bool) -> list[OldCommit]:
+        """Newest first."""
+        places = self._places(path, line)
+        return [c for place in places for c in reversed(self._by_place.get(place, ())) if c.excuses(place) == excused]
+
+    def _carrier(self, path: str, line: str) -> OldCommit | None:
+        """The last commit to write the line, if those that must be carried have not taken it out again."""
+        made, unmade = (
+            sum(c.lines[at] for at in self._places(path, x) for c in self._by_place.get(at, ()) if not c.excuses(at))
+            for x in (line, inverted(line))
+        )
+        return self._writers(path, line, excused=False)[0] if made > unmade else None
+
+    def _owner(self, path: str, line: str, instead: Collection[str]) -> OldCommit | None:
+        """A commit that edits a carry's line does not take that line with it when it goes."""
+        hunks = (
+            list(map(_text, hunk.lines))
+            for commit in (self._writers(path, line, excused=True) if line[0] == "+" else ())
+            for file in commit.files
+            if file.path == path
+            for hunk in file.hunks
+        )
+        edited = (inverted(x) for hunk in hunks if line in hunk for x in hunk if x[0] == "-" and is_meaningful(x))
+        carriers = (self._carrier(path, x) for x in (line, *edited) if x == line or x not in instead)
+        return next(filter(None, carriers), None)
 
 
 class Fates:
-    def __init__(
-        self, old: Sequence[OldCommit], parts: Sequence[Part], before: Collection[Line], after: Collection[Line]
-    ) -> None:
-        """`before` and `after` are the fork's changes in all, and `parts` hold only what is not excused."""
+    def __init__(self, old: Sequence[OldCommit], before: Collection[Line], after: Collection[Line]) -> None:
+        """`before` and `after` are the fork's changes in all."""
         self._before, self._after = before, {text for _, text in after}
-        self._last_writer = {line: commit.commit.sha for commit in old for line in commit.lines}
-        self._lost: dict[str, set[str]] = defaultdict(set)
-        self._rewritten: set[str] = set()
-        # A file that is back, or that lacks its binary content, has lost all that was done to it.
-        self._undone = {
-            p.difference.path for p in parts if any(x.startswith(("! deleted", "! content")) for x in p.lost)
-        }
-        for part in parts:
-            for line in part.lost:
-                if writer := part.writers.get(line):
-                    self._lost[writer.commit.sha].add(line)
-                    if part.new:
-                        self._rewritten.add(writer.commit.sha)
+        self._last_writer = {line: commit for commit in old for line in commit.lines}
 
-    def of(self, old: OldCommit) -> Fate:
-        sha = old.commit.sha
-        standing = {line for line in old.lines if line in self._before and self._last_writer[line] == sha}
-        # What it took out may well stay out after its own lines have been replaced.
-        if any(text[0] == "+" for _, text in old.lines):
-            standing = {(path, text) for path, text in standing if text[0] == "+"}
-        is_carried = any(text in self._after for _, text in standing)
-        if lost := self._lost.get(sha):
-            is_all = all(text in lost or path in self._undone for path, text in standing)
-            return "lost" if is_all and sha not in self._rewritten else "changed"
+    def standing(self, old: OldCommit) -> set[Line]:
+        """Its lines that the old branch still had. What it took out may stay out after its own have been replaced."""
+        lines = {line for line in old.lines if is_meaningful(line[1]) and not line[1].startswith("! new file")}
+        lines = {line for line in lines if line[1][0] != "-"} or lines or set(old.lines)
+        return {line for line in lines if line in self._before and self._last_writer[line] is old}
+
+    def is_carried(self, old: OldCommit) -> bool:
+        standing = self.standing(old)
+        return bool(standing) and all(text in self._after for _, text in standing)
+
+    def of(self, old: OldCommit, parts: Sequence[Part], has_files: bool) -> Fate:
+        """`parts` are those with a lost line of its own. `has_files`: the old branch still differed in its files."""
+        if parts:
+            lost = {line for part in parts for line, _ in part.lost}
+            is_all = all(text in lost for _, text in self.standing(old))
+            return "lost" if is_all and not any(part.new for part in parts) else "changed"
         if old.is_drop:
-            return "kept" if standing and all(text in self._after for _, text in standing) else "dropped"
-        if old.is_upstream or (standing and not is_carried):
+            return "kept" if self.is_carried(old) else "dropped"
+        if old.is_upstream:
             return "upstream"
-        if standing:
-            return "kept"
-        is_overwritten = any(self._is_overwritten(line, sha) for line in old.lines)
-        return "superseded" if is_overwritten else "upstream"
+        return "kept" if self.standing(old) or (has_files and not old.lines) else "superseded"
 
-    def _is_overwritten(self, line: Line, sha: str) -> bool:
-        path, text = line
-        return self._last_writer[line] != sha or (path, inverted(text)) in self._last_writer
+
+def _text(line: bytes) -> str:
+    return shown(line.decode(errors="surrogateescape"))

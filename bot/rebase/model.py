@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
+from bot.changes import Origin
 from bot.conventions import DEFAULT_CONVENTION
 from bot.conventions.model import Claim, Convention, Reading
 from bot.git.objects import Commit
 from bot.git.patches import FileChange
-from bot.picks.model import Judgement
-from bot.picks.origin import Origin
+from bot.validate.model import Judgement
 
 
 class Action(StrEnum):
@@ -26,6 +26,7 @@ Basis = Literal[
     "same-content",
     "released",
     "twin",
+    "passed",
     "carry",
     "unreleased",
     "unmerged",
@@ -75,7 +76,7 @@ class CommitFacts:
     cites_other_repository: bool = False
     # The target has the cited pull request, in its history or in its files.
     released: bool = False
-    # The target has a change that this commit's own history had before it was made.
+    # The target had the cited change, and has since taken some of it out again.
     repeats_history: bool = False
     # The target has every module that the commit raises, at that version or a later one.
     bump_covered: bool = False
@@ -92,6 +93,8 @@ class CommitFacts:
     # The merge of an earlier rebase, which this commit reverts.
     undoes_rebase: Commit | None = None
     files: tuple[FileChange, ...] = ()
+    # It does nothing but raise modules, and the target has those versions or later ones.
+    is_passed: bool = False
 
     @property
     def claim(self) -> Claim | None:

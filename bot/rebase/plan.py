@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from bot.base.errors import BotError
 from bot.conventions.model import Convention
 from bot.conventions.trailers import co_authors
+from bot.deps.vendoring import is_hand_patch
 from bot.git.objects import Commit
-from bot.picks.compare.manifests import is_hand_patch
 from bot.rebase.model import Action, Audit, CommitFacts, Item
 
 JOIN_SUBJECT = "Join the history from before the rebase"

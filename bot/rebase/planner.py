@@ -5,28 +5,26 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 
+from bot.backport.picker import Wanted, change_of, wanted_commit
 from bot.base.errors import BotError, Unavailable
+from bot.changes import Change, Locator, OriginFinder, Presence, is_contained
 from bot.config.environment import GITHUB_COM
 from bot.config.policy import Policy
 from bot.conventions import convention_of
+from bot.deps.vendoring import holds_versions
 from bot.git.lineage import Lineage, own_commits
-from bot.git.objects import Commit, existing, is_ancestor, merge_base, read_file
-from bot.git.patches import Span, iter_changed_files
-from bot.git.replay import is_contained
+from bot.git.objects import Commit, existing, is_ancestor, merge_base
+from bot.git.patches import iter_changed_files
 from bot.git.run import GitError, lines
 from bot.git.workbench import Workbench
-from bot.picks.compare.comparer import Comparer
-from bot.picks.compare.paths import PathRules
-from bot.picks.examine import UNNAMED, Fork, UpstreamFor, examine
-from bot.picks.model import Evidence
-from bot.picks.origin import OriginFinder
-from bot.picks.verdict import settles_origin
-from bot.rebase.bumps import bump_covered
 from bot.rebase.decide import decide, needs_trial
 from bot.rebase.model import Action, Audit, CommitFacts, Item, Revision
 from bot.rebase.rehearsal import Rehearsal
 from bot.rebase.reverts import find_reverts, find_undone_rebases
 from bot.upstream.source import ClonedUpstream
+from bot.validate.examine import UNNAMED, Fork, UpstreamFor, examine
+from bot.validate.model import Evidence
+from bot.validate.verdict import settles_origin
 
 
 def plan_rebase(
@@ -76,14 +74,13 @@ class _Planner:
         # Dropping a commit takes proof, whatever the fork asks of new picks.
         self._policy = policy.model_copy(update={"content": "related"})
         self._upstream = upstream_for(UNNAMED)
-        rules = PathRules(policy.generated, policy.owners_filenames)
-        self._comparer = Comparer(fork.git, self._upstream, rules, bench)
+        self._locator = Locator(bench, self._upstream, policy)
         self._rehearsal = Rehearsal(bench, target)
         self._in_target = self._history_of_target([])
         self._never_merged = self._history_of_target(lineage.bases)
         # A fork that merges upstream may have older carries whose twins it has merged since.
         since_first_commit = self._history_of_target(commit.sha for commit in lineage.commits[:1])
-        self._finder = OriginFinder(self._upstream, self._comparer, among=since_first_commit)
+        self._finder = OriginFinder(self._upstream, self._locator.comparer, among=since_first_commit)
 
     def run(self) -> list[Item]:
         lineage = self._lineage
@@ -102,6 +99,7 @@ class _Planner:
         # Picks of one pull request are judged by their sum, to which a reverted attempt does not belong.
         self._judge_picks([facts for facts in everything.values() if facts.undone_by])
         self._judge_picks([facts for facts in everything.values() if not facts.undone_by])
+        self._read_ahead([facts for facts in everything.values() if needs_trial(facts)])
         items = []
         for facts in everything.values():
             if facts.undoes:
@@ -137,11 +135,22 @@ class _Planner:
             facts.cites_other_repository = evidence.repository != (self._policy.upstream or "")
             facts.released = bool(evidence.landed_as) and self._in_target.issuperset(evidence.landed_as)
 
+    def _read_ahead(self, everything: list[CommitFacts]) -> None:
+        self._locator.read([_own_change(facts) for facts in everything if _sets_versions(facts)])
+        released = (facts.judgement for facts in everything if facts.released and not facts.cites_other_repository)
+        self._at_target(
+            [c for each in released if each and each.evidence.comparison for c in self._cited(each.evidence)]
+        )
+
+    def _at_target(self, changes: list[Change]) -> list[Presence]:
+        return [found[self._target] for found in self._locator.locate(changes, [self._target], explain=False)]
+
     def _try(self, facts: CommitFacts) -> None:
         facts.trial = self._rehearsal.attempt(facts.commit)
         if facts.trial.contained or facts.undoes or facts.problem:
             return
         try:
+            self._hold_versions_against_target(facts)
             self._hold_pick_against_target(facts)
             # A commit that applies cleanly changes the target, so the target cannot have it.
             if facts.trial.conflicts and decide(facts).action is not Action.DROP:
@@ -149,24 +158,34 @@ class _Planner:
         except Unavailable as error:
             facts.trial = replace(facts.trial, problem=str(error))
 
+    def _hold_versions_against_target(self, facts: CommitFacts) -> None:
+        """The commits kept so far may use modules that the target does not."""
+        change, trees = _own_change(facts), (self._target, self._rehearsal.tree)
+        if _sets_versions(facts) and all(self._locator.has_versions(change, tree) for tree in trees):
+            [query] = self._locator.read([change])
+            facts.bump_covered = True
+            if not query.code and all(file.generated for file in query.aside):
+                facts.is_passed = self._at_target([change])[0].state == "present"
+
     def _hold_pick_against_target(self, facts: CommitFacts) -> None:
         evidence = facts.judgement.evidence if facts.judgement else None
         if not evidence or not evidence.comparison or facts.cites_other_repository:
             return
-        commit, spans = facts.commit, self._cited_changes(evidence)
+        changes = self._cited(evidence)
         if facts.released:
-            facts.repeats_history = facts.trial.applies and any(self._came_before(end, commit) for _, end in spans)
+            facts.repeats_history = not all(presence.was_taken_in for presence in self._at_target(changes))
         elif evidence.comparison.content != "identical" or not facts.trial.applies:
-            facts.released = all(is_contained(self._bench, span, self._target) for span in spans)
-        if facts.released and evidence.comparison.same_bump:
-            patch = self._comparer.patches([commit])[commit.sha]
-            facts.bump_covered = bump_covered(patch, lambda path: read_file(self._bench.git, self._target, path))
+            facts.released = all(is_contained(self._bench, change.span, self._target) for change in changes)
 
-    def _cited_changes(self, evidence: Evidence) -> list[Span]:
+    def _cited(self, evidence: Evidence) -> list[Change]:
         if evidence.cited:
-            return [entry.span for entry in evidence.cited]
+            return [self._upstreams_change(entry.sha) for entry in evidence.cited]
         assert evidence.pull
-        return [self._upstream.landings([evidence.pull])[evidence.pull.number].span]
+        landing = self._upstream.landings([evidence.pull])[evidence.pull.number]
+        return [change_of(self._locator, Wanted(self._upstream, landing, None))]
+
+    def _upstreams_change(self, sha: str) -> Change:
+        return change_of(self._locator, wanted_commit(self._upstream, self._locator.commit(sha)))
 
     def _find_origin(self, facts: CommitFacts) -> None:
         commit = facts.commit
@@ -182,7 +201,8 @@ class _Planner:
         # Two edits of one line share half their lines, so a loose likeness is not worth a word.
         if best := twin or next((o for o in origins if settles_origin(o.comparison)), None):
             facts.origin, facts.origin_is_twin = best, bool(twin)
-            facts.origin_reverted = bool(self._upstream.history.reverts(best.number, [best.sha]))
+            is_undone = bool(twin) and not self._at_target([self._upstreams_change(best.sha)])[0].was_taken_in
+            facts.origin_reverted = is_undone or bool(self._upstream.history.reverts(best.number, [best.sha]))
 
     def _came_before(self, sha: str, commit: Commit) -> bool:
         return sha not in self._never_merged and is_ancestor(self._bench.git, sha, commit.sha)
@@ -196,3 +216,11 @@ class _Planner:
         if undone.released and not any(revert.sha in self._in_target for revert in reverts):
             return True
         return self._rehearsal.attempt(undone.commit).contained
+
+
+def _own_change(facts: CommitFacts) -> Change:
+    return Change(facts.commit, facts.commit.subject)
+
+
+def _sets_versions(facts: CommitFacts) -> bool:
+    return any(holds_versions(file.path) for file in facts.files)

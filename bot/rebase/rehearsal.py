@@ -1,7 +1,8 @@
 """Acting out the rebase in a scratch repository."""
 
+from bot.changes import is_contained
 from bot.git.objects import Commit
-from bot.git.replay import Replay, is_contained
+from bot.git.replay import Replay
 from bot.git.run import GitError
 from bot.git.workbench import Merged, Workbench
 from bot.rebase.model import Trial
@@ -17,17 +18,17 @@ class Rehearsal:
 
     def attempt(self, commit: Commit) -> Trial:
         self._tried = None
-        # Looking for renames reads files that the commit never touched, which a partial clone may lack.
-        for find_renames in (True, False):
-            try:
-                self._tried = merged = self._replay.attempt(commit.span, find_renames=find_renames)
-            except GitError as error:
-                problem = str(error)
-                continue
-            idle = self._replay.is_idle(merged)
-            contained = idle and is_contained(self._bench, commit.span, self._onto)
-            return Trial(merged.conflicts, idle, contained, rough=not find_renames)
-        return Trial(problem=problem)
+        try:
+            self._tried = merged = self._replay.attempt_as_able(commit.span)
+        except GitError as error:
+            return Trial(problem=str(error))
+        idle = self._replay.is_idle(merged)
+        contained = idle and is_contained(self._bench, commit.span, self._onto)
+        return Trial(merged.conflicts, idle, contained, rough=merged.is_rough)
+
+    @property
+    def tree(self) -> str:
+        return self._replay.tree
 
     def keep(self) -> None:
         """Build on the commit last attempted. Its conflict markers stay, and stop only commits to the same lines."""

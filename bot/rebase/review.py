@@ -1,33 +1,31 @@
 """Judging a range, with the review of what it loses and adds if it is a rebase."""
 
 import sqlite3
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.base.errors import BotError, Unavailable
+from bot.changes import Departure, Locator, compare_replay, excerpts, within
 from bot.config.policy import Policy
 from bot.conventions import convention_of
+from bot.deps.vendoring import is_vendored
 from bot.git.lineage import own_commits
 from bot.git.mirror import is_damage
-from bot.git.objects import Commit, is_ancestor, object_ids, read_commits
-from bot.git.patches import FileChange, Patch, Span, iter_changed_files, read_patches
-from bot.git.run import EMPTY_TREE, GitError
+from bot.git.objects import Commit, changed_paths, is_ancestor, read_commits
+from bot.git.patches import Span, iter_changed_files
+from bot.git.run import EMPTY_TREE
 from bot.git.workbench import Workbench
-from bot.picks.compare.differences import within
-from bot.picks.compare.manifests import is_hand_patch, is_vendored
-from bot.picks.compare.model import excerpts
-from bot.picks.compare.paths import PathRules
-from bot.picks.examine import UNNAMED, Fork, UpstreamFor, examine
-from bot.picks.model import Judgement, Report, Role, Verdict
-from bot.picks.rebase_review import Carry, Fate, RebaseReview
-from bot.picks.verdict import judge
-from bot.rebase.fates import Fates, OldCommit, Part, lines_of, trace
-from bot.rebase.interdiff import interdiff, lost_patches, renamed_lines
-from bot.rebase.modules import Modules
+from bot.rebase.dependencies import Dependencies
+from bot.rebase.fates import Attribution, Fates, OldCommit, Part, lines_of
+from bot.rebase.old_commits import OldCommits
 from bot.rebase.release_branch import left_behind
 from bot.rebase.reverts import find_undone_rebases
 from bot.rebase.shape import recognise, tag_of
+from bot.validate.examine import UNNAMED, Fork, UpstreamFor, examine
+from bot.validate.model import Judgement, Report, Role, Verdict
+from bot.validate.rebase_review import Carry, RebaseReview
+from bot.validate.verdict import judge
 
 _MOST_LINES = 20_000
 _MOST_BASES = 12
@@ -80,70 +78,91 @@ class _Reviewer:
         self._fork, self._upstream_for, self._policy = fork, upstream_for, policy
         self._bench, self._git, self._base, self._target = bench, bench.git, base, target
         self._upstream = upstream_for(policy.upstream or UNNAMED)
-        self._rules = PathRules(policy.generated, policy.owners_filenames)
-        self._lineage = own_commits(bench.git, base, self._upstream.tips.all)
-        self._commits = [commit for commit in self._lineage.commits if not commit.is_merge]
+        self._locator = Locator(bench, self._upstream, policy)
+        self._rules, self._lineage = self._locator.rules, self._locator.lineages([base])[base]
         self._undone = find_undone_rebases(bench.git, self._lineage.commits, self._is_upstreams)
-        self._patches = self._read(commit.span for commit in self._commits if commit.sha not in self._undone)
+        self._old = OldCommits(self._locator, [c for c in self._lineage.commits if not c.is_merge], self._undone)
 
     def review(self, head: str) -> RebaseReview:
+        """The result is held against git's replay of the fork's net change on the target."""
         result, conflicts = self._what_would_land(head)
         old, new = (self._old_base(), self._base), (self._target, result)
-        patches = self._read([old, new])
-        files = dict(iter_changed_files(self._git, [commit.span for commit in self._commits]))
-        commits = [self._old_commit(commit, files[commit.span]) for commit in self._commits]
-        findings = interdiff(self._bench, patches[old], patches[new], old, new, self._rules)
-        by_hand = self._hand_patches(commits, files)
-        findings |= lost_patches(self._git, by_hand, self._base, result)
-        modules = Modules(self._git, patches[old], patches[new], self._base, new)
-        before, after = ({*lines_of(patches[span].files), *lines_of(by_hand)} for span in (old, new))
-        parts = trace(findings, commits, before, renamed_lines(self._git, patches[old]))
-        self._note_what_is_upstream(part.without_excused(modules.is_outgrown) for part in parts)
-        parts = [part.without_excused(modules.is_outgrown) for part in parts]
-        fates = Fates(commits, parts, before, after)
-        generated = self._fates_of_generated([commit for commit in commits if not commit.lines], result)
-        lost = [part for part in parts if part.lost or part.difference.cut]
-        added = [part for part in parts if part.new and not part.lost and not part.difference.cut]
-        behind, unexamined = (
-            left_behind(self._upstream, old[0], self._target, self._rules) if old[0] != EMPTY_TREE else ([], 0)
-        )
+        dependencies = Dependencies(self._git, self._rules, old, new)
+        replayed = compare_replay(self._bench, old, new, dependencies.regenerated)
+        departures = [
+            departure
+            for path, finding in sorted(replayed.findings.items())
+            for departure in dependencies.without_met_versions(path, finding.departures)
+        ]
+        departures += self._old.lost_patches(set(replayed.excused), self._base, result)
+        parts, carries = self._trace(departures, old, new)
+        lost = [part for part in parts if part.lost or part.departure.is_cut]
+        # How a conflict was resolved is shown even if nothing is lost or new there.
+        others = [p for p in parts if not p.lost and not p.departure.is_cut and (p.new or not p.is_excused)]
+        behind, unexamined = left_behind(self._locator, old, new)
         return RebaseReview(
             self._base,
             self._target,
             tag_of(self._upstream.refs(), self._target),
-            tuple(Carry(c.commit.sha, c.commit.subject, generated.get(c.commit.sha) or fates.of(c)) for c in commits),
-            tuple(within((part.difference for part in lost), _MOST_LINES)),
-            tuple(within((modules.marked(part.difference) for part in added), _MOST_LINES)),
-            excerpts((part.difference.path, part.lost) for part in parts),
-            excerpts((part.difference.path, part.new) for part in parts),
-            tuple(modules.rows),
+            carries,
+            tuple(within((each for part in lost for each in part.departure.differences), _MOST_LINES)),
+            tuple(within((dependencies.marked(each) for p in others for each in p.departure.differences), _MOST_LINES)),
+            excerpts(((part.departure.path, [line for line, _ in part.lost]) for part in parts), _MOST_LINES),
+            excerpts(((part.departure.path, part.new) for part in parts), _MOST_LINES),
+            tuple(dependencies.rows),
             tuple(behind),
             unexamined,
             conflicts,
+            tuple(replayed.excused),
+            tuple(replayed.removed),
         )
 
+    def _trace(self, departures: list[Departure], old: Span, new: Span) -> tuple[list[Part], tuple[Carry, ...]]:
+        commits, net = self._old.all, self._old.read([old, new])
+        vendored = self._old.read_vendored({each.path for each in departures if is_vendored(each.path)})
+        before, after = lines_of([*net[old], *vendored]), lines_of(net[new])
+        attribution, fates = Attribution(commits, before), Fates(commits, before, after)
+        losers = {writer for each in departures for _, writer in attribution.part(each).lost}
+        suspects = [c for c in commits if not c.is_drop and (c in losers or not fates.is_carried(c))]
+        # A commit that only took out the fork's own lines changes nothing in the target, and yet is not upstream's.
+        self._note_what_the_target_has([c for c in suspects if c in losers or fates.standing(c) or self._is_pick(c)])
+        parts, by_writer = list(map(attribution.part, departures)), defaultdict(list)
+        for part in parts:
+            for writer in {writer for _, writer in part.lost}:
+                by_writer[writer].append(part)
+        paths = set(changed_paths(self._git, *old))
+        found = ((c.commit, fates.of(c, by_writer[c], not paths.isdisjoint(c.paths))) for c in commits)
+        return parts, tuple(Carry(commit.sha, commit.subject, fate) for commit, fate in found)
+
+    def _is_pick(self, old: OldCommit) -> bool:
+        claim = self._locator.convention.read(old.commit.message).claim
+        return bool(claim and claim.kind == "pick" and not claim.revert)
+
+    def _note_what_the_target_has(self, suspects: list[OldCommit]) -> None:
+        picks = [old.commit for old in suspects if self._is_pick(old)]
+        policy = self._policy.model_copy(update={"content": "related", "go_proxy": None})
+        judgements = examine(self._fork, picks, policy, self._upstream_for).judgements if picks else ()
+        self._old.note_what_the_target_has(suspects, (judgement.evidence for judgement in judgements), self._target)
+
     def replays(self, commits: Sequence[Commit]) -> dict[str, Role]:
-        """Those with the subject and the very lines of an old commit."""
+        """Those with the subject, the very lines and the vendored files of an old commit."""
+        subjects = {commit.subject for commit in commits} & {old.commit.subject for old in self._old.all}
+        old, new = ([c for c in side if c.subject in subjects] for side in ((x.commit for x in self._old.all), commits))
+        spans = [commit.span for commit in (*old, *new)]
+        patches, listed = self._old.read(spans), dict(iter_changed_files(self._git, spans))
 
-        def content(commit: Commit, patch: Patch) -> object:
-            return commit.subject, frozenset(Counter(lines_of(f for f in patch.files if not f.generated)).items())
+        def content(commit: Commit) -> object:
+            files = patches[commit.span]
+            unread = frozenset(hunk.digest for file in files for hunk in file.hunks if hunk.text is None)
+            vendored = frozenset((file.path, file.entries[1]) for file in listed[commit.span] if is_vendored(file.path))
+            return commit.subject, frozenset(lines_of(files).items()), unread, vendored
 
-        old = {content(commit, self._patches[commit.span]) for commit in self._commits if commit.span in self._patches}
-        subjects = {commit.subject for commit in self._commits}
-        alike = [commit for commit in commits if commit.subject in subjects]
-        patches = self._read(commit.span for commit in alike)
-        return {c.sha: "replay" for c in alike if not patches[c.span].too_large and content(c, patches[c.span]) in old}
+        known = set(map(content, old))
+        return {commit.sha: "replay" for commit in new if content(commit) in known}
 
     def _what_would_land(self, head: str) -> tuple[str, bool]:
         """A commit on the target with those files, and whether the head conflicts with the base."""
-        merged = None
-        if not is_ancestor(self._git, self._base, head):
-            try:
-                merged = self._bench.merge(self._base, head)
-            except GitError:
-                if self._git.complete:
-                    raise
-                merged = self._bench.merge(self._base, head, find_renames=False)
+        merged = None if is_ancestor(self._git, self._base, head) else self._bench.merge_as_able(self._base, head)
         tree = merged.tree if merged and merged.clean else head
         return self._bench.commit(tree, self._target), merged is not None and not merged.clean
 
@@ -165,76 +184,6 @@ class _Reviewer:
     def _upstream_under(self, commit: str) -> str | None:
         bases = read_commits(self._git, own_commits(self._git, commit, self._upstream.tips.all).bases).values()
         return max(bases, key=lambda base: base.committed_at).sha if bases else None
-
-    def _old_commit(self, commit: Commit, files: Sequence[FileChange]) -> OldCommit:
-        reading, paths = convention_of(self._policy).read(commit.message), {file.path for file in files}
-        if commit.sha in self._undone:
-            return OldCommit(commit, [], (), is_drop=True)
-        is_drop = bool(reading.claim and reading.claim.kind == "drop" and not reading.claim.revert)
-        source = (file for file in self._patches[commit.span].files if not file.generated)
-        return OldCommit(commit, lines_of(source), paths, is_drop)
-
-    def _hand_patches(self, commits: Iterable[OldCommit], files: Mapping[Span, list[FileChange]]) -> list[FileChange]:
-        """Edits to vendored code, or to nothing but generated files. Their lines then count among their commits'."""
-
-        def is_edited(path: str, old: OldCommit) -> bool:
-            return self._rules.is_generated(path) and (is_vendored(path) or not old.lines)
-
-        patching = [old for old in commits if any(is_edited(path, old) for path in old.paths) and not old.is_drop]
-        patching = [old for old in patching if is_hand_patch(files[old.commit.span])]
-        patches = read_patches(self._git, [old.commit.span for old in patching], lambda _: False)
-        found = []
-        for old in patching:
-            edited = [file for file in patches[old.commit.span].files if is_edited(file.path, old)]
-            old.lines += lines_of(edited)
-            found += edited
-        return found
-
-    def _note_what_is_upstream(self, parts: Iterable[Part]) -> None:
-        """Upstream may have edited a change since it took it in, so that its lines are no longer to be found."""
-        suspects = {old.commit.sha: old for part in parts for line in part.lost if (old := part.writers.get(line))}
-        commits = [commit for commit in self._commits if commit.sha in suspects]
-        policy = self._policy.model_copy(update={"content": "related", "go_proxy": None})
-        for judgement in examine(self._fork, commits, policy, self._upstream_for).judgements if commits else ():
-            evidence, old = judgement.evidence, suspects[judgement.commit.sha]
-            cited, origin = evidence.comparison, evidence.origin
-            landed = evidence.landed_as if evidence.repository == (policy.upstream or UNNAMED) else ()
-            is_taken_in = bool(landed) and all(self._is_new_in_target(sha, old) for sha in landed)
-            if cited and cited.related and not evidence.reverts and is_taken_in:
-                old.is_upstream = True
-                old.own_lines = {(excerpt.path, line) for excerpt in cited.foreign for line in excerpt.lines}
-            elif origin and origin.comparison.exact and self._is_new_in_target(origin.sha, old):
-                old.is_upstream = not self._upstream.history.reverts(origin.number, [origin.sha])
-
-    def _is_new_in_target(self, sha: str | None, old: OldCommit) -> bool:
-        """What the fork had before it made the commit cannot stand in for that commit."""
-        return bool(
-            sha and is_ancestor(self._git, sha, self._target) and not is_ancestor(self._git, sha, old.commit.sha)
-        )
-
-    def _fates_of_generated(self, commits: Sequence[OldCommit], result: str) -> dict[str, Fate]:
-        """Commits without a line of source go by their files, whose content a tool rewrites at every rebase."""
-        paths = {old.commit.sha: sorted(old.paths)[:200] for old in commits}
-        names = (
-            f"{tip}:{path}" for tip in (self._base, self._target, result) for each in paths.values() for path in each
-        )
-        ids = object_ids(self._git, names)
-
-        def fate(old: OldCommit) -> Fate:
-            had = [path for path in paths[old.commit.sha] if f"{self._base}:{path}" in ids]
-            own = [path for path in had if ids.get(f"{result}:{path}") != ids.get(f"{self._target}:{path}")]
-            if old.is_drop:
-                return "dropped"
-            if not had:
-                return "superseded"
-            if own:
-                return "kept"
-            return "upstream" if any(f"{result}:{path}" in ids for path in had) else "lost"
-
-        return {old.commit.sha: fate(old) for old in commits}
-
-    def _read(self, spans: Iterable[Span]) -> dict[Span, Patch]:
-        return read_patches(self._git, spans, self._rules.is_generated, self._rules.not_vendored)
 
     def _is_upstreams(self, sha: str) -> bool:
         return bool(self._upstream.history.get(sha))

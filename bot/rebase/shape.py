@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.base.versions import version_key
 from bot.git.objects import Commit, read_commits
 from bot.git.run import Git
-from bot.picks.model import Role
+from bot.validate.model import Role
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from bot.base.names import PICK_BRANCH
 from bot.branches.model import NewerBranch
 from bot.config.policy import Policy
 from bot.owners.tree import Owners
-from bot.picks.model import Report
 from bot.thread.markers import marker_data
 from bot.thread.model import Check, People, Post, Thread
 from bot.thread.record import Change, Record
+from bot.validate.model import Report
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ class Change:
 
     base: str
     head: str
+    # What an approver must also have been shown: upstream's reverts of its picks, and what a rebase loses.
+    doubts: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,15 @@ class Record:
         grown = not set(features) <= set(self.features)
         return replace(
             self, features=features, commands_since=int(now - GRACE_SECONDS) if grown else self.commands_since
+        )
+
+    def with_earlier_doubts(self, change: Change) -> Change:
+        """A lookup that fails finds no doubts, and must not make the next success look like news."""
+        last = self.sightings[-1].change if self.sightings else change
+        return (
+            replace(change, doubts=change.doubts | last.doubts)
+            if replace(last, doubts=change.doubts) == change
+            else change
         )
 
     def seeing(self, change: Change) -> "Record":
@@ -98,7 +109,7 @@ def report_body(thread: Thread, text: str, record: Record) -> str:
     if comment and _parse(comment) == record and comment.body == with_marker(text, PURPOSE, marker_data(comment)):
         return comment.body
     data: dict[str, object] = {
-        "heads": [[s.change.base, s.change.head, s.at] for s in record.sightings],
+        "heads": [[s.change.base, s.change.head, s.at, *sorted(s.change.doubts)] for s in record.sightings],
         "obeyed": record.handled,
         "features": record.features,
         "since": record.commands_since,
@@ -116,7 +127,10 @@ def _parse(comment: Post) -> Record:
         return Record()
     try:
         data = json.loads(marker_data(comment))
-        sightings = (Sighting(Change(base, head), int(at or comment.written_at)) for base, head, at in data["heads"])
+        sightings = (
+            Sighting(Change(base, head, frozenset(doubts)), int(at or comment.written_at))
+            for base, head, at, *doubts in data["heads"]
+        )
         return Record(
             tuple(sightings),
             tuple(data.get("obeyed", ())),

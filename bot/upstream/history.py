@@ -163,6 +163,9 @@ class History:
         found = [entry for entry in found if (self.get(entry.landing) or entry).at >= landed_at]
         for entry in own:
             found += self._select(f"{join} ? LIKE m.target || '%'", relation, entry.sha[:7], entry.sha)
+        if relation == "reverts" and own and all(entry.on_default for entry in own):
+            # What a release branch takes back still stands on the default branch.
+            found = [entry for entry in found if entry.on_default]
         return _one_per_landing(entry for entry in found if entry not in own)
 
     def _names_a_commit(self, revert: Entry) -> bool:

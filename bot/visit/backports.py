@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from bot.backport.landed import what_landed
+from bot.backport.picker import NotLanded, Picker, Wanted, look_up, steps_of, wanted_commit
+from bot.backport.prerequisites import Part, Prerequisites, find_prerequisites
 from bot.base.errors import Refused, Unavailable
 from bot.base.names import CHERRY_PICK_BRANCH, PICK_BRANCH
-from bot.branches.locator import Locator
-from bot.branches.prerequisites import Part, Prerequisites, find_prerequisites
 from bot.branches.spread import has_all, has_by_content
+from bot.changes import Locator
 from bot.commands.result import Backport, CommandResult
 from bot.git.objects import read_commits, resolve
 from bot.git.push import create_branch
@@ -24,11 +26,9 @@ from bot.github.lookup import GitHubLookup
 from bot.github.repository import find_pull_from
 from bot.github.writes import hand_over_writes, open_pull_write
 from bot.messages.branches.wording import options_for, pick_command
-from bot.messages.picking import about_prerequisites, name_of, sequel_warnings, why_not_landed
+from bot.messages.picking import about_prerequisites, follow_up_warnings, name_of, why_not_landed
 from bot.messages.render import render
 from bot.messages.text import Markdown, code, printable, sentence
-from bot.picks.landed import what_landed
-from bot.picks.picker import NotLanded, Picker, Wanted, look_up, steps_of, wanted_commit
 from bot.thread.description import read_note
 from bot.thread.facts import Facts
 from bot.thread.markers import with_marker
@@ -164,7 +164,7 @@ class Backporter:
 
     def _pick(self, picker: Picker, locator: Locator, wanted: Wanted) -> _Source:
         pull, convention = wanted.landing.pull, locator.convention
-        warnings = sequel_warnings(wanted, picker.sequels(wanted), self._markup)
+        warnings = follow_up_warnings(wanted, picker.follow_ups(wanted), self._markup)
         return _Source(
             name_of(wanted, self._markup),
             convention.title(pull.title, pull.number or None, wanted.repository),

@@ -19,12 +19,12 @@ from bot.github.lookup import GitHubLookup
 from bot.github.people import PeopleReader
 from bot.github.read import read_bare_pull, read_thread
 from bot.messages.text import is_login
-from bot.picks.automation import as_a_robots
 from bot.thread.facts import Facts, author_of, is_robots_alone
 from bot.thread.model import People, Thread
 from bot.thread.plan import Plan
 from bot.thread.record import read_record
 from bot.thread.scope import is_passed_over
+from bot.validate.automation import as_a_robots
 from bot.visit.newer_branches import read_newer
 from bot.visit.pull_commits import PullCommits
 from bot.visit.pull_files import PullFiles
@@ -131,6 +131,8 @@ class Gatherer:
             facts = replace(facts, record=facts.record.pushed_to_by(self._pushers - {thread.author}))
         if is_robots_alone(thread, policy, facts.record):
             pull = replace(pull, report=as_a_robots(pull.report))
+        change = facts.record.with_earlier_doubts(replace(pull.change, doubts=pull.report.doubts))
+        pull = replace(pull, change=change)
         facts = replace(facts, report=pull.report, change=pull.change, record=facts.record.seeing(pull.change))
         if not pull.crossed and not pull.follows_branches:
             facts = replace(facts, plain_base=pull.base_tip)

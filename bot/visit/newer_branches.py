@@ -4,14 +4,14 @@ import logging
 
 from bot.base.errors import BotError
 from bot.base.memo import Memo
-from bot.branches.locator import Locator
 from bot.branches.model import NewerBranch
 from bot.branches.newer import look_at_newer, newer_branches
+from bot.changes import Locator
 from bot.config.policy import Policy
 from bot.git.mirror import is_damage
 from bot.git.workbench import Workbench
-from bot.picks.model import Report
 from bot.thread.model import Thread
+from bot.validate.model import Report
 from bot.workspace.sources import Sources
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ def read_newer(
         if (found := known.get(key)) is None:
             with Workbench(mirror.git) as bench:
                 found = look_at_newer(Locator(bench, upstream, policy), commits, branches)
-            if all(each.state != "unknown" for each in found):
+            if all(one.presence.state != "unknown" for each in found for one in each.lacking):
                 known.put(key, found, 1 + len(branches) * len(commits))
         return found
     except BotError as error:

@@ -9,11 +9,11 @@ from bot.base.errors import Paused
 from bot.config.policy import Policy
 from bot.git.objects import Commit, commits_between
 from bot.git.run import EMPTY_TREE
-from bot.picks.examine import Fork, cited_numbers
-from bot.picks.model import Report
 from bot.rebase.review import examine_range
 from bot.thread.model import Thread
 from bot.thread.record import Change
+from bot.validate.examine import Fork, cited_numbers
+from bot.validate.model import Report
 from bot.visit.kept_reports import Judged, KeptReports
 from bot.workspace.oversize import refuse_oversized
 from bot.workspace.sources import Sources

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from bot.base.memo import Memo
+from bot.changes import net_lines
 from bot.config.policy import OwnersOptions
 from bot.git.objects import Commit, changed_paths, commits_between
 from bot.git.patches import Patch, iter_changed_files, read_patches
@@ -12,9 +13,8 @@ from bot.git.run import GitError
 from bot.git.workbench import Workbench
 from bot.owners.load import load_owners, newly_broken
 from bot.owners.tree import Owners
-from bot.picks.compare.overlap import net_lines
-from bot.picks.model import Verdict
 from bot.thread.record import Change
+from bot.validate.model import Verdict
 from bot.visit.pull_commits import ExaminedPull
 from bot.workspace.sources import Sources
 
@@ -73,6 +73,8 @@ class PullFiles:
     def is_equivalent(self, old: Change, pull: ExaminedPull) -> bool:
         """Whether moving the old change to the new base, without a conflict, gives exactly the new tree."""
         new = pull.change
+        if not pull.report.doubts <= old.doubts:
+            return False
         if (old, new) not in self._equivalent:
             same_tree = not pull.crossed and self._still_exists(old) and self._replays(old, new)
             self._equivalent[old, new] = same_tree and self._same_commits(old, new)

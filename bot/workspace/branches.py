@@ -7,18 +7,18 @@ from functools import partial
 from itertools import count
 from typing import TypeVar
 
+from bot.backport.picker import Wanted, change_of
 from bot.base.errors import BotError
 from bot.base.progress import progress
 from bot.branches.gaps import Gaps, find_gaps
-from bot.branches.locator import Locator
 from bot.branches.model import Branch
 from bot.branches.spread import Backported, Backports, Outcome, pick_onto
 from bot.branches.where import Whereabouts, find_whereabouts
+from bot.changes import Locator
 from bot.git.objects import Commit, commits_between, merge_base, resolve
 from bot.git.workbench import Workbench
 from bot.git.worktree import committer_in
 from bot.git.write import copy_objects
-from bot.picks.picker import Wanted
 from bot.rebase.target import find_target
 from bot.workspace.local import Workspace
 from bot.workspace.naming import BranchNames, changes_named
@@ -77,7 +77,7 @@ def pick_to(workspace: Workspace, changes: Sequence[str], targets: Sequence[str]
 
     with Workbench(clone, main.git, *(each.upstream.git for each in wanted)) as bench:
         locator, outcomes = Locator(bench, main, workspace.policy), {}
-        locator.locate([locator.change_of(each) for each in wanted if not each.repository], {b.sha for b in chosen})
+        locator.locate([change_of(locator, each) for each in wanted if not each.repository], {b.sha for b in chosen})
         with progress("Picking", len(chosen), after_seconds=1) as advance:
             for branch in reversed(names.in_order(chosen)):
                 outcomes[branch] = pick_onto(locator, wanted, branch, partial(newer, branch), committer)

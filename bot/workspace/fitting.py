@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from bot.config.policy import Policy
 from bot.conventions import convention_of
-from bot.picks.automation import as_a_robots
-from bot.picks.model import Verdict
+from bot.validate.automation import as_a_robots
+from bot.validate.model import Verdict
 from bot.workspace.past_merges import PastMerge
 
 _PREFIX = re.compile(r"[A-Za-z][A-Za-z()/_-]{0,29}:(?: <[a-z]+>:)?(?= )")

@@ -15,10 +15,10 @@ from bot.git.clone import Clone, Range
 from bot.git.objects import commits_between, merge_base, read_file
 from bot.git.run import GitError
 from bot.git.workbench import Workbench
-from bot.picks.examine import UNNAMED, Fork
-from bot.picks.model import Report
 from bot.rebase.review import examine_range
 from bot.upstream.source import ClonedUpstream, OwnUpstream, Upstream
+from bot.validate.examine import UNNAMED, Fork
+from bot.validate.model import Report
 from bot.workspace.home import Home, HomeFinder
 from bot.workspace.oversize import refuse_oversized
 

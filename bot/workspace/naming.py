@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from bot.backport.picker import NotLanded, Wanted, look_up, wanted_commit
 from bot.base.errors import BotError
 from bot.base.references import PullReference, parse_commit_id, parse_pull_reference, without_credentials
 from bot.branches.model import Branch
@@ -16,7 +17,6 @@ from bot.git.objects import Commit, iter_commits, read_commits, read_refs, resol
 from bot.git.run import Git
 from bot.messages.picking import why_not_landed
 from bot.messages.text import Plain
-from bot.picks.picker import NotLanded, Wanted, look_up, wanted_commit
 from bot.upstream.mentions import pull_number
 from bot.workspace.local import Workspace
 

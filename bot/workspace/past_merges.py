@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from bot.base.errors import BotError
 from bot.git.clone import Range
 from bot.git.objects import Commit, iter_commits, read_commits
-from bot.picks.automation import as_a_robots
-from bot.picks.model import Judgement, Report, Verdict
+from bot.validate.automation import as_a_robots
+from bot.validate.model import Judgement, Report, Verdict
 from bot.workspace.local import Workspace
 
 _MERGE = re.compile(r"Merge pull request #(\d{1,10}) from ([\w-]+)/")

@@ -4,23 +4,23 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
+from bot.backport.picker import Picker, steps_of
+from bot.backport.prerequisites import Part, Prerequisites, find_prerequisites
 from bot.base.errors import BotError
 from bot.base.references import PullReference
-from bot.branches.locator import Locator
-from bot.branches.prerequisites import Part, Prerequisites, find_prerequisites
 from bot.branches.spread import has_by_content
+from bot.changes import Locator
+from bot.deps.vendoring import read_manifests
 from bot.git.clone import Clone
-from bot.git.patches import Patch, iter_changed_files
+from bot.git.objects import changed_paths
 from bot.git.rewrite import require_no_operation_under_way
 from bot.git.run import Git
 from bot.git.sequence import Progress, Sequence, stand_in
 from bot.git.workbench import Workbench
 from bot.git.worktree import WorkTree
 from bot.messages.content import stale_vendor
-from bot.messages.picking import name_of, sequel_warnings
+from bot.messages.picking import follow_up_warnings, name_of
 from bot.messages.text import Plain, listed, printable, sentence
-from bot.picks.compare.reading import read_manifests
-from bot.picks.picker import Picker, steps_of
 from bot.workspace.local import Workspace
 from bot.workspace.naming import changes_named
 
@@ -61,7 +61,7 @@ def begin_picks(
                 earlier = picker.citing(each)
                 where = f", as {earlier[-1].sha[:10]}" if earlier else ""
                 already_there.append(f"{sentence(name_of(each, Plain()))} is already there{where}.")
-            warnings += sequel_warnings(each, picker.sequels(each, wanted), Plain())
+            warnings += follow_up_warnings(each, picker.follow_ups(each, wanted), Plain())
         first = find_prerequisites(bench, main, locator.convention, parts, start) if picker.pending else Prerequisites()
         stand_ins = [stand_in(bench, s.commit, s.message, s.author_source, picker.head) for s in picker.pending]
         progress = sequence.begin(bench, start, picker.head, stand_ins)
@@ -70,6 +70,5 @@ def begin_picks(
 
 def vendoring_warnings(git: Git, start: str, head: str) -> list[str]:
     """Upstream may not vendor what the fork does, so a pick can leave the old code there."""
-    [(span, files)] = iter_changed_files(git, [(start, head)]) if start != head else [((start, head), [])]
-    mismatches = read_manifests(git, Patch(files), span).mismatches
+    mismatches = read_manifests(git, changed_paths(git, start, head), (start, head)).mismatches
     return [f"{stale_vendor(mismatches, Plain())}: git add --all && git commit --amend --no-edit"] if mismatches else []

@@ -4,20 +4,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from bot.base.errors import BotError
+from bot.changes import PathRules
+from bot.deps.vendoring import Mismatch, read_manifests, vendor_folder
 from bot.git.clone import Clone
 from bot.git.objects import changed_paths, existing, is_ancestor, read_commits, resolve, tree_of
-from bot.git.patches import ABSENT, Patch, iter_changed_files
+from bot.git.patches import ABSENT, iter_changed_files
 from bot.git.run import EMPTY_TREE
 from bot.git.workbench import Workbench
 from bot.git.write import copy_objects, write_own_commit
-from bot.picks.compare.manifests import Mismatch, vendor_folder
-from bot.picks.compare.paths import PathRules
-from bot.picks.compare.reading import read_manifests
-from bot.picks.model import Report
 from bot.rebase.culprits import culprits
 from bot.rebase.model import Audit, Item
 from bot.rebase.plan import JOIN_SUBJECT, RebaseStep
 from bot.upstream.history import LaterCommit
+from bot.validate.model import Report
 from bot.workspace.local import Workspace
 from bot.workspace.rebase_state import RebaseState
 
@@ -82,7 +81,9 @@ def finish(workspace: Workspace, state: RebaseState) -> Finished:
     git, rules = workspace.clone.git, PathRules(state.generated)
     report = workspace.judge(workspace.range(state.old, state.head))
     changes = dict(iter_changed_files(git, [(state.target, state.head), (state.old, state.head)]))
-    mismatches = read_manifests(git, Patch(changes[state.target, state.head]), (state.target, state.head)).mismatches
+    mismatches = read_manifests(
+        git, (file.path for file in changes[state.target, state.head]), (state.target, state.head)
+    ).mismatches
     # A `<drop>` commit may have held a whole vendored tree.
     gone = [
         file.path

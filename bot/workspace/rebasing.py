@@ -4,16 +4,14 @@ from collections.abc import Callable
 from typing import Literal
 
 from bot.base.errors import BotError
+from bot.changes import PathRules, read_texts
+from bot.deps.merge import merge_go_mod
+from bot.deps.vendoring import is_vendored, vendor_folder
 from bot.git.clone import Clone
 from bot.git.objects import changed_paths, read_commits, resolve, tree_of
 from bot.git.rebase_tree import RebaseTree, Stages
 from bot.git.run import EMPTY_TREE
 from bot.git.write import write_commit, write_own_commit
-from bot.picks.compare.dependencies import manifest_kind
-from bot.picks.compare.manifests import is_vendored, vendor_folder
-from bot.picks.compare.paths import PathRules
-from bot.picks.compare.reading import read_texts
-from bot.rebase.go_mod import merge_go_mod
 from bot.rebase.plan import RebaseStep
 from bot.workspace.picking import require_clean
 from bot.workspace.rebase_state import RebaseState, StateFile
@@ -109,7 +107,7 @@ class Rebasing:
             if self._rules.is_generated(path) and not (step.patches_vendor and is_vendored(path)):
                 settled[path] = stages.get(2)
                 self.state.stale.append(path)
-            elif manifest_kind(path) == "go.mod" and (merged := self._merge_go_mod(stages)):
+            elif path.rpartition("/")[2] == "go.mod" and (merged := self._merge_go_mod(stages)):
                 settled[path] = merged
         if settled:
             self._files.settle(settled)
@@ -121,7 +119,7 @@ class Rebasing:
     def _merge_go_mod(self, stages: Stages) -> tuple[str, str] | None:
         blobs = [stages[stage][1] for stage in (1, 2, 3) if stage in stages]
         texts = read_texts(self._git, blobs)
-        if len(blobs) < 3 or not (lines := merge_go_mod(*(texts[blob] for blob in blobs))):
+        if len(blobs) < 3 or not (lines := merge_go_mod(*(texts[blob] or () for blob in blobs))):
             return None
         data = "".join(lines).encode(errors="surrogateescape")
         return stages[2][0], self._git.text("hash-object", "-w", "--stdin", stdin=data)

@@ -4,8 +4,8 @@ import pytest
 
 from bot.base.names import COMMITS_STATUS, HOLD, NEEDS_REBASE, READY_STATUS, VALIDATED
 from bot.features.engine import decide
-from bot.picks.model import Verdict
 from bot.thread.model import Status
+from bot.validate.model import Verdict
 from tests.facts import DAY, OPENED, SIGNED_OFF, check, facts, handled, labelled, post
 
 PASSED = (check("unit", "passed"),)

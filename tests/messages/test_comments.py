@@ -6,9 +6,9 @@ from inline_snapshot import snapshot
 
 from bot.features.engine import decide, pending_posts, respond
 from bot.messages.render import render
-from bot.picks.model import Verdict
 from bot.thread.markers import without_marker
 from bot.thread.model import Event
+from bot.validate.model import Verdict
 from tests.facts import DAY, OPENED, SIGNED_OFF, check, facts, labelled, post
 from tests.rebases import rebased, release
 from tests.repos import code, go_mod, module, vendored

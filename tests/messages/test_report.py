@@ -4,8 +4,8 @@ from markdown_it import MarkdownIt
 
 from bot.messages.report import ReportContext, report_markdown
 from bot.messages.text import Markdown
-from bot.picks.model import Report
 from bot.thread.markers import COMMENT_LIMIT
+from bot.validate.model import Report
 from tests.offline import judge
 from tests.repos import code
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 from bot.conventions.model import Claim, Reading
 from bot.conventions.prefix.repair import read_subject
+from bot.conventions.trailer.citations import cited_commits
 from bot.conventions.trailers import with_origin
 
 _FORMS = (
@@ -25,7 +26,8 @@ class PrefixConvention:
     cites_commits: ClassVar[bool] = False
 
     def read(self, message: str) -> Reading:
-        return read_subject(message.partition("\n")[0].rstrip("\r"), self.prefixes, self.upstream)
+        subject, _, body = message.partition("\n")
+        return replace(read_subject(subject.rstrip("\r"), self.prefixes, self.upstream), mentioned=cited_commits(body))
 
     def cite(self, message: str, sha: str, number: int | None = None, repository: str | None = None) -> str:
         subject, _, body = message.partition("\n")

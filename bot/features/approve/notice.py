@@ -7,10 +7,10 @@ from bot.features.approve.approval import Approval, nearest, shuffled
 from bot.github.writes import reviewer_write
 from bot.messages.render import render
 from bot.messages.text import is_login
-from bot.picks.model import Verdict
 from bot.thread.facts import Facts
 from bot.thread.markers import with_marker
 from bot.thread.plan import Plan
+from bot.validate.model import Verdict
 
 BY_COMMAND = "They accept it with `/approve`, or an approving review."
 _MOST_FILES = 30

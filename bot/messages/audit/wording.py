@@ -2,10 +2,10 @@
 
 from typing import assert_never
 
+from bot.changes import Origin
 from bot.messages.citations import cited_name
 from bot.messages.text import Plain, counted, listed, printable, sentence
 from bot.messages.verdicts import explain
-from bot.picks.origin import Origin
 from bot.rebase.decide import own_lines
 from bot.rebase.model import Action, Audit, CommitFacts, Item
 from bot.rebase.plan import suggested_subject
@@ -64,6 +64,8 @@ def _why(item: Item, audit: Audit) -> str:
             return f"{onto} has {cited}."
         case "twin":
             return f"{onto} got the same change in {origin}."
+        case "passed":
+            return f"It only raises modules, and {onto} has those versions or later ones."
         case "carry":
             return "The fork's own change."
         case "unreleased":
@@ -84,7 +86,7 @@ def _why(item: Item, audit: Audit) -> str:
             return f"Upstream closed {cited} without merging it."
         case "reverted":
             if not judgement or not (reverts := judgement.evidence.reverts):
-                return f"Upstream made the same change in {origin}, and then reverted it."
+                return f"Upstream made the same change in {origin}, and then took some or all of it out again."
             places = (_PLAIN.pull(audit.upstream, r.number) if r.number else r.sha[:10] for r in reverts)
             return f"Upstream reverted {cited} in {listed(places, 4)}."
         case "adapted":
@@ -92,7 +94,7 @@ def _why(item: Item, audit: Audit) -> str:
         case "similar":
             return f"{onto} lacks {cited}, but got a similar change in {origin}."
         case "gone-again":
-            return f"The branch had {cited} before this pick made it again, and {onto} lacks its lines."
+            return f"{onto} had {cited}, and has since taken some of it out again."
         case "comes-back":
             return f"Reverts {undone}, whose change {onto} has. Dropping this revert would bring that change back."
         case "undone-for-now" if audit.convention.cites_commits:

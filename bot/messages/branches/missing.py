@@ -28,6 +28,10 @@ class MissingView:
             "from": {"name": found.source.name, "sha": found.source.sha},
             "looked_at": found.looked_at,
             "regenerated": found.regenerated,
+            "taken_in": [
+                {"sha": gap.first.commit.sha, "subject": gap.first.title, **presence_data(gap.presence, found.upstream)}
+                for gap in found.taken_in
+            ],
             "changes": [
                 {
                     "sha": gap.first.commit.sha,
@@ -99,6 +103,8 @@ class MissingView:
             said = [f"{branch} lacks {counted(len(found.gaps), 'change')} of {source}. Without a conflict: {clean}."]
         if security:
             said.append(f"Security fixes, listed first: {security}.")
+        if found.taken_in:
+            said.append(f"Left out, as the branch has rewritten them or has their originals: {len(found.taken_in)}.")
         if found.regenerated:
             said.append(f"Left out, as they only vendor or generate: {found.regenerated}.")
         return " ".join(said)

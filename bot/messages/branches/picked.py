@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
+from bot.backport.picker import Wanted
 from bot.branches.spread import Backported, Backports
 from bot.messages.branches.wording import pick_command
-from bot.messages.picking import about_prerequisites, name_of, sequel_warnings
+from bot.messages.picking import about_prerequisites, follow_up_warnings, name_of
 from bot.messages.text import Plain, counted, listed, printable, sentence
-from bot.picks.picker import Wanted
 
 
 def as_data(done: Backports, options: Sequence[str] = ()) -> dict[str, Any]:
@@ -83,6 +83,10 @@ def _warnings(each: Backported) -> list[str]:
         f"{printable(reuse.branch.name)} ({listed(commit.sha[:10] for commit in reuse.commits)}); check that it fits"
         for reuse in outcome.reused
     ]
-    later = [line for wanted, sequels in outcome.sequels.items() for line in sequel_warnings(wanted, sequels, Plain())]
+    later = [
+        line
+        for wanted, follow_ups in outcome.follow_ups.items()
+        for line in follow_up_warnings(wanted, follow_ups, Plain())
+    ]
     roots = [f"the author of {c.sha[:10]} is root@, which `check` refuses" for c in each.commits if c.has_root_author]
     return [*reused, *later, *roots, *each.warnings]

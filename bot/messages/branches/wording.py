@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable
 from typing import Any
 
-from bot.branches.model import Presence
+from bot.changes import Presence
 from bot.config.policy import Policy
 from bot.messages.text import Plain, listed
 from bot.upstream.history import LaterCommit
@@ -41,10 +41,10 @@ def account(presence: Presence, markup: Plain, upstream: str | None) -> str:
         parts.append(f"has {some(presence.versions)}")
     if presence.undone_by:
         parts.append(f"{'undone' if presence.state == 'reverted' else 'partly undone'} by {named(presence.undone_by)}")
-    elif presence.edited:
-        parts.append("edited since")
+    if presence.rewritten_by:
+        parts.append(f"its lines were rewritten by {named(presence.rewritten_by)}")
     if presence.lacking:
-        parts.append(f"lacks {some(presence.lacking)}")
+        parts.append(f"lacks {'only ' if presence.state == 'present' else ''}{some(presence.lacking)}")
     if presence.impostors:
         parts.append(f"{named(presence.impostors)} cites it, but is other code")
     if presence.remark:
@@ -62,7 +62,9 @@ def presence_data(presence: Presence, upstream: str | None) -> dict[str, Any]:
         "how": presence.how,
         "commits": commits_data(presence.commits),
         "adapted": presence.adapted,
-        "edited": presence.edited,
+        "edited": bool(presence.rewritten_by),
+        "rewritten_by": commits_data(presence.rewritten_by),
+        "had_it": presence.was_taken_in,
         "undone_by": commits_data(presence.undone_by),
         "lacking": list(presence.lacking),
         "message": account(presence, Plain(), upstream),

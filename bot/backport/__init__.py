@@ -1,0 +1,1 @@
+"""Making picks: their commits, and what must come before them."""

@@ -1,0 +1,205 @@
+"""Classifying the commits that cite one change, from the study of their net change. No I/O."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from bot.changes.departures import Departure
+from bot.changes.differences import Difference, Kind, inverted, shown, within
+from bot.changes.markers import markers_in
+from bot.changes.model import Comparison, excerpts
+from bot.changes.overlap import LinePool, all_loose_lines, exact_lines
+from bot.changes.paths import PathRules
+from bot.changes.similarity import LEAST_SHARE, MOST_LINES_BESIDE_BUMP, Similarity
+from bot.changes.study import Study
+from bot.deps.bumps import Bump
+from bot.deps.manifests import LISTING, has_comment
+from bot.deps.vendoring import VendoredModule, is_vendored, manifest_paths, vendor_folder
+from bot.git.patches import Patch
+
+MOST_EXCERPT_LINES = 2000
+
+
+class Classifier:
+    def __init__(self, patches: Sequence[Patch], study: Study, rules: PathRules) -> None:
+        self._patches, self._study, self._rules = patches, study, rules
+        self._similarity = Similarity(study.ours, study.theirs, study.pairs)
+        self._net_files = {path: file for file in study.ours.files for path in file.paths}
+
+    def classify(self) -> list[Comparison]:
+        if any(patch.too_large for patch in (*self._patches, self._study.ours)):
+            return [Comparison(None, too_large=True)] * len(self._patches)
+        found = [self._classify(patch) for patch in self._patches]
+        if not any(comparison.related and (comparison.share or comparison.same_bump) for comparison in found):
+            return found
+        # Regenerating after a real pick is part of that pick.
+        return [
+            self._adapted(patch, comparison)
+            if comparison.content == "unrelated" and patch.files and all(file.generated for file in patch.files)
+            else comparison
+            for comparison, patch in zip(found, self._patches, strict=True)
+        ]
+
+    def _paths(self, patch: Patch) -> list[str]:
+        """A file that the siblings leave as it was is in no net change, and departs from nothing."""
+        return sorted({p for path in patch.paths if (file := self._net_files.get(path)) for p in file.paths})
+
+    def _departing(self, patch: Patch) -> list[str]:
+        study = self._study
+        differing = (path for path in self._paths(patch) if path in study.differing and not study.whole_commits)
+        return [path for path in differing if path not in study.findings or not study.findings[path].only_omits]
+
+    def _classify(self, patch: Patch) -> Comparison:
+        study = self._study
+        if not study.ours.files or not patch.files:
+            return Comparison("identical", 1.0) if study.is_identical else Comparison("unrelated")
+        paths, departing = self._paths(patch), self._departing(patch)
+        base = self._base(patch, paths)
+        if study.is_identical:
+            return replace(base, content="identical", share=1.0)
+        if not departing and (paths or not any(map(self._departing, self._patches))):
+            return self._partial(patch, base) if self._has_substance else base
+        files = [file for path in departing for file in (self._net_files[path], study.pairs.get(path)) if file]
+        unreadable = [file.path for file in files if file.unreadable and not file.generated]
+        unreadable += [p for p in departing if p in study.findings and study.findings[p].is_unreadable]
+        if unreadable := [path for path in unreadable if path not in study.excused]:
+            return Comparison(None, unreadable=tuple(dict.fromkeys(unreadable)))
+        base = replace(base, share=self._similarity.share(patch, at_home=any(path in study.homes for path in paths)))
+        if self._is_related(patch, base):
+            return self._adapted(patch, base)
+        return Comparison(None, too_large=True) if study.theirs.too_large else replace(base, same_bump=False)
+
+    def _base(self, patch: Patch, paths: list[str]) -> Comparison:
+        study = self._study
+        rows = tuple(row for row in study.bump.rows if row.manifest in patch.paths)
+        code, own = self._similarity.code(patch) if rows else (0, 0)
+        folders = set(map(vendor_folder, patch.paths)) if self._vendored else ()
+        mismatches = study.manifests.mismatches
+        touched = manifest_paths(patch.paths) if mismatches else ()
+        return Comparison(
+            "unrelated",
+            same_bump=bool(rows) and study.bump.same and own <= max(MOST_LINES_BESIDE_BUMP, code * (1 - LEAST_SHARE)),
+            guarded=tuple((kind, path) for path in paths if (kind := self._guard(path))),
+            unresolved=tuple(path for path in paths if self._is_unresolved(path)),
+            bump=Bump(rows, study.bump.same, tuple(row for row in study.bump.lowered if row in rows)),
+            mismatches=tuple(mismatch for mismatch in mismatches if mismatch.root + LISTING in touched),
+            vendored=tuple(module for module in self._vendored if f"{module.root}vendor" in folders),
+            unaccounted=tuple(study.remainder),
+        )
+
+    def _is_related(self, patch: Patch, base: Comparison) -> bool:
+        if base.same_bump:
+            return True
+        if all(row.before == row.after for row in base.bump.rows):
+            return base.share >= LEAST_SHARE
+        # Versions that both happen to drag along make no likeness.
+        code, own = self._similarity.code(patch)
+        return code > 0 and own <= code * (1 - LEAST_SHARE) and base.share > 0
+
+    @cached_property
+    def _has_substance(self) -> bool:
+        """Blank lines, or versions that upstream only drags along, are no part of its fix."""
+        net, bump = self._study.ours, self._study.bump
+        if any(row.before != row.after for row in bump.rows) and not bump.same:
+            return self._similarity.code(net)[0] > 0
+        return any(line[1:].strip() for file in net.files for line in exact_lines(file))
+
+    def _partial(self, patch: Patch, base: Comparison) -> Comparison:
+        study = self._study
+        omitting = [path for path in self._paths(patch) if path in study.differing]
+        found = self._with_differences(patch, base)
+        lacking_code = (each.path for each in found.omitted if any(line[1:].strip() for line in each.lines))
+        return replace(
+            found,
+            content="partial",
+            share=1.0,
+            same_bump=False,
+            halved=() if study.whole_commits else tuple(lacking_code),
+            whole_commits=study.whole_commits,
+            missing_files=tuple(dict.fromkeys([*study.left_out, *omitting])),
+            missing_commits=self._missing_commits,
+        )
+
+    def _adapted(self, patch: Patch, base: Comparison) -> Comparison:
+        study, departing = self._study, self._departing(patch)
+        redirected = (row for row in base.bump.rows if row.is_redirected and row.manifest in departing)
+        return replace(
+            self._with_differences(patch, base),
+            content="adapted",
+            departing=tuple(departing),
+            misplaced=tuple(path for path in departing if path in study.misplaced),
+            redirected=tuple((row.manifest, row.name, row.after.source(row.name)) for row in redirected if row.after),
+            generated=tuple(path for path in self._paths(patch) if path in study.excused),
+            missing_files=tuple(study.left_out),
+            missing_commits=() if base.same_bump else self._missing_commits,
+        )
+
+    def _with_differences(self, patch: Patch, base: Comparison) -> Comparison:
+        findings = self._study.findings
+        paths = sorted((p for p in self._paths(patch) if p in findings), key=lambda p: self._net_files[p].generated)
+        places = [each for path in paths for each in findings[path].departures if self._answers_for(patch, each)]
+        found = [replace(one, kind=self._kind(one)) for each in places for one in each.differences]
+        found.sort(key=lambda difference: ("source", "modules", "generated").index(difference.kind))
+        return replace(
+            base,
+            differences=tuple(within(found, MOST_EXCERPT_LINES)),
+            foreign=excerpts(((each.path, each.own) for each in places), MOST_EXCERPT_LINES),
+            omitted=excerpts(((each.path, each.lacking) for each in places), MOST_EXCERPT_LINES),
+        )
+
+    def _kind(self, difference: Difference) -> Kind:
+        study = self._study
+        if difference.path in study.excused:
+            return "generated"
+        has_rows = any(row.manifest == difference.path for row in study.bump.rows)
+        is_tabled = has_rows and difference.path in study.tabled and difference.line and not difference.cut
+        return "modules" if is_tabled and not any(map(has_comment, difference.changes)) else "source"
+
+    def _answers_for(self, patch: Patch, departure: Departure) -> bool:
+        """Of the siblings that touch the file: those that wrote any of its lines, or else the last."""
+        if len(self._patches) == 1:
+            return True
+        touching = [(other, file) for other in self._patches for file in other.files if departure.path in file.paths]
+        lines = {line for line in (*departure.own, *map(inverted, departure.lacking)) if line[1:].strip()}
+        writers = [
+            other
+            for other, file in touching
+            if any(shown(line.decode(errors="surrogateescape")) in lines for line in exact_lines(file))
+        ]
+        return any(other is patch for other in writers or [other for other, _ in touching[-1:]] or [patch])
+
+    def _is_unresolved(self, path: str) -> bool:
+        """Upstream's own tests may hold markers."""
+        file, other = self._net_files[path], self._study.pairs.get(path)
+        if path not in self._study.differing or path != file.path or not (markers := markers_in(file)):
+            return False
+        return bool(markers - (markers_in(other) if other else Counter()))
+
+    def _guard(self, path: str) -> str | None:
+        study, file = self._study, self._net_files[path]
+        # Upstream's lines in another file, or under another heading, would grant other rights.
+        is_proved = path not in study.differing or study.whole_commits
+        kind = None if is_proved and path in study.theirs.paths else self._rules.guard(file)
+        if kind == "owners file" and is_vendored(path) and (is_proved or path in study.excused):
+            return None
+        # Nobody can be shown how these differ, or told how much.
+        is_opaque = path in study.findings and study.findings[path].is_opaque
+        return kind or (
+            "binary or oversized file" if is_opaque and not is_proved and path not in study.excused else None
+        )
+
+    @cached_property
+    def _vendored(self) -> list[VendoredModule]:
+        return self._study.manifests.vendored(self._net_files)
+
+    @cached_property
+    def _missing_commits(self) -> tuple[str, ...]:
+        if len(self._study.originals) < 2:
+            return ()
+        ours, missing = LinePool(self._study.ours).everything, []
+        for original in self._study.originals:
+            landed = all_loose_lines(original.patch.files) & self._similarity.pool.everything
+            if (landed & ours).total() < landed.total() * LEAST_SHARE:
+                missing.append(original.subject)
+        return tuple(missing)

@@ -1,0 +1,88 @@
+"""git's result for one file, with each conflict cut down to what a reader needs. No I/O."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from bot.base.linediff import edits, is_meaningful
+from bot.git.workbench import MARKER_SIZE
+
+_OPENING, _BASE, _THEIRS, _CLOSING = (sign * MARKER_SIZE for sign in "<|=>")
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """Three versions of one stretch: as the file has it, and as the change has it before and after."""
+
+    ours: Sequence[str]
+    base: Sequence[str]
+    theirs: Sequence[str]
+
+    @property
+    def removes(self) -> list[str]:
+        return [line for edit in edits(self.base, self.theirs) for line in self.base[edit.start : edit.end]]
+
+    @property
+    def adds(self) -> list[str]:
+        return [line for edit in edits(self.base, self.theirs) for line in self.theirs[edit.new_start : edit.new_end]]
+
+    def still_to_add(self) -> Counter[str]:
+        """The file may have some of the change's lines already."""
+        return Counter(self.adds) - (Counter(self.ours) - Counter(self.base))
+
+    def kept_in_another_form(self, removed: Counter[str]) -> list[str]:
+        """Lines that the change removes, where the file has others in their place, and none of those was removed."""
+        found, removes = [], set(filter(is_meaningful, self.removes))
+        for edit in edits(self.base, self.ours):
+            forms = set(filter(is_meaningful, self.ours[edit.new_start : edit.new_end])) - set(self.theirs)
+            if forms and forms.isdisjoint(removed):
+                found += [line for line in self.base[edit.start : edit.end] if line in removes]
+        return found
+
+
+@dataclass
+class Expected:
+    """What the file should be. Conflicts stand in it between markers, so a diff shows how each was resolved."""
+
+    lines: list[str] = field(default_factory=list)
+    # The places of the markers, and of the lines that the change would remove. No file has these.
+    notes: set[int] = field(default_factory=set)
+    # The places of the lines that the change would add in a conflict.
+    adds: set[int] = field(default_factory=set)
+    conflicts: dict[range, Conflict] = field(default_factory=dict)
+
+    @property
+    def as_ours(self) -> list[int]:
+        """The places of its lines if every conflict is left as the file had it."""
+        return [place for place in range(len(self.lines)) if place not in self.notes and place not in self.adds]
+
+    def add(self, conflict: Conflict) -> None:
+        """The lines around the change, which git's conflict also has, are neither the file's nor the change's."""
+        start, removes, adds = len(self.lines), conflict.removes, conflict.adds
+        around = (Counter(conflict.theirs) - Counter(adds) - Counter(conflict.ours)).total()
+        self._extend(self.notes, ["<<<<<<< conflict: the file had\n" if conflict.ours else "<<<<<<< conflict\n"])
+        self.lines += conflict.ours
+        self._extend(self.notes, ["||||||| the change removes\n", *removes] if removes else [])
+        self._extend(self.notes, ["======= the change adds\n"] if adds else [])
+        self._extend(self.adds, adds)
+        unshown = f" (not shown: the change's context, {around} of whose lines the file never had)" if around else ""
+        self._extend(self.notes, [f">>>>>>> end of conflict{unshown}\n"])
+        self.conflicts[range(start, len(self.lines))] = conflict
+
+    def _extend(self, places: set[int], lines: Sequence[str]) -> None:
+        places.update(range(len(self.lines), len(self.lines) + len(lines)))
+        self.lines += lines
+
+
+def read_conflicts(merged: Sequence[str]) -> Expected:
+    """From a file that `Workbench.merge` wrote with `to_read`."""
+    expected, sides = Expected(), list[list[str]]()
+    for line in merged:
+        if line.startswith((_OPENING, _BASE, _THEIRS)[len(sides) : len(sides) + 1]):
+            sides.append([])
+        elif len(sides) == 3 and line.startswith(_CLOSING):
+            expected.add(Conflict(*sides))
+            sides = []
+        else:
+            (sides[-1] if sides else expected.lines).append(line)
+    return expected

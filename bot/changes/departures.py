@@ -1,0 +1,132 @@
+"""Where one file departs from git's result, and whose each differing line is. No I/O."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bot.base.linediff import Edit, edits, is_meaningful, matches
+from bot.changes.conflicts import Expected
+from bot.changes.differences import CONTEXT, LONGEST_LINE, NO_NEWLINE, Difference, heading, shown
+
+
+@dataclass(frozen=True)
+class Departure:
+    """One place in a file. Its lines are signed as the change, or the commit, has them."""
+
+    differences: tuple[Difference, ...]
+    # What the commit does there and the change does not.
+    own: tuple[str, ...] = ()
+    # What the change does there and the commit does not.
+    lacking: tuple[str, ...] = ()
+
+    @property
+    def path(self) -> str:
+        return self.differences[0].path
+
+    @property
+    def is_cut(self) -> bool:
+        return any(difference.cut for difference in self.differences)
+
+
+def departures(path: str, ours: Sequence[str], expected: Expected, result: Sequence[str]) -> list[Departure]:
+    """git would take the file from `ours` to `expected`, and the commit takes it to `result`."""
+    return _Departures(path, ours, expected, result).all()
+
+
+def covers(found: Sequence[Departure], expected: Sequence[str], result: Sequence[str]) -> bool:
+    """Whether the lines shown are all that lies between the two texts."""
+    changes = Counter(line for each in found for difference in each.differences for line in difference.changes)
+    gone, come = (Counter(shown(sign + line)[1:] for line in text) for sign, text in (("-", expected), ("+", result)))
+    for line, count in changes.items():
+        if line[1:] != NO_NEWLINE:
+            (gone if line[0] == "-" else come)[line[1:]] -= count
+    return gone == come and bool(changes) == (list(expected) != list(result))
+
+
+class _Departures:
+    def __init__(self, path: str, ours: Sequence[str], expected: Expected, result: Sequence[str]) -> None:
+        self._path, self._expected, self._result = path, expected, result
+        keys = [f"\0{line}" if place in expected.notes else line for place, line in enumerate(expected.lines)]
+        self._edits, places = edits(keys, result), expected.as_ours
+        # Which lines of each text the file had before.
+        self._old_in_expected = {places[n] for n in matches(ours, [expected.lines[n] for n in places]).values()}
+        self._old_in_result = set(matches(ours, result).values())
+
+    def all(self) -> list[Departure]:
+        conflicts = self._expected.conflicts
+        # Both sides may have been kept, so what the file had is shown whole wherever the change removes any of it.
+        whole = [range(at.start, at.start + len(each.ours) + 2) for at, each in conflicts.items() if each.removes]
+        found = []
+        for group in _grouped(self._edits, list(conflicts)):
+            met = [at for at in conflicts if group[0].start <= at.start < group[-1].end]
+            differences = tuple(self._difference(part, bool(met)) for part in _grouped(group, whole))
+            own, lacking = self._in_conflict(group, met) if met else self._by_place(group)
+            found.append(Departure(differences, tuple(map(shown, own)), tuple(map(shown, lacking))))
+        return found
+
+    def _by_place(self, group: list[Edit]) -> tuple[list[str], list[str]]:
+        own: list[str] = []
+        lacking: list[str] = []
+        for edit in group:
+            for place in range(edit.start, edit.end):
+                is_old = place in self._old_in_expected
+                (own if is_old else lacking).append(f"{'-' if is_old else '+'}{self._expected.lines[place]}")
+            for place in range(edit.new_start, edit.new_end):
+                is_old = place in self._old_in_result
+                (lacking if is_old else own).append(f"{'-' if is_old else '+'}{self._result[place]}")
+        return own, lacking
+
+    def _in_conflict(self, group: list[Edit], met: list[range]) -> tuple[list[str], list[str]]:
+        """A conflict gives lines no place, so they are counted."""
+        expected, conflicts = self._expected, [self._expected.conflicts[at] for at in met]
+        places = [n for n in range(group[0].start, group[-1].end) if n not in expected.notes and n not in expected.adds]
+        had = Counter(expected.lines[place] for place in places)
+        has = Counter(self._result[group[0].new_start : group[-1].new_end])
+        added, removed = has - had, had - has
+        to_add = sum((conflict.still_to_add() for conflict in conflicts), Counter[str]())
+        to_remove = sum((Counter(each.removes) & Counter(each.ours) for each in conflicts), Counter[str]())
+        # Beside the conflict, git may have added lines of the change cleanly.
+        dropped = removed & Counter(expected.lines[place] for place in places if place not in self._old_in_expected)
+        stand_ins = [line for conflict in conflicts for line in conflict.kept_in_another_form(removed)]
+        unadded, unremoved = to_add - added + dropped, to_remove - removed
+        moved = Counter({line: count for line, count in (unadded & unremoved).items() if not is_meaningful(line)})
+        own = [*_signed("-", removed - dropped - to_remove), *_signed("+", added - to_add)]
+        return own, [*_signed("-", unremoved - moved + Counter(stand_ins)), *_signed("+", unadded - moved)]
+
+    def _difference(self, group: list[Edit], conflict: bool) -> Difference:
+        expected, result, first = self._expected.lines, self._result, group[0]
+        lines, at = [], max(first.new_start - CONTEXT, 0)
+        for edit in group:
+            lines += [f" {line}" for line in result[at : edit.new_start]]
+            removed, added = expected[edit.start : edit.end], result[edit.new_start : edit.new_end]
+            for sign, side, other in (("-", removed, added), ("+", added, removed)):
+                lines += [sign + line for line in side]
+                if side and not side[-1].endswith("\n") and f"{side[-1]}\n" in other:
+                    lines.append(sign + NO_NEWLINE)
+            at = edit.new_end
+        lines += [f" {line}" for line in result[at : at + CONTEXT]]
+        changed = [expected[n] for n in range(first.start, first.end) if n not in self._expected.notes]
+        changed += result[first.new_start : first.new_end] or (() if changed else result[first.new_start :][:1])
+        function = heading(result, first.new_start, changed)
+        cut = any(len(line) > LONGEST_LINE + 1 for line in lines if line[0] != " ")
+        lines = [
+            f"{line[: LONGEST_LINE - 1]}…" if len(line) > LONGEST_LINE and line[0] == " " else line for line in lines
+        ]
+        return Difference(
+            self._path, first.new_start + 1, tuple(map(shown, lines)), function, cut=cut, conflict=conflict
+        )
+
+
+def _grouped(found: Sequence[Edit], unbroken: Sequence[range]) -> list[list[Edit]]:
+    groups: list[list[Edit]] = []
+    for edit in found:
+        end = groups[-1][-1].end if groups else None
+        if end is not None and (edit.start - end <= 2 * CONTEXT or any(end in at[1:] for at in unbroken)):
+            groups[-1].append(edit)
+        else:
+            groups.append([edit])
+    return groups
+
+
+def _signed(sign: str, lines: Counter[str]) -> Iterator[str]:
+    return (sign + line for line in lines.elements())

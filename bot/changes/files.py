@@ -1,0 +1,77 @@
+"""The files at the tips of branches. Branches share most, so each version is read once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, lru_cache
+
+from bot.base.linediff import split_lines
+from bot.changes import proof
+from bot.changes.moved import shared_tail
+from bot.deps.manifests import read_manifest
+from bot.deps.model import Manifest
+from bot.git.objects import iter_blobs
+from bot.git.patches import NO_BLOB, SOURCE_LIMIT, SUBMODULE
+from bot.git.run import Git
+from bot.git.trees import NO_ENTRY, Entry, list_entries
+
+_MOST_NAMESAKES = 3
+
+
+class Unreadable(Exception):
+    """A partial clone lacks a file."""
+
+
+class Files:
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._data: dict[str, bytes | None] = {NO_BLOB: b""}
+        self._tree, self._by_name = cache(lambda tip: dict(list_entries(git, tip))), cache(self._read_names)
+        self.lines, self.manifest = lru_cache(256)(self._split), lru_cache(256)(self._parse)
+        self.line_set = lru_cache(256)(lambda entry: {line.rstrip() for line in self.lines(entry)})
+        self.places = cache(self._find_places)
+
+    def read_trees(self, tips: Iterable[str]) -> None:
+        """Several at a time, ahead of their use."""
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(self._tree, tips))
+
+    def entry(self, tip: str, path: str) -> Entry:
+        return self._tree(tip).get(path, NO_ENTRY)
+
+    def homes(self, tip: str, path: str) -> list[str]:
+        """The path itself; or if the branch lacks it, the files of that name whose folders are most alike."""
+        if path in self._tree(tip):
+            return [path]
+        namesakes = {other: shared_tail(path, other) for other in self._by_name(tip).get(path.rpartition("/")[2], ())}
+        most = max(namesakes.values(), default=0)
+        likest = [other for other, shared in namesakes.items() if shared == most]
+        return likest if len(likest) <= _MOST_NAMESAKES else []
+
+    def read(self, entries: Iterable[Entry]) -> None:
+        """Many in one process, ahead of their use."""
+        wanted = dict.fromkeys(blob for mode, blob in entries if blob not in self._data and mode != SUBMODULE)
+        self._data |= wanted | dict(iter_blobs(self._git, wanted))
+
+    def _content(self, entry: Entry) -> bytes:
+        self.read([entry])
+        if (data := self._data.get(entry[1], b"\0")) is None:
+            raise Unreadable
+        return data
+
+    def _split(self, entry: Entry) -> list[str]:
+        """What is no text counts as one line, its id."""
+        data = self._content(entry)
+        return [entry[1]] if b"\0" in data[:8000] or len(data) > SOURCE_LIMIT else split_lines(data)
+
+    def _parse(self, path: str, entry: Entry) -> Manifest | None:
+        return read_manifest(path, self._content(entry))
+
+    def _find_places(self, before: Entry, after: Entry, file: Entry) -> Mapping[proof.Hunk, proof.Place]:
+        return proof.places(self.lines(before), self.lines(after), self.lines(file))
+
+    def _read_names(self, tip: str) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for path in self._tree(tip):
+            names[path.rpartition("/")[2]].append(path)
+        return names

@@ -1,0 +1,117 @@
+"""Which commits of a branch brought a change, and which have touched its lines since. Likeness finds them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from bot.changes.ancestry import Ancestry
+from bot.changes.contents import Contents, homes_of
+from bot.changes.file_history import FileHistory, FileVersion, net_lines
+from bot.changes.files import Files
+from bot.changes.model import Comparison
+from bot.changes.query import Query
+from bot.changes.similarity import LEAST_SHARE
+from bot.deps.bumps import reaches
+from bot.deps.vendoring import holds_versions
+from bot.git.patches import FileChange
+
+# Commits that do not cite the change must have this many of its lines, or a whole hunk in its place.
+LEAST_LINES = 3
+# Unless they have nothing else, they must also have this much of it together. Less is chance.
+_LEAST_UNCITED_SHARE = 0.25
+_MOST_LEADS = 40
+
+
+@dataclass
+class Introduction:
+    # Oldest first.
+    shas: list[str] = field(default_factory=list)
+    # It came as a part of a larger commit.
+    inside: bool = False
+    adapted: bool = False
+    impostors: list[str] = field(default_factory=list)
+
+
+def paths_to_follow(query: Query, tip: str, contents: Contents, files: Files) -> set[str]:
+    aside = (path for file in query.aside if not file.generated for path in homes_of(file, tip, files))
+    manifests = (path for module in query.subjects[:1] for path in files.homes(tip, module.manifest)[:1])
+    return {*aside, *manifests, *(path for state in contents.code for path in (state.path, *state.file.paths))}
+
+
+class Introductions:
+    def __init__(self, ancestry: Ancestry, history: FileHistory, files: Files) -> None:
+        self._ancestry, self._history, self._files = ancestry, history, files
+
+    def find(
+        self, query: Query, tip: str, contents: Contents, citing: Sequence[str], compare: Callable[[], list[Comparison]]
+    ) -> Introduction:
+        """`compare` holds the citing commits against the change, as `check` does."""
+        compared = dict(zip(citing, compare() if citing else (), strict=True))
+        cited = {sha for sha, comparison in compared.items() if comparison.related}
+        leads = self._leads(query, tip, contents)
+        found = Introduction(impostors=[sha for sha in citing if compared[sha].content == "unrelated"])
+        covered, is_exact_part = set[str](), False
+        for sha, versions in list(leads.items())[:_MOST_LEADS]:
+            shared = set().union(*(version.lines & query.lines for version in versions))
+            # Of a pick that was made several times, the newest counts.
+            if shared <= covered and shared:
+                cited.discard(sha)
+            elif sha not in cited and (len(shared) >= LEAST_LINES or self._makes_a_hunk(versions, contents)):
+                whole = net_lines(self._source_files(versions[0]))
+                own = len(whole - query.lines)
+                is_part, holds_it = own <= LEAST_SHARE * len(whole), len(shared) >= LEAST_SHARE * len(query.lines)
+                if not is_part and not holds_it:
+                    continue
+                found.shas.append(sha)
+                found.inside, found.adapted = found.inside or not is_part, found.adapted or (is_part and own > 0)
+                is_exact_part = is_exact_part or not own
+            elif sha not in cited:
+                continue
+            covered |= shared
+        if not cited and not is_exact_part and len(covered) < _LEAST_UNCITED_SHARE * len(query.lines):
+            return Introduction(impostors=found.impostors)
+        found.shas = sorted({*found.shas, *cited}, key=self._ancestry.age, reverse=True)
+        found.adapted = found.adapted or not all(compared[sha].exact for sha in cited)
+        found.impostors = [sha for sha in found.impostors if sha not in found.shas]
+        return found
+
+    def crossing(self, query: Query, tip: str, *, upwards: bool) -> list[str]:
+        """The last commit that took the change's first module up to its version, or back below it."""
+        for module in query.subjects[:1]:
+            for path in self._files.homes(tip, module.manifest)[:1]:
+                versions = self._history.versions(tip, path)
+                if path.endswith("go.mod"):  # a module's name is on the line of its version
+                    versions = [each for each in versions if any(module.name in line for line in each.all_lines)]
+                self._files.read(entry for each in versions for entry in each.file.entries)
+                for each in versions:
+                    sides = (self._files.manifest(path, entry) for entry in each.file.entries)
+                    if [reaches(module, x.pins.get(module.name) if x else None) for x in sides] == [
+                        not upwards,
+                        upwards,
+                    ]:
+                        return [each.sha]
+        return []
+
+    def _source_files(self, version: FileVersion) -> list[FileChange]:
+        files = self._history.whole_patch(version.span).files
+        return [file for file in files if not file.generated and not holds_versions(file.path)] or [version.file]
+
+    def _leads(self, query: Query, tip: str, contents: Contents) -> dict[str, list[FileVersion]]:
+        """The commits that share a line with the change, or make one of its files. Newest first."""
+        results, leads = {file.entries[1] for file in query.code}, defaultdict(list)
+        for path in paths_to_follow(query, tip, contents, self._files) - query.versions.keys():
+            for version in self._history.versions(tip, path):
+                if version.lines & query.lines or version.file.entries[1] in results:
+                    leads[version.sha].append(version)
+        # What came before the change cannot be a copy of it.
+        later = (sha for sha in leads if not self._ancestry.precedes(sha, query.change.span[0]))
+        return {sha: leads[sha] for sha in sorted(later, key=self._ancestry.age)}
+
+    def _makes_a_hunk(self, versions: Iterable[FileVersion], contents: Contents) -> bool:
+        for version, state in ((v, s) for v in versions for s in contents.code if v.file.path == s.path):
+            if version.file.entries[1] == state.file.entries[1]:
+                return True
+            old, new = (self._files.places(*state.file.entries, entry) for entry in version.file.entries)
+            if any(new[hunk] and not old[hunk] for hunk in new):
+                return True
+        return False

@@ -1,0 +1,27 @@
+"""Conflict markers that a commit leaves in its files."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from bot.changes.overlap import exact_lines
+from bot.git.objects import Commit
+from bot.git.patches import FileChange, read_patches
+from bot.git.run import Git
+
+_MARKER = re.compile(rb"\+(?:<{7}|>{7}|\|{7})(?: |\r?$)")
+
+
+def markers_in(file: FileChange) -> Counter[bytes]:
+    return Counter(filter(_MARKER.match, exact_lines(file)))
+
+
+def files_with_markers(git: Git, commits: Sequence[Commit]) -> dict[str, tuple[str, ...]]:
+    """By commit. A merge answers only for markers that none of its parents had."""
+    spans = {c.sha: [(parent, c.sha) for parent in c.parents or [c.parent]] for c in commits}
+    options = ("-M", r"-G^(<{7}|>{7}|\|{7})")
+    patches = read_patches(git, (span for each in spans.values() for span in each), lambda _: False, options=options)
+    found = {
+        sha: [{f.path for f in patches[span].files if markers_in(f)} for span in each] for sha, each in spans.items()
+    }
+    return {sha: tuple(sorted(set.intersection(*paths))) for sha, paths in found.items()}

@@ -1,0 +1,86 @@
+"""Paths that get special treatment in a comparison."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import translate
+
+from bot.git.patches import SUBMODULE, SYMLINK, FileChange
+
+_LOCK_FILES = ("go.sum", "go.work.sum", "*.lock", "package-lock.json", "pnpm-lock.yaml")
+GENERATED = (
+    "vendor/",
+    "node_modules/",
+    "Godeps/",
+    *_LOCK_FILES,
+    "zz_generated*",
+    "*_generated.go",
+    "*.generated.go",
+    "*.pb.go",
+    "*.pb.gw.go",
+    "*_pb2.py",
+    "*_pb2_grpc.py",
+    "generated.proto",
+    "bindata.go",
+    "swagger.json",
+    "*.swagger.json",
+    "openapi-spec/",
+    "bill-of-materials.json",
+)
+NOT_VENDORED = (":(top,glob,exclude)**/vendor/**", ":(top,glob,exclude)**/node_modules/**")
+_OWNERS = re.compile(r"(\w+_)?OWNERS(_ALIASES)?")
+_CODEOWNERS = {"CODEOWNERS", ".github/CODEOWNERS", "docs/CODEOWNERS"}
+_AUTOMATION = (".github/workflows/", ".github/actions/")
+
+
+class PathRules:
+    def __init__(self, generated: Iterable[str] = (), owners_filenames: Iterable[str] = ()) -> None:
+        patterns = [*GENERATED, *generated]
+        self._generated = _any_of(pattern for pattern in patterns if not pattern.startswith("!"))
+        self._exempt = _any_of(pattern[1:] for pattern in patterns if pattern.startswith("!"))
+        # For git, to pass over vendored trees, which are large. Where the fork exempts a path, it must read them.
+        self.not_vendored = () if any(pattern.startswith("!") for pattern in patterns) else NOT_VENDORED
+        self._listed = _any_of(pattern for pattern in patterns[len(GENERATED) :] if not pattern.startswith("!"))
+        self._owners_filenames = frozenset(owners_filenames)
+
+    def is_generated(self, path: str) -> bool:
+        return bool(self._generated.match(f"/{path}")) and not self._exempt.match(f"/{path}")
+
+    def is_listed(self, path: str) -> bool:
+        """Whether the fork itself says that it is generated."""
+        return bool(self._listed.match(f"/{path}"))
+
+    def guard(self, file: FileChange) -> str | None:
+        """What kind of file this is, if a change to it can grant rights or run code."""
+        modes = {file.old_mode, file.new_mode}
+        names = {path.rpartition("/")[2] for path in file.paths}
+        if SYMLINK in modes:
+            return "symlink"
+        if SUBMODULE in modes or ".gitmodules" in file.paths:
+            return "submodule"
+        if any(path.startswith(_AUTOMATION) for path in file.paths):
+            return "workflow"
+        if names & self._owners_filenames or file.paths & _CODEOWNERS or any(map(_OWNERS.fullmatch, names)):
+            return "owners file"
+        return None
+
+
+def is_test_or_note(path: str) -> bool:
+    """Tests, documents and changelogs. A branch has a change whether or not it has these."""
+    return bool(_TESTS_AND_NOTES.match(f"/{path}"))
+
+
+def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
+    """A pattern matches at any depth unless it starts with a slash, and covers all below a folder."""
+    globs = []
+    for pattern in patterns:
+        glob = pattern.rstrip("/") if pattern.startswith("/") else f"*/{pattern.removeprefix('**/').rstrip('/')}"
+        globs += [f"{glob}/*"] if pattern.endswith("/") else [glob, *([] if "*" in pattern else [f"{glob}/*"])]
+    return re.compile("|".join(map(translate, globs)) or "(?!)")
+
+
+_TESTS_AND_NOTES = re.compile(
+    r"(?:.*/)(?:(?:tests?|__tests__|testdata|docs?|releasenotes|changelog\.d|newsfragments)/.*"
+    r"|test_[^/]*\.py|[^/]*(?:_test\.(?:go|py|rb)|_spec\.rb|\.(?:test|spec)\.[cm]?[jt]sx?|\.md|\.rst)"
+    r"|(?:CHANGELOG|ChangeLog|CHANGES|NEWS|HISTORY)(?:\.txt|/[^/]*)?)\Z",
+    re.S,
+)

@@ -1,0 +1,75 @@
+"""How much of a commit is upstream's, wherever its lines stand. No I/O.
+
+This only tells `adapted` from `unrelated`, and ranks leads. Every difference of an adapted pick is shown in any case.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import cached_property
+
+from bot.changes.overlap import LinePool, all_loose_lines, exact_lines, loose_lines
+from bot.deps.vendoring import holds_versions, is_vendored
+from bot.git.patches import FileChange, Patch
+
+# The least share of a pick's lines that must be upstream's for it to be adapted.
+LEAST_SHARE = 0.5
+# Fewer shared lines than this are chance, unless they are in a file that upstream changed too.
+LEAST_LINES_ELSEWHERE = 5
+# A redone bump may need this many lines of its own, to follow a changed API.
+MOST_LINES_BESIDE_BUMP = 20
+
+
+class Similarity:
+    def __init__(self, ours: Patch, theirs: Patch, pairs: Mapping[str, FileChange]) -> None:
+        """`ours` is the net change of all the commits, and `pairs` has upstream's file for each of its paths."""
+        self._ours, self._theirs, self._pairs, self.pool = ours, theirs, pairs, LinePool(theirs)
+
+    def share(self, patch: Patch, at_home: bool) -> float:
+        """`at_home`: it changes a file in which some of upstream's change belongs."""
+        lines, unknown = self._lines(patch)
+        added = {line for line in lines if line.startswith(b"+")}
+        if added and all(lines[line] <= unknown[line] for line in added):
+            return 0.0  # it replaces the lines that upstream replaced, with something else
+        if not lines:  # only whitespace or punctuation, or only what its siblings take out again
+            return self._net_share if at_home else 0.0
+        shared = (lines - unknown).total()
+        return shared / lines.total() if at_home or shared >= LEAST_LINES_ELSEWHERE else 0.0
+
+    def code(self, patch: Patch) -> tuple[int, int]:
+        """How many lines of source it changes outside manifests, and how many of them are not upstream's."""
+        code = (
+            all_loose_lines(f for f in patch.files if not f.generated and not holds_versions(f.path)) & self._net_source
+        )
+        return code.total(), (code & self._unknown_source).total()
+
+    def _lines(self, patch: Patch) -> tuple[Counter[bytes], Counter[bytes]]:
+        """The lines to go by, and those that upstream lacks."""
+        if source := all_loose_lines(file for file in patch.files if not file.generated):
+            return source & self._net_source, self._unknown_source
+        # A vendored file that stands for none of upstream's is at most a namesake.
+        strangers = [file for file in patch.files if is_vendored(file.path) and file.path not in self._pairs]
+        lines = all_loose_lines(patch.files)
+        return lines, (lines - self.pool.everything) | all_loose_lines(strangers)
+
+    @cached_property
+    def _net_source(self) -> Counter[bytes]:
+        return all_loose_lines(file for file in self._ours.files if not file.generated)
+
+    @cached_property
+    def _unknown_source(self) -> Counter[bytes]:
+        unknown = self._net_source - self.pool.source
+        # A fork may keep as source what upstream vendors.
+        for file in self._ours.files:
+            if not file.generated and (other := self._pairs.get(file.path)) and other.generated:
+                unknown -= loose_lines(other)
+        return unknown
+
+    @cached_property
+    def _net_share(self) -> float:
+        if total := self._net_source.total():
+            return 1 - self._unknown_source.total() / total
+        ours, theirs = (
+            Counter(b"".join(line.split()) for file in patch.files for line in exact_lines(file) if line[1:].strip())
+            for patch in (self._ours, self._theirs)
+        )
+        return (ours & theirs).total() / max(ours.total(), 1)

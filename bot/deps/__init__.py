@@ -1,0 +1,1 @@
+"""Dependencies: manifests, lock files, versions and vendored code."""

@@ -1,0 +1,68 @@
+"""What a manifest or a lock file says, whatever its format."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Pin:
+    """The version that a file asks for, of one module."""
+
+    required: str = ""
+    # What a Go `replace` puts in its place: a module and its version, or a folder.
+    replacement: tuple[str, str] | None = None
+    # Only another dependency needs it.
+    indirect: bool = field(default=False, compare=False)
+    # Sorts as the lowest version that it allows, by the rules of its ecosystem. None if it has no order.
+    order: Any = field(default=None, compare=False)
+
+    @property
+    def version(self) -> str:
+        """The one in effect."""
+        return self.replacement[1] if self.replacement else self.required
+
+    def source(self, name: str) -> str:
+        return self.replacement[0] if self.replacement else name
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.required, "=>", *self.replacement))) if self.replacement else self.required
+
+
+@dataclass(frozen=True)
+class Manifest:
+    pins: Mapping[str, Pin] = field(default_factory=dict)
+    # All else that it says, such as features, scripts and sources. A change to these is a change to source.
+    settings: frozenset[str] = frozenset()
+    # By module and version.
+    checksums: Mapping[str, str] = field(default_factory=dict)
+
+
+def is_later(one: Pin | None, other: Pin | None) -> bool:
+    if not one or not other or one.order is None or type(one.order) is not type(other.order):
+        return False
+    return bool(one.order > other.order)
+
+
+def by_name(pins: Iterable[tuple[str, str, Pin]]) -> dict[str, Pin]:
+    """From names, labels and pins. Where a name comes again, its label tells it apart: `codec (peerDependencies)`."""
+    found: dict[str, Pin] = {}
+    for name, label, pin in pins:
+        key = name
+        while key in found:
+            key = f"{key} ({label})"
+        found[key] = pin
+    return found
+
+
+def flattened(value: Any, path: str = "") -> Iterator[str]:
+    """A line for each value of a parsed document, such as `scripts.test = "jest"`."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from flattened(inner, f"{path}.{key}" if path else key)
+    elif isinstance(value, list):
+        for inner in value:
+            yield f"{path} has {json.dumps(inner, sort_keys=True, default=str)}"
+    else:
+        yield f"{path} = {json.dumps(value, default=str)}"

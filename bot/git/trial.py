@@ -1,0 +1,57 @@
+"""What git's cherry-pick makes of a change, without a work tree."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from bot.git.objects import existing
+from bot.git.patches import ABSENT, SUBMODULE, Span
+from bot.git.run import GitError
+from bot.git.trees import NO_ENTRY, Entry, changed_entries
+from bot.git.workbench import Workbench
+
+Stages = Mapping[int, Entry]
+
+
+@dataclass(frozen=True)
+class Trial:
+    onto: str
+    tree: str
+    clean: bool
+    conflicts: Mapping[str, Stages]
+    # The entry of each path that it changes, before and after.
+    changed: Mapping[str, tuple[Entry, Entry]]
+    # The two commits that were merged.
+    sides: tuple[str, str]
+    # Renames were not looked for in full.
+    is_rough: bool = False
+
+    @property
+    def paths(self) -> set[str]:
+        return {*self.changed, *self.conflicts}
+
+
+def cherry_pick(bench: Workbench, change: Span, onto: str) -> Trial:
+    """A file that must be merged, and that a partial clone lacks, counts as a conflict."""
+    start, end = change
+    ours, lacking = bench.commit(onto, start), dict[str, Stages]()
+    try:
+        merged = bench.merge_as_able(ours, end)
+    except GitError:
+        if bench.git.complete or not (lacking := _unmergeable(bench, change, onto)):
+            raise
+        end = bench.commit(bench.with_entries(end, {p: s.get(1, NO_ENTRY) for p, s in lacking.items()}), start)
+        merged = bench.merge_as_able(ours, end)
+    changed, conflicts = changed_entries(bench.git, onto, merged.tree), {**merged.stages, **lacking}
+    return Trial(onto, merged.tree, merged.clean and not lacking, conflicts, changed, (ours, end), merged.is_rough)
+
+
+def _unmergeable(bench: Workbench, change: Span, onto: str) -> dict[str, Stages]:
+    ours, theirs = (changed_entries(bench.git, change[0], side) for side in (onto, change[1]))
+    both = {path: (*ours[path], theirs[path][1]) for path in ours.keys() & theirs.keys() if ours[path] != theirs[path]}
+    blobs = {path: {blob for mode, blob in sides if mode not in (ABSENT, SUBMODULE)} for path, sides in both.items()}
+    present = existing(bench.git, set().union(*blobs.values()))
+    return {
+        path: {stage: entry for stage, entry in enumerate(sides, 1) if entry != NO_ENTRY}
+        for path, sides in both.items()
+        if not present >= blobs[path]
+    }

@@ -1,1 +1,0 @@
-"""Making picks, and judging commits against upstream."""

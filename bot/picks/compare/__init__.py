@@ -1,1 +1,0 @@
-"""Holding a pick against the change that it cites."""

@@ -1,1 +1,0 @@
-"""Proving vendored Go code against the source of its module."""

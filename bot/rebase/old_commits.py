@@ -1,0 +1,84 @@
+"""The fork's commits from before a rebase: their lines, their vendored patches, and which of them the target has."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from bot.backport.picker import change_of, wanted_commit
+from bot.changes import NOT_VENDORED, Change, Departure, Locator, compare_replay
+from bot.deps.vendoring import is_vendored, read_manifests
+from bot.git.objects import Commit, is_ancestor
+from bot.git.patches import ABSENT, FileChange, Span, iter_changed_files, read_patches
+from bot.git.trees import MOST_PATHSPECS
+from bot.rebase.fates import OldCommit, lines_of
+from bot.validate.examine import UNNAMED
+from bot.validate.model import Evidence
+
+
+class OldCommits:
+    def __init__(self, locator: Locator, commits: Sequence[Commit], undo_rebases: Collection[str]) -> None:
+        self._locator, self._git = locator, locator.bench.git
+        own = [commit.span for commit in commits if commit.sha not in undo_rebases]
+        self._listed, patches = dict(iter_changed_files(self._git, own)), self.read(own)
+        self.all = []
+        for commit in commits:
+            claim, files = locator.convention.read(commit.message).claim, patches.get(commit.span, [])
+            is_drop = commit.sha in undo_rebases or bool(claim and claim.kind == "drop" and not claim.revert)
+            paths = {file.path for file in self._listed.get(commit.span, ())}
+            self.all.append(OldCommit(commit, files, paths, is_drop, lines=lines_of(files)))
+
+    def read(self, spans: Iterable[Span], pathspec: Sequence[str] = NOT_VENDORED) -> dict[Span, list[FileChange]]:
+        """A rename counts as the lines that it removes and adds, so that a lost one can be traced."""
+        patches = read_patches(self._git, spans, lambda _: False, pathspec, options=("--no-renames",))
+        return {span: patch.files for span, patch in patches.items()}
+
+    def read_vendored(self, paths: set[str]) -> list[FileChange]:
+        """Count the lines of these vendored files among their commits'."""
+        touching = [old for old in self.all if not paths.isdisjoint(old.paths)]
+        pathspec = [f":(top,literal){path}" for path in paths] if len(paths) <= MOST_PATHSPECS else ()
+        patches, found = self.read([old.commit.span for old in touching], pathspec), list[FileChange]()
+        for old in touching:
+            files = [file for file in patches[old.commit.span] if file.path in paths]
+            old.files, old.lines, found = old.files + files, old.lines + lines_of(files), found + files
+        return found
+
+    def lost_patches(self, regenerated: set[str], old_tip: str, result: str) -> list[Departure]:
+        """Edits to vendored files without a change of version, which the old branch had and the result lacks."""
+        found: list[Departure] = []
+        for old in (old for old in self.all if not old.is_drop and not regenerated.isdisjoint(old.paths)):
+            span = old.commit.span
+            edited = {f.path for f in self._listed[span] if ABSENT not in (f.old_mode, f.new_mode)} & regenerated
+            manifests = read_manifests(self._git, old.paths if edited else (), span)
+            patched = {path for path in edited if is_vendored(path) and not manifests.is_in_changed_module(path)}
+            if patched and (had := patched - {each.path for each in self._lacking(span, patched, old_tip)}):
+                found += self._lacking(span, had, result)
+        return found
+
+    def _lacking(self, change: Span, paths: set[str], tip: str) -> list[Departure]:
+        findings = compare_replay(self._locator.bench, change, (tip, tip), lambda differing: differing - paths).findings
+        return [
+            replace(each, own=()) for x in findings.values() for each in x.departures if each.lacking or each.is_cut
+        ]
+
+    def note_what_the_target_has(self, suspects: Sequence[OldCommit], picks: Iterable[Evidence], target: str) -> None:
+        """`picks` is what `check` found out about those of them that cite upstream."""
+        locator, by_sha, cited = self._locator, {old.commit.sha: old for old in suspects}, {}
+        for evidence in picks:
+            landed = evidence.landed_as if evidence.repository == (locator.policy.upstream or UNNAMED) else ()
+            is_sound = landed and not evidence.reverts and not evidence.inherited
+            if not (is_sound and evidence.comparison and evidence.comparison.related):
+                continue
+            if all(is_ancestor(self._git, sha, target) for sha in landed):
+                origins = [change_of(locator, wanted_commit(locator.upstream, locator.commit(sha))) for sha in landed]
+                cited[evidence.commit.sha] = evidence.comparison, origins
+        own = {old.commit.sha: Change(old.commit, old.commit.subject) for old in suspects}
+        changes = [*own.values(), *(change for _, each in cited.values() for change in each)]
+        at = {
+            c: found[target] for c, found in zip(changes, locator.locate(changes, [target], explain=False), strict=True)
+        }
+        for sha, old in by_sha.items():
+            if sha in cited and all(at[change].was_taken_in for change in cited[sha][1]):
+                old.is_upstream = True
+                old.own_lines = {(each.path, line) for each in cited[sha][0].foreign for line in each.lines}
+            elif at[own[sha]].was_taken_in:
+                old.is_upstream = True
+                old.own_lines = {line for line in old.lines if line[0] in at[own[sha]].lacking}

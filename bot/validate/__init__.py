@@ -1,0 +1,1 @@
+"""Judging commits against upstream: the evidence on each, and its verdict."""

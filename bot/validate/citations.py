@@ -1,0 +1,111 @@
+"""Holding commits against the upstream commits that they cite."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from bot.base.names import SHORTEST_ID
+from bot.changes import Case, Comparer, Comparison, PathRules
+from bot.git.objects import Commit, read_commits
+from bot.git.patches import Span
+from bot.git.replay import Replay
+from bot.git.run import lines
+from bot.git.workbench import Workbench
+from bot.upstream.history import Entry
+from bot.upstream.model import Landing, UpstreamPull
+from bot.upstream.source import Upstream
+from bot.validate.model import Evidence, Unvouched
+
+
+class Citations:
+    """It goes by upstream's history alone, so no verdict waits for GitHub's API."""
+
+    def __init__(self, upstream: Upstream, comparer: Comparer, bench: Workbench, rules: PathRules) -> None:
+        self._upstream, self._comparer, self._bench = upstream, comparer, bench
+        # The sum of several commits exists only on the bench.
+        self._sum_comparer = Comparer(bench.git, upstream, rules, bench, source=bench.git)
+
+    def resolve(self, evidence: Evidence) -> None:
+        """Note which of its citations a branch that vouches has."""
+        history, written = self._upstream.history, evidence.reading.commits or evidence.reading.mentioned
+        known = list(dict.fromkeys(filter(None, map(history.named, written))))
+        # What the branch had all along is no backport: to bring it again undoes whatever replaced it.
+        new = [entry for entry in known if not self._comparer.descends_from(evidence.commit, entry.sha)]
+        evidence.cited, evidence.inherited = tuple(new or known), bool(known and not new)
+        if not known and evidence.reading.commits:
+            evidence.unvouched = self._unvouched(written)
+
+    def compare(self, group: Sequence[Evidence]) -> list[Comparison]:
+        """The group cites the same commits. Each is tried alone, then their sum, and what fits best counts."""
+        commits, cited = [evidence.commit for evidence in group], group[0].cited
+        alone = self._comparer.compare([Case(commits, entry.span, _landing(entry)) for entry in cited])
+        tried: list[tuple[tuple[Entry, ...], list[Comparison]]] = [
+            ((entry,), found) for entry, found in zip(cited, alone, strict=True)
+        ]
+        if len(cited) > 1 and not any(all(one.content == "identical" for one in found) for found in alone):
+            parts, span = self._sum(cited, commits[0])
+            if len(parts) > 1:
+                tried.append((parts, self._sum_comparer.compare([Case(commits, span)])[0]))
+        counted, comparisons = max(tried, key=lambda trial: _fit(*trial))
+        titles = {entry.title for entry in counted}
+        for evidence in group:
+            evidence.cited = counted
+            evidence.cited_in_vain = tuple(entry for entry in cited if entry.title not in titles)
+        return comparisons
+
+    def _sum(self, cited: Sequence[Entry], ours: Commit) -> tuple[tuple[Entry, ...], Span]:
+        """As many of them as apply one on top of another, without anything that upstream did in between."""
+        ordered = self._in_upstreams_order(cited)
+        sums = []
+        for start in (ordered[0].span[0], ours.parent):
+            base = self._bench.commit(start)
+            replay = Replay(self._bench, base)
+            parts = tuple(entry for entry in ordered if replay.apply([entry.span]))
+            sums.append((parts, (base, self._bench.commit(replay.tree, base))))
+            if len(parts) == len(ordered):
+                break
+        return max(sums, key=lambda found: len(found[0]))
+
+    def _in_upstreams_order(self, cited: Sequence[Entry]) -> list[Entry]:
+        """The commits of one push share their time, so only ancestry can tell."""
+        git, shas = self._upstream.git, [entry.sha for entry in cited]
+        bases = read_commits(git, git.text("merge-base", "--octopus", *shas, ok=(0, 1)).split())
+        older = [f"^{parent}" for base in bases.values() for parent in base.parents]
+        order = git.text("rev-list", "--topo-order", "--reverse", "--stdin", stdin=lines([*shas, *older])).split()
+        return sorted(cited, key=lambda entry: order.index(entry.sha))
+
+    def _unvouched(self, written: Sequence[str]) -> Unvouched:
+        upstream = self._upstream
+        for cited in written:
+            if len(cited) < SHORTEST_ID or upstream.history.get(cited):
+                return Unvouched(cited, upstream.tips.default, is_ambiguous=True)
+        for cited in written:
+            if branches := upstream.branches_with(cited):
+                return Unvouched(cited, upstream.tips.default, branches=tuple(branches))
+        return Unvouched(written[-1], upstream.tips.default)
+
+
+def citing_the_same(picks: Sequence[Evidence]) -> list[list[Evidence]]:
+    """These are judged by their sum, so that no line of upstream's vouches twice."""
+    groups: dict[frozenset[Entry], list[Evidence]] = defaultdict(list)
+    for evidence in picks:
+        if evidence.cited:
+            groups[frozenset(evidence.cited)].append(evidence)
+    return list(groups.values())
+
+
+def _landing(entry: Entry) -> Landing | None:
+    """A merge stands for what it landed, and its separate commits may explain a difference."""
+    if not entry.is_merge:
+        return None
+    pull = UpstreamPull(entry.number or 0, "merged", merge_commit=entry.sha)
+    return Landing(pull, entry.span[0], (entry.sha,), True, entry.on_default)
+
+
+def _fit(cited: Sequence[Entry], comparisons: Sequence[Comparison]) -> tuple[float, ...]:
+    return (
+        sum(one.exact for one in comparisons),
+        sum(one.related for one in comparisons),
+        sum(one.content == "identical" for one in comparisons),
+        sum(one.share for one in comparisons),
+        all(entry.on_default for entry in cited),
+    )

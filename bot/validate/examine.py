@@ -1,0 +1,296 @@
+"""Gathering the evidence on a range of commits, and judging them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.base.errors import BotError
+from bot.changes import Case, Comparer, Comparison, OriginFinder, PathRules, files_with_markers
+from bot.config.policy import Policy
+from bot.conventions import convention_of
+from bot.deps.manifests import read_manifest
+from bot.deps.vendoring import Vendoring, read_manifests
+from bot.git.mirror import is_damage
+from bot.git.objects import Commit, existing, iter_blobs
+from bot.git.run import Git, GitError, lines
+from bot.git.workbench import Workbench
+from bot.upstream.model import Landing
+from bot.upstream.source import Upstream
+from bot.validate.citations import Citations, citing_the_same
+from bot.validate.comment_budget import crowded_out
+from bot.validate.follow_ups import FollowUpFinder
+from bot.validate.model import Evidence, Judgement, Report, Role, Verdict
+from bot.validate.verdict import is_convincing, is_fixup, judge, settles_origin
+
+# A search takes a few git processes. Past this many, commits get what their text alone suggests.
+MOST_SEARCHES = 250
+# The name under which the fork's main upstream is asked for when only its clone is known.
+UNNAMED = ""
+
+UpstreamFor = Callable[[str], Upstream]
+
+
+@dataclass(frozen=True)
+class Fork:
+    git: Git
+    # The tips of its default and release branches: what its maintainers have let in.
+    branch_tips: Callable[[], Iterable[str]]
+    # Where to keep what is fetched about its dependencies.
+    cache: Path | None = None
+
+
+def examine(
+    fork: Fork,
+    commits: Sequence[Commit],
+    policy: Policy,
+    upstream_for: UpstreamFor,
+    roles: Mapping[str, Role] | None = None,
+) -> Report:
+    """A failure to find something out becomes the verdict `error` on the commits that it concerns."""
+    main = policy.upstream or UNNAMED
+    everything = [_first_look(commit, policy) for commit in commits]
+    by_repository: dict[str, list[Evidence]] = defaultdict(list)
+    for evidence in everything:
+        evidence.in_own_project = policy.is_own_upstream
+        evidence.role = roles.get(evidence.commit.sha) if roles else None
+        if evidence.repository is not None:
+            by_repository[evidence.repository].append(evidence)
+    for name, concerned in by_repository.items():
+        with _noting_failure(concerned):
+            upstream = upstream_for(name)
+            with Workbench(fork.git, upstream.git) as bench:
+                _Examination(fork, upstream, policy, bench, commits[-1].sha).run(concerned, is_main=name == main)
+    # The comparison has looked at the others, and knows which markers are upstream's own.
+    unseen = [e for e in everything if not (e.in_upstream or e.clean_merge or e.problem or _is_settled(e))]
+    with _noting_failure(unseen):
+        found = files_with_markers(fork.git, [evidence.commit for evidence in unseen])
+        for evidence in unseen:
+            evidence.unresolved = found[evidence.commit.sha]
+    return Report(_judge_all(everything, policy), policy.upstream)
+
+
+def _is_settled(evidence: Evidence) -> bool:
+    """Whether its markers need not be looked for."""
+    return evidence.role in ("tie", "replay") or bool(evidence.comparison and evidence.comparison.content)
+
+
+def _judge_all(everything: list[Evidence], policy: Policy) -> tuple[Judgement, ...]:
+    def judged() -> tuple[Judgement, ...]:
+        return tuple(judge(evidence, policy.content, convention_of(policy)) for evidence in everything)
+
+    valid = [(j.evidence, j.comparison) for j in judged() if j.verdict is Verdict.VALID and j.comparison]
+    for place in crowded_out([comparison for _, comparison in valid]):
+        valid[place][0].crowded_out = True
+    return judged()
+
+
+def cited_numbers(subjects: Iterable[str], policy: Policy) -> set[int]:
+    """The main upstream's pull requests that `examine` will ask for."""
+    claims = filter(None, (convention_of(policy).read(subject).claim for subject in subjects))
+    return {claim.number for claim in claims if claim.number and not claim.repository and not claim.revert}
+
+
+def _first_look(commit: Commit, policy: Policy) -> Evidence:
+    reading = convention_of(policy).read(commit.message)
+    named = reading.claim.repository if reading.claim and not commit.is_merge else None
+    if not named:
+        return Evidence(commit, reading, policy.upstream or UNNAMED)
+    trusted = named.lower() in policy.upstreams
+    return Evidence(commit, reading, named.lower() if trusted else None)
+
+
+def _picked(evidence: Evidence) -> int | None:
+    claim = evidence.reading.claim
+    return claim.number if claim and not claim.revert and not evidence.commit.is_merge else None
+
+
+def _only_mentions(evidence: Evidence) -> bool:
+    claim = evidence.reading.claim
+    is_own = not claim or (claim.kind != "pick" and not claim.revert)
+    return is_own and bool(evidence.reading.mentioned) and not evidence.commit.is_merge and evidence.role != "replay"
+
+
+@contextmanager
+def _noting_failure(concerned: Sequence[Evidence]) -> Iterator[None]:
+    try:
+        yield
+    except BotError as error:
+        if is_damage(error):
+            raise
+        for evidence in concerned:
+            evidence.problem = str(error)
+
+
+class _Examination:
+    def __init__(self, fork: Fork, upstream: Upstream, policy: Policy, bench: Workbench, head: str) -> None:
+        self._fork, self._upstream, self._bench, self._head = fork, upstream, bench, head
+        self._go_proxy = policy.go_proxy
+        self._compares = policy.content != "off"
+        self._convention, self._needs_citations = convention_of(policy), policy.citations == "required"
+        self._rules = PathRules(policy.generated, policy.owners_filenames)
+        self._comparer = Comparer(fork.git, upstream, self._rules, bench)
+        self._finder = OriginFinder(upstream, self._comparer)
+        self._citations = Citations(upstream, self._comparer, bench, self._rules)
+
+    def run(self, everything: list[Evidence], is_main: bool) -> None:
+        self._upstream.open()
+        for evidence in everything:
+            evidence.in_upstream = is_main and bool(self._upstream.history.get(evidence.commit.sha))
+        ours = [evidence for evidence in everything if not evidence.in_upstream]
+        for evidence in ours:
+            if evidence.commit.is_merge and evidence.role != "tie":
+                with _noting_failure([evidence]):
+                    evidence.clean_merge = self._is_clean_merge(evidence)
+        if self._convention.cites_commits:
+            self._trace_commits([evidence for evidence in ours if not evidence.commit.is_merge])
+        else:
+            self._trace_pulls(ours)
+
+    def _hold_against_commits(self, picks: list[Evidence]) -> None:
+        for group in citing_the_same(picks) if self._compares else ():
+            with _noting_failure(group):
+                self._note(group, self._citations.compare(group))
+
+    def _resolve_and_hold(self, citing: list[Evidence]) -> None:
+        for evidence in citing:
+            with _noting_failure([evidence]):
+                self._citations.resolve(evidence)
+        self._hold_against_commits(citing)
+
+    def _trace_commits(self, ours: list[Evidence]) -> None:
+        self._resolve_and_hold([evidence for evidence in ours if evidence.reading.commits])
+        searched = list(filter(self._lacks_origin, ours))[:MOST_SEARCHES]
+        for evidence in searched:
+            with _noting_failure([evidence]):
+                evidence.origin = self._finder.find_commit(evidence.commit, evidence.reading)
+        for evidence in searched if not self._needs_citations else ():
+            origin = evidence.origin
+            if origin and is_convincing(origin) and not evidence.reading.claim:
+                evidence.cited = tuple(filter(None, [self._upstream.history.get(origin.sha)]))
+        uncited = {evidence.cited for evidence in searched if not evidence.reading.claim}
+        self._hold_against_commits([evidence for evidence in ours if evidence.cited in uncited])
+        with _noting_failure([evidence for evidence in ours if evidence.cited]):
+            FollowUpFinder(self._upstream, self._bench.git, self._convention, self._rules, self._head).note(ours)
+
+    def _trace_pulls(self, ours: list[Evidence]) -> None:
+        picks = [evidence for evidence in ours if _picked(evidence) is not None]
+        with _noting_failure(picks):
+            self._hold_against_cited(picks)
+        # A fix for an advisory reaches upstream without a pull request, so its pick is a carry that names a commit.
+        self._resolve_and_hold([evidence for evidence in ours if _only_mentions(evidence)])
+        for evidence in list(filter(self._lacks_origin, ours))[:MOST_SEARCHES]:
+            with _noting_failure([evidence]):
+                evidence.origin = self._finder.find(evidence.commit, evidence.reading)
+                if evidence.origin and evidence.pull and (proposed := self._upstream.proposal(evidence.pull)):
+                    [[comparison]] = self._comparer.compare([Case([evidence.commit], proposed)])
+                    evidence.is_proposed = settles_origin(comparison)
+
+    def _is_clean_merge(self, evidence: Evidence) -> bool:
+        try:
+            return self._bench.is_clean_merge(evidence.commit)
+        except GitError:
+            # A join reads much that a partial clone lacks. It then needs approval, and its review still stands.
+            if evidence.role == "join" and not self._bench.git.complete:
+                return False
+            raise
+
+    def _hold_against_cited(self, picks: list[Evidence]) -> None:
+        siblings: dict[int, list[Evidence]] = defaultdict(list)
+        for evidence in picks:
+            siblings[_picked(evidence) or 0].append(evidence)
+        pulls = self._upstream.pulls(siblings)
+        landings = self._upstream.landings(pulls.values())
+        history, descended = self._upstream.history, self._ancestors([landing.after for landing in landings.values()])
+        for number, group in siblings.items():
+            landing = landings.get(number)
+            reverts = history.reverts(number, landing.commits) if landing else []
+            fixes = history.fixes(number, landing.commits) if landing else []
+            for evidence in group:
+                evidence.pull, evidence.problem = pulls[number], pulls[number].problem or None
+                evidence.landed, evidence.landed_on_default = (
+                    bool(landing),
+                    bool(landing and landing.on_default),
+                )
+                if landing and landing.after in descended:
+                    evidence.inherited = self._comparer.descends_from(evidence.commit, landing.after)
+                evidence.reverts, evidence.all_fixes = tuple(reverts), tuple(fixes)
+                evidence.fixes = tuple(fix for fix in fixes if fix.number not in siblings and fix not in reverts)
+        if not self._compares:
+            return
+        groups = [(siblings[number], landing) for number, landing in landings.items()]
+        try:
+            self._compare(groups)
+        except GitError as error:
+            if is_damage(error):
+                raise
+            # One object that cannot be read must not cost the other picks their verdicts.
+            for group, landing in groups:
+                with _noting_failure(group):
+                    self._compare([(group, landing)])
+
+    def _ancestors(self, shas: list[str]) -> set[str]:
+        """Those of upstream's commits that the range's last commit descends from."""
+        known = existing(self._fork.git, shas)
+        beyond = self._bench.git.text("rev-list", "--stdin", stdin=lines([*known, f"^{self._head}"])) if known else ""
+        return known - set(beyond.split())
+
+    def _compare(self, groups: list[tuple[list[Evidence], Landing]]) -> None:
+        cases = [Case([e.commit for e in group], landing.span, landing) for group, landing in groups]
+        for (group, _), comparisons in zip(groups, self._comparer.compare(cases), strict=True):
+            self._note(group, comparisons)
+
+    def _note(self, group: list[Evidence], comparisons: list[Comparison]) -> None:
+        for evidence, comparison in zip(group, comparisons, strict=True):
+            evidence.comparison, evidence.unresolved = comparison, comparison.unresolved
+            evidence.new_sources = self._new_sources(comparison.redirected)
+            if comparison.related:
+                with _noting_failure([evidence]):
+                    self._examine_vendoring(evidence, comparison, group[-1].commit)
+            if comparison.unreadable:
+                evidence.problem = (
+                    f"a clone lacks the content of {comparison.unreadable[0]}; "
+                    "run `git fetch --refetch --no-filter` in it, or use a full clone"
+                )
+
+    def _examine_vendoring(self, evidence: Evidence, comparison: Comparison, last_sibling: Commit) -> None:
+        git, evidence.mismatches = self._fork.git, comparison.mismatches
+        if comparison.mismatches and last_sibling.sha != self._head:
+            # Many forks vendor in a commit of their own, which needs approval in its turn.
+            [patch] = self._comparer.patches([evidence.commit]).values()
+            left = {
+                (m.root, m.name)
+                for m in read_manifests(git, patch.paths, (evidence.commit.parent, self._head)).mismatches
+            }
+            evidence.mismatches = tuple(m for m in comparison.mismatches if (m.root, m.name) in left)
+        if comparison.vendored:
+            evidence.vendoring = Vendoring("unverified")
+        if comparison.vendored and self._go_proxy:
+            from bot.deps.proxy import Proxy
+            from bot.deps.verify import verify_vendoring
+
+            proxy = Proxy(self._go_proxy, self._fork.cache)
+            evidence.vendoring = verify_vendoring(git, last_sibling.sha, comparison.vendored, proxy)
+
+    def _new_sources(self, redirected: Sequence[tuple[str, str, str]]) -> tuple[str, ...]:
+        paths = {path for path, _, _ in redirected}
+        names = [f"{tip}:{path}" for path in paths for tip in self._fork.branch_tips()]
+        manifests = iter_blobs(self._fork.git, names)
+        parsed = filter(None, (read_manifest(name.partition(":")[2], data) for name, data in manifests))
+        in_use = {(name, pin.source(name)) for manifest in parsed for name, pin in manifest.pins.items()}
+        return tuple(source for _, module, source in redirected if (module, source) not in in_use)
+
+    def _lacks_origin(self, evidence: Evidence) -> bool:
+        claim, comparison = evidence.reading.claim, evidence.comparison
+        if not self._compares or evidence.commit.is_merge or evidence.problem or is_fixup(evidence):
+            return False
+        if evidence.role == "replay" and _picked(evidence) is None and not evidence.reading.commits:
+            return False
+        if evidence.inherited and evidence.reading.commits:
+            return True
+        if claim and (claim.revert or (claim.kind != "pick" and claim.repository)):
+            return False
+        if _only_mentions(evidence):
+            return True
+        return not settles_origin(comparison) and not (comparison and comparison.too_large)

@@ -1,0 +1,215 @@
+"""What was found out about each commit, and the verdict on it."""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from bot.changes import Comparison, Origin
+from bot.conventions.model import Reading
+from bot.deps.vendoring import Mismatch, Vendoring
+from bot.git.objects import Commit
+from bot.upstream.history import Entry, LaterCommit
+from bot.upstream.model import UpstreamPull
+from bot.validate.rebase_review import RebaseReview
+
+
+class Verdict(StrEnum):
+    """Worst first."""
+
+    ERROR = "error"
+    INVALID = "invalid"
+    NEEDS_APPROVAL = "needs-approval"
+    VALID = "valid"
+
+
+Reason = Literal[
+    "unchecked",
+    "root-author",
+    "near-miss",
+    "no-prefix",
+    "fixup",
+    "absent",
+    "issue",
+    "wrong-number",
+    "conflict-markers",
+    "carry",
+    "drop",
+    "revert",
+    "merge",
+    "foreign-repository",
+    "open",
+    "closed",
+    "unlisted",
+    "scratch-branch",
+    "reverted",
+    "too-large",
+    "unrelated",
+    "guarded",
+    "misplaced",
+    "downgrade",
+    "stale-vendor",
+    "vendor-differs",
+    "vendor-unchecked",
+    "too-many-differences",
+    "half-a-file",
+    "adapted",
+    "merged",
+    "upstream-commit",
+    "clean-merge",
+    "join",
+    "replayed",
+    "rebase-loses",
+    "automation",
+    "own",
+    "uncited",
+    "wrong-commit",
+    "ambiguous",
+    "unvouched",
+    "inherited",
+    "withdrawn",
+    "unaccounted",
+]
+
+
+# A commit's part in a rebase: it ties the old history on and takes none of its files, it merges that history with
+# upstream's, or it is an old commit again.
+Role = Literal["tie", "join", "replay"]
+
+
+@dataclass(frozen=True)
+class Unvouched:
+    """A citation of a commit that no branch that vouches has."""
+
+    # As it was written.
+    cited: str
+    # Upstream's default branch at the time. Once that moves, it may have the change under another id.
+    default_tip: str
+    # Too short to name one commit.
+    is_ambiguous: bool = False
+    # Upstream's other branches that have it.
+    branches: tuple[str, ...] = ()
+
+
+@dataclass
+class Evidence:
+    """Filled in step by step. What a step could not find out is in `problem`."""
+
+    commit: Commit
+    reading: Reading
+    # The upstream that the subject cites; None if that is no repository which may vouch.
+    repository: str | None = None
+    in_upstream: bool = False
+    clean_merge: bool = False
+    pull: UpstreamPull | None = None
+    landed: bool = False
+    landed_on_default: bool = False
+    comparison: Comparison | None = None
+    # Sources of replaced modules that neither upstream's change nor a branch of the fork uses.
+    new_sources: tuple[str, ...] = ()
+    origin: Origin | None = None
+    # The cited pull request has not merged, but this is what it proposes.
+    is_proposed: bool = False
+    reverts: tuple[LaterCommit, ...] = ()
+    all_fixes: tuple[LaterCommit, ...] = ()
+    # Those that are not picked along with it.
+    fixes: tuple[LaterCommit, ...] = ()
+    problem: str | None = None
+    # None unless it changes the version of a vendored Go module.
+    vendoring: Vendoring | None = None
+    # Those of the comparison's that no later commit of the range puts right.
+    mismatches: tuple[Mismatch, ...] = ()
+    # The comment has no room for all of its differences.
+    crowded_out: bool = False
+    role: Role | None = None
+    # The range is a rebase that loses something, and this commit is what an approver accepts that by.
+    answers_for_loss: bool = False
+    # Upstream is the project's own default branch.
+    in_own_project: bool = False
+
+    # The commits that its message cites, and that it is held against.
+    cited: tuple[Entry, ...] = ()
+    # Further ones that it cites, and whose change it does not have.
+    cited_in_vain: tuple[Entry, ...] = ()
+    unvouched: Unvouched | None = None
+    # It descends from what it cites.
+    inherited: bool = False
+    # Commits of the same pull request that the branch will lack.
+    left_out: tuple[LaterCommit, ...] = ()
+    # Those of them that took some of its lines out again, so that these never landed.
+    withdrawn_by: tuple[LaterCommit, ...] = ()
+    # Files to which it adds conflict markers.
+    unresolved: tuple[str, ...] = ()
+
+    @property
+    def landed_as(self) -> tuple[str, ...]:
+        """The commits by which a branch of upstream's has what is cited."""
+        if self.cited:
+            return tuple(entry.sha for entry in self.cited)
+        return (self.pull.merge_commit,) if self.pull and self.pull.merge_commit else ()
+
+
+@dataclass(frozen=True)
+class Judgement:
+    evidence: Evidence
+    verdict: Verdict
+    reason: Reason
+    suggested_subject: str | None = None
+    suggested_commit: str | None = None
+
+    @property
+    def commit(self) -> Commit:
+        return self.evidence.commit
+
+    @property
+    def cited_number(self) -> int | None:
+        reading, pull = self.evidence.reading, self.evidence.pull
+        if self.evidence.cited:
+            return pull.number if pull else None
+        return reading.claim.number if reading.claim and reading.well_formed else None
+
+    @property
+    def has_suggestion(self) -> bool:
+        return bool(self.suggested_subject or self.suggested_commit)
+
+    @property
+    def cited_commit(self) -> str | None:
+        """The citation that counted; of a squash, the last."""
+        return self.evidence.cited[-1].sha if self.evidence.cited else None
+
+    @property
+    def comparison(self) -> Comparison | None:
+        """With the cited pull request; one with a number that was only guessed is no finding."""
+        return self.evidence.comparison if self.evidence.reading.well_formed or self.evidence.cited else None
+
+
+@dataclass(frozen=True)
+class Report:
+    judgements: tuple[Judgement, ...]
+    upstream: str | None
+    rebase: RebaseReview | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        found = {judgement.verdict for judgement in self.judgements}
+        return next((verdict for verdict in Verdict if verdict in found), Verdict.VALID)
+
+    @property
+    def problem(self) -> str | None:
+        """Why looking again may give a better answer."""
+        return next(filter(None, (judgement.evidence.problem for judgement in self.judgements)), None)
+
+    @property
+    def doubts(self) -> frozenset[str]:
+        """Short digests of what can come up without a new commit, and what no earlier acceptance covers."""
+        reverts = sorted({revert.sha for judgement in self.judgements for revert in judgement.evidence.reverts})
+        found = (reverts, self.rebase.losses if self.rebase else ())
+        return frozenset(hashlib.sha256(ascii(each).encode()).hexdigest()[:10] for each in found if each)
+
+    def passes(self, *, accepted: bool = False, overridden: bool = False) -> bool:
+        """Nothing lets through what could not be checked."""
+        allowed = {Verdict.VALID: True, Verdict.NEEDS_APPROVAL: accepted or overridden, Verdict.INVALID: overridden}
+        return allowed.get(self.verdict, False)
+
+    def having(self, verdict: Verdict) -> list[Judgement]:
+        return [judgement for judgement in self.judgements if judgement.verdict is verdict]
