@@ -86,8 +86,8 @@ def _best_state(file: FileChange, tip: str, files: Files, leads: list[str]) -> F
 
 def _state(file: FileChange, tip: str, path: str, files: Files) -> FileState:
     entry, (old, new) = files.entry(tip, path), file.entries
-    keeps_old_name = file.old_path != file.path and files.entry(tip, file.old_path) != NO_ENTRY
-    lacks_more = keeps_old_name or (old[0] != new[0] != entry[0])
+    is_unrenamed = len(file.paths) > 1 and (path != file.path or files.entry(tip, file.old_path) != NO_ENTRY)
+    lacks_more = is_unrenamed or (old[0] != new[0] != entry[0]) or (entry == NO_ENTRY != new)
     if new == NO_ENTRY or (entry[1] == new[1] and path == file.path):
         return FileState(file, path, entry, {}, lacks_more, is_settled=True)
     places = files.places(old, new, entry)

@@ -4,7 +4,7 @@ Lines are compared without whitespace, and only where they say something. This c
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bot.base.linediff import edits, is_meaningful, squeezed
@@ -42,9 +42,15 @@ class Moves:
         self.passed = {line for run in self.extra for line in run if line in self.lacking} - written
 
 
-def misplaced(files: Mapping[str, Moves], left_out: Iterable[FileChange]) -> list[str]:
-    """`left_out` are upstream's changes that would apply cleanly to files which the pick does not touch."""
-    untouched = [significant(lines_with(b"+", hunk)) for file in left_out for hunk in file.hunks]
+def misplaced(files: Mapping[str, Moves], clean: Iterable[FileChange], left_out: Container[str]) -> list[str]:
+    """`clean` are upstream's changes to files in which git has no conflict. The pick does not touch `left_out`."""
+    untouched = []
+    for file in clean:
+        added = [significant(lines_with(b"+", hunk)) for hunk in file.hunks]
+        if file.path in left_out:
+            untouched += added
+        elif file.path in files:
+            files[file.path].certain += added  # the file may have had them already
     runs = list(filter(None, [*untouched, *(run for moves in files.values() for run in moves.certain)]))
     absent = {line for run in untouched for line in run}.union(*(moves.lacking for moves in files.values()))
     moved_runs = list(filter(absent.issuperset, runs))

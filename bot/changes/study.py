@@ -140,8 +140,8 @@ class StudyReader:
         # A vendored file is other code, unless it is the fork's copy of upstream's own source.
         other_code = {p for p in required if is_vendored(p) and (p not in study.pairs or study.pairs[p].generated)}
         source = {path: study.findings[path].moves for path in required if not kind_of(path) and path not in other_code}
-        clean = set(study.left_out) - trial.conflicts.keys()
-        study.misplaced = misplaced(source, [f for f in study.theirs.files if f.path in clean and not f.generated])
+        clean = [file for file in study.theirs.files if file.path not in trial.conflicts and not file.generated]
+        study.misplaced = misplaced(source, clean, set(study.left_out))
 
 
 def _with_what_is_left_out(study: Study, upstreams: Manifests) -> Bump:

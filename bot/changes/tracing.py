@@ -83,7 +83,7 @@ class Tracer:
         made = [each for each in versions if each.sha in came.shas]
 
         def is_confirmed(hunk: Hunk) -> bool:
-            return not self._has_a_variant(state, hunk, versions) if is_merged else _made(hunk, made)
+            return (is_merged or _made(hunk, made)) and not self._has_a_variant(state, hunk, versions)
 
         hunks = [hunk for hunk in state.unproved if not (state.places[hunk] and is_confirmed(hunk))]
         # Older code may have such lines elsewhere. They are not back if they stood there when the change came.
@@ -94,9 +94,9 @@ class Tracer:
         return hunks if hunks or state.lacks_more else None
 
     def _has_a_variant(self, state: FileState, hunk: Hunk, versions: Sequence[FileVersion]) -> bool:
-        """Whether the branch had edited a line that the hunk removes, and its merge kept the edited line."""
+        """Whether the branch had edited a line that the hunk removes, and still has the edited line."""
         theirs, ours = (set(significant(self._files.lines(each))) for each in (state.file.entries[1], state.entry))
-        removed = {f"-{line}" for line in significant(hunk.removed) if line not in theirs}
+        removed = {f"-{line}" for line in significant(hunk.removed)}
         edits = (hunk_lines(each) for version in versions if removed & version.lines for each in version.file.hunks)
         variants = (line[1:] for lines in edits if not removed.isdisjoint(lines) for line in lines if line[0] == "+")
         return any(line in ours and line not in theirs for line in variants)
@@ -133,17 +133,19 @@ class Tracer:
         had = [hunk for hunk in hunks if any(self._files.places(*file.entries, each)[hunk] for each in results)]
         had_more = any(mode == file.new_mode for mode, _ in results)
         fall.had_all &= len(had) == len(hunks) and (had_more or not state.lacks_more)
-        fall.is_as_before |= bool(state.strays) or self._undone(state, state.entry) > 0
         taken = {inverted(line) for hunk in had for line in _signed(hunk)}
         is_lineless = not taken and bool(had or (state.lacks_more and had_more))
         since = max(map(self._ancestry.age, came.shas))
         later = [v for v in versions if self._ancestry.age(v.sha) < since and v.sha not in came.shas]
         later = [each for each in later if is_lineless or taken & each.all_lines]
+        has_moved_away = False
         for each in later:
             old, new = (self._undone(state, entry) for entry in each.file.entries)
-            # Lines that the commit only moves to another file are not undone.
+            # Lines that the commit only moves are not undone.
             is_gone = new > old and (is_lineless or taken & net_lines(self._history.whole_patch(each.span).files))
+            has_moved_away |= new > old and not is_gone and bool(taken & each.lines)
             (fall.undone_by if is_gone or (is_lineless and not had) else fall.rewritten_by).append(each.sha)
+        fall.is_as_before |= bool(state.strays) or (self._undone(state, state.entry) > 0 and not has_moved_away)
         gone = {f"-{squeezed(line)}" for hunk in had for line in hunk.added if self._is_absent(state, line)} & taken
         is_back = bool(had) and not later and self._undone(state, state.entry) > 0
         fall.dropped |= is_back or bool(gone.difference(*(each.all_lines for each in later)))

@@ -20,9 +20,7 @@ class Citations:
     """It goes by upstream's history alone, so no verdict waits for GitHub's API."""
 
     def __init__(self, upstream: Upstream, comparer: Comparer, bench: Workbench, rules: PathRules) -> None:
-        self._upstream, self._comparer, self._bench = upstream, comparer, bench
-        # The sum of several commits exists only on the bench.
-        self._sum_comparer = Comparer(bench.git, upstream, rules, bench, source=bench.git)
+        self._upstream, self._comparer, self._bench, self._rules = upstream, comparer, bench, rules
 
     def resolve(self, evidence: Evidence) -> None:
         """Note which of its citations a branch that vouches has."""
@@ -44,7 +42,9 @@ class Citations:
         if len(cited) > 1 and not any(all(one.content == "identical" for one in found) for found in alone):
             parts, span = self._sum(cited, commits[0])
             if len(parts) > 1:
-                tried.append((parts, self._sum_comparer.compare([Case(commits, span)])[0]))
+                # The sum of several commits exists only on the bench.
+                comparer = Comparer(self._bench.git, self._upstream, self._rules, self._bench, source=self._bench.git)
+                tried.append((parts, comparer.compare([Case(commits, span)])[0]))
         counted, comparisons = max(tried, key=lambda trial: _fit(*trial))
         titles = {entry.title for entry in counted}
         for evidence in group:

@@ -53,7 +53,7 @@ def test_a_change_is_known_by_its_content_however_it_came(world, branch, upstrea
         "b-picked": "present pick",
         "b-carried": "present pick",
         "b-squashed": "present inside",
-        "b-adapted": "present pick",
+        "b-adapted": "partial pick",
         "b-other-folder": "present pick",
         "b-no-tests": "partial pick",
         "b-half-a-file": "partial pick",
@@ -67,7 +67,7 @@ def test_a_change_is_known_by_its_content_however_it_came(world, branch, upstrea
     assert "cites it, but is other code" in found["b-impostor"]["message"]
 
 
-def test_what_was_undone_is_reverted_and_what_was_edited_is_present(world, branch, upstream_tip, where):
+def test_what_was_undone_is_reverted_and_what_was_rewritten_is_named(world, branch, upstream_tip, where):
     fork, start = world.fork, world.fork.tip()
     fix = core(**FIX) | module("helper")
     undo = core() | {"pkg/helper.py": None}
@@ -96,9 +96,9 @@ def test_what_was_undone_is_reverted_and_what_was_edited_is_present(world, branc
         "b-undone-then-rewritten": "reverted",
         "b-half-undone": "partial",
         "b-again": "present",
-        "b-edited": "present",
-        "b-trimmed": "present",
-        "b-moved": "present",
+        "b-edited": "unknown",
+        "b-trimmed": "unknown",
+        "b-moved": "unknown",
         "b-renamed": "present",
         "b-renamed-then-undone": "reverted",
         "b-rebase-reverted": "reverted",
@@ -106,6 +106,8 @@ def test_what_was_undone_is_reverted_and_what_was_edited_is_present(world, branc
         "b-lost-in-a-merge": "reverted",
     }
     assert [commit["subject"] for commit in found["b-undone"]["undone_by"]] == ["UPSTREAM: <carry>: Tidy"]
+    rewritten = {name for name, row in found.items() if row["had_it"] and row["rewritten_by"]}
+    assert rewritten == {"b-edited", "b-trimmed", "b-moved"}
 
 
 def test_a_bump_is_present_at_that_version_or_a_later_one(world, branch, where):
@@ -175,7 +177,7 @@ def test_the_forks_own_commits_and_pull_requests(world, branch, upstream_tip, wh
     has = {"release-1": "present", "release-2": "present", "release-3": "missing", "main": "missing"}
     assert states(where(f"origin#{own.number}")) == has
     assert states(where(f"acme/widgets#{own.number}")) == has
-    assert states(where(adapted[:10])) == has | {"release-2": "missing", "release-3": "present"}
+    assert states(where(adapted[:10])) == has | {"release-2": "missing", "release-3": "partial"}
 
 
 def test_a_partial_clone_is_never_taken_for_proof(world, branch, cli):

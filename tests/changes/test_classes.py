@@ -240,7 +240,9 @@ def test_a_new_file_may_go_elsewhere_only_if_its_folder_has_moved(world):
     elsewhere = cite(5, ("Add one", {"lib/one.py": code("one")}))
     assert outcomes(judge(world, elsewhere)) == [MISPLACED]
     world.fork.land(("Move", {"pkg/core.py": None, "lib/core.py": "".join(CORE)}))
-    assert outcomes(judge(world, elsewhere)) == [IDENTICAL]
+    [judgement] = judge(world, elsewhere)
+    assert outcomes([judgement]) == [ADAPTED]
+    assert judgement.comparison.foreign[0].lines == ("! stands for upstream's pkg/one.py",)
 
 
 def test_siblings_that_leave_only_a_large_generated_change(world, monkeypatch):

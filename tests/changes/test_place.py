@@ -58,18 +58,18 @@ def test_upstreams_file_copied_over_a_carry_shows_what_it_wipes_out(case):
     assert changes(case.pick(api(delete=CHECK))) == [f"-{LOG[:-1]}"]
 
 
-@pytest.mark.parametrize(
-    ("place", "content"), [("delete", "identical"), ("read", "adapted"), ("after_delete", "adapted")]
-)
+@pytest.mark.parametrize("place", ["delete", "read", "after_delete"])
 @pytest.mark.parametrize(
     "fork",
     [{"arguments": "user, item, context"}, {"path": "core.py", "start": code("core", 90)}],
     ids=["conflict", "moved"],
 )
-def test_without_a_clean_cherry_pick_the_surroundings_decide(case, fork, place, content):
+def test_without_a_clean_cherry_pick_the_place_is_shown(case, fork, place):
     case.given(upstream=api(), fork=api(**fork))
     case.lands(api(delete=CHECK))
-    assert case.pick(api(**{place: CHECK}, **fork)).comparison.content == content
+    comparison = case.pick(api(**{place: CHECK}, **fork)).comparison
+    assert comparison.content == "adapted"
+    assert any("is_admin" in line for difference in comparison.differences for line in difference.lines)
 
 
 def test_the_same_surroundings_in_another_function_are_not_the_place(case):
@@ -79,14 +79,20 @@ def test_the_same_surroundings_in_another_function_are_not_the_place(case):
     assert case.pick({"a.py": f"def read():\n{body}{CHECK}{LOG}"}).comparison.content == "adapted"
 
 
-@pytest.mark.parametrize(
-    ("forks", "shown"),
-    [("    wait(timeout=5)\n", []), ("    wait(timeout=check(5))\n", ["-    wait(timeout=check(5))"])],
-)
-def test_an_old_value_is_no_difference_but_the_forks_own_logic_is(case, forks, shown):
-    case.given(upstream=api(read="    wait(timeout=10)\n"), fork=api(read=forks))
+def test_a_resolved_conflict_is_shown_with_what_it_overwrote(case):
+    case.given(upstream=api(read="    wait(timeout=10)\n"), fork=api(read="    wait(timeout=5)\n"))
     case.lands(api(read="    wait(timeout=30)\n"))
-    assert changes(case.pick(api(read="    wait(timeout=30)\n"))) == shown
+    [difference] = case.pick(api(read="    wait(timeout=30)\n")).comparison.differences
+    assert difference.conflict
+    assert difference.lines[1:-3] == (
+        "-<<<<<<< conflict: the file had",
+        "-    wait(timeout=5)",
+        "-||||||| the change removes",
+        "-    wait(timeout=10)",
+        "-======= the change adds",
+        "     wait(timeout=30)",
+        "->>>>>>> end of conflict",
+    )
 
 
 @pytest.mark.parametrize("lines", [CHECK, CHECK + code("more", 9)])
@@ -153,7 +159,8 @@ def test_the_last_commit_completes_what_the_fork_has(case):
     first, last = api(delete=LOG + LOCK + WRITE), api(delete=CHECK + WRITE)
     case.given(upstream=api(), fork=first)
     case.lands(first, last)
-    assert case.pick(last).comparison.content == "identical"
+    judgement = case.pick(last, content="strict")
+    assert (judgement.verdict, judgement.comparison.content) == ("valid", "partial")
 
 
 @pytest.mark.parametrize(("upstream_has_it", "content"), [(True, "identical"), (False, "unrelated")])

@@ -103,5 +103,5 @@ def test_any_slip_in_a_real_cherry_pick_is_stopped_or_shown(world, slip, data, n
     comparison = judgement.comparison
     assert comparison.content != "identical"
     comment = report_markdown(Report((judgement,), None), ReportContext(Markdown()))
-    is_shown = f"@@ {path}:" in comment or path in comparison.missing_files
-    assert judgement.verdict != "valid" or is_shown
+    is_named = path in (*comparison.missing_files, *comparison.generated) and path in comment
+    assert judgement.verdict != "valid" or f"@@ {path}:" in comment or is_named

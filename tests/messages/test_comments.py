@@ -334,15 +334,18 @@ Lost commits:
 What is lost: from the fork's change as it would stand on the target (-) to the result (+):
 
 ```diff
+@@ Dockerfile @@
+-! new file mode 100644
 @@ Dockerfile:1 @@
 -FROM builder
 ```
 
-What is new: the result changes this in the target, and the fork did not before:
+What is new, and how conflicts were resolved: from git's replay of the fork's changes (-) to the result (+):
 
 ```diff
-@@ new.py:1 @@
+@@ new.py @@
 +! new file mode 100644
+@@ new.py:1 @@
 +new = 1
 ```
 

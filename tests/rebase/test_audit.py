@@ -90,7 +90,7 @@ def test_release_branch_twins(world, audit):
     assert "pull request 3" in expect(world, audit, table)[1]["reason"]
 
 
-@pytest.mark.parametrize(("ours", "outcome"), [("v1.2.0", "drop released"), ("v1.10.0", "review adapted")])
+@pytest.mark.parametrize(("ours", "outcome"), [("v1.2.0", "drop passed"), ("v1.10.0", "review adapted")])
 def test_a_redone_bump_is_dropped_only_once_the_target_has_caught_up(world, audit, ours, outcome):
     def requiring(version):
         return {"go.mod": f"module widgets\n\nrequire example.com/net {version}\n"}

@@ -167,7 +167,7 @@ def test_the_comment_on_many_carries_is_short_and_the_page_has_the_loss(world):
     server = world.serve()
     [comment] = eventually(lambda: pull.said("A rebase onto `v2.0.0`"))
     assert "150 old commits of the fork, replayed unchanged" in comment
-    assert len([line for line in comment.splitlines() if line]) < 30
+    assert len([line for line in comment.splitlines() if line]) < 32
     world.settle()
     assert "image_11" in server.get(f"/pulls/acme/widgets/{pull.number}")[1]
 
