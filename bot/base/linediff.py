@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import cached_property
 from typing import NamedTuple
 
 # difflib is quadratic. A larger stretch without an anchor counts as replaced whole.
@@ -33,7 +34,7 @@ def squeezed(line: str) -> str:
 
 
 def is_meaningful(line: str) -> bool:
-    """Lines of punctuation alone are in every change, so they show no kinship."""
+    """Lines of punctuation alone are in every change, so they show no likeness."""
     return bool(_WORD.search(line))
 
 
@@ -120,3 +121,41 @@ class CommonLines:
             if found := unmatched & self._places.get(line, 0):
                 unmatched = (unmatched + found | unmatched - found) & everything
         return self._length - unmatched.bit_count()
+
+
+class Text:
+    """A file without its blank lines and line ends, in the forms in which it is searched."""
+
+    # Stands for the start and the end of the file.
+    EDGE = "\0edge"
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self.lines = [self.EDGE, *filter(None, map(str.rstrip, lines)), self.EDGE]
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(self.lines)
+
+    @cached_property
+    def squeezed(self) -> set[str]:
+        return set(map(squeezed, self.counts))
+
+    @cached_property
+    def common(self) -> CommonLines:
+        return CommonLines(meaningful(self.lines))
+
+    def count(self, run: Sequence[str]) -> int:
+        """How often these lines stand together."""
+        return self._joined.count(_joined(run))
+
+    @cached_property
+    def _joined(self) -> str:
+        return _joined(self.lines)
+
+
+def meaningful(lines: Iterable[str]) -> tuple[str, ...]:
+    return tuple(filter(_WORD.search, lines))
+
+
+def _joined(lines: Iterable[str]) -> str:
+    return "\n{}\n".format("\n\n".join(lines))

@@ -25,6 +25,7 @@ class Classifier:
     def __init__(self, patches: Sequence[Patch], study: Study, rules: PathRules) -> None:
         self._patches, self._study, self._rules = patches, study, rules
         self._similarity = Similarity(study.ours, study.theirs, study.pairs)
+        self._their_paths = study.theirs.paths
         self._net_files = {path: file for file in study.ours.files for path in file.paths}
 
     def classify(self) -> list[Comparison]:
@@ -72,11 +73,12 @@ class Classifier:
 
     def _base(self, patch: Patch, paths: list[str]) -> Comparison:
         study = self._study
-        rows = tuple(row for row in study.bump.rows if row.manifest in patch.paths)
+        own_paths = patch.paths
+        rows = tuple(row for row in study.bump.rows if row.manifest in own_paths)
         code, own = self._similarity.code(patch) if rows else (0, 0)
-        folders = set(map(vendor_folder, patch.paths)) if self._vendored else ()
+        folders = set(map(vendor_folder, own_paths)) if self._vendored else ()
         mismatches = study.manifests.mismatches
-        touched = manifest_paths(patch.paths) if mismatches else ()
+        touched = manifest_paths(own_paths) if mismatches else ()
         return Comparison(
             "unrelated",
             same_bump=bool(rows) and study.bump.same and own <= max(MOST_LINES_BESIDE_BUMP, code * (1 - LEAST_SHARE)),
@@ -180,7 +182,7 @@ class Classifier:
         study, file = self._study, self._net_files[path]
         # Upstream's lines in another file, or under another heading, would grant other rights.
         is_proved = path not in study.differing or study.whole_commits
-        kind = None if is_proved and path in study.theirs.paths else self._rules.guard(file)
+        kind = None if is_proved and path in self._their_paths else self._rules.guard(file)
         if kind == "owners file" and is_vendored(path) and (is_proved or path in study.excused):
             return None
         # Nobody can be shown how these differ, or told how much.

@@ -93,7 +93,7 @@ def _state(file: FileChange, tip: str, path: str, files: Files) -> FileState:
     places = files.places(old, new, entry)
     # A change to line ends or blank lines alone has no hunks to look for.
     lacks_more = lacks_more or (not places and old[1] != new[1])
-    left, there = map(files.line_set, (new, entry))
+    left, there = (files.text(each).counts for each in (new, entry))
     strays = frozenset(line for hunk in places for line in hunk.removed if line in there and line not in left)
     return FileState(file, path, entry, places, lacks_more, strays, is_disputed=path not in file.paths)
 
@@ -102,7 +102,7 @@ def _could_be_no_op(state: FileState, files: Files) -> bool:
     """A trial takes three processes, and git cannot find a line that the file lacks."""
     if state.entry == NO_ENTRY:
         return state.file.old_mode != ABSENT
-    return all(files.line_set(state.entry).issuperset(hunk.added) for hunk in state.unproved)
+    return all(line in files.text(state.entry).counts for hunk in state.unproved for line in hunk.added)
 
 
 def _after_trial(state: FileState, trial: Trial, elsewhere: list[str], tip: str, files: Files) -> FileState:

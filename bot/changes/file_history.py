@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
+from bot.base.linediff import squeezed
 from bot.changes.ancestry import Ancestry
 from bot.changes.differences import inverted
-from bot.changes.order import significant
+from bot.changes.order import is_significant
 from bot.changes.paths import PathRules
-from bot.git.objects import existing
-from bot.git.patches import NO_BLOB, FileChange, Hunk, Patch, Span, blobs_of, iter_changed_files, read_patches
+from bot.git.patches import NO_BLOB, FileChange, Hunk, Patch, Span, iter_changed_files, read_patches
 from bot.git.run import Git
 from bot.git.trees import MOST_PATHSPECS
 
@@ -21,7 +21,7 @@ Signed = frozenset[str]
 
 def hunk_lines(hunk: Hunk) -> list[str]:
     texts = (line.decode(errors="surrogateescape") for line in hunk.lines)
-    return [text[0] + line for text in texts for line in significant([text[1:]])]
+    return [text[0] + squeezed(text[1:]) for text in texts if is_significant(text[1:])]
 
 
 def net_lines(files: Iterable[FileChange]) -> Signed:
@@ -49,9 +49,13 @@ class FileVersion:
         return net_lines([self.file])
 
     @cached_property
+    def hunks(self) -> list[list[str]]:
+        return list(map(hunk_lines, self.file.hunks))
+
+    @cached_property
     def all_lines(self) -> Signed:
         """Also those that it only moves."""
-        return self.lines.union(*map(hunk_lines, self.file.hunks))
+        return self.lines.union(*self.hunks)
 
 
 class FileHistory:
@@ -61,7 +65,7 @@ class FileHistory:
         self.whole_patch = cache(self._read_whole)
 
     def versions(self, tip: str, path: str) -> list[FileVersion]:
-        """Newest first. A rename touches both of its paths."""
+        """Newest first. A rename is a removal and an addition."""
         self.read([path])
         return [each for each in self._versions[path] if self._ancestry.has(tip, each.sha)]
 
@@ -74,20 +78,15 @@ class FileHistory:
             for span, files in iter_changed_files(self._git, self._ancestry.spans, self._pathspec(wanted))
             if (kept := [file for file in files if file.path in wanted])
         }
-        present = existing(self._git, (blob for files in listed.values() for file in files for blob in blobs_of(file)))
         found: dict[str, list[FileVersion]] = defaultdict(list)
         spans = list(listed)
         for start in range(0, len(spans), _BATCH):
             batch = spans[start : start + _BATCH]
-            readable = [span for span in batch if all(present.issuperset(blobs_of(file)) for file in listed[span])]
-            pathspec = self._pathspec({file.path for span in readable for file in listed[span]})
-            patches = read_patches(self._git, readable, lambda _: False, pathspec)
-            for span in batch:
-                for file in patches[span].files if span in patches else listed[span]:
-                    file.unreadable = file.unreadable or span not in patches
-                    for path in file.paths & wanted:
-                        found[path].append(FileVersion(span, file))
-        self._versions |= {path: found[path] for path in wanted}
+            pathspec = self._pathspec({file.path for span in batch for file in listed[span]})
+            for span, patch in read_patches(self._git, batch, lambda _: False, pathspec, ["--no-renames"]).items():
+                for file in patch.files:
+                    found[file.path].append(FileVersion(span, file))
+        self._versions |= {path: sorted(found[path], key=lambda x: self._ancestry.age(x.sha)) for path in wanted}
 
     def _pathspec(self, paths: set[str]) -> list[str]:
         if len(paths) <= MOST_PATHSPECS:

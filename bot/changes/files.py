@@ -1,11 +1,11 @@
 """The files at the tips of branches. Branches share most, so each version is read once."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
 
-from bot.base.linediff import split_lines
+from bot.base.linediff import Text, split_lines
 from bot.changes import proof
 from bot.changes.moved import shared_tail
 from bot.deps.manifests import read_manifest
@@ -27,9 +27,9 @@ class Files:
         self._git = git
         self._data: dict[str, bytes | None] = {NO_BLOB: b""}
         self._tree, self._by_name = cache(lambda tip: dict(list_entries(git, tip))), cache(self._read_names)
-        self.lines, self.manifest = lru_cache(256)(self._split), lru_cache(256)(self._parse)
-        self.line_set = lru_cache(256)(lambda entry: {line.rstrip() for line in self.lines(entry)})
-        self.places = cache(self._find_places)
+        self.text, self.manifest = lru_cache(256)(self._split), lru_cache(256)(self._parse)
+        hunks = lru_cache(256)(lambda before, after: proof.Hunks(self.text(before), self.text(after)))
+        self.places = cache(lambda before, after, file: hunks(before, after).places(self.text(file)))
 
     def read_trees(self, tips: Iterable[str]) -> None:
         """Several at a time, ahead of their use."""
@@ -59,16 +59,13 @@ class Files:
             raise Unreadable
         return data
 
-    def _split(self, entry: Entry) -> list[str]:
+    def _split(self, entry: Entry) -> Text:
         """What is no text counts as one line, its id."""
         data = self._content(entry)
-        return [entry[1]] if b"\0" in data[:8000] or len(data) > SOURCE_LIMIT else split_lines(data)
+        return Text([entry[1]] if b"\0" in data[:8000] or len(data) > SOURCE_LIMIT else split_lines(data))
 
     def _parse(self, path: str, entry: Entry) -> Manifest | None:
         return read_manifest(path, self._content(entry))
-
-    def _find_places(self, before: Entry, after: Entry, file: Entry) -> Mapping[proof.Hunk, proof.Place]:
-        return proof.places(self.lines(before), self.lines(after), self.lines(file))
 
     def _read_names(self, tip: str) -> dict[str, list[str]]:
         names = defaultdict(list)

@@ -1,7 +1,7 @@
 """Which commits of a branch brought a change, and which have touched its lines since. Likeness finds them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from bot.changes.ancestry import Ancestry
@@ -39,30 +39,33 @@ def paths_to_follow(query: Query, tip: str, contents: Contents, files: Files) ->
 
 
 class Introductions:
-    def __init__(self, ancestry: Ancestry, history: FileHistory, files: Files) -> None:
-        self._ancestry, self._history, self._files = ancestry, history, files
+    def __init__(self, ancestry: Ancestry, history: FileHistory, files: Files, *, explain: bool) -> None:
+        self._ancestry, self._history, self._files, self._explain = ancestry, history, files, explain
 
     def find(
-        self, query: Query, tip: str, contents: Contents, citing: Sequence[str], compare: Callable[[], list[Comparison]]
+        self, query: Query, tip: str, contents: Contents, compared: Mapping[str, Comparison], namesakes: Container[str]
     ) -> Introduction:
-        """`compare` holds the citing commits against the change, as `check` does."""
-        compared = dict(zip(citing, compare() if citing else (), strict=True))
+        """`compared` has what `check` makes of the commits that cite the change. `namesakes` have its title."""
         cited = {sha for sha, comparison in compared.items() if comparison.related}
         leads = self._leads(query, tip, contents)
-        found = Introduction(impostors=[sha for sha in citing if compared[sha].content == "unrelated"])
+        found = Introduction(impostors=[sha for sha, each in compared.items() if each.content == "unrelated"])
+        self._files.read(e for each in leads.values() for version in each for e in version.file.entries)
         covered, is_exact_part = set[str](), False
-        for sha, versions in list(leads.items())[:_MOST_LEADS]:
+        for sha, versions in leads.items():
             shared = set().union(*(version.lines & query.lines for version in versions))
             # Of a pick that was made several times, the newest counts.
             if shared <= covered and shared:
                 cited.discard(sha)
             elif sha not in cited and (len(shared) >= LEAST_LINES or self._makes_a_hunk(versions, contents)):
-                whole = net_lines(self._source_files(versions[0]))
+                holds_it = len(shared) >= LEAST_SHARE * len(query.lines)
+                # What else such a commit does is only read to say how the change came.
+                whole = net_lines(self._source_files(versions[0])) if self._explain or not holds_it else query.lines
                 own = len(whole - query.lines)
-                is_part, holds_it = own <= LEAST_SHARE * len(whole), len(shared) >= LEAST_SHARE * len(query.lines)
-                if not is_part and not holds_it:
+                is_part = own <= LEAST_SHARE * len(whole)
+                if not (is_part or holds_it or sha in namesakes):
                     continue
                 found.shas.append(sha)
+                is_part = is_part or sha in namesakes
                 found.inside, found.adapted = found.inside or not is_part, found.adapted or (is_part and own > 0)
                 is_exact_part = is_exact_part or not own
             elif sha not in cited:
@@ -105,7 +108,7 @@ class Introductions:
                     leads[version.sha].append(version)
         # What came before the change cannot be a copy of it.
         later = (sha for sha in leads if not self._ancestry.precedes(sha, query.change.span[0]))
-        return {sha: leads[sha] for sha in sorted(later, key=self._ancestry.age)}
+        return {sha: leads[sha] for sha in sorted(later, key=self._ancestry.age)[:_MOST_LEADS]}
 
     def _makes_a_hunk(self, versions: Iterable[FileVersion], contents: Contents) -> bool:
         for version, state in ((v, s) for v in versions for s in contents.code if v.file.path == s.path):

@@ -34,7 +34,7 @@ from bot.upstream.source import Upstream
 
 T = TypeVar("T")
 _UNREADABLE = "a clone lacks some of the files; run `git fetch --refetch --no-filter` in it, or use a full clone"
-_MOST_CITED_FILES = 20
+_MOST_CITED_FILES, _MOST_TITLES = 20, 10
 
 
 class Locator:
@@ -84,6 +84,15 @@ class Locator:
             self._lineages |= lineages(self.bench.git, wanted, self.upstream.tips.all)
         return {tip: self._lineages[tip] for tip in tips}
 
+    def namesakes(self, change: Change) -> set[str]:
+        """Upstream's commits with the title of the change, or of one of its commits. They are only leads."""
+        history = self.upstream.history
+        titles = {
+            change.title,
+            *(entry.title for sha in change.landed for entry in history.members(sha)[:_MOST_TITLES]),
+        }
+        return {entry.sha for title in titles for entry in history.titled(title, _MOST_TITLES)}
+
     def commits(self, shas: Collection[str]) -> list[Commit]:
         self._commits |= read_commits(self.bench.git, set(shas) - self._commits.keys())
         return [self._commits[sha] for sha in shas]
@@ -109,7 +118,7 @@ class Locator:
                 to_trace.append((query, tip, found, citing))
         history = FileHistory(self.bench.git, ancestry, self.rules)
         history.read(path for query, tip, found, _ in to_trace for path in paths_to_follow(query, tip, found, files))
-        tracer = Tracer(ancestry, history, files, self._named)
+        tracer = Tracer(ancestry, history, files, self._named, explain=explain)
         for query, tip, contents, citing in to_trace:
             yield query, tip, self._as_able(partial(self._trace, tracer, ancestry, query, tip, contents, citing))
 
@@ -143,7 +152,8 @@ class Locator:
         if ancestry.has(tip, sha):
             found = tracer.presence(query, tip, contents, Introduction([sha]), "merge")
             return replace(found, commits=(LaterCommit(sha, change.title, change.number),))
-        came = tracer.introductions.find(query, tip, contents, citing, partial(self._compare, change, *citing))
+        compared = dict(zip(citing, self._compare(change, *citing) if citing else (), strict=True))
+        came = tracer.introductions.find(query, tip, contents, compared, self.namesakes(change))
         is_upstreams = all(map(self.upstream.history.get, came.shas))
         how: How = "inside" if came.inside else "twin" if is_upstreams else "pick"
         found = tracer.presence(query, tip, contents, came, how if came.shas else None)

@@ -27,8 +27,10 @@ def counterparts(ours: Patch, theirs: Patch) -> dict[str, FileChange]:
 def moved_files(
     bench: Workbench, ours: Patch, theirs: Patch, change: Span, trial: Trial, upstream: str | None
 ) -> dict[str, FileChange]:
-    mine = [file for file in ours.files if file.paths.isdisjoint(trial.paths | theirs.paths) and len(file.paths) == 1]
-    others = [file for file in theirs.files if file.path in trial.paths - ours.paths and len(file.paths) == 1]
+    tried, made = trial.paths, ours.paths
+    taken = tried | theirs.paths
+    mine = [file for file in ours.files if file.path not in taken and len(file.paths) == 1]
+    others = [file for file in theirs.files if file.path in tried and file.path not in made and len(file.paths) == 1]
     if not mine or not others:
         return {}
     # Any new file is absent from the fork. It has moved only if a folder that upstream had for it is gone.
@@ -45,7 +47,7 @@ def moved_files(
         for key in _likenesses(other):
             alike[key].append(other)
     found: dict[str, FileChange] = {}
-    taken: set[str] = set()
+    taken = set()
     for file in mine:
         candidates = [
             other

@@ -74,7 +74,11 @@ def added_runs(old: Sequence[str], new: Sequence[str]) -> list[Lines]:
 
 
 def significant(lines: Iterable[str]) -> Lines:
-    return [squeezed(line) for line in lines if is_meaningful(line) and not _GO_IMPORT.fullmatch(line)]
+    return [squeezed(line) for line in lines if is_significant(line)]
+
+
+def is_significant(line: str) -> bool:
+    return is_meaningful(line) and not _GO_IMPORT.fullmatch(line)
 
 
 def lines_with(sign: bytes, hunk: Hunk) -> Lines:

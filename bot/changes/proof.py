@@ -1,21 +1,22 @@
 """Everything that can make an answer green. It goes by git's merges and by equality, and has no threshold.
 
 Is a commit that change?   `has_same_blobs` and `gives`. Otherwise `differing` lists what must be accounted for.
-Does a tree have it?       `is_no_op` and `is_contained`. Where git conflicts, `places` looks at each hunk.
+Does a tree have it?       `is_no_op` and `is_contained`. Where git conflicts, `Hunks.places` looks at each hunk.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 
-from bot.base.linediff import CommonLines, Edit, edits, is_meaningful
+from bot.base.linediff import CommonLines, Edit, Text, edits, is_meaningful, meaningful
 from bot.git.patches import Patch, Span
 from bot.git.run import GitError
 from bot.git.trees import NO_ENTRY, Entry, changed_entries
 from bot.git.trial import Trial, cherry_pick
 from bot.git.workbench import Workbench
 
-# The lines of a file times its hunks. Past this, no hunk is looked for, and so none is found.
+# The lines of a file times its hunks. Past this, a hunk is only found between neighbours that name its place.
 _MOST_STEPS = 3_000_000
 
 
@@ -84,53 +85,56 @@ class Hunk:
     added: tuple[str, ...]
 
 
-def places(before: Sequence[str], after: Sequence[str], file: Sequence[str]) -> dict[Hunk, Place]:
-    """Where a file has each hunk of the change from `before` to `after`. Blank lines and line ends do not count.
+class Hunks:
+    """Those of the change from `before` to `after`."""
 
-    A file has a hunk if the hunk is a step towards that file: taking the hunk out of `after` leaves it as much
-    further from the file as the hunk is long. A hunk that stands elsewhere, or whose removed lines are still there,
-    fails that. So does one whose lines the file has only because it had such lines anyway.
-    """
-    before, after, file = ([line.rstrip() for line in text if line.strip()] for text in (before, after, file))
-    changes, there = edits(before, after), set(file)
-    hunks = [Hunk(e.start, *map(_words, (before[e.start : e.end], after[e.new_start : e.new_end]))) for e in changes]
-    found = dict.fromkeys(hunks, Place.NOWHERE)
-    hopeful = [(edit, hunk) for edit, hunk in zip(changes, hunks, strict=True) if there.issuperset(hunk.added)]
-    if not hopeful or len(hopeful) * len(after) > _MOST_STEPS:
-        return found
-    common, is_word = CommonLines(_words(file)), list(map(is_meaningful, after))
-    words, texts = _words(after), (_joined([*_EDGE, *after, *_EDGE]), _joined([*_EDGE, *file, *_EDGE]))
-    with_it = common(words)
-    for edit, hunk in hopeful:
-        start = sum(is_word[: edit.new_start])
-        without_it = common([*words[:start], *hunk.removed, *words[start + len(hunk.added) :]])
-        if with_it - without_it == len(hunk.added) - CommonLines(hunk.added)(hunk.removed):
-            above, below, both = (texts[1].count(x) >= texts[0].count(x) for x in _with_neighbours(after, edit))
-            if both or (hunk.added and edit.start == edit.end and (above or below)):
+    def __init__(self, before: Text, after: Text) -> None:
+        self._after = after
+        self._edits = {
+            Hunk(
+                e.start, meaningful(before.lines[e.start : e.end]), meaningful(after.lines[e.new_start : e.new_end])
+            ): e
+            for e in edits(before.lines, after.lines)
+        }
+
+    def places(self, file: Text) -> dict[Hunk, Place]:
+        """Where the file has each. Blank lines and line ends do not count."""
+        after, found = self._after, dict.fromkeys(self._edits, Place.NOWHERE)
+        with_all = cache(lambda: file.common(meaningful(after.lines)))
+
+        def is_step_towards_file(hunk: Hunk, edit: Edit) -> bool:
+            """Taking the hunk out of `after` leaves it as much further from the file as the hunk is long.
+
+            That fails for a hunk that stands elsewhere, or whose lines the file only has because it had such anyway.
+            """
+            if len(found) * len(after.lines) > _MOST_STEPS:
+                return False
+            without = file.common([*after.lines[: edit.new_start], *hunk.removed, *after.lines[edit.new_end :]])
+            return with_all() - without == len(hunk.added) - CommonLines(hunk.added)(hunk.removed)
+
+        for hunk, edit in self._edits.items():
+            if not all(line in file.counts for line in hunk.added):
+                continue
+            top, bottom = self._neighbours(edit)
+            runs = (after.lines[start:end] for start, end in ((top, edit.new_end), (edit.new_start, bottom + 1)))
+            whole = after.lines[top : bottom + 1]
+            has_both = file.count(whole) >= after.count(whole)
+            # A line that each file has only once names one place.
+            is_named = any(after.counts[line] == file.counts[line] == 1 for line in (whole[0], whole[-1]))
+            if not (has_both and is_named) and not is_step_towards_file(hunk, edit):
+                continue
+            only_adds = hunk.added and edit.start == edit.end
+            if has_both or (only_adds and any(file.count(run) >= after.count(run) for run in runs)):
                 found[hunk] = Place.IN_PLACE
             elif hunk.added or hunk.removed:
                 found[hunk] = Place.IN_ORDER
-    return found
+        return found
 
-
-# Stands for the start and the end of a file.
-_EDGE = ["\0edge"]
-
-
-def _with_neighbours(after: Sequence[str], edit: Edit) -> list[str]:
-    """The hunk's lines with those above, below, and both: each way up to the first that is more than punctuation."""
-    lines, start, end = [*_EDGE, *after, *_EDGE], edit.new_start + 1, edit.new_end + 1
-    top = next(place for place in reversed(range(start)) if is_meaningful(lines[place]))
-    bottom = next(place for place in range(end, len(lines)) if is_meaningful(lines[place])) + 1
-    return [_joined(lines[top:end]), _joined(lines[start:bottom]), _joined(lines[top:bottom])]
-
-
-def _joined(lines: Iterable[str]) -> str:
-    return "".join(f"\n{line}\n" for line in lines)
-
-
-def _words(lines: Iterable[str]) -> tuple[str, ...]:
-    return tuple(filter(is_meaningful, lines))
+    def _neighbours(self, edit: Edit) -> tuple[int, int]:
+        """The nearest lines above and below that are more than punctuation."""
+        lines = self._after.lines
+        above, below = reversed(range(edit.new_start)), range(edit.new_end, len(lines))
+        return next(n for n in above if is_meaningful(lines[n])), next(n for n in below if is_meaningful(lines[n]))
 
 
 def _entries(patch: Patch) -> dict[str, tuple[Entry, Entry]]:

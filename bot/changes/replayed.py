@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from bot.changes import proof
 from bot.changes.findings import Finding, find, unread
+from bot.deps.vendoring import is_vendored
 from bot.git.patches import Span
 from bot.git.trees import NO_ENTRY, changed_entries
 from bot.git.trial import cherry_pick
 from bot.git.workbench import Workbench
 
-_MOST_FILES = 2000
+_MOST_FILES, _MOST_VENDORED_FILES = 2000, 20
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ def compare_replay(
     gone = {path for path, (_, entry) in made.items() if entry == NO_ENTRY}
     removed = {path for path in gone - excused if trial.conflicts.get(path, {}).keys() == {1, 2}}
     paths = sorted(differing - excused - removed)
-    findings = find(bench, trial, made, paths[:_MOST_FILES])
+    source, vendored = ([path for path in paths if is_vendored(path) is kind] for kind in (False, True))
+    findings = find(bench, trial, made, [*source[:_MOST_FILES], *vendored[:_MOST_VENDORED_FILES]])
     shown = {path for path, finding in findings.items() if finding.differences and finding.is_whole}
     findings |= {path: unread(path) for path in proof.remainder(bench, trial, ours[1], shown, excused, removed)}
     return Replayed(findings, sorted(excused), sorted(removed))

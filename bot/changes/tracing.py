@@ -10,7 +10,7 @@ from bot.base.linediff import squeezed
 from bot.changes.ancestry import Ancestry
 from bot.changes.contents import Contents, FileState
 from bot.changes.differences import inverted
-from bot.changes.file_history import FileHistory, FileVersion, hunk_lines, net_lines
+from bot.changes.file_history import FileHistory, FileVersion, net_lines
 from bot.changes.files import Files, Unreadable
 from bot.changes.introductions import LEAST_LINES, Introduction, Introductions
 from bot.changes.order import significant
@@ -49,9 +49,9 @@ class _Fall:
 
 
 class Tracer:
-    def __init__(self, ancestry: Ancestry, history: FileHistory, files: Files, name: Namer) -> None:
+    def __init__(self, ancestry: Ancestry, history: FileHistory, files: Files, name: Namer, *, explain: bool) -> None:
         self._ancestry, self._history, self._files, self._name = ancestry, history, files, name
-        self.introductions = Introductions(ancestry, history, files)
+        self.introductions = Introductions(ancestry, history, files, explain=explain)
 
     def presence(self, query: Query, tip: str, contents: Contents, came: Introduction, how: How | None) -> Presence:
         is_merged = how == "merge"
@@ -87,17 +87,16 @@ class Tracer:
 
         hunks = [hunk for hunk in state.unproved if not (state.places[hunk] and is_confirmed(hunk))]
         # Older code may have such lines elsewhere. They are not back if they stood there when the change came.
-        arrived = self._files.lines(made[0].file.entries[1]) if made and state.strays and not is_merged else ()
-        now = self._files.lines(state.entry) if state.strays else ()
-        back = {line for line in state.strays if _count(line, now) > _count(line, arrived)}
+        arrived = self._files.text(made[0].file.entries[1] if made and state.strays and not is_merged else NO_ENTRY)
+        back = {line for line in state.strays if self._files.text(state.entry).counts[line] > arrived.counts[line]}
         hunks += [hunk for hunk in state.places if hunk not in hunks and not back.isdisjoint(hunk.removed)]
         return hunks if hunks or state.lacks_more else None
 
     def _has_a_variant(self, state: FileState, hunk: Hunk, versions: Sequence[FileVersion]) -> bool:
         """Whether the branch had edited a line that the hunk removes, and still has the edited line."""
-        theirs, ours = (set(significant(self._files.lines(each))) for each in (state.file.entries[1], state.entry))
+        theirs, ours = (self._files.text(each).squeezed for each in (state.file.entries[1], state.entry))
         removed = {f"-{line}" for line in significant(hunk.removed)}
-        edits = (hunk_lines(each) for version in versions if removed & version.lines for each in version.file.hunks)
+        edits = (lines for version in versions if removed & version.lines for lines in version.hunks)
         variants = (line[1:] for lines in edits if not removed.isdisjoint(lines) for line in lines if line[0] == "+")
         return any(line in ours and line not in theirs for line in variants)
 
@@ -138,6 +137,7 @@ class Tracer:
         since = max(map(self._ancestry.age, came.shas))
         later = [v for v in versions if self._ancestry.age(v.sha) < since and v.sha not in came.shas]
         later = [each for each in later if is_lineless or taken & each.all_lines]
+        self._files.read(entry for each in later for entry in each.file.entries)
         has_moved_away = False
         for each in later:
             old, new = (self._undone(state, entry) for entry in each.file.entries)
@@ -190,7 +190,7 @@ class Tracer:
             yield from ((state.file.path, "+", x) for hunk in hunks for x in hunk.added if self._is_absent(state, x))
 
     def _is_absent(self, state: FileState, line: str) -> bool:
-        return line not in self._files.line_set(state.entry)
+        return line not in self._files.text(state.entry).counts
 
     def _versions(self, state: FileState, tip: str) -> list[FileVersion]:
         """Newest first, under any of its names."""
@@ -200,7 +200,7 @@ class Tracer:
 
 def _made(hunk: Hunk, versions: Sequence[FileVersion]) -> bool:
     """Whether these commits added the hunk's lines, and removed its lines or as many others in their place."""
-    edits = [hunk_lines(each) for version in versions for each in version.file.hunks]
+    edits = [lines for version in versions for lines in version.hunks]
     added, removed = ({line for line in _signed(hunk) if line[0] == sign} for sign in "+-")
     everything = set().union(*edits)
     replaced = sum(line[0] == "-" for lines in edits if not added.isdisjoint(lines) for line in lines)
@@ -209,10 +209,6 @@ def _made(hunk: Hunk, versions: Sequence[FileVersion]) -> bool:
 
 def _signed(hunk: Hunk) -> list[str]:
     return [sign + line for sign, side in (("-", hunk.removed), ("+", hunk.added)) for line in significant(side)]
-
-
-def _count(line: str, text: Iterable[str]) -> int:
-    return sum(other.rstrip() == line for other in text)
 
 
 def _short_versions(query: Query, contents: Contents) -> tuple[str, ...]:

@@ -6,12 +6,11 @@ from bot.changes import Difference
 from bot.deps.bumps import ModuleChange, is_lowered
 from bot.messages.differences import MODULE_HEADINGS, by_manifest, difference_lines, module_cells
 from bot.messages.rebase import (
-    LEFT_BEHIND_TITLE,
     LOST_TITLE,
     NEW_TITLE,
     fate_totals,
     headline,
-    left_behind_lines,
+    left_behind_lists,
     named_files,
     new_source,
     review_warnings,
@@ -49,8 +48,6 @@ def rebase_view(report: Report) -> Styled:
     lines += [(f"  lost     {carry.sha[:10]}  {carry.subject}", "red") for carry in review.having("lost")]
     lines += [(f"  changed  {carry.sha[:10]}  {carry.subject}", "yellow") for carry in review.having("changed")]
     lines += diff_view(f"{LOST_TITLE}:", review.lost) + diff_view(f"{NEW_TITLE}:", new_source(review))
-    if behind := left_behind_lines(report, review, Plain()):
-        lines += [(f"{LEFT_BEHIND_TITLE}:", ""), *((f"  {line}", "") for line in behind)]
-    for title, names in named_files(review).items():
+    for title, names in (left_behind_lists(report, review, Plain()) | named_files(review)).items():
         lines += [(f"{title}:", ""), *((f"  {name}", "") for name in names)]
     return lines + modules_view(review.modules)

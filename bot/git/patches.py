@@ -3,7 +3,7 @@
 import codecs
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.git.objects import decode_path, existing
 from bot.git.run import EMPTY_TREE, Git, GitError, lines
@@ -104,7 +104,15 @@ def read_patches(
     except GitError:
         if git.complete:
             raise
-    return {span: _read_what_exists(git, span, is_generated, pathspec, options) for span in wanted}
+    listed = dict(iter_changed_files(git, wanted, pathspec))
+    present = existing(git, (blob for files in listed.values() for file in files for blob in blobs_of(file)))
+    lacking = {span: [file for file in listed[span] if not present.issuperset(blobs_of(file))] for span in wanted}
+    patches = _read(git, [span for span in wanted if not lacking[span]], is_generated, *options, "--", *pathspec)
+    for span in filter(lacking.get, wanted):
+        without = (f":(top,literal,exclude){file.path}" for file in lacking[span])
+        patches |= _read(git, [span], is_generated, *options, "--", *pathspec, *without)
+        patches[span].files += (replace(f, unreadable=True, generated=is_generated(f.path)) for f in lacking[span])
+    return patches
 
 
 def iter_changed_files(
@@ -125,20 +133,6 @@ def _read(git: Git, spans: list[Span], is_generated: Callable[[str], bool], *wor
     if len(patches) != len(spans):
         raise GitError(f"git diff-tree failed: missing object among {spans[0][1]} and others", directory=git.directory)
     return dict(zip(spans, patches, strict=True))
-
-
-def _read_what_exists(
-    git: Git, span: Span, is_generated: Callable[[str], bool], pathspec: Sequence[str], options: Sequence[str]
-) -> Patch:
-    files = [file for _, changed in iter_changed_files(git, [span], pathspec) for file in changed]
-    present = existing(git, (blob for file in files for blob in blobs_of(file)))
-    lacking = [file for file in files if not present.issuperset(blobs_of(file))]
-    without = (f":(top,literal,exclude){file.path}" for file in lacking)
-    patch = _read(git, [span], is_generated, *options, "--", *pathspec, *without)[span]
-    for file in lacking:
-        file.unreadable, file.generated = True, is_generated(file.path)
-    patch.files += lacking
-    return patch
 
 
 def blobs_of(file: FileChange) -> list[str]:

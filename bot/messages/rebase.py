@@ -31,7 +31,10 @@ LOST_TITLE = "What is lost: from the fork's change as it would stand on the targ
 NEW_TITLE = (
     "What is new, and how conflicts were resolved: from git's replay of the fork's changes (-) to the result (+)"
 )
-LEFT_BEHIND_TITLE = "Changes of upstream's release branch that the fork had, and the result is not shown to have"
+LEFT_BEHIND_TITLES = {
+    False: "Changes of upstream's release branch that the fork had, and the result is not shown to have",
+    True: "Changes of that release branch for which the target has a similar commit, but not the same lines",
+}
 NAMED_TITLES = {
     "still_removed": "Files that the fork removes, and that upstream has edited since",
     "regenerated": "Vendored files and lock files that were made anew, and follow from the versions",
@@ -67,8 +70,12 @@ def review_warnings(review: RebaseReview, markup: Plain) -> list[str]:
     return found
 
 
-def left_behind_lines(report: Report, review: RebaseReview, markup: Plain) -> list[str]:
-    return [f"{markup.place(report.upstream, c.number, c.sha)} {markup.code(c.subject)}" for c in review.left_behind]
+def left_behind_lists(report: Report, review: RebaseReview, markup: Plain) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for change in sorted(review.left_behind, key=lambda change: change.has_twin):
+        line = f"{markup.place(report.upstream, change.number, change.sha)} {markup.code(change.subject)}"
+        found.setdefault(LEFT_BEHIND_TITLES[change.has_twin], []).append(line)
+    return found
 
 
 def named_files(review: RebaseReview) -> dict[str, list[str]]:
@@ -91,7 +98,7 @@ def review_markdown(report: Report, markup: Markdown, fork: str | None, most: in
     lists = {
         "Lost commits": commits("lost"),
         "Changed commits": commits("changed"),
-        LEFT_BEHIND_TITLE: left_behind_lines(report, review, markup),
+        **left_behind_lists(report, review, markup),
         **{title: list(map(markup.code, names)) for title, names in named_files(review).items()},
     }
     diffs = {LOST_TITLE: difference_lines(review.lost, most), NEW_TITLE: difference_lines(new_source(review), most)}

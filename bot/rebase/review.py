@@ -119,7 +119,9 @@ class _Reviewer:
 
     def _trace(self, departures: list[Departure], old: Span, new: Span) -> tuple[list[Part], tuple[Carry, ...]]:
         commits, net = self._old.all, self._old.read([old, new])
-        vendored = self._old.read_vendored({each.path for each in departures if is_vendored(each.path)})
+        vendored = self._old.read_vendored(
+            {each.path for each in departures if each.lacking and is_vendored(each.path)}
+        )
         before, after = lines_of([*net[old], *vendored]), lines_of(net[new])
         attribution, fates = Attribution(commits, before), Fates(commits, before, after)
         losers = {writer for each in departures for _, writer in attribution.part(each).lost}

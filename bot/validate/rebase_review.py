@@ -25,6 +25,8 @@ class LeftBehind:
     sha: str
     subject: str
     number: int | None
+    # The target has a commit with its title or its lines, which differs or has been undone since.
+    has_twin: bool = False
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from bot.jobs.visibility import is_public
 from bot.messages.as_written import as_written, code_as_written
 from bot.messages.differences import LEGEND
 from bot.messages.highlight import highlighted
-from bot.messages.rebase import LEFT_BEHIND_TITLE, LOST_TITLE, NAMED_TITLES, NEW_TITLE
+from bot.messages.rebase import LEFT_BEHIND_TITLES, LOST_TITLE, NAMED_TITLES, NEW_TITLE
 from bot.messages.text import pull_url
 from bot.messages.theme import theme
 from bot.web.rows import FILTERS, Delays, matching, moment, row_of
@@ -114,7 +114,7 @@ def pages(service: Service) -> Blueprint:
             row=row_of(number, stored, delays_of(repository, store.failures())),
             pull_url=pull_url,
             legend=LEGEND,
-            titles={"lost": LOST_TITLE, "new": NEW_TITLE, "left_behind": LEFT_BEHIND_TITLE, **NAMED_TITLES},
+            titles={"lost": LOST_TITLE, "new": NEW_TITLE, "left_behind": LEFT_BEHIND_TITLES, **NAMED_TITLES},
         )
 
     @routes.get("/commands")
