@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from bot.backport.landed import what_landed
 from bot.backport.steps import Step, apply_steps, steps_for, title_of
@@ -21,8 +21,8 @@ from bot.upstream.model import Landing, UpstreamPull
 from bot.upstream.source import Upstream
 from bot.validate.examine import UNNAMED, UpstreamFor
 
-# What the branch's content says: it has the change, it has not, or that is unclear. Asked only if a trial leaves doubt.
-HasIt = Callable[[], bool | None]
+# Whether the branch has taken the change in. Asked only at a conflict.
+HasIt = Callable[[], bool]
 
 
 class NotLanded(BotError):
@@ -101,6 +101,13 @@ def change_of(locator: Locator, wanted: Wanted) -> Change:
     return Change(whole, landing.pull.title or title_of(last), number, None if wanted.commit else landing)
 
 
+def has_original(locator: Locator, wanted: Wanted, tip: str) -> bool:
+    """Whether the branch has taken the change in. A further upstream's is known only by a trial."""
+    if wanted.repository:
+        return False
+    return locator.locate([change_of(locator, wanted)], [tip], explain=False)[0][tip].was_taken_in
+
+
 def later_commits(wanted: Wanted) -> FollowUps:
     """Of one commit, only what is said of that commit or of its whole pull request."""
     history, number, landed = wanted.upstream.history, wanted.number or None, wanted.landing.commits
@@ -135,18 +142,27 @@ class Picker:
         self.pending: list[Step] = []
         self.conflicts: tuple[str, ...] = ()
 
-    def pick(self, wanted: Wanted, has_it: HasIt = lambda: None) -> bool:
+    def pick(self, wanted: Wanted, has_it: HasIt | None = None) -> bool:
         """False if the branch already has the change."""
-        steps = steps_of(self._bench, wanted, self._convention)
-        return self._add(steps, has_it)
+        locator = Locator(self._bench, self._upstream, self._policy)
+        has_it = has_it or partial(has_original, locator, wanted, self._start)
+        return self.apply(steps_of(self._bench, wanted, self._convention), has_it)
 
     def copy(self, commits: Iterable[Commit]) -> bool:
         """The fork's own commits, under their own subjects. False if the branch already has them."""
         return self.apply([Step(commit, with_origin(commit.message, commit.sha)) for commit in commits])
 
-    def apply(self, steps: list[Step], has_it: HasIt = lambda: None) -> bool:
+    def apply(self, steps: list[Step], has_it: HasIt = lambda: False) -> bool:
         """False if the branch already has the change."""
-        return self._add(steps, has_it)
+        applied = apply_steps(self._bench, steps, self.head, self._committer)
+        if has_it() if applied.failed else applied.head == self.head:
+            return False
+        if self.pending:
+            self.pending += steps
+        else:
+            self.head, self.conflicts = applied.head, applied.conflicts
+            self.pending = steps[steps.index(applied.failed) :] if applied.failed else []
+        return True
 
     def earlier_picks(self, repository: str | None, number: int) -> list[Commit]:
         """The branch's picks of the pull request, since it last reverted one."""
@@ -183,17 +199,3 @@ class Picker:
 
     def _citing_any(self, shas: Collection[str]) -> list[Commit]:
         return [c for c, reading in self._own_readings if any(sha.startswith(reading.commits) for sha in shas)]
-
-    def _add(self, steps: list[Step], has_it: HasIt) -> bool:
-        applied = apply_steps(self._bench, steps, self.head, self._committer)
-        known = has_it() if applied.failed or applied.head == self.head else None
-        if known is False:
-            applied = apply_steps(self._bench, steps, self.head, self._committer, by_ancestry=False)
-        if known if applied.failed else applied.head == self.head:
-            return False
-        if self.pending:
-            self.pending += steps
-        else:
-            self.head, self.conflicts = applied.head, applied.conflicts
-            self.pending = steps[steps.index(applied.failed) :] if applied.failed else []
-        return True

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from bot.conventions import DEFAULT_CONVENTION
 from bot.conventions.model import Convention
 from bot.conventions.trailers import co_authors
-from bot.git.objects import Commit, is_ancestor, read_commits
+from bot.git.objects import Commit, read_commits
 from bot.git.patches import Span
 from bot.git.replay import Replay
 from bot.git.workbench import Workbench
@@ -61,9 +61,7 @@ def steps_for(
     return [replace(whole, authored_as=originals[0].sha if originals else None)]
 
 
-def apply_steps(
-    bench: Workbench, steps: Sequence[Step], onto: str, committer: str | None = None, *, by_ancestry: bool = True
-) -> Applied:
+def apply_steps(bench: Workbench, steps: Sequence[Step], onto: str, committer: str | None = None) -> Applied:
     """Write the commits in `bench.git`, up to the first conflict. Steps that change nothing are skipped."""
     replay, head = Replay(bench, onto), onto
     start_tree = replay.tree
@@ -71,11 +69,7 @@ def apply_steps(
     done = 0
     for position, step in enumerate(steps):
         if step.whole and step.whole not in present:
-            merged = replay.attempt(step.whole)
-            # A change that the branch has since built on no longer applies, but its history shows it.
-            present[step.whole] = (
-                replay.is_idle(merged) if merged.clean else by_ancestry and is_ancestor(bench.git, step.whole[1], head)
-            )
+            present[step.whole] = replay.has(step.whole)
         if position < done or (step.whole and present[step.whole]):
             continue
         merged = replay.attempt(step.commit.span)

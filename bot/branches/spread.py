@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.backport.picker import FollowUps, Picker, Wanted, change_of, steps_of
+from bot.backport.picker import FollowUps, Picker, Wanted, change_of, has_original, steps_of
 from bot.backport.prerequisites import Part, Prerequisites, find_prerequisites
 from bot.backport.steps import Step, apply_steps
 from bot.branches.model import Branch
@@ -60,13 +60,11 @@ def pick_onto(
     outcome, parts = Outcome(branch, branch.sha), []
     for wanted in everything:
         steps = steps_of(bench, wanted, locator.convention)
-        if has_it := has_by_content(locator, wanted, branch.sha):
+        if has_by_content(locator, wanted, branch.sha):
             outcome.already_there.append(wanted)
             continue
         outcome.follow_ups[wanted] = picker.follow_ups(wanted, everything)
-        applied = (
-            None if outcome.stuck else apply_steps(bench, steps, outcome.head, committer, by_ancestry=has_it is None)
-        )
+        applied = None if outcome.stuck else apply_steps(bench, steps, outcome.head, committer)
         if applied and applied.failed and (found := _resolution(locator, wanted, steps, outcome.head, newer())):
             reuse, resolved = found
             outcome.reused.append(reuse)
@@ -86,25 +84,15 @@ def pick_onto(
     return outcome
 
 
-def has_by_content(locator: Locator, wanted: Wanted, tip: str) -> bool | None:
-    """An adapted pick under any subject would only conflict, and a reverted one only seems to be there."""
-    if wanted.repository:
-        return None
+def has_by_content(locator: Locator, wanted: Wanted, tip: str) -> bool:
     if wanted.is_own and wanted.commit and not wanted.commit.is_merge:
         return has_all(locator, [wanted.commit], tip)
-    [found] = locator.locate([change_of(locator, wanted)], [tip], explain=False)
-    return _is_there([found[tip]])
+    return has_original(locator, wanted, tip)
 
 
-def has_all(locator: Locator, own_commits: Sequence[Commit], tip: str) -> bool | None:
-    return _is_there([own.presences[tip] for own in locate_own(locator, own_commits, [tip], explain=False)])
-
-
-def _is_there(found: Sequence[Presence]) -> bool | None:
-    """None if only a trial can tell. A branch that has a part of the change, or has undone it, does not have it."""
-    if found and all(presence.was_taken_in for presence in found):
-        return True
-    return False if any(not each.was_taken_in and each.state != "unknown" for each in found) else None
+def has_all(locator: Locator, own_commits: Sequence[Commit], tip: str) -> bool:
+    found = locate_own(locator, own_commits, [tip], explain=False)
+    return bool(found) and all(own.presences[tip].was_taken_in for own in found)
 
 
 def _resolution(

@@ -46,6 +46,17 @@ def test_only_what_an_upgrade_would_lose_is_listed(world, branch, upstream_tip, 
     assert (pick["upstream_pr"], len(pick["shas"])) == (12, 2)
     assert pick["command"].startswith("backport-bot pick 12 --to origin/release-2")
     assert impostor["upstream_pr"] is None
+    assert [each["subject"] for each in found["taken_in"]] == ["UPSTREAM: 11: Add part 11"]
+
+
+def test_a_change_that_the_branch_has_rewritten_is_listed_apart(world, bot):
+    world.fork.land(world.pick(11), carry("Rework", {"pkg/part11.py": code("part11", 6) + code("reworked", 6)}))
+    done = bot("missing", "main", "--from-upstream", "main")
+    heading, row, _, total = done.stdout.splitlines()
+    assert done.exit_code == 0
+    assert heading.startswith("The branch has had these")
+    assert f"its lines were rewritten by {world.fork.tip()[:10]}" in row
+    assert total.startswith("main lacks nothing else")
 
 
 def test_upstreams_fixes_count_even_under_a_reverted_rebase(world, upstream_tip, ask):

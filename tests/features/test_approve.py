@@ -3,6 +3,7 @@ import json
 import pytest
 
 from bot.base.names import HOLD, READY_STATUS, UNVALIDATED, VALIDATED
+from tests.rebases import rebased, release
 from tests.repos import code, module
 from tests.world import CARRY
 
@@ -123,6 +124,27 @@ def test_nothing_covers_a_push_that_the_bot_had_not_recorded(world, hub, order):
     world.visit(pull)
     assert pull.labels == {UNVALIDATED, "approved"}
     assert pull.said("say `/approve` again")
+
+
+def test_acceptance_lapses_when_upstream_reverts_a_pick_and_can_be_given_again(world):
+    pull = world.visited(world.pick(1), CARRY)
+    world.say(pull, "lead", "/approve")
+    assert pull.status() == "success"
+    world.upstream_pull(2, ("Revert part 1\n\nReverts #1", {"pkg/part1.py": None}))
+    world.visit(pull)
+    assert pull.status() == "pending"
+    world.say(pull, "lead", "/approve")
+    assert pull.status() == "success"
+
+
+def test_acceptance_lapses_when_a_second_join_sets_a_new_carry_aside(world):
+    pull = world.fork.open_pull(rebased(world, release(world), ("UPSTREAM: <carry>: Owners", OWNERS)))
+    world.visit(pull)
+    world.say(pull, "lead", "/approve")
+    assert pull.status() == "success"
+    pull.push(world.fork.merge_commit(pull.head, world.fork.land(CARRY), "Join again", f"{pull.head}^{{tree}}"))
+    world.visit(pull)
+    assert pull.status() == "pending"
 
 
 def test_a_review_covers_its_own_commit(world):

@@ -4,10 +4,11 @@ from bot.api import Fork
 from bot.jobs.job import Job
 from bot.jobs.tasks import perform
 from tests.rebases import SHAPES, rebased, release
-from tests.repos import code, go_mod, module
+from tests.repos import Entry, code, go_mod, module
 from tests.world import CARRY, eventually
 
 IMAGE = ("UPSTREAM: <carry>: Build the image", {"Dockerfile": code("image")})
+LOCK = '[[package]]\nname = "tls"\nversion = "{}"\n'
 CORE = code("core", 60).splitlines(keepends=True)
 
 
@@ -113,11 +114,18 @@ def test_a_released_picks_own_lines_do_not_go_with_it(world, check):
         {"vendor/x/x.go": code("x") + "patched()\n"},
         {"vendor/y/y.go": "y\n"},
         {"a.pb.go": "edited\n"},
+        {"a.pb.go": Entry("100755", "made\n")},
+        {"a.pb.go": None, "b.pb.go": "made\n"},
+        {"empty": ""},
+        {"lib": Entry("160000", "1" * 40)},
+        {"Cargo.lock": LOCK.format("1.0.9")},
+        {"Cargo.toml": '[dependencies]\ntls = { version = "1", features = ["fips"] }\n'},
     ],
-    ids=["a removal", "a binary", "a vendored patch", "a vendored file", "a generated file"],
+    ids=lambda files: " ".join(files),
 )
 def test_other_kinds_of_loss(world, check, files):
-    world.upstream.land(("Vendor", {"vendor/x/x.go": code("x"), "a.pb.go": "made\n"}))
+    cargo = {"Cargo.lock": LOCK.format("1.0.0"), "Cargo.toml": '[dependencies]\ntls = "1"\n'}
+    world.upstream.land(("Vendor", {"vendor/x/x.go": code("x"), "a.pb.go": "made\n"} | cargo))
     world.fork.set_branch("main", release(world, tag="v1.0.0"))
     world.fork.land(carry("Ours", files))
     assert fates(check(rebased(world, release(world)))) == ["lost"]
@@ -142,6 +150,22 @@ def test_a_release_branchs_commits_are_not_the_forks(world, check):
     found = check(rebased(world, release(world, ("The same, otherwise called", module("twin"))), CARRY))
     assert fates(found) == ["kept"]
     assert [change["number"] for change in found["rebase"]["left_behind"]] == [8]
+
+
+def test_a_removal_is_lost_although_upstream_edited_that_line(world, check):
+    world.fork.land(carry("Take it out", {"pkg/core.py": "".join(CORE[:10] + CORE[11:])}))
+    edited = {"pkg/core.py": "".join([*CORE[:10], "core_10 = 'edited'\n", *CORE[11:]])}
+    assert fates(check(rebased(world, release(world, ("Edit it", edited))))) == ["lost"]
+
+
+def test_a_title_does_not_stand_for_a_release_branchs_fix(world, check):
+    world.upstream.set_branch("release-1", world.upstream.tip())
+    stable = world.upstream.land(("Address comments", module("only")), branch="release-1")
+    world.fork.git("fetch", "--quiet", world.upstream.path, "release-1")
+    world.fork.set_branch("main", stable)
+    review = check(rebased(world, release(world, ("Address comments", module("other")))))["rebase"]
+    assert review["loses"]
+    assert [change["has_twin"] for change in review["left_behind"]] == [True]
 
 
 def test_a_rebase_after_a_reverted_one_loses_nothing(world, check):

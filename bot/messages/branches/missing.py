@@ -11,6 +11,7 @@ from bot.messages.tables import markdown_table, spreadsheet_cell, tab_separated
 from bot.messages.text import Markdown, Plain, counted, listed, printable
 
 _COLUMNS = ("upstream_pr", "commit", "subject", "security", "state", "applies", "conflicts", "command", "note")
+_TAKEN_IN = "The branch has had these, but its lines now differ. Check that each still does its job:"
 
 
 class MissingView:
@@ -56,7 +57,7 @@ class MissingView:
             lines = [f"{security}{click.style(self._name(gap, markup), bold=True)}  {printable(gap.first.title)}"]
             lines += filter(None, (self._note(gap, markup), _fit(gap, markup), self._command(gap)))
             blocks.append("\n    ".join(lines))
-        return "\n\n".join([*blocks, self._total(markup)])
+        return "\n\n".join([*blocks, *self._taken_in(markup, "  "), self._total(markup)])
 
     def as_markdown(self, server_url: str) -> str:
         markup = Markdown(server_url)
@@ -70,7 +71,7 @@ class MissingView:
             for gap in self._by_urgency
         ]
         table = [markdown_table(("Change", "Title", "State", "To pick it"), rows)] if rows else []
-        return "\n\n".join([self._total(markup), *table])
+        return "\n\n".join([self._total(markup), *table, *self._taken_in(markup, "- ")])
 
     def as_tsv(self) -> str:
         def row(gap: Gap) -> list[str]:
@@ -80,6 +81,14 @@ class MissingView:
             return [str(gap.number or ""), *map(spreadsheet_cell, (*texts, *rest))]
 
         return tab_separated([_COLUMNS, *map(row, self._by_urgency)])
+
+    def _taken_in(self, markup: Plain, bullet: str) -> list[str]:
+        rows = [
+            f"{bullet}{self._name(gap, markup)} {markup.code(gap.first.title, 120)}: "
+            + account(gap.presence, markup, self._found.upstream)
+            for gap in self._found.taken_in
+        ]
+        return ["\n".join([_TAKEN_IN, *rows])] if rows else []
 
     def _name(self, gap: Gap, markup: Plain) -> str:
         return (
@@ -98,13 +107,13 @@ class MissingView:
         branch, source = markup.code(found.branch.name), markup.code(found.source.name)
         source = f"upstream's {source}" if found.of_upstream else source
         clean, security = sum(gap.conflicts == () for gap in found.gaps), sum(gap.is_security for gap in found.gaps)
-        said = [f"{branch} lacks nothing that {source} has."]
+        said = [f"{branch} lacks nothing {'else ' if found.taken_in else ''}that {source} has."]
         if found.gaps:
             said = [f"{branch} lacks {counted(len(found.gaps), 'change')} of {source}. Without a conflict: {clean}."]
         if security:
             said.append(f"Security fixes, listed first: {security}.")
         if found.taken_in:
-            said.append(f"Left out, as the branch has rewritten them or has their originals: {len(found.taken_in)}.")
+            said.append(f"Had in another form, and listed apart: {len(found.taken_in)}.")
         if found.regenerated:
             said.append(f"Left out, as they only vendor or generate: {found.regenerated}.")
         return " ".join(said)
