@@ -6,24 +6,28 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from bot.backport.onto_head import plan_picks, stale_modules
+from bot.backport.run import require_free
+from bot.backport.state import StateFile
 from bot.base.errors import BotError, Paused
 from bot.base.names import repository_name
+from bot.branches.asking import missing, where
+from bot.branches.pick_to import pick_to
 from bot.config.discovery import Choices
 from bot.config.environment import load_settings
-from bot.config.file import load_config
 from bot.config.policy import go_proxy_url
+from bot.git.checkout import Checkout
 from bot.git.objects import commits_between
-from bot.git.sequence import Sequence as PickSequence
-from bot.git.worktree import WorkTree
+from bot.github.project import open_project
 from bot.messages.audit.export import audit_data
 from bot.messages.branches import picked
 from bot.messages.branches import where as where_view
 from bot.messages.branches.missing import MissingView
 from bot.messages.data import report_data
-from bot.workspace.auditing import audit_branch
-from bot.workspace.branches import missing, pick_to, where
-from bot.workspace.local import Workspace
-from bot.workspace.picking import begin_picks, require_clean, vendoring_warnings
+from bot.messages.picking import about_notes, about_plan, vendoring_warnings
+from bot.project.project import Project
+from bot.rebase.audit import audit_branch
+from bot.rebase.review import check_range
 
 __all__ = ["BotError", "Checked", "CheckedCommit", "Fork", "Paused", "Picked", "PlannedCommit", "RebasePlan"]
 
@@ -58,7 +62,7 @@ class Checked:
 class Picked:
     # The ids of the new commits, oldest first.
     commits: tuple[str, ...]
-    # The pick waits for `backport-bot pick --continue` or `--abort`.
+    # The pick waits for `backport-bot pick --continue`, `--skip` or `--abort`.
     stopped: bool
     conflicts: tuple[str, ...]
     # Sentences: what the branch already had, and what upstream has since reverted or fixed.
@@ -105,67 +109,58 @@ class Fork:
         except ValueError as error:
             raise BotError(str(error)) from None
         self._path = Path(path).expanduser().absolute()
-        self._choices = Choices(
-            load_config(Path(config)) if config else None,
-            name,
-            Path(upstream_dir).absolute() if upstream_dir else None,
-            go_proxy=proxy,
-            convention=convention,
-        )
+        folder = Path(upstream_dir).absolute() if upstream_dir else None
+        choices = Choices(None, name, folder, go_proxy=proxy, convention=convention)
+        self._choices = choices.with_file(Path(config) if config else None)
 
     def check(self, start: str | None = None, end: str = "HEAD") -> Checked:
         """Judge the commits after `start`, by default those that `end` adds to the fork's base branch."""
-        with self._workspace() as workspace:
-            commits = workspace.range(start, end)
-            data = report_data(workspace.judge(commits), problem=workspace.merge_base_problem(commits.head))
+        with self._project() as project:
+            commits = project.range(start, end)
+            data = report_data(check_range(project, commits), problem=project.merge_base_problem(commits.head))
         rows = (CheckedCommit(**_fields_of(CheckedCommit, commit)) for commit in data["commits"])
         return Checked(data["validated"], tuple(rows), data)
 
-    def pick(self, pulls: Sequence[int | str]) -> Picked:
+    def pick(self, pulls: Sequence[int | str], *, signoff: bool = False) -> Picked:
         """Cherry-pick upstream's pull requests onto the current branch: numbers, `owner/name#N`, URLs or commits."""
-        with self._workspace() as workspace:
-            clone, files = workspace.clone, WorkTree(self._path)
-            sequence = PickSequence(clone, files)
-            sequence.require_none_under_way()
-            require_clean(clone, files)
-            begun = begin_picks(workspace, sequence, _words(pulls), files.committer())
-        made = commits_between(clone.git, begun.progress.start, begun.progress.head)
-        return Picked(
-            tuple(commit.sha for commit in made),
-            bool(begun.progress.pending),
-            tuple(files.unmerged()),
-            (
-                *begun.already_there,
-                *begun.warnings,
-                *vendoring_warnings(clone.git, begun.progress.start, begun.progress.head),
-            ),
+        with self._project() as project, StateFile(project.clone.git).locked() as saved:
+            clone, files = project.clone, Checkout(self._path)
+            require_free(clone, files, saved)
+            plan = plan_picks(project, _words(pulls), files.committer(), signoff=signoff)
+            skipped, warnings = about_plan(plan)
+            state = plan.carry_out(clone, files, warnings.append)
+        made, stale = (
+            commits_between(clone.git, state.start, state.head),
+            stale_modules(clone.git, state.start, state.head),
         )
+        notes = (*skipped, *warnings, *about_notes(state), *vendoring_warnings(stale))
+        return Picked(tuple(commit.sha for commit in made), bool(state.steps), tuple(files.unmerged()), notes)
 
     def plan_rebase(self, onto: str, branch: str = "HEAD", *, since: str | None = None) -> RebasePlan:
         """Say which of the fork's own commits to keep, drop or review. Changes nothing in the clone."""
-        with self._workspace() as workspace:
-            audit = audit_branch(workspace, branch, onto, since)
+        with self._project() as project:
+            audit = audit_branch(project, branch, onto, since)
         data = audit_data(audit)
         rows = (PlannedCommit(**_fields_of(PlannedCommit, commit)) for commit in data["commits"])
         return RebasePlan(tuple(rows), audit.problem, data)
 
-    def pick_to(self, pulls: Sequence[int | str], branches: Sequence[str]) -> dict[str, Any]:
+    def pick_to(self, pulls: Sequence[int | str], branches: Sequence[str], *, signoff: bool = False) -> dict[str, Any]:
         """Make a local branch for each target, without the work tree. Returns what `pick --to` prints as JSON."""
-        with self._workspace() as workspace:
-            return picked.as_data(pick_to(workspace, _words(pulls), _words(branches)))
+        with self._project() as project:
+            return picked.as_data(pick_to(project, _words(pulls), _words(branches), signoff=signoff))
 
     def where(self, change: int | str, branches: Sequence[str] = ()) -> dict[str, Any]:
         """Which branches have the change. Returns what `where` prints as JSON."""
-        with self._workspace() as workspace:
-            return where_view.as_data(where(workspace, str(change), _words(branches)))
+        with self._project() as project:
+            return where_view.as_data(where(project, str(change), _words(branches)))
 
     def missing(self, branch: str, source: str, *, upstreams: bool = False, since: str | None = None) -> dict[str, Any]:
         """What the branch lacks of the fork's `source`, or of `upstreams`. Returns what `missing` prints as JSON."""
-        with self._workspace() as workspace:
-            return MissingView(missing(workspace, branch, source, of_upstream=upstreams, since=since)).as_data()
+        with self._project() as project:
+            return MissingView(missing(project, branch, source, of_upstream=upstreams, since=since)).as_data()
 
-    def _workspace(self) -> Workspace:
-        return Workspace(self._path, load_settings(), self._choices)
+    def _project(self) -> Project:
+        return open_project(self._path, load_settings(), self._choices)
 
 
 def _words(given: Sequence[int | str]) -> list[str]:

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from bot.cli import main
 from tests.fake import FakeGitHub
-from tests.project import Project
+from tests.own_project import Project
 from tests.repos import GIT_ENV
 from tests.world import FOREIGN_VARIABLES, World
 

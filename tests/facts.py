@@ -10,12 +10,12 @@ from bot.owners.files import parse_owners
 from bot.owners.tree import Owners
 from bot.thread.facts import Facts
 from bot.thread.model import Check, Event, People, Post, Run, Thread
-from bot.thread.record import Change, Record, Sighting
+from bot.thread.record import PullChange, Record, Sighting
 from bot.validate.model import Evidence, Judgement, Report, Verdict
 
 DAY = 86400
 OPENED = 1_700_000_000
-CHANGE = Change("b" * 40, "c" * 40)
+CHANGE = PullChange("b" * 40, "c" * 40)
 TRUSTED = frozenset({"lead", "reviewer"})
 _ids = count(1)
 

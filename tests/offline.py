@@ -3,15 +3,16 @@
 from bot.config.policy import Policy
 from bot.git.objects import commits_between, read_refs
 from bot.git.run import Git
+from bot.project.repository import ForkRepository
 from bot.upstream.source import ClonedUpstream
-from bot.validate.examine import Fork, examine
+from bot.validate.examine import examine
 
 
 def judge_range(world, base, head, **policy):
     git, policy = Git(world.fork.path), Policy(**policy)
     upstream = ClonedUpstream(world.upstream.path, None, policy.upstream_branches, world.folder / "cache")
     try:
-        fork = Fork(git, lambda: read_refs(git, "refs/heads").values())
+        fork = ForkRepository(git, lambda: read_refs(git, "refs/heads").values())
         return examine(fork, commits_between(git, base, head), policy, lambda _: upstream).judgements
     finally:
         upstream.close()

@@ -39,13 +39,15 @@ def what_landed(bench: Workbench, title: str, base: str, head: str, merged_as: s
         on_base = last.is_merge
     originals = [commit for commit in commits_between(bench.git, last.parent, head) if not commit.is_merge]
     if not on_base and (rebased := _rebased(bench, last, base, originals, others)):
-        steps = [Step(commit, with_origin(commit.message, commit.sha)) for commit in rebased]
+        steps = [Step(commit, with_origin(commit.exact_message, commit.sha)) for commit in rebased]
         return Landed(steps, [commit.sha[:12] for commit in rebased])
     whole = ["-m", "1", last.sha[:12]] if last.is_merge else [last.sha[:12]]
     if separate := _as_they_landed(bench, originals, last):
-        steps = [Step(c, with_origin(c.message, sha if on_base else last.sha), authored_as=sha) for sha, c in separate]
+        steps = [
+            Step(c, with_origin(c.exact_message, sha if on_base else last.sha), authored_as=sha) for sha, c in separate
+        ]
         return Landed(steps, [sha[:12] for sha, _ in separate] if on_base else whole)
-    message = joint_message(title, last, originals) if on_base or len(originals) == 1 else last.message
+    message = joint_message(title, last, originals) if on_base or len(originals) == 1 else last.exact_message
     author = originals[0].sha if on_base and originals else None
     return Landed([Step(last, with_origin(message, last.sha), authored_as=author)], whole, is_joined=True)
 
@@ -73,7 +75,7 @@ def _as_they_landed(bench: Workbench, originals: Sequence[Commit], last: Commit)
         merged = replay.attempt(commit.span)
         if not merged.clean:
             return []
-        if not replay.is_idle(merged):
+        if not replay.is_no_op(merged):
             replay.keep(merged)
             sha = bench.commit(merged.tree, parent)
             found.append((commit.sha, replace(commit, sha=sha, parents=(parent,), tree=merged.tree)))

@@ -1,170 +1,116 @@
-"""The one picker, behind `pick`, `/pick` and `/cherry-pick`. It writes only to a workbench."""
+"""The one picker, behind `pick`, `pick --to`, `/pick` and `/cherry-pick`. It writes only to a workbench."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
-from bot.backport.landed import what_landed
-from bot.backport.steps import Step, apply_steps, steps_for, title_of
-from bot.base.errors import BotError
-from bot.changes import Change, Locator
-from bot.config.policy import Policy
-from bot.conventions import convention_of
-from bot.conventions.model import Convention, Reading
-from bot.conventions.trailers import with_origin
+from bot.backport.executor import Executor
+from bot.backport.own import locate_own
+from bot.backport.prerequisites import Part, Prerequisites, find_prerequisites
+from bot.backport.steps import Step
+from bot.backport.wanted import FollowUps, Wanted, change_of, later_commits, steps_of
+from bot.changes import Locator, Presence
+from bot.conventions.model import Reading
+from bot.conventions.trailers import signed_off
 from bot.git.lineage import own_commits
 from bot.git.objects import Commit, is_ancestor
-from bot.git.run import EMPTY_TREE
-from bot.git.workbench import Workbench
+from bot.git.patches import iter_changed_files
 from bot.upstream.history import LaterCommit
-from bot.upstream.model import Landing, UpstreamPull
-from bot.upstream.source import Upstream
-from bot.validate.examine import UNNAMED, UpstreamFor
 
-# Whether the branch has taken the change in. Asked only at a conflict.
-HasIt = Callable[[], bool]
-
-
-class NotLanded(BotError):
-    """The pull request has put nothing on a branch that vouches."""
-
-    def __init__(self, upstream: str | None, pull: UpstreamPull) -> None:
-        super().__init__(f"pull request {pull.number} of {upstream or 'upstream'} has not landed")
-        self.upstream, self.pull = upstream, pull
+# From steps that conflict on a commit, to others that somebody has resolved and that apply there.
+Resolve = Callable[[list[Step], str], list[Step] | None]
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """An upstream pull request to pick, or one commit."""
+class Skipped:
+    """Why there was nothing to pick."""
 
-    upstream: Upstream
-    landing: Landing
-    # Set for a further upstream, which citations must name.
-    repository: str | None
-    # Set if it was asked for by its id. The pull request is then the one that it belongs to, with the number 0 if none.
-    commit: Commit | None = None
-    # That commit is the fork's own, and keeps its subject.
-    is_own: bool = False
-
-    @property
-    def number(self) -> int:
-        return self.landing.pull.number
-
-    @property
-    def reference(self) -> str:
-        """As `pick` takes it."""
-        if self.commit:
-            return self.commit.sha[:12]
-        return f"{self.repository}#{self.number}" if self.repository else str(self.number)
-
-
-@dataclass(frozen=True)
-class FollowUps:
-    """What upstream did about a change later."""
-
-    reverts: tuple[LaterCommit, ...]
-    fixes: tuple[LaterCommit, ...]
-
-
-def look_up(upstream_for: UpstreamFor, repository: str | None, number: int) -> Wanted:
-    upstream = upstream_for(repository or UNNAMED)
-    upstream.open()
-    pull = upstream.pulls([number])[number]
-    if landing := upstream.landings([pull]).get(number):
-        return Wanted(upstream, landing, repository)
-    raise NotLanded(upstream.name, pull)
-
-
-def wanted_commit(upstream: Upstream, commit: Commit) -> Wanted:
-    return wanted_commits(upstream, [commit])[0]
-
-
-def wanted_commits(upstream: Upstream, commits: Sequence[Commit]) -> list[Wanted]:
-    """Upstream's or the fork's. A merge stands for what it landed."""
-    entries = [upstream.history.get(commit.sha) for commit in commits]
-    numbers, found = upstream.numbers_of(filter(None, entries)), []
-    for commit, entry in zip(commits, entries, strict=True):
-        title = title_of(commit)
-        if commit.is_merge and title == commit.subject:
-            title = next((e.subject for e in upstream.history.members(commit.sha) if len(e.parents) < 2), title)
-        pull = UpstreamPull(numbers.get(commit.sha, 0), "merged", title, merge_commit=commit.sha)
-        landing = Landing(pull, commit.parent, (commit.sha,), commit.is_merge, bool(entry and entry.on_default))
-        is_whole_pull = entry and entry.number and upstream.history.landing_of(entry.number) == entry
-        found.append(Wanted(upstream, landing, None, None if is_whole_pull else commit, is_own=not entry))
-    return found
-
-
-def change_of(locator: Locator, wanted: Wanted) -> Change:
-    landing, last = wanted.landing, locator.commit(wanted.landing.after)
-    whole = replace(last, parents=() if landing.before == EMPTY_TREE else (landing.before,))
-    number = None if wanted.is_own else wanted.number or None
-    return Change(whole, landing.pull.title or title_of(last), number, None if wanted.commit else landing)
-
-
-def has_original(locator: Locator, wanted: Wanted, tip: str) -> bool:
-    """Whether the branch has taken the change in. A further upstream's is known only by a trial."""
-    if wanted.repository:
-        return False
-    return locator.locate([change_of(locator, wanted)], [tip], explain=False)[0][tip].was_taken_in
-
-
-def later_commits(wanted: Wanted) -> FollowUps:
-    """Of one commit, only what is said of that commit or of its whole pull request."""
-    history, number, landed = wanted.upstream.history, wanted.number or None, wanted.landing.commits
-    if entry := history.get(wanted.commit.sha) if wanted.commit else None:
-        reverts, fixes = history.reverts_of(entry), history.fixes_of(entry)
-    else:
-        number = None if wanted.is_own else number
-        reverts, fixes = history.reverts(number, landed), history.fixes(number, landed)
-    return FollowUps(tuple(reverts), tuple(fix for fix in fixes if fix not in reverts))
-
-
-def steps_of(bench: Workbench, wanted: Wanted, convention: Convention) -> list[Step]:
-    if not wanted.commit or not wanted.is_own:
-        return steps_for(wanted.upstream, wanted.landing, wanted.repository, convention)
-    commit = wanted.commit
-    if not commit.is_merge:
-        return [Step(commit, with_origin(commit.message, commit.sha))]
-    return what_landed(bench, title_of(commit), commit.parent, commit.parents[1], commit.sha, lambda _: ()).steps
+    # The change has no files. Otherwise the branch already has it.
+    is_empty: bool = False
+    # The branch's commit that cites it.
+    picked_as: str | None = None
+    presences: tuple[Presence, ...] = ()
 
 
 class Picker:
     """Adds to one branch. After a conflict, further commits only queue up behind it."""
 
-    def __init__(
-        self, bench: Workbench, upstream: Upstream, policy: Policy, onto: str, committer: str | None = None
-    ) -> None:
-        """The bench sees the fork and every upstream in use. `upstream` is the main one, and is open."""
-        self._bench, self._upstream, self._policy, self._committer = bench, upstream, policy, committer
-        self._convention = convention_of(policy)
+    def __init__(self, locator: Locator, onto: str, committer: str | None = None, *, signoff: bool = False) -> None:
+        """The locator's bench sees the fork and every upstream in use."""
+        self._locator, self._bench, self._upstream, self._policy = (
+            locator,
+            locator.bench,
+            locator.upstream,
+            locator.policy,
+        )
+        self._convention, self._committer, self._signoff = locator.convention, committer, signoff
         self._start = self.head = onto
         # The step that conflicts at `head`, and all after it.
         self.pending: list[Step] = []
         self.conflicts: tuple[str, ...] = ()
+        self._parts: list[Part] = []
+        self._paths: set[str] = set()
 
-    def pick(self, wanted: Wanted, has_it: HasIt | None = None) -> bool:
-        """False if the branch already has the change."""
-        locator = Locator(self._bench, self._upstream, self._policy)
-        has_it = has_it or partial(has_original, locator, wanted, self._start)
-        return self.apply(steps_of(self._bench, wanted, self._convention), has_it)
+    def pick(self, wanted: Wanted, resolve: Resolve | None = None) -> Skipped | None:
+        def look(tip: str) -> list[Presence]:
+            if wanted.is_own and wanted.commit and not wanted.commit.is_merge:
+                return self._look_for_own([wanted.commit], tip)
+            # A further upstream's change is known only by a trial.
+            changes = [] if wanted.repository else [change_of(self._locator, wanted)]
+            return [found[tip] for found in self._locator.locate(changes, [tip], explain=False)]
 
-    def copy(self, commits: Iterable[Commit]) -> bool:
-        """The fork's own commits, under their own subjects. False if the branch already has them."""
-        return self.apply([Step(commit, with_origin(commit.message, commit.sha)) for commit in commits])
+        skipped = self._add(
+            Part((wanted.reference,), tuple(steps_of(self._bench, wanted, self._convention))), look, resolve
+        )
+        earlier = self._citing(wanted) if skipped else []
+        return replace(skipped, picked_as=earlier[-1].sha) if skipped and earlier else skipped
 
-    def apply(self, steps: list[Step], has_it: HasIt = lambda: False) -> bool:
-        """False if the branch already has the change."""
-        applied = apply_steps(self._bench, steps, self.head, self._committer)
-        if has_it() if applied.failed else applied.head == self.head:
-            return False
+    def copy(self, part: Part) -> Skipped | None:
+        """The fork's own commits, under their own subjects."""
+        return self._add(part, lambda tip: self._look_for_own([step.commit for step in part.steps], tip))
+
+    def prerequisites(self) -> Prerequisites:
+        if not self.pending:
+            return Prerequisites()
+        return find_prerequisites(self._bench, self._upstream, self._convention, self._parts, self._start)
+
+    def _add(self, part: Part, look: Callable[[str], list[Presence]], resolve: Resolve | None = None) -> Skipped | None:
+        spans = [step.commit.span for step in part.steps]
+        paths = {file.path for _, files in iter_changed_files(self._bench.git, spans) for file in files}
+        if not paths:
+            return Skipped(is_empty=True)
+        # What was picked before it may have changed the answer. Behind a conflict, nobody can tell yet.
+        tip = self._start if paths.isdisjoint(self._paths) else None if self.pending else self.head
+        if tip and (found := look(tip)) and all(presence.was_taken_in for presence in found):
+            return Skipped(presences=tuple(found))
+        steps, parts = list(part.steps), [part]
         if self.pending:
-            self.pending += steps
+            self.pending += self._finished(steps)
         else:
-            self.head, self.conflicts = applied.head, applied.conflicts
-            self.pending = steps[steps.index(applied.failed) :] if applied.failed else []
-        return True
+            executor = Executor(self._bench, self.head)
+            stop = executor.apply(self._finished(steps))
+            if stop and resolve and (resolved := resolve(steps, self.head)):
+                steps, parts = resolved, [Part((step.commit.sha[:12],), (step,)) for step in resolved]
+                executor = Executor(self._bench, self.head)
+                stop = executor.apply(self._finished(steps))
+            if not stop and executor.has_changed_nothing:
+                return Skipped()
+            self.head = executor.write(self._committer)
+            if stop:
+                self.pending, self.conflicts = self._finished(steps[stop.place :]), stop.merged.conflicts
+        self._parts += parts
+        self._paths |= paths
+        return None
 
-    def earlier_picks(self, repository: str | None, number: int) -> list[Commit]:
+    def _finished(self, steps: list[Step]) -> list[Step]:
+        if not (self._signoff and self._committer):
+            return steps
+        return [replace(step, message=signed_off(step.message, self._committer)) for step in steps]
+
+    def _look_for_own(self, commits: Sequence[Commit], tip: str) -> list[Presence]:
+        return [own.presences[tip] for own in locate_own(self._locator, commits, [tip], explain=False)]
+
+    def _earlier_picks(self, repository: str | None, number: int) -> list[Commit]:
         """The branch's picks of the pull request, since it last reverted one."""
         main = self._policy.upstream or ""
         found: list[Commit] = []
@@ -174,10 +120,10 @@ class Picker:
                 found = [] if claim.revert else [*found, commit]
         return found
 
-    def citing(self, wanted: Wanted) -> list[Commit]:
+    def _citing(self, wanted: Wanted) -> list[Commit]:
         """The branch's commits that cite it, by number or by id."""
         members = (entry.sha for sha in wanted.landing.commits for entry in wanted.upstream.history.members(sha))
-        by_number = self.earlier_picks(wanted.repository, wanted.number) if not wanted.commit else []
+        by_number = self._earlier_picks(wanted.repository, wanted.number) if not wanted.commit else []
         return by_number or self._citing_any([*wanted.landing.commits, *members])
 
     def follow_ups(self, wanted: Wanted, along: Collection[Wanted] = ()) -> FollowUps:
@@ -186,7 +132,7 @@ class Picker:
         numbers = {other.number for other in along if other.repository == wanted.repository and not other.commit}
 
         def is_there(fix: LaterCommit) -> bool:
-            picked = fix.number and (fix.number in numbers or self.earlier_picks(wanted.repository, fix.number))
+            picked = fix.number and (fix.number in numbers or self._earlier_picks(wanted.repository, fix.number))
             picked = picked or any(fix.sha in other.landing.commits for other in along) or self._citing_any([fix.sha])
             return bool(picked) or is_ancestor(self._bench.git, fix.sha, self._start)
 

@@ -1,15 +1,17 @@
 """The fewest earlier changes after which a pick applies."""
 
+import time
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from bot.backport.picker import Wanted, steps_of, wanted_commit
-from bot.backport.steps import Step, apply_steps
+from bot.backport.executor import applies
+from bot.backport.steps import Step
+from bot.backport.wanted import Wanted, steps_of, wanted_commit
 from bot.base.linediff import clashes, split_lines
 from bot.conventions.model import Convention
-from bot.git.objects import is_ancestor, read_commits, read_file
+from bot.git.objects import is_ancestor, iter_blobs, read_commits
 from bot.git.patches import Span, iter_changed_files
 from bot.git.replay import Replay
 from bot.git.run import GitError
@@ -17,7 +19,8 @@ from bot.git.workbench import Merged, Workbench
 from bot.upstream.source import Upstream
 
 MOST_PREREQUISITES = 8
-MOST_TRIALS = 150
+# The budget of one search. Many plans need no process, since their trials have been made for others.
+_MOST_PROCESSES, _MOST_PLANS, _MOST_SECONDS = 300, 2000, 6
 _MOST_WRITERS = 6
 _MOST_SUSPECTS = 5
 _MOST_STRETCHES = 6
@@ -43,6 +46,8 @@ class Prerequisites:
     references: tuple[str, ...] = ()
     # If there are none: those that last touched the conflicting lines, the branch's own first.
     suspects: tuple[Wanted, ...] = ()
+    # The search ended at one of its limits, so there may still be some.
+    gave_up: bool = False
 
 
 def find_prerequisites(
@@ -64,6 +69,10 @@ class _Failure:
     conflicts: tuple[str, ...]
 
 
+class _OutOfBudget(Exception):
+    pass
+
+
 class _Search:
     """Breadth first. Whatever mends a plan must mend its first conflict, so only those lines' writers are tried."""
 
@@ -73,35 +82,56 @@ class _Search:
         self._replay = Replay(bench, onto)
         self._start = self._replay.tree
         self._attempt, self._writers, self._wanted = cache(self._try), cache(self._read_writers), cache(self._look_up)
-        self._is_before = cache(lambda one, other: is_ancestor(bench.git, one, other))
+        self._is_before, self._stretches = cache(self._descends), cache(self._find_stretches)
+        self._processes, self._deadline = 0, time.monotonic() + _MOST_SECONDS
 
     def run(self, parts: tuple[Part, ...]) -> Prerequisites:
-        first = self._first_failure(parts)
         given = {sha for part in parts for step in part.steps for sha in (step.commit.sha, *(step.whole or ())[1:])}
+        suspects: tuple[Wanted, ...] = ()
+        try:
+            if not (first := self._first_failure(parts)):
+                return Prerequisites()
+            suspects = self._suspects(first, given)
+            return self._search(parts, given) or Prerequisites(suspects=suspects)
+        except _OutOfBudget:
+            return Prerequisites(suspects=suspects, gave_up=True)
+
+    def _search(self, parts: tuple[Part, ...], given: set[str]) -> Prerequisites | None:
         plans: deque[tuple[Part | Wanted, ...]] = deque([parts])
-        seen = set(plans)
-        while first and plans and self._attempt.cache_info().currsize < MOST_TRIALS:
+        seen, is_cut_short = set(plans), False
+        while plans:
             plan = plans.popleft()
             if not (failure := self._first_failure(plan)):
                 if self._is_confirmed(plan):
                     needed = tuple(item for item in plan if isinstance(item, Wanted))
                     return Prerequisites(needed, tuple(word for item in plan for word in _references(item)))
-            elif len(plan) - len(parts) < MOST_PREREQUISITES:
+            elif len(plan) - len(parts) >= MOST_PREREQUISITES or len(seen) > _MOST_PLANS:
+                is_cut_short = True
+            else:
                 for stretch in self._stretches(failure)[:1]:
                     writers = self._writers(failure.span[0], stretch, self._onto)
                     fresh = [writer for writer in writers if writer not in plan and writer.landing.after not in given]
                     longer = [self._with(plan, writer, failure.place) for writer in fresh]
                     plans += (each for each in longer if each not in seen)
                     seen.update(longer)
-        if not first:
-            return Prerequisites()
-        writers = [
-            w for stretch in self._stretches(first) for w in self._writers(first.span[0], stretch, self._onto)[:2]
-        ]
-        own = (self._writers(self._onto, stretch, first.span[0]) for stretch in self._stretches(first, on_branch=True))
-        writers = [*(found[0] for found in own if found), *writers]
-        suspects = dict.fromkeys(writer for writer in writers if writer.landing.after not in given)
-        return Prerequisites(suspects=tuple(suspects)[:_MOST_SUSPECTS])
+        if is_cut_short:
+            raise _OutOfBudget
+        return None
+
+    def _suspects(self, first: _Failure, given: set[str]) -> tuple[Wanted, ...]:
+        start = first.span[0]
+        own = [w for x in self._stretches(first, on_branch=True)[:2] for w in self._writers(self._onto, x, start)[:1]]
+        theirs = [w for stretch in self._stretches(first)[:3] for w in self._writers(start, stretch, self._onto)[:2]]
+        return tuple(dict.fromkeys(w for w in (*own, *theirs) if w.landing.after not in given))[:_MOST_SUSPECTS]
+
+    def _spend(self, processes: int) -> None:
+        self._processes += processes
+        if self._processes > _MOST_PROCESSES or time.monotonic() > self._deadline:
+            raise _OutOfBudget
+
+    def _descends(self, older: str, newer: str) -> bool:
+        self._spend(1)
+        return is_ancestor(self._git, older, newer)
 
     def _first_failure(self, plan: Sequence[Part | Wanted]) -> _Failure | None:
         tree = self._start
@@ -114,6 +144,7 @@ class _Search:
         return None
 
     def _try(self, tree: str, span: Span) -> Merged:
+        self._spend(2)
         self._replay.tree = tree
         return self._replay.attempt_as_able(span)
 
@@ -128,10 +159,12 @@ class _Search:
         each = (
             item.steps if isinstance(item, Part) else steps_of(self._bench, item, self._convention) for item in plan
         )
-        return not apply_steps(self._bench, [step for steps in each for step in steps], self._onto).failed
+        self._spend(len(plan))
+        return applies(self._bench, [step for steps in each for step in steps], self._onto)
 
-    def _stretches(self, failure: _Failure, *, on_branch: bool = False) -> list[_Stretch]:
+    def _find_stretches(self, failure: _Failure, *, on_branch: bool = False) -> list[_Stretch]:
         """Where the conflicts lie: in the files as they were before the change, or as the branch has them."""
+        self._spend(1 + len(failure.conflicts[:_MOST_STRETCHES]))
         [(_, files)] = iter_changed_files(self._git, [failure.span])
         changed = [file.path for file in files]
         found: list[_Stretch] = []
@@ -148,7 +181,8 @@ class _Search:
                 (self._onto if on_branch else failure.tree, conflict),
                 (failure.span[1], path),
             )
-            base, ours, theirs = (split_lines(read_file(self._git, *place) or b"") for place in places)
+            texts = dict(iter_blobs(self._git, map(":".join, places)))
+            base, ours, theirs = (split_lines(texts.get(":".join(place), b"")) for place in places)
             met = clashes(base, ours, theirs) if base and (ours or not on_branch) else []
             if on_branch:
                 stretches = [(conflict, _lines(one.new_start, one.new_end, len(ours))) for one, _ in met]
@@ -164,11 +198,21 @@ class _Search:
         path, bounds = stretch
         where = [f"-L{bounds[0]},{bounds[1]}:{path}"] if bounds else ["--", f":(top,literal){path}"]
         options = ("--no-patch", "--no-color", "--format=%H", f"--max-count={3 * _MOST_WRITERS}")
-        listed = self._git.text("log", *options, start, f"^{other}", *where).split()
-        return list(dict.fromkeys(self._wanted(sha, start) for sha in listed))[:_MOST_WRITERS]
+        self._spend(1)
+        with self._git.start(
+            "log", *options, start, f"^{other}", *where, timeout=self._deadline - time.monotonic()
+        ) as log:
+            listed = log.stdout.read().decode().split()
+            self._spend(0)
+            log.check()
+        writers: dict[Wanted, None] = {}
+        while listed and len(writers) < _MOST_WRITERS:
+            writers[self._wanted(listed.pop(0), start)] = None
+        return list(writers)
 
     def _look_up(self, sha: str, start: str) -> Wanted:
         """The commit's whole pull request, unless the change itself belongs to that."""
+        self._spend(1)
         entry = self._upstream.history.get(sha)
         if entry and entry.landing != sha and self._is_before(entry.landing, start):
             sha = entry.landing

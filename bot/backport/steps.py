@@ -1,4 +1,4 @@
-"""The commits that an upstream pull request comes to, and writing them without a work tree."""
+"""The steps that an upstream pull request comes to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,6 @@ from bot.git.objects import Commit, read_commits
 from bot.git.patches import Span
 from bot.git.replay import Replay
 from bot.git.workbench import Workbench
-from bot.git.write import write_commit
 from bot.upstream.model import Landing
 from bot.upstream.source import Upstream
 
@@ -28,19 +27,18 @@ class Step:
     whole: Span | None = None
     # The commit to take the author from instead: a merge's own author only pressed the button.
     authored_as: str | None = None
+    # Into the commit before it, whose message it takes the place of.
+    folds: bool = False
+    # It edits vendored code by hand, so a conflict there is a conflict in source.
+    patches_vendor: bool = False
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
 
     @property
     def author_source(self) -> str:
         return self.authored_as or self.commit.sha
-
-
-@dataclass(frozen=True)
-class Applied:
-    """`head` has every step before `failed`. If nothing failed and it has not moved, the change was already there."""
-
-    head: str
-    conflicts: tuple[str, ...]
-    failed: Step | None
 
 
 def steps_for(
@@ -53,44 +51,12 @@ def steps_for(
         return Step(commit, convention.cite(message, commit.sha, number, repository), landing.span)
 
     if not landing.is_merge:
-        return [step(landed[sha], landed[sha].message) for sha in landing.commits]
+        return [step(landed[sha], landed[sha].exact_message) for sha in landing.commits]
     merge, originals = landed[landing.after], upstream.originals(landing)
     if _add_up(upstream, originals, merge):
-        return [step(commit, commit.message) for commit in originals]
+        return [step(commit, commit.exact_message) for commit in originals]
     whole = step(merge, joint_message(landing.pull.title, merge, originals))
     return [replace(whole, authored_as=originals[0].sha if originals else None)]
-
-
-def apply_steps(bench: Workbench, steps: Sequence[Step], onto: str, committer: str | None = None) -> Applied:
-    """Write the commits in `bench.git`, up to the first conflict. Steps that change nothing are skipped."""
-    replay, head = Replay(bench, onto), onto
-    start_tree = replay.tree
-    present: dict[Span, bool] = {}
-    done = 0
-    for position, step in enumerate(steps):
-        if step.whole and step.whole not in present:
-            present[step.whole] = replay.has(step.whole)
-        if position < done or (step.whole and present[step.whole]):
-            continue
-        merged = replay.attempt(step.commit.span)
-        if not merged.clean:
-            if not (run := _run_already_applied(replay, steps[position:])):
-                return Applied(head, merged.conflicts, step)
-            done = position + run
-        elif not replay.is_idle(merged):
-            replay.keep(merged)
-            head = write_commit(bench.git, replay.tree, head, step.message, step.author_source, committer)
-    return Applied(onto if replay.tree == start_tree else head, (), None)
-
-
-def _run_already_applied(replay: Replay, steps: Sequence[Step]) -> int:
-    """How many steps the tree has as a whole. The first conflicts there if a later one rewrote its lines."""
-    for position in range(1, len(steps)):
-        if steps[position].commit.parent != steps[position - 1].commit.sha:
-            break
-        if replay.has((steps[0].commit.parent, steps[position].commit.sha)):
-            return position + 1
-    return 0
 
 
 def _add_up(upstream: Upstream, commits: Sequence[Commit], merge: Commit) -> bool:
@@ -101,9 +67,13 @@ def _add_up(upstream: Upstream, commits: Sequence[Commit], merge: Commit) -> boo
 
 def joint_message(title: str, merge: Commit, originals: Sequence[Commit]) -> str:
     if len(originals) == 1:
-        return originals[0].message
+        return originals[0].exact_message
     return "\n\n".join(
-        [title or title_of(merge), *(f"* {commit.message.rstrip()}" for commit in originals), co_authors(originals)]
+        [
+            title or title_of(merge),
+            *(f"* {commit.exact_message.rstrip()}" for commit in originals),
+            co_authors(originals),
+        ]
     )
 
 

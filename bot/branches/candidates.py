@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from bot.backport.picker import Wanted, wanted_commits
+from bot.backport.own import worth_keeping
 from bot.backport.steps import PRIVATE_FIX
-from bot.branches.own import worth_keeping
+from bot.backport.wanted import Wanted, wanted_commits
 from bot.changes import Locator
 from bot.git.lineage import Lineage
 from bot.git.objects import Commit

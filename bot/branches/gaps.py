@@ -7,18 +7,19 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
-from bot.backport.picker import Wanted, change_of
+from bot.backport.own import Located, Source, locate_own
 from bot.backport.steps import PRIVATE_FIX
+from bot.backport.wanted import Wanted, change_of
 from bot.base.limits import GAP_CHANGES, TooLarge
 from bot.base.progress import progress
 from bot.branches.candidates import Candidates
-from bot.branches.model import Branch, together
-from bot.branches.own import Located, Source, locate_own
+from bot.branches.model import together
 from bot.changes import Change, Locator, Presence, Query
 from bot.deps.manifests import LISTING
 from bot.git.objects import Commit, changed_paths, commits_between
 from bot.git.replay import Replay
 from bot.git.run import GitError
+from bot.project.branches import Branch
 
 _TRIALS_AT_ONCE = 3
 _ADVISORY = re.compile(r"\b(?:(?:CVE|GO|RUSTSEC|PYSEC)-\d{4}-\d{3,}|GHSA(?:-[0-9a-z]{4}){3})\b", re.IGNORECASE)

@@ -1,17 +1,11 @@
-"""Branches, and how several changes stand on one."""
+"""How several changes stand on one branch."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.changes import Presence, State
 from bot.git.objects import Commit
-
-
-@dataclass(frozen=True)
-class Branch:
-    # As a person typed it, or as git lists it.
-    name: str
-    sha: str
+from bot.project.branches import Branch
 
 
 def together(found: Iterable[Presence]) -> State:

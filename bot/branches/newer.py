@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from bot.branches.model import Branch, NewerBranch, Standing
-from bot.branches.order import newer_than
-from bot.branches.own import locate_own, worth_keeping
+from bot.backport.own import locate_own, worth_keeping
+from bot.branches.model import NewerBranch, Standing
 from bot.changes import Locator, Presence
 from bot.config.policy import Policy
 from bot.git.objects import Commit
+from bot.project.branches import Branch
+from bot.project.order import newer_than
 
 MOST_COMMITS = 250
 

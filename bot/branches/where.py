@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.backport.picker import Wanted, change_of, later_commits, wanted_commit
-from bot.branches.model import Branch
-from bot.branches.order import age_key
-from bot.branches.own import locate_own, worth_keeping
+from bot.backport.own import locate_own, worth_keeping
+from bot.backport.wanted import Wanted, change_of, later_commits, wanted_commit
 from bot.changes import Change, Locator, Presence
 from bot.git.objects import commits_between
+from bot.project.branches import Branch
+from bot.project.order import age_key
 from bot.upstream.history import LaterCommit
 
 _MOST_FIXES = 20

@@ -10,10 +10,15 @@ from bot.git.patches import FileChange, read_patches
 from bot.git.run import Git
 
 _MARKER = re.compile(rb"\+(?:<{7}|>{7}|\|{7})(?: |\r?$)")
+# With a `conflict-marker-size`. These could be a banner, so they count only as a pair with labels.
+_LONG_MARKER = re.compile(rb"\+(<{8,}|>{8,}) [^<>]+$")
 
 
 def markers_in(file: FileChange) -> Counter[bytes]:
-    return Counter(filter(_MARKER.match, exact_lines(file)))
+    lines = exact_lines(file)
+    long = {match[1]: match[0] for match in map(_LONG_MARKER.match, lines) if match}
+    paired = (line for run, line in long.items() if {b"<" * len(run), b">" * len(run)} <= long.keys())
+    return Counter([*filter(_MARKER.match, lines), *paired])
 
 
 def files_with_markers(git: Git, commits: Sequence[Commit]) -> dict[str, tuple[str, ...]]:

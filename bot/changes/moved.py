@@ -53,7 +53,10 @@ def moved_files(
             other
             for key in _likenesses(file)
             for other in alike[key][:_MOST_CANDIDATES]
-            if other.path not in taken and (is_homeless(other) or _is_vendored_copy(file, other, upstream))
+            # Other modules' files have the same names, and yet never stand for each other.
+            if other.path not in taken
+            and not (file.generated and other.generated)
+            and (is_homeless(other) or _is_vendored_copy(file, other, upstream))
         ]
         if candidates:
             found[file.path] = max(candidates, key=lambda x: (x.hunks == file.hunks, shared_tail(file.path, x.path)))

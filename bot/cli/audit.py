@@ -31,13 +31,13 @@ def audit(
     """
     from bot.messages.audit import export, page, terminal
     from bot.messages.text import printable
-    from bot.workspace.auditing import audit_branch
+    from bot.rebase.audit import audit_branch
 
     if "" in (branch, onto, since):
         raise click.UsageError("a revision is empty; is a variable unset?")
-    with options.workspace(options.choices(config, upstream, upstream_dir, convention=convention)) as workspace:
-        found = audit_branch(workspace, branch, onto, since)
-        comment = workspace.clone.comment_character
+    with options.project(options.choices(config, upstream, upstream_dir, convention=convention)) as project:
+        found = audit_branch(project, branch, onto, since)
+        comment = project.clone.comment_character
     if form == "text":
         terminal.show(found)
     elif form == "todo":

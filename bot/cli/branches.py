@@ -32,15 +32,15 @@ def where(
     CHANGE is upstream's pull request, any commit, or the fork's own pull request as `origin#12`. A BRANCH may be a
     pattern or any revision; by default, the default and release branches are looked at.
     """
+    from bot.branches.asking import where as find
     from bot.messages.branches import where as view
-    from bot.workspace.branches import where as find
 
-    with options.workspace(options.choices(config, upstream, upstream_dir, convention=convention)) as workspace:
-        found = find(workspace, change, branches)
+    with options.project(options.choices(config, upstream, upstream_dir, convention=convention)) as project:
+        found = find(project, change, branches)
     if form == "json":
         click.echo(json.dumps(view.as_data(found), indent=2))
     elif form == "markdown":
-        click.echo(view.as_markdown(found, workspace.settings.server_url))
+        click.echo(view.as_markdown(found, project.settings.server_url))
     else:
         click.echo(view.as_tsv(found) if form == "tsv" else view.as_text(found))
 
@@ -68,18 +68,18 @@ def missing(
 
     Changes nothing in the clone. Exits 1 if anything is lacking.
     """
+    from bot.branches.asking import missing as find
     from bot.messages.branches.missing import MissingView
-    from bot.workspace.branches import missing as find
 
     if (own is None) == (upstreams is None):
         raise click.UsageError("give either --from REF or --from-upstream REF")
-    with options.workspace(options.choices(config, upstream, upstream_dir, convention=convention)) as workspace:
-        found = find(workspace, branch, own or upstreams or "", of_upstream=own is None, since=since)
+    with options.project(options.choices(config, upstream, upstream_dir, convention=convention)) as project:
+        found = find(project, branch, own or upstreams or "", of_upstream=own is None, since=since)
     view = MissingView(found, options.to_repeat())
     if form == "json":
         click.echo(json.dumps(view.as_data(), indent=2))
     elif form == "markdown":
-        click.echo(view.as_markdown(workspace.settings.server_url))
+        click.echo(view.as_markdown(project.settings.server_url))
     else:
         click.echo(view.as_tsv() if form == "tsv" else view.as_text())
     raise SystemExit(1 if found.gaps else 0)

@@ -73,14 +73,15 @@ def _check_range(start: str | None, end: str, chosen: "Choices") -> "Findings":
     from bot.cli.findings import Findings
     from bot.messages.report import ReportContext
     from bot.messages.text import Markdown
+    from bot.rebase.review import check_range
 
-    with options.workspace(chosen) as workspace:
-        commits = workspace.range(start, end)
-        report = workspace.judge(commits)
-        policy, markup = workspace.policy, Markdown(workspace.settings.server_url)
-        context = ReportContext(markup, workspace.fork, prefixes=policy.prefixes, convention_name=policy.convention)
-        problem = workspace.merge_base_problem(commits.head)
-        return Findings(commits.name, report, context, problem, held_against=workspace.vouching_branch)
+    with options.project(chosen) as project:
+        commits = project.range(start, end)
+        report = check_range(project, commits)
+        policy, markup = project.policy, Markdown(project.settings.server_url)
+        context = ReportContext(markup, project.fork, prefixes=policy.prefixes, convention_name=policy.convention)
+        problem = project.merge_base_problem(commits.head)
+        return Findings(commits.name, report, context, problem, held_against=project.vouching_branch)
 
 
 def _check_pull(repository: str, pull: PullReference, chosen: "Choices") -> "Findings":

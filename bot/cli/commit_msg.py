@@ -50,7 +50,7 @@ def _convention_here() -> str:
     from bot.base.errors import BotError
 
     try:
-        with options.workspace(options.choices(None, None, None)) as workspace:
-            return workspace.policy_at(workspace.clone.commit("HEAD")).convention
+        with options.project(options.choices(None, None, None)) as project:
+            return project.policy_at(project.clone.commit("HEAD")).convention
     except BotError:  # no clone, a shallow one, or one without a commit
         return "prefix"

@@ -20,24 +20,24 @@ from bot.github.auth import GitHub
 from bot.github.client import expected_shape
 from bot.github.permissions import MERGE_QUEUE, lacking, registration_url
 from bot.github.repository import may_create_labels, read_app_name, read_installation, read_own_login, read_repository
+from bot.github.sources import Sources
 from bot.messages.text import listed
 from bot.owners.load import load_owners
-from bot.workspace.sources import Sources
 
 _OLDEST_GIT = (2, 38)
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     level: Literal["ok", "warning", "problem"]
     text: str
     remedy: str = ""
 
 
-def examine_set_up(settings: Settings, config: Config) -> Iterator[Finding]:
+def examine_set_up(settings: Settings, config: Config) -> Iterator[Diagnosis]:
     yield _git_version()
     if not settings.github_webhook_secret:
-        yield Finding("warning", "GITHUB_WEBHOOK_SECRET is not set", "`serve` needs it; `handle` and `sweep` do not.")
+        yield Diagnosis("warning", "GITHUB_WEBHOOK_SECRET is not set", "`serve` needs it; `handle` and `sweep` do not.")
     if settings.backport_bot_database_url:
         yield _database(settings)
     if not settings.has_credentials:
@@ -49,53 +49,55 @@ def examine_set_up(settings: Settings, config: Config) -> Iterator[Finding]:
             f"If {organisation} is an organisation:\n{link()}\n"
             f"If it is your personal account:\n{link(personal=True)}"
         )
-        yield Finding("problem", "there are no credentials", remedy)
+        yield Diagnosis("problem", "there are no credentials", remedy)
         return
     try:
         github = GitHub(settings)
         with expected_shape():
             name = f"the App {read_app_name(github.app)}" if github.app else read_own_login(github.client(""))
     except BotError as error:
-        yield Finding(
+        yield Diagnosis(
             "problem", f"the credentials do not work: {error}", f"Check that they are for {settings.api_url}."
         )
         return
-    yield Finding("ok", f"signed in to {settings.server_url} as {name}")
+    yield Diagnosis("ok", f"signed in to {settings.server_url} as {name}")
     if settings.acts_as_a_person:
-        yield Finding("warning", OWN_ACCOUNT, f"If a person uses {name}, give the bot an App or an account of its own.")
+        yield Diagnosis(
+            "warning", OWN_ACCOUNT, f"If a person uses {name}, give the bot an App or an account of its own."
+        )
     for fork, policy in config.repositories.items():
         try:
             with expected_shape():
                 yield from _fork(github, fork, policy)
         except BotError as error:
             remedy = "Install the App on it" if github.app else "Give the token access to it"
-            yield Finding("problem", f"{fork}: {error}", f"Check the name. {remedy}.")
+            yield Diagnosis("problem", f"{fork}: {error}", f"Check the name. {remedy}.")
 
 
-def _git_version() -> Finding:
+def _git_version() -> Diagnosis:
     with Workbench() as bench:
         version = bench.git.text("version")
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
-        return Finding("problem", f"{version} is too old", "Install git 2.38 or later.")
-    return Finding("ok", version)
+        return Diagnosis("problem", f"{version} is too old", "Install git 2.38 or later.")
+    return Diagnosis("ok", version)
 
 
-def _database(settings: Settings) -> Finding:
+def _database(settings: Settings) -> Diagnosis:
     from bot.jobs.database import database_url, try_database
 
     try:
         try_database(database_url(settings.backport_bot_database_url, Path()))
     except BotError as error:
-        return Finding("problem", str(error), "Correct BACKPORT_BOT_DATABASE_URL, or unset it to use SQLite.")
-    return Finding("ok", "the database answers")
+        return Diagnosis("problem", str(error), "Correct BACKPORT_BOT_DATABASE_URL, or unset it to use SQLite.")
+    return Diagnosis("ok", "the database answers")
 
 
-def _fork(github: GitHub, fork: str, policy: Policy) -> Iterator[Finding]:
+def _fork(github: GitHub, fork: str, policy: Policy) -> Iterator[Diagnosis]:
     repository = read_repository(github.client(fork), fork)
     if repository["full_name"].lower() != fork:
-        yield Finding("problem", f"{fork} is now {repository['full_name']}", "Use the new name in the configuration.")
+        yield Diagnosis("problem", f"{fork} is now {repository['full_name']}", "Use the new name in the configuration.")
     if repository.get("archived"):
-        yield Finding("problem", f"{fork} is archived", "Unarchive it, or remove it from the configuration.")
+        yield Diagnosis("problem", f"{fork} is archived", "Unarchive it, or remove it from the configuration.")
     yield from _app_permissions(github, fork, policy) if github.app else _token_permissions(fork, policy, repository)
     if not github.app:
         yield _labels(github, fork)
@@ -105,18 +107,18 @@ def _fork(github: GitHub, fork: str, policy: Policy) -> Iterator[Finding]:
         try:
             with Workbench() as bench:
                 Remote(github.settings.server_url, name, client.token).try_reading(bench.git)
-            yield Finding("ok", f"git can read {name}")
+            yield Diagnosis("ok", f"git can read {name}")
         except BotError as error:
             readable = False
             remedy = "Check the name. A private upstream may need BACKPORT_BOT_UPSTREAM_TOKEN."
-            yield Finding("problem", str(error), remedy if name != fork else "Grant read access to Contents.")
+            yield Diagnosis("problem", str(error), remedy if name != fork else "Grant read access to Contents.")
     if readable and policy.is_own_upstream:
         yield _release_branches(github, fork, policy, repository["default_branch"])
     if readable and Read.OWNERS in reads_of(policy):
         yield from _owners(github, fork, policy, repository["default_branch"])
 
 
-def _app_permissions(github: GitHub, fork: str, policy: Policy) -> Iterator[Finding]:
+def _app_permissions(github: GitHub, fork: str, policy: Policy) -> Iterator[Diagnosis]:
     assert github.app
     installation, needs = read_installation(github.app, fork), needs_of([policy])
     missing = lacking(needs, installation["permissions"])
@@ -124,52 +126,52 @@ def _app_permissions(github: GitHub, fork: str, policy: Policy) -> Iterator[Find
         missing.pop("members", None)
     for name, level in missing.items():
         remedy = "Add it under the App's 'Permissions & events', then accept the change for the installation."
-        yield Finding("problem", f"{fork}: the App lacks the permission {name}: {level}", remedy)
+        yield Diagnosis("problem", f"{fork}: the App lacks the permission {name}: {level}", remedy)
     if events := [event for event in needs.events if event not in installation["events"]]:
         remedy = "Subscribe under the App's 'Permissions & events'. Until then, only the sweep notices them."
-        yield Finding("warning", f"{fork}: the App gets no events for {', '.join(events)}", remedy)
+        yield Diagnosis("warning", f"{fork}: the App gets no events for {', '.join(events)}", remedy)
     if Read.MERGE_QUEUE in reads_of(policy) and (
         lacking(MERGE_QUEUE, installation["permissions"]) or "merge_group" not in installation["events"]
     ):
         remedy = "If a branch has a merge queue, add the permission merge_queues: read and the event merge_group."
-        yield Finding("warning", f"{fork}: the App would not hear from a merge queue", remedy)
+        yield Diagnosis("warning", f"{fork}: the App would not hear from a merge queue", remedy)
     if not missing:
-        yield Finding("ok", f"{fork}: the App has the permissions that its features need")
+        yield Diagnosis("ok", f"{fork}: the App has the permissions that its features need")
 
 
-def _token_permissions(fork: str, policy: Policy, repository: dict[str, object]) -> Iterator[Finding]:
+def _token_permissions(fork: str, policy: Policy, repository: dict[str, object]) -> Iterator[Diagnosis]:
     rights = repository.get("permissions")
     # An installation's token, as in Actions, is told that it has no rights at all, not even to read.
     if isinstance(rights, dict) and rights.get("pull") and not rights.get("push"):
-        yield Finding(
+        yield Diagnosis(
             "problem", f"{fork}: the token's account may not write", "Make it a collaborator with write access."
         )
     else:
         wanted = ", ".join(f"{name}: {level}" for name, level in needs_of([policy]).permissions.items())
-        yield Finding(
+        yield Diagnosis(
             "ok", f"{fork} is there. GitHub does not tell what a fine-grained token may do; it needs {wanted}"
         )
 
 
-def _labels(github: GitHub, fork: str) -> Finding:
+def _labels(github: GitHub, fork: str) -> Diagnosis:
     if may_create_labels(github.client(fork), fork):
-        return Finding("ok", f"{fork}: the token may create labels")
-    return Finding("problem", f"{fork}: the token may not create labels", "Give it the permission issues: write.")
+        return Diagnosis("ok", f"{fork}: the token may create labels")
+    return Diagnosis("problem", f"{fork}: the token may not create labels", "Give it the permission issues: write.")
 
 
-def _release_branches(github: GitHub, fork: str, policy: Policy, default_branch: str) -> Finding:
+def _release_branches(github: GitHub, fork: str, policy: Policy, default_branch: str) -> Diagnosis:
     with Sources(github, fork, policy) as sources:
         sources.mirror.fetch_branches(sources.fork_remote)
         refs = sources.mirror.refs(sources.fork_remote)
     branches = [ref.removeprefix("heads/") for ref in refs if ref.startswith("heads/")]
     if checked := [branch for branch in branches if policy.checks(branch, default_branch)]:
         names = listed(checked, 5)
-        return Finding("ok", f"{fork}: {default_branch} vouches for {names}; pull requests into other branches pass")
+        return Diagnosis("ok", f"{fork}: {default_branch} vouches for {names}; pull requests into other branches pass")
     remedy = "Set `release_branches`; or, if it is a fork, `upstream`."
-    return Finding("warning", f"{fork} is its own upstream and has no release branch, so nothing is checked", remedy)
+    return Diagnosis("warning", f"{fork} is its own upstream and has no release branch, so nothing is checked", remedy)
 
 
-def _owners(github: GitHub, fork: str, policy: Policy, default_branch: str) -> Iterator[Finding]:
+def _owners(github: GitHub, fork: str, policy: Policy, default_branch: str) -> Iterator[Diagnosis]:
     """Every file of the default branch, and the root's file on release branches."""
     with Sources(github, fork, policy) as sources:
         sources.mirror.fetch_branches(sources.fork_remote)
@@ -188,9 +190,9 @@ def _owners(github: GitHub, fork: str, policy: Policy, default_branch: str) -> I
         for problem in problems:
             branches_with.setdefault(problem, []).append(branch)
         if is_default and not problems:
-            yield Finding("ok", f"{fork}, branch {branch}: read {len(owners.files)} owners files")
+            yield Diagnosis("ok", f"{fork}, branch {branch}: read {len(owners.files)} owners files")
     for problem, branches in branches_with.items():
         branches.sort(key=lambda branch: branch != default_branch)
         where = f"branch {branches[0]}" if len(branches) == 1 else f"branches {listed(branches, 3)}"
         remedy = "Correct the file there, or set `owners.filename`."
-        yield Finding("problem" if default_branch in branches else "warning", f"{fork}, {where}: {problem}", remedy)
+        yield Diagnosis("problem" if default_branch in branches else "warning", f"{fork}, {where}: {problem}", remedy)

@@ -13,18 +13,18 @@ def doctor(config: Path) -> None:
     Prints a remedy for each problem, and exits non-zero if there is one.
     """
     from bot.base.logs import redact
-    from bot.cli.diagnosis import Finding, examine_set_up
+    from bot.cli.diagnosis import Diagnosis, examine_set_up
     from bot.config.file import load_config
     from bot.messages.text import counted, printable
 
     settings, loaded = start(), load_config(config)
 
-    def show(finding: Finding) -> bool:
+    def show(finding: Diagnosis) -> bool:
         colour = {"ok": "green", "warning": "yellow", "problem": "red"}[finding.level]
         click.echo(f"{click.style(f'{finding.level:<8}', fg=colour)} {redact(printable(finding.text, 1000))}")
         for line in finding.remedy.splitlines():
             click.echo(f"{'':<8} {line}")
         return finding.level == "problem"
 
-    show(Finding("ok", f"{config} lists {counted(len(loaded.repositories), 'fork')}"))
+    show(Diagnosis("ok", f"{config} lists {counted(len(loaded.repositories), 'fork')}"))
     raise SystemExit(int(sum(map(show, examine_set_up(settings, loaded))) > 0))

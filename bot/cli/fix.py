@@ -37,19 +37,20 @@ def fix(
     from bot.git.rewrite import move_ref, require_no_operation_under_way, reword
     from bot.messages.text import Plain, counted, printable
     from bot.messages.verdicts import doubt_about_number, explain
+    from bot.rebase.review import check_range
     from bot.validate.model import Verdict
 
     chosen = options.choices(config, upstream, upstream_dir, prefixes=prefixes, convention=convention)
-    with options.workspace(chosen) as workspace:
-        clone = workspace.clone
+    with options.project(chosen) as project:
+        clone = project.clone
         require_no_operation_under_way(clone.git)
-        commits, head = workspace.range(*options.split_range(target)), clone.commit("HEAD")
+        commits, head = project.range(*options.split_range(target)), clone.commit("HEAD")
         if commits_between(clone.git, head, commits.head):
             raise BotError(f"{commits.name} is not part of the current branch; check that branch out first")
-        form = convention_of(workspace.policy)
+        form = convention_of(project.policy)
         if kind and form.cites_commits:
             raise click.UsageError("--as has no use here: a commit that cites nothing counts as the branch's own")
-        report = workspace.judge(commits)
+        report = check_range(project, commits)
     if report.problem:
         raise BotError(f"nothing was changed: {report.problem}")
 

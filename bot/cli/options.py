@@ -13,7 +13,7 @@ from bot.base.names import repository_name
 if TYPE_CHECKING:
     from bot.config.discovery import Choices
     from bot.config.environment import Settings
-    from bot.workspace.local import Workspace
+    from bot.project.project import Project
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -57,6 +57,7 @@ convention_option = click.option(
     type=click.Choice(["prefix", "trailer"]),
     help="How a pick cites its origin: by a prefix of its subject, or as `git cherry-pick -x` does.",
 )
+signoff_option = click.option("--signoff", "-s", is_flag=True, help="Add your Signed-off-by line to each commit.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Log what would be written to GitHub, and write nothing.")
 
 
@@ -82,26 +83,22 @@ def choices(
     convention: str | None = None,
 ) -> "Choices":
     from bot.config.discovery import Choices
-    from bot.config.file import load_config_or_policy
-    from bot.config.policy import Policy
 
-    found = load_config_or_policy(config) if config else None
-    if isinstance(found, Policy):
-        return Choices(None, upstream, upstream_dir, content, prefixes, go_proxy, policy=found, convention=convention)
-    return Choices(found, upstream, upstream_dir, content, prefixes, go_proxy, convention=convention)
+    return Choices(None, upstream, upstream_dir, content, prefixes, go_proxy, convention=convention).with_file(config)
 
 
 def to_repeat() -> list[str]:
     """Those of this command's options that a command which it suggests needs too."""
     given = click.get_current_context().params
     names = (name for name in ("config", "upstream", "upstream_dir", "convention") if given.get(name))
-    return [word for name in names for word in (f"--{name.replace('_', '-')}", str(given[name]))]
+    words = [word for name in names for word in (f"--{name.replace('_', '-')}", str(given[name]))]
+    return [*words, "--signoff"] if given.get("signoff") else words
 
 
-def workspace(chosen: "Choices") -> "Workspace":
-    from bot.workspace.local import Workspace
+def project(chosen: "Choices") -> "Project":
+    from bot.github.project import open_project
 
-    return Workspace(Path.cwd(), start(), chosen)
+    return open_project(Path.cwd(), start(), chosen)
 
 
 def split_range(text: str | None) -> tuple[str | None, str]:

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import click
 
-from bot.base.errors import BotError
 from bot.cli import options
 
 
@@ -11,8 +10,10 @@ from bot.cli import options
 @click.option("--to", "branches", multiple=True, metavar="BRANCH", help="A branch or a pattern. May be repeated.")
 @options.upstream_options
 @options.convention_option
+@options.signoff_option
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", help="`json` needs --to.")
 @click.option("--continue", "resume", is_flag=True, help="Go on after resolving a conflict.")
+@click.option("--skip", is_flag=True, help="Leave out the commit that conflicts.")
 @click.option("--abort", is_flag=True, help="Give up after a conflict, and put the branch back.")
 def pick(
     targets: tuple[str, ...],
@@ -24,6 +25,8 @@ def pick(
     branches: tuple[str, ...] = (),
     convention: str | None = None,
     form: str = "text",
+    skip: bool = False,
+    signoff: bool = False,
 ) -> None:
     """Cherry-pick upstream pull requests, or commits, onto the current branch.
 
@@ -31,32 +34,18 @@ def pick(
     BRANCH instead, and the work tree is not touched. Exits 1 at a conflict.
     """
     from bot.cli import picking
-    from bot.git.clone import Clone
-    from bot.git.sequence import Sequence
-    from bot.git.worktree import WorkTree
-    from bot.workspace.picking import require_clean
 
-    if bool(targets) + resume + abort != 1 or (branches and not targets):
-        raise click.UsageError("give the pull requests to pick, or --continue, or --abort")
+    if bool(targets) + resume + skip + abort != 1 or (branches and not targets):
+        raise click.UsageError("give the pull requests to pick, or one of --continue, --skip and --abort")
     if form != "text" and not branches:
         raise click.UsageError(f"--format {form} needs --to")
-    chosen = options.choices(config, upstream, upstream_dir, convention=convention) if targets else None
-    if chosen and branches:
-        with options.workspace(chosen) as workspace:
-            picking.onto_branches(workspace, targets, branches, form)
+    if signoff and not targets:
+        raise click.UsageError("give --signoff when the pick begins; a pick that is under way keeps its messages")
+    if not targets:
+        picking.go_on(skip=skip, abort=abort)
         return
-    clone, files = Clone(Path.cwd()), WorkTree(Path.cwd())
-    sequence = Sequence(clone, files)
-    if chosen:
-        sequence.require_none_under_way()
-        require_clean(clone, files)
-        with options.workspace(chosen) as workspace:
-            picking.onto_head(workspace, sequence, files, targets)
-    elif not (progress := sequence.load()):
-        raise BotError("no pick is under way")
-    elif resume:
-        picking.report(clone, files, picking.resume(clone, sequence, progress))
-    elif sequence.abort(progress):
-        click.echo(f"Gave up. The branch is back at {progress.start[:10]}.")
-    else:
-        click.echo(f"Gave up. HEAD has moved since the conflict, so it stays. The pick began at {progress.start[:10]}.")
+    with options.project(options.choices(config, upstream, upstream_dir, convention=convention)) as project:
+        if branches:
+            picking.onto_branches(project, targets, branches, form, signoff)
+        else:
+            picking.onto_head(project, targets, signoff)

@@ -2,74 +2,91 @@
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 
 import click
 
+from bot.backport.onto_head import plan_picks, stale_modules
 from bot.backport.prerequisites import Prerequisites
+from bot.backport.run import Run, require_free
+from bot.backport.state import State, StateFile
+from bot.base.errors import BotError
 from bot.base.references import PullReference
+from bot.branches.pick_to import pick_to
 from bot.cli import options
+from bot.git.checkout import Checkout
 from bot.git.clone import Clone
-from bot.git.objects import commits_between, read_commits
-from bot.git.sequence import Progress, Sequence
-from bot.git.worktree import WorkTree
+from bot.git.objects import commits_between
 from bot.messages.branches import picked
 from bot.messages.branches.wording import pick_command
-from bot.messages.picking import about_prerequisites
+from bot.messages.picking import about_notes, about_plan, about_prerequisites, vendoring_warnings
 from bot.messages.text import Plain, counted, printable
-from bot.workspace.branches import pick_to
-from bot.workspace.local import Workspace
-from bot.workspace.picking import Begun, begin_picks, vendoring_warnings
+from bot.project.project import Project
 
 
-def onto_branches(workspace: Workspace, changes: tuple[str, ...], branches: tuple[str, ...], form: str) -> None:
-    done, repeated = pick_to(workspace, changes, branches), options.to_repeat()
+def onto_branches(
+    project: Project, changes: tuple[str, ...], branches: tuple[str, ...], form: str, signoff: bool
+) -> None:
+    done, repeated = pick_to(project, changes, branches, signoff=signoff), options.to_repeat()
     click.echo(
         json.dumps(picked.as_data(done, repeated), indent=2) if form == "json" else picked.as_text(done, repeated)
     )
-    if any(each.outcome.stuck for each in done.branches):
+    if any(each.stuck for each in done.branches):
         raise SystemExit(1)
 
 
-def onto_head(workspace: Workspace, sequence: Sequence, files: WorkTree, changes: tuple[str, ...]) -> None:
-    begun = start(workspace, sequence, changes, files.committer())
-    report(workspace.clone, files, begun.progress, begun.prerequisites)
+def onto_head(project: Project, changes: Iterable[PullReference | str], signoff: bool) -> None:
+    clone, files = project.clone, Checkout(Path.cwd())
+    with StateFile(clone.git).locked() as saved:
+        require_free(clone, files, saved)
+        plan = plan_picks(project, changes, files.committer(), signoff=signoff)
+        skipped, warnings = about_plan(plan)
+        for line in skipped:
+            click.echo(line)
+        for warning in warnings:
+            warn(warning)
+        show_result(clone, files, plan.carry_out(clone, files, warn), plan.prerequisites)
 
 
-def start(workspace: Workspace, sequence: Sequence, changes: Iterable[PullReference | str], committer: str) -> Begun:
-    begun = begin_picks(workspace, sequence, changes, committer)
-    for line in begun.already_there:
+def go_on(*, skip: bool, abort: bool) -> None:
+    clone, files = Clone(Path.cwd()), Checkout(Path.cwd())
+    with StateFile(clone.git).locked() as saved:
+        if not (state := saved.load("pick")):
+            raise BotError("no pick is under way")
+        state.notes = {}  # those were shown when it stopped
+        run, start = Run(clone, files, state, warn), state.start[:10]
+        if not abort:
+            (run.skip if skip else run.resume)()
+            show_result(clone, files, run.state)
+        elif run.abort():
+            click.echo(f"Gave up. The branch is back at {start}.")
+        else:
+            click.echo(f"Gave up. HEAD has moved since the pick stopped, so it stays. The pick began at {start}.")
+
+
+def warn(sentence: str) -> None:
+    click.echo(f"warning: {printable(sentence, 2000)}", err=True)
+
+
+def show_result(clone: Clone, files: Checkout, state: State, first: Prerequisites | None = None) -> None:
+    for line in about_notes(state):
         click.echo(line)
-    for warning in begun.warnings:
-        click.echo(f"warning: {warning}", err=True)
-    return begun
-
-
-def resume(clone: Clone, sequence: Sequence, progress: Progress) -> Progress:
-    after = sequence.resume(progress)
-    [stuck] = read_commits(clone.git, progress.pending[:1]).values()
-    made = commits_between(clone.git, progress.head, after.head)
-    if progress.stopped and all(commit.subject != stuck.subject for commit in made):
-        click.echo(f"Left out {printable(stuck.subject)}: it was skipped, or its resolution changes nothing.")
-    return after
-
-
-def report(clone: Clone, files: WorkTree, progress: Progress, first: Prerequisites | None = None) -> None:
-    made = commits_between(clone.git, progress.start, progress.head)
+    made = commits_between(clone.git, state.start, state.head)
     for commit in made:
         click.echo(f"{commit.sha[:10]}  {printable(commit.subject)}")
         if commit.has_root_author:
-            click.echo(f"warning: the author of {commit.sha[:10]} is root@, which `check` refuses", err=True)
-    if not progress.pending:
-        for warning in vendoring_warnings(clone.git, progress.start, progress.head):
-            click.echo(f"warning: {warning}", err=True)
-        undo = f"To undo: git reset --keep {progress.start[:12]}"
+            warn(f"the author of {commit.sha[:10]} is root@, which `check` refuses")
+    if not state.steps:
+        for warning in vendoring_warnings(stale_modules(clone.git, state.start, state.head)):
+            warn(warning)
+        undo = f"To undo: git reset --keep {state.start[:12]}"
         click.echo(f"Made {counted(len(made), 'commit')}. {undo}" if made else "Nothing was changed.")
         return
-    [stuck] = read_commits(clone.git, progress.pending[:1]).values()
-    click.secho(f"Conflict in {printable(stuck.subject)}", fg="red")
+    click.secho(f"Conflict in {printable(state.steps[0].subject)}", fg="red")
     for path in files.unmerged():
         click.echo(f"  {printable(path, 1000)}")
     click.echo("Resolve these files and `git add` them, then run: backport-bot pick --continue")
+    click.echo("To leave this commit out: backport-bot pick --skip")
     click.echo("To give up and put the branch back: backport-bot pick --abort")
     if first and (about := about_prerequisites(first, Plain())):
         click.echo("\n  ".join([f"\n{about[0]}", *about[1]]))

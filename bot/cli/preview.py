@@ -7,8 +7,8 @@ import click
 from bot.cli import options
 
 if TYPE_CHECKING:
-    from bot.workspace.fitting import Fit
-    from bot.workspace.past_merges import PastMerge
+    from bot.preview.past_merges import PastMerge
+    from bot.preview.suggested_policy import SuggestedPolicy
 
 _OUTCOMES = {
     "valid": ("would have passed", "green"),
@@ -40,25 +40,25 @@ def preview(
 
     Changes nothing. Exits 2 if a merge could not be checked, and otherwise 0.
     """
-    from bot.workspace.fitting import fit
-    from bot.workspace.past_merges import past_merges
+    from bot.preview.past_merges import past_merges
+    from bot.preview.suggested_policy import suggest_policy
 
     chosen = options.choices(config, upstream, upstream_dir, prefixes=prefixes, convention=convention)
-    with options.workspace(chosen) as workspace:
-        tip = workspace.clone.commit(branch)
-        workspace.settle(tip)
-        workspace.repairing(lambda: workspace.upstream().open())
+    with options.project(chosen) as project:
+        tip = project.clone.commit(branch)
+        project.settle(tip)
+        project.repairing(lambda: project.upstream().open())
         merges, described = [], []
-        for merge in past_merges(workspace, tip, last):
+        for merge in past_merges(project, tip, last):
             merges.append(merge)
             described.append(_described(merge))
             if form == "text":
                 _show_merge(described[-1])
-    fitting = fit(merges, workspace.policy)
+    suggested = suggest_policy(merges, project.policy)
     if form == "json":
-        click.echo(json.dumps({"version": 1, "merges": described, "would_fit": vars(fitting)}, indent=2))
+        click.echo(json.dumps({"version": 1, "merges": described, "would_fit": vars(suggested)}, indent=2))
     else:
-        _show_totals([merge["verdict"] for merge in described], fitting)
+        _show_totals([merge["verdict"] for merge in described], suggested)
     raise SystemExit(2 if any(merge["verdict"] == "error" for merge in described) else 0)
 
 
@@ -97,25 +97,25 @@ def _show_merge(merge: dict[str, Any]) -> None:
         click.echo(f"    and {counted(len(more), 'more commit')}")
 
 
-def _show_totals(verdicts: list[str], fitting: "Fit") -> None:
+def _show_totals(verdicts: list[str], suggested: "SuggestedPolicy") -> None:
     from bot.messages.text import counted
 
     click.secho(f"\nOf {counted(len(verdicts), 'merge')}:", bold=True)
     for verdict, (words, _) in _OUTCOMES.items():
         if verdict in verdicts:
             click.echo(f"{verdicts.count(verdict):>4} {words}")
-    if fitting.prefixes or fitting.automation:
+    if suggested.prefixes or suggested.automation:
         click.echo(
-            f"\nWith these added to the policy, {fitting.unblocked} of the blocked would need approval instead:\n"
+            f"\nWith these added to the policy, {suggested.unblocked} of the blocked would need approval instead:\n"
         )
-        for key, values in (("prefixes", fitting.prefixes), ("automation", fitting.automation)):
+        for key, values in (("prefixes", suggested.prefixes), ("automation", suggested.automation)):
             if values:
                 click.echo(f"  {key}: {json.dumps(values)}")
-    if fitting.uncited:
+    if suggested.uncited:
         click.echo(
-            f"\nWith `citations: optional`, {fitting.uncited} of the blocked would be judged by content instead."
+            f"\nWith `citations: optional`, {suggested.uncited} of the blocked would be judged by content instead."
         )
-    if fitting.automation:
+    if suggested.automation:
         click.echo("\nThe accounts are guessed from git's history. Check who opened those pull requests.")
-    if verdicts.count("invalid") > fitting.unblocked:
+    if verdicts.count("invalid") > suggested.unblocked:
         click.echo("\nWhat stays blocked must be corrected, or accepted with `/override backport-bot/commits`.")

@@ -19,6 +19,7 @@ from bot.cli import options
 @click.option("--regenerate", metavar="COMMAND", help="Run this at the end, and commit what it changes as a drop.")
 @options.upstream_options
 @options.convention_option
+@options.signoff_option
 @click.option("--continue", "resume", is_flag=True, help="Go on after resolving a conflict.")
 @click.option("--skip", is_flag=True, help="Leave out the commit that conflicts.")
 @click.option("--abort", is_flag=True, help="Give up, and delete the new branch.")
@@ -37,6 +38,7 @@ def rebase(
     skip: bool,
     abort: bool,
     convention: str | None = None,
+    signoff: bool = False,
 ) -> None:
     """Rebase the fork onto upstream, on a new branch.
 
@@ -52,10 +54,10 @@ def rebase(
     if plan and squash:
         raise click.UsageError("give --plan or --squash, not both; a plan can say `squash` itself")
     if onto:
-        request = rebasing.Request(branch or "HEAD", onto, name, since, plan, squash, regenerate, convention)
+        request = rebasing.Request(branch or "HEAD", onto, name, since, plan, squash, regenerate, convention, signoff)
         rebasing.start(request, upstream, upstream_dir, config)
-    elif branch or name or since or plan or squash:
-        raise click.UsageError("a rebase that is under way keeps its branch and its plan")
+    elif branch or name or since or plan or squash or signoff:
+        raise click.UsageError("a rebase that is under way keeps its branch, its plan and its messages")
     elif abort:
         rebasing.abort()
     else:

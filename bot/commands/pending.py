@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.commands.declaration import Command, Order, orders_that_apply
-from bot.commands.result import BACKPORTED, DONE, REFUSED
+from bot.commands.result import BACKPORTED, DONE, QUEUED, REFUSED
 from bot.thread.facts import Facts
 from bot.thread.model import Post
 
@@ -20,6 +20,12 @@ class PendingPost:
     void: list[Order]
     # The second turn of orders that waited for the merge.
     after_merge: bool = False
+    # The post's other orders have had their turn.
+    is_rest: bool = False
+
+    @property
+    def may_wait(self) -> bool:
+        return all(order.command.may_wait for order in self.orders)
 
 
 def find_pending(facts: Facts, commands: Sequence[Command]) -> list[PendingPost]:
@@ -36,6 +42,8 @@ def _left_to_do(facts: Facts, post: Post, commands: Sequence[Command]) -> Pendin
         waited = [command for command in commands if command.again_after_merge]
         return PendingPost(post, *orders_that_apply(post, facts.thread, waited), after_merge=True)
     orders, void = orders_that_apply(post, facts.thread, commands)
+    if QUEUED in post.reactions:
+        return PendingPost(post, [order for order in orders if order.command.may_wait], [], is_rest=True)
     if post.written_at >= facts.record.commands_since:
         return PendingPost(post, orders, void)
     return PendingPost(post, [o for o in orders if o.command.still_stands and o.command.still_stands(facts, post)], [])

@@ -11,6 +11,8 @@ from bot.thread.plan import Write
 
 # Reactions are the bot's memory of what it has done about a comment.
 BEGUN, DONE, REFUSED, BACKPORTED = "EYES", "THUMBS_UP", "CONFUSED", "ROCKET"
+# On a comment with both kinds of command: the others have been carried out, and its backports are still to come.
+QUEUED = "HOORAY"
 
 
 @dataclass(frozen=True)

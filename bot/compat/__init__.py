@@ -40,15 +40,17 @@ class _Gone(SourceFileLoader):
 
 
 def _complete(module: ModuleType, entry: Entry) -> None:
+    from bot.compat.words import wrapped
+
     def look_up(name: str) -> object:
         if name in entry.names:
             home, _, new_name = entry.names[name].partition(":")
-            return getattr(import_module(f"bot.{home}"), new_name)
+            return wrapped(getattr(import_module(f"bot.{home}"), new_name))
         if name == "__all__":
             return [name for name in public_names() if not name.startswith("_")]
         for home in () if name.startswith("_") else entry.homes:
             if name in (names := vars(import_module(f"bot.{home}"))):
-                return names[name]
+                return wrapped(names[name])
         raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
     def public_names() -> list[str]:
@@ -57,8 +59,4 @@ def _complete(module: ModuleType, entry: Entry) -> None:
 
     if entry.homes or entry.names:
         vars(module).update(__getattr__=look_up, __dir__=public_names)
-    if entry.words:
-        from bot.compat.words import accept_old_words
-
-        for name, words in entry.words.items():
-            setattr(module, name, accept_old_words(getattr(module, name), words))
+    vars(module).update({name: wrapped(vars(module)[name]) for name in entry.wraps})

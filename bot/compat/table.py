@@ -2,37 +2,76 @@
 
 
 class Entry:
-    def __init__(self, *homes: str, words: dict[str, dict[str, str]] | None = None, **names: str) -> None:
+    def __init__(self, *homes: str, wraps: tuple[str, ...] = (), **names: str) -> None:
         # Modules in which this one's names stand unchanged.
         self.homes = homes
         # Names that have changed, or need a wrapper, as `module:name`.
         self.names = names
-        # For functions and classes that this module defines today: their renamed arguments and members, old to new.
-        self.words = words or {}
+        # Names that this module still defines, and that stand in `RENAMED`.
+        self.wraps = wraps
 
 
-_VOICE = {"voice": "markup"}
-_SETTING = {"setting": "context"}
-_PULSE = {"pulse": "fingerprint"}
-_RESPONSE = {"response": "result"}
+# From old to new.
+Words = dict[str, str]
+
+_VOICE, _SETTING = {"voice": "markup"}, {"setting": "context"}
+_PULSE, _RESPONSE = {"pulse": "fingerprint"}, {"response": "result"}
+
+# Our functions and classes, with their renamed arguments and members. One without any gives out objects that have some.
+RENAMED: dict[str, Words] = {
+    "cli.findings:Findings": _SETTING,
+    "commands.result:CommandResult": {"results": "answers"},
+    "features.assign:assign": _RESPONSE,
+    "features.assign:cc": _RESPONSE,
+    "features.cherry_pick:cherry_pick": _RESPONSE,
+    "features.cherry_pick:pick": _RESPONSE,
+    "features.ci:ok_to_test": _RESPONSE,
+    "features.engine:decide": {},
+    "features.engine:respond": {"duty": "pending"},
+    "features.feature:Decision": _SETTING,
+    "features.lifecycle:set_stage": _RESPONSE,
+    "features.release_note:release_note_none": _RESPONSE,
+    "features.validation:plan_report": _SETTING,
+    "github.read:read_bare_pull": {},
+    "github.read:read_thread": {},
+    "jobs.store:Remembered": _PULSE,
+    "jobs.tasks:perform": {},
+    "messages.report:ReportContext": _VOICE,
+    "messages.report:report_markdown": _SETTING,
+    "messages.verdicts:doubt_about_number": _VOICE,
+    "messages.verdicts:explain": _VOICE,
+    "messages.verdicts:notes": _VOICE,
+    "rebase.audit:audit_branch": {"workspace": "project"},
+    "rebase.model:Attempt": {"idle": "is_no_op"},
+    "thread.model:Thread": _PULSE,
+    "thread.record:Record": {"obeyed": "handled", "obeying_since": "commands_since", "having_obeyed": "having_handled"},
+    "thread.record:read_record": {},
+    "visit.backports:Backporter": _RESPONSE,
+    "visit.gather:Gatherer": {},
+    "visit.pull_files:PullFiles": {"judged": "pull"},
+    "visit.reconcile:reconcile": {},
+    "visit.run_commands:CommandRunner": {"obey": "run"},
+    "visit.shared_heads:evaluate": {},
+}
 
 RELEASED = {
     "bot.audit": Entry(),
     "bot.audit.bumps": Entry("compat.audit"),
     "bot.audit.decide": Entry("rebase.decide"),
     "bot.audit.export": Entry("messages.audit.export"),
-    "bot.audit.model": Entry("rebase.model", Facts="rebase.model:CommitFacts"),
+    "bot.audit.model": Entry("rebase.model", Facts="rebase.model:CommitFacts", Trial="rebase.model:Attempt"),
     "bot.audit.page": Entry("messages.audit.page"),
     "bot.audit.rehearsal": Entry("rebase.rehearsal"),
     "bot.audit.rows": Entry("messages.audit.rows"),
-    "bot.audit.survey": Entry("workspace.auditing"),
-    "bot.audit.target": Entry("rebase.target"),
+    "bot.audit.survey": Entry("rebase.audit"),
+    "bot.audit.target": Entry("project.target"),
     "bot.audit.terminal": Entry("messages.audit.terminal"),
     "bot.audit.undo": Entry("rebase.reverts"),
     "bot.audit.wording": Entry("messages.audit.wording", "rebase.plan"),
     "bot.backports": Entry("visit.backports"),
-    "bot.cli.findings": Entry(words={"Findings": _SETTING}),
-    "bot.cli.picking": Entry("workspace.picking", begin="compat.picks:begin"),
+    "bot.cli.findings": Entry(wraps=("Findings",)),
+    "bot.cli.options": Entry(workspace="compat.picks:workspace"),
+    "bot.cli.picking": Entry("compat.sequence", "backport.run"),
     "bot.commands.backporting": Entry("features.cherry_pick"),
     "bot.commands.duties": Entry(
         Duty="commands.pending:PendingPost", duties="features.engine:pending_posts", respond="features.engine:respond"
@@ -47,22 +86,15 @@ RELEASED = {
         "compat.commands", "commands.declaration", "features.registry", available="features.registry:commands_of"
     ),
     "bot.commands.response": Entry("commands.result", Response="commands.result:CommandResult"),
-    "bot.commands.result": Entry(words={"CommandResult": {"results": "answers"}}),
     "bot.commands.review": Entry("compat.commands", "features.assign"),
     "bot.commands.testing": Entry("compat.commands", "features.ci", "features.ci.reruns"),
     "bot.config": Entry("config.policy", Feature="config.policy:FeatureName"),
     "bot.config_file": Entry("config.file"),
-    "bot.doctor": Entry("cli.diagnosis"),
+    "bot.doctor": Entry("cli.diagnosis", Finding="cli.diagnosis:Diagnosis"),
     "bot.errors": Entry("base.errors"),
-    "bot.features.assign": Entry(words={"assign": _RESPONSE, "cc": _RESPONSE}),
-    "bot.features.cherry_pick": Entry(words={"cherry_pick": _RESPONSE, "pick": _RESPONSE}),
-    "bot.features.ci": Entry(words={"ok_to_test": _RESPONSE}),
-    "bot.features.engine": Entry(words={"respond": {"duty": "pending"}}),
-    "bot.features.feature": Entry(words={"Decision": _SETTING}),
-    "bot.features.lifecycle": Entry(words={"set_stage": _RESPONSE}),
-    "bot.features.release_note": Entry(words={"release_note_none": _RESPONSE}),
-    "bot.features.validation": Entry(words={"plan_report": _SETTING}),
     "bot.gather": Entry("visit.gather"),
+    "bot.git.sequence": Entry("compat.sequence"),
+    "bot.git.worktree": Entry("compat.worktree"),
     "bot.github.events": Entry("jobs.events"),
     "bot.github.listing": Entry(
         open_pulses="github.listing:open_fingerprints", pulses_since="github.listing:fingerprints_since"
@@ -72,10 +104,11 @@ RELEASED = {
         VALIDATION="compat.features:VALIDATION",
         needs_of="features.registry:needs_of",
     ),
-    "bot.github.read": Entry(pulse_of="github.read:fingerprint_of"),
-    "bot.jobs.store": Entry(words={"Remembered": _PULSE}),
+    "bot.github.read": Entry(wraps=("read_bare_pull", "read_thread"), pulse_of="github.read:fingerprint_of"),
+    "bot.jobs.store": Entry(wraps=("Remembered",)),
     "bot.jobs.sweep": Entry(pulse_suffix="jobs.sweep:policy_fingerprint"),
-    "bot.local": Entry("workspace.local", "config.discovery"),
+    "bot.jobs.tasks": Entry(wraps=("perform",)),
+    "bot.local": Entry("config.discovery", Workspace="compat.picks:Workspace"),
     "bot.locks": Entry("base.locks"),
     "bot.logs": Entry("base.logs"),
     "bot.messages.forms": Entry("compat.picks"),
@@ -83,9 +116,8 @@ RELEASED = {
     "bot.messages.report": Entry(
         Setting="messages.report:ReportContext",
         diff_lines="compat.compare:diff_lines",
-        words={"ReportContext": _VOICE, "report_markdown": _SETTING},
+        wraps=("report_markdown",),
     ),
-    "bot.messages.verdicts": Entry(words={"explain": _VOICE, "notes": _VOICE, "doubt_about_number": _VOICE}),
     "bot.model": Entry("thread.model"),
     "bot.names": Entry("base.names"),
     "bot.obey": Entry(Obeyer="visit.run_commands:CommandRunner"),
@@ -97,7 +129,7 @@ RELEASED = {
     "bot.picks.comparer": Entry("changes.comparer"),
     "bot.picks.create": Entry("backport.steps", "conventions.trailers", "compat.picks"),
     "bot.picks.dependencies": Entry("compat.dependencies", same_bump="compat.compare:same_bump"),
-    "bot.picks.examine": Entry("validate.examine"),
+    "bot.picks.examine": Entry("validate.examine", Fork="project.repository:ForkRepository"),
     "bot.picks.mend": Entry("conventions.prefix.repair"),
     "bot.picks.model": Entry("validate.model"),
     "bot.picks.origin": Entry("changes.origin"),
@@ -120,7 +152,7 @@ RELEASED = {
     "bot.review.merge": Entry(decide="compat.features:decide_merge"),
     "bot.review.notice": Entry("features.approve.notice", decide="features.approve.notice:plan_notice"),
     "bot.review.rebase": Entry(decide="compat.features:decide_needs_rebase"),
-    "bot.review.record": Entry("thread.record"),
+    "bot.review.record": Entry("thread.record", Change="thread.record:PullChange"),
     "bot.review.release_note": Entry(
         "features.release_note", "thread.description", decide="features.release_note:plan_note"
     ),
@@ -129,13 +161,6 @@ RELEASED = {
     "bot.runtime": Entry("visit.runtime"),
     "bot.settings": Entry("config.environment"),
     "bot.shared_heads": Entry("visit.shared_heads"),
-    "bot.sources": Entry("workspace.sources"),
-    "bot.thread.model": Entry(words={"Thread": _PULSE}),
-    "bot.thread.record": Entry(
-        words={"Record": {"obeyed": "handled", "obeying_since": "commands_since", "having_obeyed": "having_handled"}}
-    ),
-    "bot.visit.backports": Entry(words={"Backporter": _RESPONSE}),
-    "bot.visit.pull_files": Entry(words={"PullFiles": {"judged": "pull"}}),
-    "bot.visit.run_commands": Entry(words={"CommandRunner": {"obey": "run"}}),
+    "bot.sources": Entry("github.sources"),
     "bot.yaml_file": Entry("base.yaml_file"),
 }

@@ -1,7 +1,7 @@
 """Finding a fork's policy: from the command line, a configuration file, or the files on the fork's base."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -9,7 +9,7 @@ from bot.base.errors import BotError
 from bot.base.names import RELEASES, repository_name
 from bot.base.references import PullReference
 from bot.base.yaml_file import TextLoader, parse_yaml
-from bot.config.file import parse_config_or_policy
+from bot.config.file import load_config_or_policy, parse_config_or_policy
 from bot.config.policy import Config, Policy
 
 CONFIG_IN_REPOSITORY = ".github/backport-bot.yaml"
@@ -32,6 +32,11 @@ class Choices:
     # In place of `config`, if that file holds just a policy.
     policy: Policy | None = None
     convention: str | None = None
+
+    def with_file(self, path: Path | None) -> "Choices":
+        """The file may hold a whole configuration, or just one fork's policy."""
+        found = load_config_or_policy(path) if path else None
+        return replace(self, policy=found) if isinstance(found, Policy) else replace(self, config=found)
 
     def override(self, policy: Policy, upstream: str | None) -> Policy:
         prefixes = (*policy.prefixes, *filter(None, map(str.strip, self.prefixes)))

@@ -1,11 +1,9 @@
 """The lines at the end of a message."""
 
-import re
 from collections.abc import Sequence
 
+from bot.git.message import with_trailer
 from bot.git.objects import Commit
-
-_TRAILER = re.compile(r"[\w-]+: \S|\(cherry picked from commit ")
 
 
 def origin_line(sha: str) -> str:
@@ -14,10 +12,13 @@ def origin_line(sha: str) -> str:
 
 def with_origin(message: str, sha: str) -> str:
     """As `git cherry-pick -x` words and places it."""
-    text = message.rstrip()
-    _, gap, last = text.rpartition("\n\n")
-    separator = "\n" if gap and all(map(_TRAILER.match, last.split("\n"))) else "\n\n"
-    return f"{text}{separator}{origin_line(sha)}\n"
+    return with_trailer(message, origin_line(sha))
+
+
+def signed_off(message: str, committer: str) -> str:
+    """`committer` is a line from `git var`. As in git, a sign-off that is the last line already is not repeated."""
+    line = f"Signed-off-by: {committer.rsplit(' ', 2)[0]}"
+    return message if message.rstrip().endswith(f"\n{line}") else with_trailer(message, line)
 
 
 def co_authors(commits: Sequence[Commit]) -> str:

@@ -1,5 +1,6 @@
 """A contributor's clone: its remotes, and the branch that their work is based on."""
 
+import logging
 import os
 import re
 import shlex
@@ -12,6 +13,8 @@ from bot.base.errors import BotError
 from bot.base.names import is_long_lived, is_release_branch
 from bot.git.objects import is_ancestor, is_shallow, read_refs, resolve
 from bot.git.run import Git, lines
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,19 @@ class Clone:
             if r != "upstream" and resolve(self.git, f"refs/remotes/{r}/{self.branch}")
         ]
         return next((name for name in (*named, *having) if name in self.remotes), "origin")
+
+    def newer_copy(self, branch: str, ignored_remotes: set[str]) -> tuple[str, str] | None:
+        """The name and tip of a remote's branch of this name, if it has commits that the local branch lacks."""
+        refs = read_refs(self.git, f"refs/heads/{branch}", *(f"refs/remotes/{r}/{branch}" for r in self.remotes))
+        for remote in sorted(self.remotes.keys() - ignored_remotes, key=lambda name: name != "origin"):
+            local, sha = refs.get(f"refs/heads/{branch}"), refs.get(f"refs/remotes/{remote}/{branch}")
+            if local and sha and sha != local and not is_ancestor(self.git, sha, local):
+                return f"{remote}/{branch}", sha
+        return None
+
+    def warn_if_behind(self, branch: str | None, ignored_remotes: set[str]) -> None:
+        if branch and (copy := self.newer_copy(branch, ignored_remotes)):
+            log.warning("the local branch %s is used, but %s has commits that it lacks", branch, copy[0])
 
     def published_in(self, sha: str) -> list[str]:
         """Remote branches that have the commit, other than this branch's own copy."""

@@ -1,14 +1,24 @@
-"""What git will keep of a message that is still being written."""
+"""What git makes of a message: what it will keep of one that is being written, and where a trailer goes."""
 
 import os
 import re
 from pathlib import Path
 
 from bot.base.errors import BotError
-from bot.git.run import Git
+from bot.git.run import Git, empty_repository, lines
 
 _AUTOMATIC = "#;@!$%^&|:"
 _SCISSORS = re.compile(r"^(\S+) -{24} >8 -{24}\r?$", re.M)
+
+
+def with_trailer(message: str, line: str) -> str:
+    """The line joins the message's trailers, or else starts a paragraph. git says which."""
+    # Nobody's `trailer.*` settings apply, since those can add lines and run commands.
+    git = Git(empty_repository(), env={"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"})
+    text, probe = message.rstrip(), "Probe: this"
+    placed = git.text("interpret-trailers", "--no-divider", "--trailer", probe, stdin=lines([text]))
+    joins = placed.endswith(f"\n{probe}") and not placed.endswith(f"\n\n{probe}")
+    return f"{text}\n{line}\n" if joins else f"{text}\n\n{line}\n"
 
 
 def kept_subject(file: Path) -> str:
@@ -20,17 +30,17 @@ def kept_text(file: Path) -> str:
     text, settings = file.read_bytes().decode(errors="replace"), _settings()
     # Below the scissors is the diff of `git commit --verbose`.
     scissors = _SCISSORS.search(text)
-    lines = [line.rstrip() for line in text[: scissors.start() if scissors else None].split("\n") if line.strip()]
+    kept = [line.rstrip() for line in text[: scissors.start() if scissors else None].split("\n") if line.strip()]
     cleanup = settings.get("cleanup", "default")
     # git sets this variable when it opens no editor, and then keeps comments, except in a rebase.
     edited = os.environ.get("GIT_EDITOR") != ":" or (file.parent / "rebase-merge").exists()
     if cleanup == "strip" or (cleanup == "default" and edited):
         mark = settings.get("comment", "#")
         if mark.lower() == "auto":  # the help that git adds at the end shows which one it chose
-            last = scissors[1] if scissors else "".join(lines[-1:])[:1]
+            last = scissors[1] if scissors else "".join(kept[-1:])[:1]
             mark = last if last and last in _AUTOMATIC else "#"
-        lines = [line for line in lines if not line.startswith(mark)]
-    return "\n".join(lines)
+        kept = [line for line in kept if not line.startswith(mark)]
+    return "\n".join(kept)
 
 
 def _settings() -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.base.limits import MESSAGE_BYTES, RANGE_COMMITS, TooLarge
 from bot.git.run import EMPTY_TREE, Git, lines
@@ -20,6 +20,13 @@ class Commit:
     authored_at: int
     committed_at: int
     message: str
+    # Only if the message is not UTF-8.
+    undecoded: bytes | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def exact_message(self) -> str:
+        """To write into another commit. Bytes that are not UTF-8 stay, so it is not fit for JSON or a page."""
+        return self.undecoded.decode(errors="surrogateescape") if self.undecoded else self.message
 
     @property
     def subject(self) -> str:
@@ -76,7 +83,8 @@ def _records(git: Git, revisions: Iterable[str], *options: str, cut_short: bool)
 def _commit(record: bytes) -> Commit:
     sha, parents, tree, author, email, authored, committed, message = record.decode(errors="replace").split("\n", 7)
     authored_at, committed_at = int(authored) if authored.isdigit() else 0, int(committed) if committed.isdigit() else 0
-    return Commit(sha, tuple(parents.split()), tree, author, email, authored_at, committed_at, message.lstrip("\n"))
+    message, undecoded = message.lstrip("\n"), record.split(b"\n", 7)[7].lstrip(b"\n") if "\ufffd" in message else None
+    return Commit(sha, tuple(parents.split()), tree, author, email, authored_at, committed_at, message, undecoded)
 
 
 def commits_between(git: Git, base: str, head: str) -> list[Commit]:

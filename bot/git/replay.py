@@ -35,8 +35,8 @@ class Replay:
             self.keep(merged)
         return True
 
-    def is_idle(self, merged: Merged) -> bool:
+    def is_no_op(self, merged: Merged) -> bool:
         return merged.clean and merged.tree == self.tree
 
     def has(self, change: Span) -> bool:
-        return self.is_idle(self.attempt(change))
+        return self.is_no_op(self.attempt_as_able(change))

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from bot.base.errors import BotError
-from bot.git.objects import Commit
+from bot.git.objects import Commit, resolve
 from bot.git.run import Git
+from bot.git.write import signed, signs_commits
 
 _SIGNATURE = re.compile(rb"^gpgsig(?:-sha256)? .*\n(?: .*\n)*", re.M)
 _PARENT = re.compile(rb"^parent ([0-9a-f]+)$", re.M)
@@ -24,7 +25,7 @@ def reword(
     """
     edits = edits or {}
     renamed: dict[bytes, bytes] = {}
-    unsigned = 0
+    unsigned, signs = 0, signs_commits(git)
     for commit in commits:
         if (
             commit.sha not in subjects
@@ -41,8 +42,10 @@ def reword(
         if edit := edits.get(commit.sha):
             message = edit(message.decode(errors="surrogateescape")).encode(errors="surrogateescape")
         new = git.run("hash-object", "-t", "commit", "-w", "--stdin", stdin=headers + b"\n" + message)
+        if signs:
+            new = signed(git, new.strip().decode(), [parent.decode() for parent in _PARENT.findall(headers)]).encode()
         renamed[commit.sha.encode()] = new.strip()
-        unsigned += bool(signatures)
+        unsigned += bool(signatures) and not signs
     last = commits[-1].sha.encode()
     return renamed.get(last, last).decode(), unsigned
 
@@ -61,18 +64,23 @@ def require_no_operation_under_way(git: Git) -> None:
         "REVERT_HEAD": "revert",
     }
     for marker, operation in operations.items():
-        if (git.directory / marker).exists():
+        # git keeps these two as refs, which need not be files.
+        is_ref = marker in ("CHERRY_PICK_HEAD", "REVERT_HEAD")
+        if resolve(git, marker) if is_ref else (git.directory / marker).exists():
             raise BotError(f"a {operation} is under way; finish it, or run `git {operation} --abort`")
 
 
 def _encode(subject: str, old: bytes, headers: bytes) -> bytes:
     declared = _ENCODING.search(headers)
+    subject = with_bytes_of(old.decode(errors="surrogateescape"), subject)
     try:
-        encoded = subject.encode(declared[1].decode() if declared else "utf-8")
+        return subject.encode(declared[1].decode() if declared else "utf-8", errors="surrogateescape")
     except (LookupError, UnicodeError):
-        encoded = subject.encode()
-    # Bytes that were not UTF-8 were read as U+FFFD. Put back what stood there.
-    for lost in re.findall("[\udc80-\udcff]+", old.decode(errors="surrogateescape")):
-        raw = lost.encode(errors="surrogateescape")
-        encoded = encoded.replace(raw.decode(errors="replace").encode(), raw, 1)
-    return encoded
+        return subject.encode(errors="surrogateescape")
+
+
+def with_bytes_of(old: str, new: str) -> str:
+    """Bytes that were not UTF-8 were read as U+FFFD. Put back what stood there."""
+    for lost in re.findall("[\udc80-\udcff]+", old):
+        new = new.replace(lost.encode(errors="surrogateescape").decode(errors="replace"), lost, 1)
+    return new

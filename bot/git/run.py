@@ -27,7 +27,6 @@ _SAFE_CONFIG = {
     "gc.auto": "0",
     "maintenance.auto": "false",
     "log.showSignature": "false",
-    "commit.gpgSign": "false",
 }
 # Secrets, tracing that would print them, and whatever points git at another repository.
 _NOT_INHERITED = re.compile(
@@ -77,7 +76,7 @@ class Git:
         """Without refs or configuration. A partial clone then says that an object is missing, instead of dying."""
         if self.complete:
             return self
-        return Git(_empty_repository(), False, self.config, {**self.env, "GIT_OBJECT_DIRECTORY": self.object_store})
+        return Git(empty_repository(), False, self.config, {**self.env, "GIT_OBJECT_DIRECTORY": self.object_store})
 
     @contextmanager
     def start(
@@ -203,7 +202,7 @@ def start(
         finally:
             timer.cancel()
             with suppress(ProcessLookupError):
-                child.kill()
+                child.terminate()  # unlike a kill, this lets git take its lock files away
             child.stdout.close()
             child.wait()
 
@@ -225,7 +224,7 @@ def create_bare(directory: Path) -> None:
 
 
 @cache
-def _empty_repository() -> Path:
+def empty_repository() -> Path:
     folder = tempfile.TemporaryDirectory(prefix="backport-bot-")
     atexit.register(folder.cleanup)
     create_bare(Path(folder.name))

@@ -8,13 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from bot.git.objects import Commit, decode_path
+from bot.git.objects import Commit, decode_path, iter_blobs
 from bot.git.run import EMPTY_TREE, Git, GitError, create_bare
 from bot.git.trees import Entry
 
 # Long enough that no line of a file is taken for a marker.
 MARKER_SIZE = 123
-_IDENTITY = {
+IDENTITY = {
     f"GIT_{role}_{field}": value
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "backport-bot"), ("EMAIL", "backport-bot@localhost"))
@@ -55,7 +55,7 @@ class Workbench:
         (directory / "objects/info/alternates").write_text("".join(stores))
         complete = all(source.complete for source in self._sources)
         config = {"merge.renames": "true", "merge.directoryRenames": "conflict", "merge.default": "text"}
-        return Git(directory, complete, config, _IDENTITY)
+        return Git(directory, complete, config, IDENTITY)
 
     def merge(self, ours: str, theirs: str, *, find_renames: bool = True, to_read: bool = False) -> Merged:
         """With `to_read`, each conflict has the base's lines too, between markers of `MARKER_SIZE`."""
@@ -96,6 +96,18 @@ class Workbench:
         git.run("read-tree", tree)
         git.run("update-index", "-z", "--index-info", stdin=records.encode(errors="surrogateescape"))
         return git.text("write-tree", "--missing-ok")
+
+    def keeping_ours(self, base: str, ours: str, theirs: str) -> str:
+        """The merge of three blobs, with our side of each conflict. Of binary files, it is ours."""
+        data, folder = dict(iter_blobs(self.git, (base, ours, theirs))), self.git.directory
+        for blob in data:
+            (folder / blob).write_bytes(data[blob])
+        with self.git.start("merge-file", "--ours", "--stdout", ours, base, theirs) as process:
+            merged = process.stdout.read()
+            return ours if process.wait() else self.write_blob(merged)
+
+    def write_blob(self, data: bytes) -> str:
+        return self.git.text("hash-object", "-w", "--stdin", stdin=data)
 
     def is_clean_merge(self, commit: Commit) -> bool:
         merged = self.merge(*commit.parents) if len(commit.parents) == 2 else None

@@ -62,7 +62,8 @@ def _run(runtime: Runtime, store: Store, job: Job, waiting: deque[Job]) -> Done:
                     mark_unchecked(runtime, job.repository, job.number, even_if_checked=True)
         else:
             waiting.extend(follow_up for follow_up in result.follow_ups if follow_up not in waiting)
-            done = Done(job, result.unfinished or result.obstacle)
+            writes += [write.description for write in result.writes]
+            done = Done(job, result.unfinished or result.obstacle, writes=tuple(writes))
             if outcome := result.outcome:
                 plan = outcome.decision.plan
                 writes += [write.description for write in outcome.writes]

@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Kind = Literal["thread", "unconfigured", "sweep", "head", "branch", "merge-group"]
+Kind = Literal["thread", "unconfigured", "sweep", "head", "branch", "merge-group", "backports"]
 
 
 class Job(BaseModel):
@@ -42,14 +42,16 @@ class Job(BaseModel):
         """Jobs with one key never overlap, and the later can stand in for the earlier."""
         if self.kind in ("thread", "unconfigured"):
             return f"{self.repository}#{self.number}"
+        if self.kind == "backports":
+            return f"{self.repository}:backports:{self.number}"
         return f"{self.repository}:{self.kind}" + (f":{quote(self.target, safe='')}" if self.target else "")
 
     @classmethod
     def of_key(cls, key: str) -> "Job | None":
         """None where the key does not say all that the job needs."""
         match key.replace("#", ":thread:").split(":"):
-            case repository, "thread", number:
-                return cls(kind="thread", repository=repository, number=int(number))
+            case repository, "thread" | "backports" as kind, number:
+                return cls.model_validate({"kind": kind, "repository": repository, "number": number})
             case repository, "branch" | "head" as kind, target:
                 return cls.model_validate({"kind": kind, "repository": repository, "target": unquote(target)})
         return None

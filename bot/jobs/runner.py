@@ -15,9 +15,9 @@ from bot.jobs.queue import Queue
 from bot.jobs.store import Failure, Store
 from bot.jobs.tasks import Result, perform, problem_of
 from bot.jobs.visibility import look_again
+from bot.visit.first_fetches import GRACE_SECONDS
 from bot.visit.reconcile import mark_unchecked, mark_waiting
 from bot.visit.runtime import Runtime
-from bot.workspace.first_fetches import GRACE_SECONDS
 
 log = logging.getLogger(__name__)
 

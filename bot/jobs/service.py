@@ -9,14 +9,14 @@ from collections.abc import Callable
 from bot.base.errors import BotError
 from bot.config.file import WatchedConfig
 from bot.git.mirror import remove_unused_mirrors
+from bot.github.sources import Sources
 from bot.jobs.job import Job
 from bot.jobs.metrics import Metrics
 from bot.jobs.queue import Queue
 from bot.jobs.runner import MOST_ATTEMPTS, Runner
 from bot.jobs.store import Failure, Store
+from bot.visit.first_fetches import FirstFetches
 from bot.visit.runtime import Runtime
-from bot.workspace.first_fetches import FirstFetches
-from bot.workspace.sources import Sources
 
 log = logging.getLogger(__name__)
 

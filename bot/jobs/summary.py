@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.jobs.base_moves import footing_of, newer_tips_of
+from bot.jobs.base_moves import base_snapshot_of, newer_tips_of
 from bot.messages.branches.newer import newer_data
 from bot.messages.data import report_data
 from bot.visit.reconcile import Outcome
@@ -20,7 +20,7 @@ def summary_of(outcome: Outcome) -> dict[str, Any]:
         "accepted_by": list(context.accepted_by) if context else [],
         "private": thread.private,
         "follows_checks": outcome.decision.plan.follows_checks,
-        "footing": footing_of(outcome),
+        "footing": base_snapshot_of(outcome),
         "newer": newer_tips_of(outcome),
         "statuses": {
             context: {"state": status.state, "description": status.description}

@@ -9,7 +9,7 @@ from bot.config.policy import Config
 from bot.features.feature import Read
 from bot.features.registry import commands_of, follows_issues, reads_of
 from bot.github.listing import fingerprints_since, open_fingerprints
-from bot.jobs.base_moves import stirred_by_base
+from bot.jobs.base_moves import stale_by_base
 from bot.jobs.store import Remembered
 from bot.jobs.watch import present_values
 from bot.visit.runtime import Runtime
@@ -47,14 +47,14 @@ def threads_to_visit(runtime: Runtime, repository: str, known: dict[int, Remembe
         except (BotError, Busy) as error:  # the fork's own changes must not wait for upstream
             log.warning("could not look at upstream: %s", error)
             upstream = {}
-    stirred = {
+    stale = {
         number
         for number, thread in quiet.items()
         if (thread.due and thread.due <= runtime.clock())
         or any(upstream.get(key, value) != value for key, value in thread.watch.items())
     }
     try:
-        stirred |= stirred_by_base(runtime, repository, (t for t in quiet.values() if t.is_open_pull), None)
+        stale |= stale_by_base(runtime, repository, (t for t in quiet.values() if t.is_open_pull), None)
     except (BotError, Busy) as error:
         log.warning("could not look at the base branches: %s", error)
-    return sorted((fingerprints.keys() - quiet.keys()) | closed | stirred)
+    return sorted((fingerprints.keys() - quiet.keys()) | closed | stale)

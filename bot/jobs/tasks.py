@@ -13,7 +13,7 @@ from bot.git.run import GitError, lines
 from bot.github.listing import open_heads
 from bot.github.read import read_thread
 from bot.github.writes import comment_writes
-from bot.jobs.base_moves import stirred_by_base
+from bot.jobs.base_moves import stale_by_base
 from bot.jobs.job import Job
 from bot.jobs.pushes import checking_push, pushers, unchecked_pushes
 from bot.jobs.store import Remembered, Store
@@ -23,8 +23,9 @@ from bot.jobs.visibility import is_hidden, look_again, note_public
 from bot.jobs.watch import watched
 from bot.messages.render import render
 from bot.thread.markers import with_marker
+from bot.thread.plan import Write
 from bot.thread.scope import is_passed_over
-from bot.visit.reconcile import Outcome, mark_unchecked, reconcile, report_on_merge_group
+from bot.visit.reconcile import Outcome, make_backports, mark_unchecked, reconcile, report_on_merge_group
 from bot.visit.run_commands import Receipts
 from bot.visit.runtime import Runtime
 
@@ -42,6 +43,8 @@ class Result:
     outcome: Outcome | None = None
     # Why there is no outcome, and would be none on another try.
     refusal: str | None = None
+    # Of a job that writes without a visit.
+    writes: tuple[Write, ...] = ()
 
     @property
     def obstacle(self) -> str | None:
@@ -63,6 +66,8 @@ def perform(runtime: Runtime, store: Store, job: Job) -> Result:
     if job.kind == "merge-group":
         policy = runtime.config().repositories[job.repository]
         return Result(unfinished=report_on_merge_group(runtime, job.repository, policy, job.number, job.target))
+    if job.kind == "backports":
+        return _make_backports(runtime, store, job)
     if job.routine and _is_indifferent_to_checks(runtime, store, job):
         return Result()
     try:
@@ -136,8 +141,8 @@ def _pulls_onto(runtime: Runtime, store: Store, job: Job) -> list[int]:
         and _is_settled(runtime, thread)
         and (thread.summary.get("head"), thread.summary.get("base")) == (head.sha, head.base)
     }
-    stirred = stirred_by_base(runtime, job.repository, settled.values(), job.created)
-    return [head.number for head in heads if head.number not in settled or head.number in stirred]
+    stale = stale_by_base(runtime, job.repository, settled.values(), job.created)
+    return [head.number for head in heads if head.number not in settled or head.number in stale]
 
 
 def _follows_newer(runtime: Runtime, thread: Remembered, branch: str) -> bool:
@@ -183,7 +188,8 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
             may_close=may_close,
             awaited=not job.caused_by,
             patient=job.failures < PATIENT_ATTEMPTS,
-            receipts=Receipts(store.reactions(job.key), partial(store.note_reaction, job.key)),
+            receipts=_receipts(store, job),
+            defer_backports=True,
             pushers=pushers(store, job) if policy.automation else (),
         )
     except Refused as error:
@@ -206,7 +212,24 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
     store.remember(remembered, details_of(outcome))
     if not thread.private and is_hidden(store, job.repository):
         note_public(store, job.repository, began)
-    return Result(_visits(job, sorted(outcome.released)), plan.unfinished, outcome)
+    follow_ups = _visits(job, sorted(outcome.released))
+    if outcome.has_backports:
+        follow_ups.append(
+            Job(kind="backports", **job.model_dump(include={"repository", "number", "delivery", "created"}))
+        )
+    return Result(follow_ups, plan.unfinished, outcome)
+
+
+def _make_backports(runtime: Runtime, store: Store, job: Job) -> Result:
+    """These can take minutes, so they have a turn of their own, and the thread's other commands do not wait."""
+    policy = runtime.config().repositories[job.repository]
+    writes, unfinished = make_backports(runtime, job.repository, policy, job.number, job.created, _receipts(store, job))
+    return Result(unfinished=unfinished, writes=writes)
+
+
+def _receipts(store: Store, job: Job) -> Receipts:
+    key = Job(kind="thread", repository=job.repository, number=job.number).key
+    return Receipts(store.reactions(key), partial(store.note_reaction, key))
 
 
 def _say_unconfigured(runtime: Runtime, job: Job) -> Result:

@@ -4,11 +4,11 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 
+from bot.github.sources import Sources
 from bot.thread.description import read_note
 from bot.upstream.history import History, LaterCommit
 from bot.upstream.model import UpstreamPull
 from bot.validate.model import Report, Verdict
-from bot.workspace.sources import Sources
 
 _DEFAULT = "default"
 

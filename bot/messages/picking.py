@@ -1,24 +1,18 @@
 """What became of a pick, in words."""
 
-from bot.backport.picker import FollowUps, Wanted
+from bot.backport.onto_head import PickPlan
+from bot.backport.picker import Skipped
 from bot.backport.prerequisites import Prerequisites
-from bot.messages.text import Plain, sentence
+from bot.backport.run import LEFT_OUT
+from bot.backport.state import State
+from bot.backport.wanted import FollowUps, Wanted
+from bot.deps.vendoring import Mismatch
+from bot.messages.content import stale_vendor
+from bot.messages.text import Plain, listed, printable, sentence
 from bot.upstream.history import LaterCommit
-from bot.upstream.model import UpstreamPull
 
-_NOT_LANDED = {
-    "open": "has not yet merged",
-    "closed": "has not yet merged, and was closed",
-    "issue": "is an issue; give the pull request that fixed it",
-    "absent": "does not exist",
-    "unlisted": "has not yet merged as far as the clone shows; fetch it, or work online, which also sees rebase merges",
-    "merged": "went into a branch that is neither a release branch nor the default branch",
-}
-
-
-def why_not_landed(pull: UpstreamPull) -> str:
-    """To follow the pull request's name."""
-    return _NOT_LANDED.get(pull.state, f"could not be looked up: {pull.problem}")
+_NONE_FOUND = "No earlier changes were found that make it apply."
+_GAVE_UP = "The search for earlier changes that make it apply ran out of its budget."
 
 
 def follow_up_warnings(wanted: Wanted, follow_ups: FollowUps, markup: Plain) -> list[str]:
@@ -34,6 +28,38 @@ def follow_up_warnings(wanted: Wanted, follow_ups: FollowUps, markup: Plain) -> 
     ]
 
 
+def why_skipped(name: str, skipped: Skipped, markup: Plain, where: str = "") -> str:
+    """A sentence without its full stop."""
+    if skipped.is_empty:
+        return f"{sentence(name)} is empty: it changes no file"
+    rewriters = [markup.commit(None, x.sha) for presence in skipped.presences for x in presence.rewritten_by]
+    lacking = [path for presence in skipped.presences for path in presence.lacking]
+    said = f"{sentence(name)} is already there{where}"
+    said += f", as {markup.commit(None, skipped.picked_as)}" if skipped.picked_as else ""
+    said += f", and was rewritten by {listed(dict.fromkeys(rewriters), 3)}" if rewriters else ""
+    return said + (f", except in {listed(map(markup.code, lacking), 3)}" if lacking else "")
+
+
+def about_plan(plan: PickPlan) -> tuple[list[str], list[str]]:
+    """What is not picked, and warnings."""
+    skipped = [f"{why_skipped(name_of(wanted, Plain()), why, Plain())}." for wanted, why in plan.skipped.items()]
+    return skipped, [x for wanted, later in plan.follow_ups.items() for x in follow_up_warnings(wanted, later, Plain())]
+
+
+def about_notes(state: State) -> list[str]:
+    return [
+        printable(
+            f"Left out {line}: it changes nothing any more." if heading == LEFT_OUT else f"{heading}: {line}", 2000
+        )
+        for heading, lines in state.notes.items()
+        for line in lines
+    ]
+
+
+def vendoring_warnings(stale: list[Mismatch]) -> list[str]:
+    return [f"{stale_vendor(stale, Plain())}: git add --all && git commit --amend --no-edit"] if stale else []
+
+
 def name_of(wanted: Wanted, markup: Plain) -> str:
     if not wanted.commit:
         return markup.pull(wanted.upstream.name, wanted.number)
@@ -43,10 +69,9 @@ def name_of(wanted: Wanted, markup: Plain) -> str:
 def about_prerequisites(found: Prerequisites, markup: Plain) -> tuple[str, list[str]] | None:
     """A heading, and a line for each change."""
     if not (changes := found.needed or found.suspects):
-        return None
-    heading = (
-        f"It applies after {'this earlier change' if len(changes) == 1 else f'these {len(changes)} earlier changes'}:"
-        if found.needed
-        else "No earlier changes were found that make it apply. These last touched the conflicting lines:"
-    )
+        return (_GAVE_UP, []) if found.gave_up else None
+    heading = f"{_GAVE_UP if found.gave_up else _NONE_FOUND} These last touched the conflicting lines:"
+    if found.needed:
+        these = "this earlier change" if len(changes) == 1 else f"these {len(changes)} earlier changes"
+        heading = f"It applies after {these}:"
     return heading, [f"{name_of(each, markup)}: {markup.code(each.landing.pull.title, 100)}" for each in changes]

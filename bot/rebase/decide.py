@@ -34,6 +34,8 @@ def _settled(facts: CommitFacts) -> Decision | None:
         return Action.REVIEW, "merge"
     if facts.marked_drop:
         return Action.DROP, "marked-drop"
+    if facts.is_empty:
+        return Action.DROP, "empty"
     if facts.undoes_rebase:
         return Action.DROP, "undoes-rebase"
     if facts.undone_by and not facts.undone_by.marked_drop:

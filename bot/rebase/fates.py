@@ -41,7 +41,7 @@ class OldCommit:
 
 
 @dataclass(frozen=True)
-class Part:
+class Traced:
     """One departure, without the lines that went for a reason."""
 
     departure: Departure
@@ -67,7 +67,7 @@ class Attribution:
         for line in self._by_place:
             self._by_text[line[1]].append(line)
 
-    def part(self, departure: Departure) -> Part:
+    def trace(self, departure: Departure) -> Traced:
         path, own = departure.path, departure.own
         # Upstream has come to have a line of the fork's, and the result takes it out.
         undone = [x for x in own if x[0] == "-" and (path, inverted(x)) in self._before and inverted(x) not in own]
@@ -88,7 +88,7 @@ class Attribution:
         lost |= {line for line in lacking if line not in words and (lost or (not words and not is_excused(line)))}
         lines = (line for line in (*departure.lacking, *map(inverted, undone)) if line in lost)
         new = [line for line in own if line[1:].strip() and line not in undone]
-        return Part(
+        return Traced(
             departure, new, [(x, owners[x] or next(iter(self._writers(path, x, excused=False)), None)) for x in lines]
         )
 
@@ -139,12 +139,12 @@ class Fates:
         standing = self.standing(old)
         return bool(standing) and all(text in self._after for _, text in standing)
 
-    def of(self, old: OldCommit, parts: Sequence[Part], has_files: bool) -> Fate:
-        """`parts` are those with a lost line of its own. `has_files`: the old branch still differed in its files."""
-        if parts:
-            lost = {line for part in parts for line, _ in part.lost}
+    def of(self, old: OldCommit, traced: Sequence[Traced], has_files: bool) -> Fate:
+        """`traced` are those with a lost line of its own. `has_files`: the old branch still differed in its files."""
+        if traced:
+            lost = {line for place in traced for line, _ in place.lost}
             is_all = all(text in lost for _, text in self.standing(old))
-            return "lost" if is_all and not any(part.new for part in parts) else "changed"
+            return "lost" if is_all and not any(place.new for place in traced) else "changed"
         if old.is_drop:
             return "kept" if self.is_carried(old) else "dropped"
         if old.is_upstream:

@@ -9,6 +9,7 @@ from bot.conventions import DEFAULT_CONVENTION
 from bot.conventions.model import Claim, Convention, Reading
 from bot.git.objects import Commit
 from bot.git.patches import FileChange
+from bot.git.run import EMPTY_TREE
 from bot.validate.model import Judgement
 
 
@@ -20,6 +21,7 @@ class Action(StrEnum):
 
 Basis = Literal[
     "marked-drop",
+    "empty",
     "undone",
     "undoes",
     "undoes-rebase",
@@ -48,12 +50,12 @@ Basis = Literal[
 
 
 @dataclass(frozen=True)
-class Trial:
+class Attempt:
     """The commit, applied to the target with the commits kept before it."""
 
     conflicts: tuple[str, ...] = ()
     # It changes nothing there.
-    idle: bool = False
+    is_no_op: bool = False
     # Nor does it change the target alone, so the target has it.
     contained: bool = False
     # Made without a full search for renames, because a clone lacks a file.
@@ -62,7 +64,7 @@ class Trial:
 
     @property
     def applies(self) -> bool:
-        return not (self.conflicts or self.idle or self.problem)
+        return not (self.conflicts or self.is_no_op or self.problem)
 
 
 @dataclass
@@ -89,12 +91,13 @@ class CommitFacts:
     undoes: tuple[Commit, ...] = ()
     # The target has what this commit undoes, so dropping the revert would bring it back.
     undoes_targets: bool = False
-    trial: Trial = Trial()
+    trial: Attempt = Attempt()
     # The merge of an earlier rebase, which this commit reverts.
     undoes_rebase: Commit | None = None
     files: tuple[FileChange, ...] = ()
     # It does nothing but raise modules, and the target has those versions or later ones.
     is_passed: bool = False
+    is_empty: bool = False
 
     @property
     def claim(self) -> Claim | None:
@@ -119,6 +122,8 @@ class Item:
     facts: CommitFacts
     action: Action
     basis: Basis
+    # The conflicts at which `rebase` would stop. Until these are known, those of the trial stand for them.
+    stops: tuple[str, ...] | None = None
 
     @property
     def commit(self) -> Commit:
@@ -126,7 +131,9 @@ class Item:
 
     @property
     def conflicts(self) -> tuple[str, ...]:
-        return () if self.action is Action.DROP else self.facts.trial.conflicts
+        if self.action is Action.DROP:
+            return ()
+        return self.facts.trial.conflicts if self.stops is None else self.stops
 
 
 @dataclass(frozen=True)
@@ -155,6 +162,8 @@ class Audit:
     fetch_from: str | None
     made_at: float
     convention: Convention = DEFAULT_CONVENTION
+    # The commit of upstream's whose files the branch has.
+    base: str = EMPTY_TREE
 
     def count(self, action: Action) -> int:
         return sum(item.action is action for item in self.items)

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from bot.backport.picker import change_of, wanted_commit
+from bot.backport.wanted import change_of, wanted_commit
 from bot.changes import NOT_VENDORED, Change, Departure, Locator, compare_replay
 from bot.deps.vendoring import is_vendored, read_manifests
 from bot.git.objects import Commit, is_ancestor
 from bot.git.patches import ABSENT, FileChange, Span, iter_changed_files, read_patches
 from bot.git.trees import MOST_PATHSPECS
+from bot.project.repository import UNNAMED
 from bot.rebase.fates import OldCommit, lines_of
-from bot.validate.examine import UNNAMED
 from bot.validate.model import Evidence
 
 

@@ -1,35 +1,21 @@
 """From an audit, or a todo list that somebody has edited, to the steps of a rebase. No I/O."""
 
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from bot.backport.state import PlannedStep
 from bot.base.errors import BotError
 from bot.conventions.model import Convention
 from bot.conventions.trailers import co_authors
 from bot.deps.vendoring import is_hand_patch
 from bot.git.objects import Commit
+from bot.git.rewrite import with_bytes_of
 from bot.rebase.model import Action, Audit, CommitFacts, Item
 
 JOIN_SUBJECT = "Join the history from before the rebase"
 _SQUASHED_TITLE = "Add the fork's own files"
 _COMMANDS = {"pick": "pick", "p": "pick", "squash": "squash", "s": "squash", "fixup": "fixup", "f": "fixup"}
 _PASSED_OVER = ("drop", "d", "noop", "exec", "x")
-
-
-@dataclass(frozen=True)
-class RebaseStep:
-    """Replay the commit `sha`, with this message."""
-
-    sha: str
-    message: str
-    # Into the commit before it, whose message it takes the place of.
-    folds: bool = False
-    # It edits vendored code by hand, so a conflict there is a conflict in source.
-    patches_vendor: bool = False
-
-    @property
-    def subject(self) -> str:
-        return self.message.partition("\n")[0]
 
 
 def suggested_subject(facts: CommitFacts) -> str | None:
@@ -47,7 +33,7 @@ def better_subject(facts: CommitFacts, convention: Convention) -> str | None:
 
 def steps_of(
     audit: Audit, left_out: Container[str] = (), squash: Callable[[Item], bool] | None = None
-) -> list[RebaseStep]:
+) -> list[PlannedStep]:
     """Commits that `squash` calls routine become one, which comes first."""
     kept = [
         i for i in audit.items if i.action is not Action.DROP and not i.commit.is_merge and i.commit.sha not in left_out
@@ -56,14 +42,14 @@ def steps_of(
     if len(routine) < 2:
         return [_step(item, audit) for item in kept]
     message = _squashed_message([item.commit for item in routine], audit.convention)
-    folded = [RebaseStep(item.commit.sha, message, folds=item is not routine[0]) for item in routine]
+    folded = [PlannedStep(item.commit.sha, message, folds=item is not routine[0]) for item in routine]
     shas = {step.sha for step in folded}
     return [*folded, *(_step(item, audit) for item in kept if item.commit.sha not in shas)]
 
 
-def steps_from_todo(text: str, name: str, audit: Audit, comment: str = "#") -> list[RebaseStep]:
+def steps_from_todo(text: str, name: str, audit: Audit, comment: str = "#") -> list[PlannedStep]:
     """An `exec` line is for git's own rebase, and is never run."""
-    steps: list[RebaseStep] = []
+    steps: list[PlannedStep] = []
     named: set[str] = set()
     for number, line in enumerate(text.split("\n"), 1):
         command, sha, subject = [*line.split(maxsplit=2), "", "", ""][:3]
@@ -97,13 +83,15 @@ def _item_named(sha: str, audit: Audit, where: str) -> Item:
     return items[0]
 
 
-def _step(item: Item, audit: Audit, typed: str = "") -> RebaseStep:
+def _step(item: Item, audit: Audit, typed: str = "") -> PlannedStep:
     """A subject typed in the list counts if it is well formed, and not just the old one as the list shows it."""
-    old, newline, body = item.commit.message.partition("\n")
+    old, newline, body = item.commit.exact_message.partition("\n")
     is_new = typed != old.strip() and "\ufffd" not in typed and not typed.endswith("…")
     chosen = typed if is_new and audit.convention.read(typed).well_formed else None
     subject = chosen or better_subject(item.facts, audit.convention) or old
-    return RebaseStep(item.commit.sha, f"{subject}{newline}{body}", patches_vendor=is_hand_patch(item.facts.files))
+    # A better subject is made from the title as it is shown, and so gets back the bytes that are not UTF-8.
+    subject = with_bytes_of(old, subject)
+    return PlannedStep(item.commit.sha, f"{subject}{newline}{body}", patches_vendor=is_hand_patch(item.facts.files))
 
 
 def _movable(kept: Sequence[Item], is_routine: Callable[[Item], bool]) -> list[Item]:
@@ -120,5 +108,5 @@ def _movable(kept: Sequence[Item], is_routine: Callable[[Item], bool]) -> list[I
 
 
 def _squashed_message(commits: Sequence[Commit], convention: Convention) -> str:
-    parts = [convention.own(_SQUASHED_TITLE, "carry"), *(f"* {commit.message.rstrip()}" for commit in commits)]
+    parts = [convention.own(_SQUASHED_TITLE, "carry"), *(f"* {commit.exact_message.rstrip()}" for commit in commits)]
     return "\n\n".join([*parts, co_authors(commits)]).rstrip()

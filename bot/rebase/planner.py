@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bot.backport.picker import Wanted, change_of, wanted_commit
+from bot.backport.wanted import Wanted, change_of, wanted_commit
 from bot.base.errors import BotError, Unavailable
 from bot.changes import Change, Locator, OriginFinder, Presence, is_contained
 from bot.config.environment import GITHUB_COM
@@ -17,18 +17,20 @@ from bot.git.objects import Commit, existing, is_ancestor, merge_base
 from bot.git.patches import iter_changed_files
 from bot.git.run import GitError, lines
 from bot.git.workbench import Workbench
+from bot.project.repository import UNNAMED, ForkRepository, UpstreamFor
 from bot.rebase.decide import decide, needs_trial
 from bot.rebase.model import Action, Audit, CommitFacts, Item, Revision
+from bot.rebase.old_base import old_base
 from bot.rebase.rehearsal import Rehearsal
 from bot.rebase.reverts import find_reverts, find_undone_rebases
 from bot.upstream.source import ClonedUpstream
-from bot.validate.examine import UNNAMED, Fork, UpstreamFor, examine
+from bot.validate.examine import examine
 from bot.validate.model import Evidence
 from bot.validate.verdict import settles_origin
 
 
 def plan_rebase(
-    fork: Fork,
+    fork: ForkRepository,
     upstream_for: UpstreamFor,
     policy: Policy,
     branch: Revision,
@@ -45,7 +47,8 @@ def plan_rebase(
         if not merge_base(bench.git, branch.sha, target):
             raise BotError(f"{branch.name} and {onto.name} have no commit in common; is that the right upstream?")
         lineage = own_commits(bench.git, branch.sha, [target, *upstream.tips.all, *earlier])
-        items = _Planner(fork, upstream_for, policy, bench, target, lineage).run()
+        planner = _Planner(fork, upstream_for, policy, bench, target, lineage)
+        items, base = planner.run(), planner.old_base(branch.sha)
         bases = [sha for sha in lineage.bases if upstream.history.get(sha)]
         lacking = bench.git.text("rev-list", "--count", "--no-merges", "--stdin", stdin=lines([*bases, f"^{target}"]))
     offline = isinstance(upstream, ClonedUpstream)
@@ -62,12 +65,19 @@ def plan_rebase(
         fetch_from=None if existing(fork.git, [target]) else shlex.quote(source),
         made_at=time.time(),
         convention=convention_of(policy),
+        base=base,
     )
 
 
 class _Planner:
     def __init__(
-        self, fork: Fork, upstream_for: UpstreamFor, policy: Policy, bench: Workbench, target: str, lineage: Lineage
+        self,
+        fork: ForkRepository,
+        upstream_for: UpstreamFor,
+        policy: Policy,
+        bench: Workbench,
+        target: str,
+        lineage: Lineage,
     ) -> None:
         self._fork, self._upstream_for = fork, upstream_for
         self._bench, self._target, self._lineage = bench, target, lineage
@@ -81,15 +91,19 @@ class _Planner:
         # A fork that merges upstream may have older carries whose twins it has merged since.
         since_first_commit = self._history_of_target(commit.sha for commit in lineage.commits[:1])
         self._finder = OriginFinder(self._upstream, self._locator.comparer, among=since_first_commit)
+        history = self._upstream.history
+        self._undone_rebases = find_undone_rebases(bench.git, lineage.commits, lambda sha: bool(history.get(sha)))
+
+    def old_base(self, tip: str) -> str:
+        return old_base(self._locator, tip, self._lineage, self._undone_rebases.values())
 
     def run(self) -> list[Item]:
         lineage = self._lineage
         listed = [c for c in lineage.commits if c.sha not in lineage.one_sided and not self._is_plain_merge(c)]
         everything = {commit.sha: self._first_look(commit) for commit in listed}
         for (_, sha), files in iter_changed_files(self._bench.git, [c.span for c in listed if not c.is_merge]):
-            everything[sha].files = tuple(files)
-        history = self._upstream.history
-        rebases = find_undone_rebases(self._bench.git, lineage.commits, lambda sha: bool(history.get(sha)))
+            everything[sha].files, everything[sha].is_empty = tuple(files), not files
+        rebases = self._undone_rebases
         for sha, undone in find_reverts(self._bench, lineage.commits, rebases).items():
             everything[sha].undoes = undone
             for commit in undone:

@@ -5,7 +5,7 @@ from bot.git.objects import Commit
 from bot.git.replay import Replay
 from bot.git.run import GitError
 from bot.git.workbench import Merged, Workbench
-from bot.rebase.model import Trial
+from bot.rebase.model import Attempt
 
 
 class Rehearsal:
@@ -16,15 +16,15 @@ class Rehearsal:
         self._replay = Replay(bench, onto)
         self._tried: Merged | None = None
 
-    def attempt(self, commit: Commit) -> Trial:
+    def attempt(self, commit: Commit) -> Attempt:
         self._tried = None
         try:
             self._tried = merged = self._replay.attempt_as_able(commit.span)
         except GitError as error:
-            return Trial(problem=str(error))
-        idle = self._replay.is_idle(merged)
-        contained = idle and is_contained(self._bench, commit.span, self._onto)
-        return Trial(merged.conflicts, idle, contained, rough=merged.is_rough)
+            return Attempt(problem=str(error))
+        is_no_op = self._replay.is_no_op(merged)
+        contained = is_no_op and is_contained(self._bench, commit.span, self._onto)
+        return Attempt(merged.conflicts, is_no_op, contained, rough=merged.is_rough)
 
     @property
     def tree(self) -> str:

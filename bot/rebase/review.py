@@ -10,29 +10,49 @@ from bot.changes import Departure, Locator, compare_replay, excerpts, within
 from bot.config.policy import Policy
 from bot.conventions import convention_of
 from bot.deps.vendoring import is_vendored
-from bot.git.lineage import own_commits
+from bot.git.clone import Range
 from bot.git.mirror import is_damage
-from bot.git.objects import Commit, changed_paths, is_ancestor, read_commits
+from bot.git.objects import Commit, changed_paths, commits_between, is_ancestor
 from bot.git.patches import Span, iter_changed_files
-from bot.git.run import EMPTY_TREE
+from bot.git.run import GitError
 from bot.git.workbench import Workbench
+from bot.project.project import Project
+from bot.project.repository import UNNAMED, ForkRepository, UpstreamFor
 from bot.rebase.dependencies import Dependencies
-from bot.rebase.fates import Attribution, Fates, OldCommit, Part, lines_of
+from bot.rebase.fates import Attribution, Fates, OldCommit, Traced, lines_of
+from bot.rebase.old_base import old_base
 from bot.rebase.old_commits import OldCommits
 from bot.rebase.release_branch import left_behind
 from bot.rebase.reverts import find_undone_rebases
 from bot.rebase.shape import recognise, tag_of
-from bot.validate.examine import UNNAMED, Fork, UpstreamFor, examine
+from bot.validate.examine import examine
 from bot.validate.model import Judgement, Report, Role, Verdict
+from bot.validate.oversize import refuse_oversized
 from bot.validate.rebase_review import Carry, RebaseReview
 from bot.validate.verdict import judge
 
 _MOST_LINES = 20_000
-_MOST_BASES = 12
+
+
+def check_range(project: Project, commits: Range) -> Report:
+    clone = project.clone
+    listed = commits_between(clone.git, commits.base, commits.head)
+    refuse_oversized(clone.git, listed, project.upstream)
+    read = {commits.base, *(sha for commit in listed for sha in (commit.sha, *commit.parents))}
+    try:
+        report = project.repairing(
+            lambda: examine_range(project.repository, commits.base, listed, project.policy, project.upstream)
+        )
+    except GitError:
+        clone.require_trees(read)
+        raise
+    if report.problem:
+        clone.require_trees(read)
+    return report
 
 
 def examine_range(
-    fork: Fork, base: str, commits: Sequence[Commit], policy: Policy, upstream_for: UpstreamFor
+    fork: ForkRepository, base: str, commits: Sequence[Commit], policy: Policy, upstream_for: UpstreamFor
 ) -> Report:
     """`commits` are what the head adds to `base`, parents first."""
     try:
@@ -73,7 +93,7 @@ def _unchecked(report: Report, error: Exception) -> Report:
 
 class _Reviewer:
     def __init__(
-        self, fork: Fork, upstream_for: UpstreamFor, policy: Policy, bench: Workbench, base: str, target: str
+        self, fork: ForkRepository, upstream_for: UpstreamFor, policy: Policy, bench: Workbench, base: str, target: str
     ) -> None:
         self._fork, self._upstream_for, self._policy = fork, upstream_for, policy
         self._bench, self._git, self._base, self._target = bench, bench.git, base, target
@@ -86,7 +106,10 @@ class _Reviewer:
     def review(self, head: str) -> RebaseReview:
         """The result is held against git's replay of the fork's net change on the target."""
         result, conflicts = self._what_would_land(head)
-        old, new = (self._old_base(), self._base), (self._target, result)
+        old, new = (
+            (old_base(self._locator, self._base, self._lineage, self._undone.values()), self._base),
+            (self._target, result),
+        )
         dependencies = Dependencies(self._git, self._rules, old, new)
         replayed = compare_replay(self._bench, old, new, dependencies.regenerated)
         departures = [
@@ -95,20 +118,20 @@ class _Reviewer:
             for departure in dependencies.without_met_versions(path, finding.departures)
         ]
         departures += self._old.lost_patches(set(replayed.excused), self._base, result)
-        parts, carries = self._trace(departures, old, new)
-        lost = [part for part in parts if part.lost or part.departure.is_cut]
+        traced, carries = self._trace(departures, old, new)
+        lost = [place for place in traced if place.lost or place.departure.is_cut]
         # How a conflict was resolved is shown even if nothing is lost or new there.
-        others = [p for p in parts if not p.lost and not p.departure.is_cut and (p.new or not p.is_excused)]
+        others = [p for p in traced if not p.lost and not p.departure.is_cut and (p.new or not p.is_excused)]
         behind, unexamined = left_behind(self._locator, old, new)
         return RebaseReview(
             self._base,
             self._target,
             tag_of(self._upstream.refs(), self._target),
             carries,
-            tuple(within((each for part in lost for each in part.departure.differences), _MOST_LINES)),
+            tuple(within((each for place in lost for each in place.departure.differences), _MOST_LINES)),
             tuple(within((dependencies.marked(each) for p in others for each in p.departure.differences), _MOST_LINES)),
-            excerpts(((part.departure.path, [line for line, _ in part.lost]) for part in parts), _MOST_LINES),
-            excerpts(((part.departure.path, part.new) for part in parts), _MOST_LINES),
+            excerpts(((place.departure.path, [line for line, _ in place.lost]) for place in traced), _MOST_LINES),
+            excerpts(((place.departure.path, place.new) for place in traced), _MOST_LINES),
             tuple(dependencies.rows),
             tuple(behind),
             unexamined,
@@ -117,24 +140,24 @@ class _Reviewer:
             tuple(replayed.removed),
         )
 
-    def _trace(self, departures: list[Departure], old: Span, new: Span) -> tuple[list[Part], tuple[Carry, ...]]:
+    def _trace(self, departures: list[Departure], old: Span, new: Span) -> tuple[list[Traced], tuple[Carry, ...]]:
         commits, net = self._old.all, self._old.read([old, new])
         vendored = self._old.read_vendored(
             {each.path for each in departures if each.lacking and is_vendored(each.path)}
         )
         before, after = lines_of([*net[old], *vendored]), lines_of(net[new])
         attribution, fates = Attribution(commits, before), Fates(commits, before, after)
-        losers = {writer for each in departures for _, writer in attribution.part(each).lost}
+        losers = {writer for each in departures for _, writer in attribution.trace(each).lost}
         suspects = [c for c in commits if not c.is_drop and (c in losers or not fates.is_carried(c))]
         # A commit that only took out the fork's own lines changes nothing in the target, and yet is not upstream's.
         self._note_what_the_target_has([c for c in suspects if c in losers or fates.standing(c) or self._is_pick(c)])
-        parts, by_writer = list(map(attribution.part, departures)), defaultdict(list)
-        for part in parts:
-            for writer in {writer for _, writer in part.lost}:
-                by_writer[writer].append(part)
+        traced, by_writer = list(map(attribution.trace, departures)), defaultdict(list)
+        for place in traced:
+            for writer in {writer for _, writer in place.lost}:
+                by_writer[writer].append(place)
         paths = set(changed_paths(self._git, *old))
         found = ((c.commit, fates.of(c, by_writer[c], not paths.isdisjoint(c.paths))) for c in commits)
-        return parts, tuple(Carry(commit.sha, commit.subject, fate) for commit, fate in found)
+        return traced, tuple(Carry(commit.sha, commit.subject, fate) for commit, fate in found)
 
     def _is_pick(self, old: OldCommit) -> bool:
         claim = self._locator.convention.read(old.commit.message).claim
@@ -167,25 +190,6 @@ class _Reviewer:
         merged = None if is_ancestor(self._git, self._base, head) else self._bench.merge_as_able(self._base, head)
         tree = merged.tree if merged and merged.clean else head
         return self._bench.commit(tree, self._target), merged is not None and not merged.clean
-
-    def _old_base(self) -> str:
-        """The upstream commit whose files the old branch has. After a reverted rebase, ancestry would mislead."""
-        bases = set(self._lineage.bases)
-        if bases and self._lineage.commits:
-            bases = set(self._git.text("merge-base", "--independent", *sorted(bases)).split())
-        for merge in self._undone.values():
-            bases.update(filter(None, [self._upstream_under(merge.parent)]))
-        newest = sorted(read_commits(self._git, bases).values(), key=lambda commit: -commit.committed_at)[:_MOST_BASES]
-        if len(newest) < 2:
-            return newest[0].sha if newest else EMPTY_TREE
-        distances = dict(
-            iter_changed_files(self._git, [(commit.sha, self._base) for commit in newest], self._rules.not_vendored)
-        )
-        return min(distances, key=lambda span: len(distances[span]))[0]
-
-    def _upstream_under(self, commit: str) -> str | None:
-        bases = read_commits(self._git, own_commits(self._git, commit, self._upstream.tips.all).bases).values()
-        return max(bases, key=lambda base: base.committed_at).sha if bases else None
 
     def _is_upstreams(self, sha: str) -> bool:
         return bool(self._upstream.history.get(sha))

@@ -9,7 +9,7 @@ from bot.config.policy import Policy
 from bot.owners.tree import Owners
 from bot.thread.markers import marker_data
 from bot.thread.model import Check, People, Post, Thread
-from bot.thread.record import Change, Record
+from bot.thread.record import PullChange, Record
 from bot.validate.model import Report
 
 
@@ -26,7 +26,7 @@ class Facts:
     record: Record
     # Only for a pull request that is open, or looked at in a dry run.
     report: Report | None = None
-    change: Change | None = None
+    change: PullChange | None = None
     # The author, or for a pick that the bot opened, whoever asked for it.
     author: str | None = None
     # Ids of the posts whose commands this job has carried out.
@@ -37,7 +37,7 @@ class Facts:
     paths: tuple[str, ...] = ()
     commit_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Earlier versions that somebody signed off, and of which the present one is a clean rebase or rewording.
-    equivalent: frozenset[Change] = frozenset()
+    equivalent: frozenset[PullChange] = frozenset()
     # With `ci` or `merge`: the head's checks, other than ours.
     checks: tuple[Check, ...] = ()
     # With `needs-rebase` or `merge`: the paths that conflict with the base; None if that is not known.

@@ -19,7 +19,7 @@ GRACE_SECONDS = 3 * 86400
 
 
 @dataclass(frozen=True)
-class Change:
+class PullChange:
     """A pull request's commits: what `head` adds to `base`."""
 
     base: str
@@ -30,7 +30,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Sighting:
-    change: Change
+    change: PullChange
     # None until it has been written.
     at: int | None
 
@@ -54,7 +54,7 @@ class Record:
             self, features=features, commands_since=int(now - GRACE_SECONDS) if grown else self.commands_since
         )
 
-    def with_earlier_doubts(self, change: Change) -> Change:
+    def with_earlier_doubts(self, change: PullChange) -> PullChange:
         """A lookup that fails finds no doubts, and must not make the next success look like news."""
         last = self.sightings[-1].change if self.sightings else change
         return (
@@ -63,7 +63,7 @@ class Record:
             else change
         )
 
-    def seeing(self, change: Change) -> "Record":
+    def seeing(self, change: PullChange) -> "Record":
         if self.sightings and self.sightings[-1].change == change:
             return self
         return replace(self, sightings=(*self.sightings, Sighting(change, None))[-_MOST_SIGHTINGS:])
@@ -85,7 +85,7 @@ class Record:
         """Strictly before: within one second, nobody can tell which came first."""
         return next((s for s in reversed(self.sightings) if s.at is not None and s.at < moment), None)
 
-    def seen_by(self, post: Post) -> Change | None:
+    def seen_by(self, post: Post) -> PullChange | None:
         """A review names its commit. A comment is about the head last recorded before it."""
         if post.kind == "comment":
             sighting = self.before(post.at)
@@ -128,7 +128,7 @@ def _parse(comment: Post) -> Record:
     try:
         data = json.loads(marker_data(comment))
         sightings = (
-            Sighting(Change(base, head, frozenset(doubts)), int(at or comment.written_at))
+            Sighting(PullChange(base, head, frozenset(doubts)), int(at or comment.written_at))
             for base, head, at, *doubts in data["heads"]
         )
         return Record(

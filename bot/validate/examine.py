@@ -1,21 +1,20 @@
 """Gathering the evidence on a range of commits, and judging them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
 
 from bot.base.errors import BotError
-from bot.changes import Case, Comparer, Comparison, OriginFinder, PathRules, files_with_markers
+from bot.changes import Case, Comparer, Comparison, OriginFinder, PathRules, files_with_markers, is_contained
 from bot.config.policy import Policy
 from bot.conventions import convention_of
 from bot.deps.manifests import read_manifest
 from bot.deps.vendoring import Vendoring, read_manifests
 from bot.git.mirror import is_damage
 from bot.git.objects import Commit, existing, iter_blobs
-from bot.git.run import Git, GitError, lines
+from bot.git.run import GitError, lines
 from bot.git.workbench import Workbench
+from bot.project.repository import UNNAMED, ForkRepository, UpstreamFor
 from bot.upstream.model import Landing
 from bot.upstream.source import Upstream
 from bot.validate.citations import Citations, citing_the_same
@@ -26,23 +25,10 @@ from bot.validate.verdict import is_convincing, is_fixup, judge, settles_origin
 
 # A search takes a few git processes. Past this many, commits get what their text alone suggests.
 MOST_SEARCHES = 250
-# The name under which the fork's main upstream is asked for when only its clone is known.
-UNNAMED = ""
-
-UpstreamFor = Callable[[str], Upstream]
-
-
-@dataclass(frozen=True)
-class Fork:
-    git: Git
-    # The tips of its default and release branches: what its maintainers have let in.
-    branch_tips: Callable[[], Iterable[str]]
-    # Where to keep what is fetched about its dependencies.
-    cache: Path | None = None
 
 
 def examine(
-    fork: Fork,
+    fork: ForkRepository,
     commits: Sequence[Commit],
     policy: Policy,
     upstream_for: UpstreamFor,
@@ -124,7 +110,7 @@ def _noting_failure(concerned: Sequence[Evidence]) -> Iterator[None]:
 
 
 class _Examination:
-    def __init__(self, fork: Fork, upstream: Upstream, policy: Policy, bench: Workbench, head: str) -> None:
+    def __init__(self, fork: ForkRepository, upstream: Upstream, policy: Policy, bench: Workbench, head: str) -> None:
         self._fork, self._upstream, self._bench, self._head = fork, upstream, bench, head
         self._go_proxy = policy.go_proxy
         self._compares = policy.content != "off"
@@ -214,7 +200,7 @@ class _Examination:
                     bool(landing and landing.on_default),
                 )
                 if landing and landing.after in descended:
-                    evidence.inherited = self._comparer.descends_from(evidence.commit, landing.after)
+                    evidence.inherited = self._restores_what_upstream_took_out(evidence.commit, landing)
                 evidence.reverts, evidence.all_fixes = tuple(reverts), tuple(fixes)
                 evidence.fixes = tuple(fix for fix in fixes if fix.number not in siblings and fix not in reverts)
         if not self._compares:
@@ -229,6 +215,13 @@ class _Examination:
             for group, landing in groups:
                 with _noting_failure(group):
                     self._compare([(group, landing)])
+
+    def _restores_what_upstream_took_out(self, commit: Commit, landing: Landing) -> bool:
+        """If the upstream commit that the branch is based on has what the pick brings, only the fork had lost it."""
+        if not self._comparer.descends_from(commit, landing.after):
+            return False
+        bases = self._bench.git.text("merge-base", "--all", commit.sha, *self._upstream.tips.all).split()
+        return not all(is_contained(self._bench, commit.span, base) for base in bases)
 
     def _ancestors(self, shas: list[str]) -> set[str]:
         """Those of upstream's commits that the range's last commit descends from."""

@@ -7,14 +7,13 @@ import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 from bot.backport.landed import what_landed
-from bot.backport.picker import NotLanded, Picker, Wanted, look_up, steps_of, wanted_commit
-from bot.backport.prerequisites import Part, Prerequisites, find_prerequisites
+from bot.backport.picker import Picker, Skipped
+from bot.backport.prerequisites import Part, Prerequisites
+from bot.backport.wanted import NotLanded, Wanted, look_up, wanted_commit
 from bot.base.errors import Refused, Unavailable
 from bot.base.names import CHERRY_PICK_BRANCH, PICK_BRANCH
-from bot.branches.spread import has_all, has_by_content
 from bot.changes import Locator
 from bot.commands.result import Backport, CommandResult
 from bot.git.objects import read_commits, resolve
@@ -26,7 +25,7 @@ from bot.github.lookup import GitHubLookup
 from bot.github.repository import find_pull_from
 from bot.github.writes import hand_over_writes, open_pull_write
 from bot.messages.branches.wording import options_for, pick_command
-from bot.messages.picking import about_prerequisites, follow_up_warnings, name_of, why_not_landed
+from bot.messages.picking import about_prerequisites, follow_up_warnings, name_of, why_skipped
 from bot.messages.render import render
 from bot.messages.text import Markdown, code, printable, sentence
 from bot.thread.description import read_note
@@ -48,12 +47,9 @@ class _Source:
     title: str
     # The commands that make the same commits by hand, on a branch that is already checked out.
     by_hand: list[str]
-    # False if the branch already has the change.
-    is_new: bool
+    skipped: Skipped | None
     release_note: str = ""
     warnings: list[str] = field(default_factory=list)
-    # What was picked, for the search for prerequisites.
-    parts: list[Part] = field(default_factory=list)
 
 
 class Backporter:
@@ -112,15 +108,15 @@ class Backporter:
     def _make_branch(self, wanted: Wanted | None, target: str, branch: str, onto: str, exists: bool) -> _Source:
         main, policy = self._sources.upstream(), self._facts.policy
         with Workbench(main.git, wanted.upstream.git if wanted else main.git) as bench:
-            picker, locator = Picker(bench, main, policy, onto), Locator(bench, main, policy)
+            picker = Picker(locator := Locator(bench, main, policy), onto)
             source = self._pick(picker, locator, wanted) if wanted else self._copy(picker, locator)
             if exists:
                 return source
-            if not source.is_new:
-                raise _Impossible(f"{sentence(source.name)} is already there on {code(target)}, so I opened nothing.")
+            if source.skipped:
+                why = why_skipped(source.name, source.skipped, self._markup, f" on {code(target)}")
+                raise _Impossible(f"{why}, so I opened nothing.")
             if picker.pending:
-                first = find_prerequisites(bench, main, locator.convention, source.parts, onto)
-                raise _Impossible(self._about_conflict(picker, source, first, branch, target))
+                raise _Impossible(self._about_conflict(picker, source, picker.prerequisites(), branch, target))
             self._push(bench, picker.head, branch, target)
         return source
 
@@ -136,10 +132,9 @@ class Backporter:
                 f"git fetch {self._url} {shlex.quote(f'refs/heads/{thread.base}')}",
                 f"git cherry-pick -x {' '.join(landed.by_hand)}",
             ],
-            picker.apply(landed.steps, partial(has_all, locator, [step.commit for step in landed.steps], picker.head)),
+            picker.copy(Part(landed.references, tuple(landed.steps))),
             read_note(thread.opening.body),
             [_JOINED] if landed.is_joined else [],
-            [Part(landed.references, tuple(landed.steps))],
         )
 
     def _of_others(self, shas: list[str]) -> set[str]:
@@ -160,7 +155,7 @@ class Backporter:
             if error.pull.state == "unknown":
                 raise Unavailable(error.pull.problem) from None
             name = self._markup.pull(error.upstream, number)
-            raise _Impossible(f"I cannot pick {name}: it {why_not_landed(error.pull)}.") from None
+            raise _Impossible(f"I cannot pick {name}: it {error.why}.") from None
 
     def _pick(self, picker: Picker, locator: Locator, wanted: Wanted) -> _Source:
         pull, convention = wanted.landing.pull, locator.convention
@@ -169,10 +164,9 @@ class Backporter:
             name_of(wanted, self._markup),
             convention.title(pull.title, pull.number or None, wanted.repository),
             [self._command([wanted.reference])],
-            picker.pick(wanted, partial(has_by_content, locator, wanted, picker.head)),
+            picker.pick(wanted),
             read_note(pull.body),
             [f"{warning}." for warning in warnings],
-            [Part((wanted.reference,), tuple(steps_of(locator.bench, wanted, convention)))],
         )
 
     def _about_conflict(self, picker: Picker, source: _Source, first: Prerequisites, branch: str, target: str) -> str:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from bot.base.errors import BotError
 from bot.base.memo import Memo
+from bot.github.sources import Sources
 from bot.upstream.model import UpstreamPull
 from bot.validate.model import Report
-from bot.workspace.sources import Sources
 
 _ROOM_BYTES = 16 << 20
 

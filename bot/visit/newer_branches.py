@@ -10,9 +10,9 @@ from bot.changes import Locator
 from bot.config.policy import Policy
 from bot.git.mirror import is_damage
 from bot.git.workbench import Workbench
+from bot.github.sources import Sources
 from bot.thread.model import Thread
 from bot.validate.model import Report
-from bot.workspace.sources import Sources
 
 log = logging.getLogger(__name__)
 

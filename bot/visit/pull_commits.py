@@ -9,20 +9,21 @@ from bot.base.errors import Paused
 from bot.config.policy import Policy
 from bot.git.objects import Commit, commits_between
 from bot.git.run import EMPTY_TREE
+from bot.github.sources import Sources
+from bot.project.repository import ForkRepository
 from bot.rebase.review import examine_range
 from bot.thread.model import Thread
-from bot.thread.record import Change
-from bot.validate.examine import Fork, cited_numbers
+from bot.thread.record import PullChange
+from bot.validate.examine import cited_numbers
 from bot.validate.model import Report
+from bot.validate.oversize import refuse_oversized
 from bot.visit.kept_reports import Judged, KeptReports
-from bot.workspace.oversize import refuse_oversized
-from bot.workspace.sources import Sources
 
 
 @dataclass(frozen=True)
 class ExaminedPull:
     report: Report
-    change: Change
+    change: PullChange
     # The commit of the base branch that the pull request is held against.
     base_tip: str
     # With several merge bases, merging may change more than the difference from any one of them shows.
@@ -121,14 +122,18 @@ class PullCommits:
                 refuse_oversized(git, commits, self._sources.upstream)
             judged = self._examine(base, commits)
             self._kept.keep(key, judged, self._sources)
-        change = Change(min(starts, default=EMPTY_TREE), thread.head)
+        change = PullChange(min(starts, default=EMPTY_TREE), thread.head)
         follows_branches = judged.fork_tips is not None or judged.report.rebase is not None
         return ExaminedPull(judged.report, change, base, len(starts) > 1, follows_branches)
 
     def _examine(self, base: str, commits: list[Commit]) -> Judged:
         tips = cache(self._sources.fork_branch_tips)
         report = examine_range(
-            Fork(self._mirror.git, tips, self._sources.cache_dir), base, commits, self._policy, self._sources.upstream
+            ForkRepository(self._mirror.git, tips, self._sources.cache_dir),
+            base,
+            commits,
+            self._policy,
+            self._sources.upstream,
         )
         return Judged(report, tips() if tips.cache_info().currsize else None)
 

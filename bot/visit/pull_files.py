@@ -11,12 +11,12 @@ from bot.git.objects import Commit, changed_paths, commits_between
 from bot.git.patches import Patch, iter_changed_files, read_patches
 from bot.git.run import GitError
 from bot.git.workbench import Workbench
+from bot.github.sources import Sources
 from bot.owners.load import load_owners, newly_broken
 from bot.owners.tree import Owners
-from bot.thread.record import Change
+from bot.thread.record import PullChange
 from bot.validate.model import Verdict
 from bot.visit.pull_commits import ExaminedPull
-from bot.workspace.sources import Sources
 
 log = logging.getLogger(__name__)
 
@@ -39,9 +39,9 @@ class PullFiles:
 
     def __init__(self, sources: Sources, trial_merges: TrialMerges | None = None) -> None:
         self._sources, self._git = sources, sources.mirror.git
-        self._ownerships: dict[tuple[Change, str, int], Ownership] = {}
+        self._ownerships: dict[tuple[PullChange, str, int], Ownership] = {}
         self._trial_merges = trial_merges or TrialMerges(1000)
-        self._equivalent: dict[tuple[Change, Change], bool] = {}
+        self._equivalent: dict[tuple[PullChange, PullChange], bool] = {}
 
     def ownership(self, pull: ExaminedPull, options: OwnersOptions) -> Ownership:
         waiting, invalid = pull.report.having(Verdict.NEEDS_APPROVAL), pull.report.having(Verdict.INVALID)
@@ -70,7 +70,7 @@ class PullFiles:
         with Workbench(self._git) as bench:
             return conflicts_of(bench, pull.base_tip, pull.change.head, self._trial_merges)
 
-    def is_equivalent(self, old: Change, pull: ExaminedPull) -> bool:
+    def is_equivalent(self, old: PullChange, pull: ExaminedPull) -> bool:
         """Whether moving the old change to the new base, without a conflict, gives exactly the new tree."""
         new = pull.change
         if not pull.report.doubts <= old.doubts:
@@ -80,7 +80,7 @@ class PullFiles:
             self._equivalent[old, new] = same_tree and self._same_commits(old, new)
         return self._equivalent[old, new]
 
-    def _same_commits(self, old: Change, new: Change) -> bool:
+    def _same_commits(self, old: PullChange, new: PullChange) -> bool:
         """A rebase keeps or drops commits one by one, so two that cancel out are still new. A squash is not."""
         before, after = ({c for c in commits_between(self._git, x.base, x.head) if not c.is_merge} for x in (old, new))
         if len(after) == 1:
@@ -92,7 +92,7 @@ class PullFiles:
 
         return contents(after - before) <= contents(before - after)
 
-    def _still_exists(self, change: Change) -> bool:
+    def _still_exists(self, change: PullChange) -> bool:
         try:
             self._sources.mirror.fetch_commits(self._sources.fork_remote, [change.head])
         except GitError as error:
@@ -102,7 +102,7 @@ class PullFiles:
             return False
         return True
 
-    def _replays(self, old: Change, new: Change) -> bool:
+    def _replays(self, old: PullChange, new: PullChange) -> bool:
         if old.base == new.base:
             return not changed_paths(self._git, old.head, new.head)
         with Workbench(self._git) as bench:

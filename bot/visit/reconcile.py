@@ -36,6 +36,8 @@ class Outcome:
     released: frozenset[int]
     # A permission that is missing, or another refusal of a label, comment or status. Trying again would not help.
     obstacle: str | None = None
+    # Commands ask for backports, which have been left to `make_backports`.
+    has_backports: bool = False
 
 
 def reconcile(
@@ -51,13 +53,14 @@ def reconcile(
     patient: bool = False,
     receipts: Receipts | None = None,
     pushers: Iterable[str] = (),
+    defer_backports: bool = False,
 ) -> Outcome:
     """If `patient`, a refusal that may pass leaves the visit unfinished, and is not yet shown to anybody."""
     writer = runtime.writer(repository)
     with Gatherer(runtime, repository, policy, since, awaited=awaited, pushers=pushers) as gatherer:
         if pushed:
             gatherer.commits.start(pushed_to=number)
-        commands = CommandRunner(gatherer, writer, receipts)
+        commands = CommandRunner(gatherer, writer, receipts, defer_backports=defer_backports)
         facts, decision = evaluate(gatherer, commands.run(number))
         released = released_by(gatherer, facts.thread)
         for withdrawal in decision.plan.withdrawals:
@@ -83,10 +86,23 @@ def reconcile(
     behind = bool(stages) and not writer.forbidden and not refused
     if (behind and plan.actions) or pending_posts(facts):
         plan.unfinished = plan.unfinished or "the thread has changed meanwhile"
-    settled = not (behind or acted or plan.expire or plan.unfinished or facts.thread.in_merge_queue)
+    is_waiting = facts.thread.in_merge_queue or commands.has_deferred
+    settled = not (behind or acted or plan.expire or plan.unfinished or is_waiting)
     obstacles = [f"cannot {write.description} without write access to {write.permission}" for write in writer.forbidden]
     obstacles += [f"cannot {description}: {reason}" for description, reason in refused]
-    return Outcome(facts, decision, tuple(writer.made), settled, released, next(iter(obstacles), None))
+    obstacle = next(iter(obstacles), None)
+    return Outcome(facts, decision, tuple(writer.made), settled, released, obstacle, commands.has_deferred)
+
+
+def make_backports(
+    runtime: Runtime, repository: str, policy: Policy, number: int, since: float, receipts: Receipts
+) -> tuple[tuple[Write, ...], str | None]:
+    """Those that a visit has deferred. Returns what was written, and why to try again."""
+    writer = runtime.writer(repository)
+    with Gatherer(runtime, repository, policy, since) as gatherer:
+        commands = CommandRunner(gatherer, writer, receipts)
+        commands.run_backports(number)
+    return tuple(writer.made), commands.unfinished
 
 
 def mark_unchecked(runtime: Runtime, repository: str, number: int, *, even_if_checked: bool, reason: str = "") -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from bot.base.errors import Refused, Unavailable
 from bot.commands.pending import PendingPost
-from bot.commands.result import BACKPORTED, BEGUN, DONE, REFUSED, CommandResult
+from bot.commands.result import BACKPORTED, BEGUN, DONE, QUEUED, REFUSED, CommandResult
 from bot.features.engine import pending_posts, respond
 from bot.github.apply import Writer, lacks_permission
 from bot.github.effects import after_write
@@ -48,7 +48,11 @@ class Receipts:
 
 
 class CommandRunner:
-    def __init__(self, gatherer: Gatherer, writer: Writer, receipts: Receipts | None = None) -> None:
+    def __init__(
+        self, gatherer: Gatherer, writer: Writer, receipts: Receipts | None = None, *, defer_backports: bool = False
+    ) -> None:
+        """With `defer_backports`, `run` leaves those to `run_backports`."""
+        self._defers, self.has_deferred = defer_backports, False
         self._gatherer, self._writer, self._receipts = gatherer, writer, receipts or Receipts()
         self._handled: set[int] = set()
         self.unfinished: str | None = None
@@ -59,7 +63,7 @@ class CommandRunner:
     def facts(self, number: int) -> Facts:
         thread = self._gatherer.thread(number)
         # Where no reaction shows that a post is done with, the record must.
-        marked = {post.id for post in (thread.opening, *thread.posts) if post.reactions - {BEGUN}}
+        marked = {post.id for post in (thread.opening, *thread.posts) if post.reactions - {BEGUN, QUEUED}}
         unmarked = [post_id for post_id in self._acknowledged if post_id not in marked]
         facts = self._gatherer.facts(self._receipts.shown_on(thread))
         return replace(facts, handled=frozenset(self._handled), record=facts.record.having_handled(unmarked))
@@ -81,14 +85,40 @@ class CommandRunner:
             facts, is_read = foreseen or self.facts(number), not foreseen
         return facts if is_read else self.facts(number)
 
+    def run_backports(self, number: int) -> None:
+        """Only for posts with nothing else left to do, so it may run beside a visit of the thread."""
+        facts = self.facts(number)
+        for _ in range(_MOST_POSTS):
+            if not (pending := next((each for each in pending_posts(facts) if each.may_wait), None)):
+                return
+            facts = self._gatherer.confirming(facts, filter(None, [pending.post.author]))
+            if {pending.post.author, facts.thread.author} & facts.people.unknown:
+                self.unfinished = "a permission could not be looked up"
+                return
+            if _is_slow(facts, respond(facts, pending)):
+                self._take_turn(facts, pending)
+                facts = self.facts(number)
+            else:
+                self._handled.add(pending.post.id)
+                facts = replace(facts, handled=frozenset(self._handled))
+        self.unfinished = "more backports are waiting"
+
     def _take_turn(self, facts: Facts, pending: PendingPost) -> Facts | None:
         """The facts afterwards, if they follow from what was written."""
         result, before, self._surprised = respond(facts, pending), len(self._writer.made), False
+        is_deferred = self._defers and _is_slow(facts, result)
+        if is_deferred:
+            self.has_deferred, pending = (
+                True,
+                replace(pending, orders=[o for o in pending.orders if not o.command.may_wait]),
+            )
+            result = respond(facts, pending if pending.orders else replace(pending, void=[]))
         try:
-            self._carry_out(facts, pending, result)
+            if pending.orders or not is_deferred:
+                self._carry_out(facts, pending, result, is_whole=not is_deferred)
         except Unavailable as error:
             # A backport that keeps failing must not keep a later hold from taking effect.
-            if not all(order.command.may_wait for order in pending.orders):
+            if is_deferred or not pending.may_wait:
                 raise
             self.unfinished = str(error)
         self._handled.add(pending.post.id)
@@ -100,7 +130,7 @@ class CommandRunner:
         facts = replace(facts, thread=self._receipts.shown_on(thread), handled=frozenset(self._handled))
         return self._gatherer.with_checks(facts) if result.one_off else facts
 
-    def _carry_out(self, facts: Facts, pending: PendingPost, result: CommandResult) -> None:
+    def _carry_out(self, facts: Facts, pending: PendingPost, result: CommandResult, *, is_whole: bool) -> None:
         thread, post = facts.thread, pending.post
         if result.one_off:
             self._react(thread, post, BEGUN)
@@ -109,9 +139,9 @@ class CommandRunner:
         for backport in result.backports:
             Backporter(self._gatherer, self._writer, facts).make(backport, post.author or "", result)
         self._reply(thread, pending, result)
-        for reaction in _acknowledgement(thread, pending, result):
+        for reaction in _acknowledgement(thread, pending, result) if is_whole else [QUEUED]:
             self._react(thread, post, reaction)
-        if not self._writer.dry_run:
+        if is_whole and not self._writer.dry_run:
             self._acknowledged.append(post.id)
 
     def _attempt(self, write: Write, result: CommandResult) -> None:
@@ -131,7 +161,7 @@ class CommandRunner:
     def _reply(self, thread: Thread, pending: PendingPost, result: CommandResult) -> None:
         """Nobody is told the same thing twice."""
         address = f"{mention(pending.post.author)}: "
-        purpose = f"{'picked' if pending.after_merge else 'reply'}:{pending.post.id}"
+        purpose = f"{'picked' if pending.after_merge or pending.is_rest else 'reply'}:{pending.post.id}"
         told = [
             post.body
             for post in thread.posts
@@ -153,6 +183,11 @@ class CommandRunner:
             self._writer.perform(reaction_write(thread, post, content))
         if not self._writer.dry_run:
             self._receipts.note(post, content)
+
+
+def _is_slow(facts: Facts, result: CommandResult) -> bool:
+    """Before the merge, a copy only has its branch looked for."""
+    return any(not backport.is_copy or facts.thread.state == "merged" for backport in result.backports)
 
 
 def _acknowledgement(thread: Thread, pending: PendingPost, result: CommandResult) -> list[str]:

@@ -10,11 +10,11 @@ from bot.features.registry import reads_of
 from bot.github.apply import Writer
 from bot.github.auth import GitHub
 from bot.github.people import Standings
+from bot.github.sources import Sources
+from bot.visit.first_fetches import FirstFetches
 from bot.visit.kept_reports import KeptReports
 from bot.visit.newer_branches import KnownStandings
 from bot.visit.pull_files import TrialMerges
-from bot.workspace.first_fetches import FirstFetches
-from bot.workspace.sources import Sources
 
 # How long a server's job waits for another job's fetch before it gives up its worker.
 _PATIENCE_SECONDS = 5

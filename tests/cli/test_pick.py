@@ -73,7 +73,7 @@ def test_picks_what_landed_once(world, hub, bot, method):
     if method == "squash":
         assert subjects(clone) == ["UPSTREAM: 5: Add the queue"]
     else:
-        expected = f"ann@example.com 1600000000 dev@example.com UPSTREAM: 5: {LETTER}\n\n(cherry picked from commit "
+        expected = f"ann@example.com 1600000000 dev@example.com UPSTREAM: 5: {LETTER}\n(cherry picked from commit "
         assert git(clone, "log", "-1", "--format=%ae %at %ce %B", "HEAD^").startswith(expected)
     assert bot("check", "--strict", online=True).exit_code == 0
     before = state(clone)

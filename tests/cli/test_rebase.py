@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from bot.git.rebase_tree import RebaseTree
+from bot.backport.state import StateFile
+from bot.git.run import Git
 from tests.rebases import release
 from tests.repos import code, git, go_mod, module
 from tests.world import CARRY
@@ -100,22 +101,6 @@ def test_abort_goes_back_and_spares_untracked_files(world, rebase, clone):
     rebase("--abort")
     assert git(clone, "branch", "--format=%(HEAD)%(refname:short)") == "*work"
     assert git(clone, "status", "--porcelain") == "?? notes"
-
-
-@pytest.mark.parametrize("method", ["switch", "apply", "end_step"])
-def test_it_survives_a_kill_after_any_move(world, rebase, clone, monkeypatch, method):
-    def then_die(*args, **options):
-        real(*args, **options)
-        raise SystemExit(137)
-
-    world.fork.land(CARRY, ("UPSTREAM: <carry>: More", module("more")))
-    release(world)
-    real = getattr(RebaseTree, method)
-    with monkeypatch.context() as patch:
-        patch.setattr(RebaseTree, method, then_die)
-        assert rebase().exit_code == 137
-    assert rebase("--continue").exit_code == 0
-    assert subjects(world, clone) == [CARRY[0], "UPSTREAM: <carry>: More"]
 
 
 @pytest.fixture
@@ -219,9 +204,119 @@ def test_at_a_terminal_it_asks(world):
     assert subjects(world, clone) == [CARRY[0]]
 
 
-@pytest.mark.parametrize("ours", [b"\0ours", None], ids=["binary", "removed"])
-def test_a_conflict_without_markers_is_not_settled_either(world, rebase, ours):
+@pytest.fixture
+def logo(world):
     world.fork.set_branch("main", release(world, ("Logo", {"logo": b"\0old"}), tag="v1.0.0"))
-    world.fork.land((CARRY[0], {"logo": ours}))
     release(world, ("New logo", {"logo": b"\0theirs"}))
+
+
+def test_a_conflict_without_markers_is_not_settled_either(world, rebase, logo):
+    world.fork.land((CARRY[0], {"logo": b"\0ours"}))
     assert rebase().exit_code == 1
+
+
+def test_a_file_that_the_fork_removed_stays_removed_and_is_named(world, rebase, clone, logo):
+    world.fork.land((CARRY[0], {"logo": None}))
+    assert "that upstream has edited since:\n\n- `logo`" in rebase().stdout
+    assert not (clone / "logo").exists()
+
+
+@pytest.fixture
+def predicted(cli, clone, world):
+    def run():
+        done = cli(world.clone(), "audit", "origin/main", "--onto", "v2.0.0", "--format", "json", online=False)
+        return [commit["conflicts"] for commit in json.loads(done.stdout)["commits"]]
+
+    return run
+
+
+def test_it_stops_only_where_the_net_change_conflicts_and_the_audit_says_where(world, rebase, clone, predicted):
+    line = code("core", 60).splitlines()[20]
+    ours, theirs, original = ({"pkg/core.py": code("core", 60).replace(line, new)} for new in ("one", "two", line))
+    world.fork.land(("UPSTREAM: <carry>: Try", ours | module("a")), ("UPSTREAM: <carry>: Undo", original | module("b")))
+    world.fork.land(OURS)
+    release(world, ("Limit", theirs), THEIRS)
+    assert predicted() == [[], [], ["README.md"]]
+    assert rebase().exit_code == 1
+    resolve(clone)
+    assert "Try: pkg/core.py" in rebase("--continue").stdout
+    assert subjects(world, clone) == ["UPSTREAM: <carry>: Try", "UPSTREAM: <carry>: Undo", OURS[0]]
+    assert (clone / "pkg/core.py").read_text() == theirs["pkg/core.py"]
+
+
+def test_a_carry_to_a_file_that_a_drop_added_does_not_stop(world, rebase, clone):
+    drop = ("UPSTREAM: <drop>: Build", {"Dockerfile": "FROM one\n"} | module("pin"))
+    world.fork.land(drop, (CARRY[0], {"Dockerfile": "FROM two\n"}))
+    release(world)
+    assert rebase().exit_code == 0
+    assert (clone / "Dockerfile").read_text() == "FROM two\n"
+    assert not (clone / "pkg/pin.py").exists()
+
+
+def test_what_only_a_merge_changed_gets_a_commit_of_its_own(world, rebase, clone):
+    old, target = world.fork.land(CARRY), release(world, tag="v1.0.0")
+    mended = world.fork.stack(world.fork.merge_commit(old, target, "-"), ("-", module("mend")))
+    world.fork.set_branch("main", world.fork.merge_commit(old, target, "Merge upstream", f"{mended}^{{tree}}"))
+    release(world, ("More", module("more")))
+    assert "No line is lost" in rebase().stdout
+    assert git(clone, "show", "--name-only", "--format=%s").split("\n\n") == [
+        "UPSTREAM: <carry>: Keep what earlier merges changed",
+        "pkg/mend.py",
+    ]
+
+
+def test_what_a_person_changes_at_a_stop_is_not_settled_away(world, rebase, clone):
+    world.fork.land(CARRY, OURS, ("UPSTREAM: <carry>: More", module("more")))
+    release(world, THEIRS)
+    rebase()
+    (clone / "pkg/brand.py").write_text("adapted\n")
+    git(clone, "add", "pkg/brand.py")
+    resolve(clone)
+    assert rebase("--continue").exit_code == 0
+    assert git(clone, "show", "next:pkg/brand.py") == "adapted"
+
+
+def test_abort_saves_resolutions_and_says_where(world, rebase, clone):
+    world.fork.land(OURS)
+    release(world, THEIRS)
+    rebase()
+    (clone / "README.md").write_text("Half resolved\n")
+    assert "saved in stash@{0}" in rebase("--abort").stderr
+    assert git(clone, "show", "stash@{0}:README.md") == "Half resolved"
+
+
+def test_a_persons_files_stay_out_of_the_regenerated_commit(world, bumped, rebase, clone):
+    assert rebase("--regenerate", "echo new > go.sum && grep -q mended README.md").exit_code == 2
+    (clone / "README.md").write_text("mended\n")
+    (clone / "private.env").write_text("mine\n")
+    assert "commit or stash" in rebase("--continue").stderr
+    git(clone, "commit", "-m", "UPSTREAM: <carry>: Mend", "README.md")
+    assert rebase("--continue").exit_code == 0
+    assert git(clone, "show", "--name-only", "--format=") == "go.sum"
+
+
+def test_only_one_command_works_in_a_clone_at_a_time(world, rebase, clone):
+    world.fork.land(OURS)
+    release(world, THEIRS)
+    rebase()
+    with StateFile(Git.find(clone)).locked():
+        assert "another backport-bot" in rebase("--continue").stderr
+
+
+def test_a_rebase_that_release_8ef2516_left_stopped_goes_on(world, rebase, clone):
+    old = world.fork.land(OURS, CARRY)
+    target = release(world, THEIRS)
+    join = world.fork.merge_commit(target, old, "Join", f"{target}^{{tree}}")
+    world.fork.set_branch("joined", join)
+    git(world.clone(), "switch", "--create", "next", "origin/joined")
+    shas = git(clone, "rev-parse", f"{old}^", old).split()
+    git(clone, "cherry-pick", "--no-commit", shas[0], check=False)
+    steps = [{"sha": sha, "message": x[0], "folds": False} for sha, x in zip(shas, (OURS, CARRY), strict=True)]
+    state = {"name": "next", "came_from": "work", "came_from_sha": old, "old_name": "origin/main", "old": old}
+    state |= {"onto": "v2.0.0", "target": target, "head": join, "steps": steps, "total": 2, "phase": "stopped"}
+    state |= {"upstream_dir": str(world.upstream.path), "may_fold": False, "untracked": [], "notes": {}, "version": 1}
+    (clone / ".git/backport-bot-rebase.json").write_text(json.dumps(state))
+    resolve(clone)
+    assert rebase("--continue").exit_code == 0
+    assert subjects(world, clone) == [OURS[0], CARRY[0]]
+    assert not list((clone / ".git").glob("backport-bot-*.json"))

@@ -3,6 +3,7 @@
 import ast
 import importlib
 import inspect
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -12,6 +13,8 @@ import pytest
 
 import bot
 from tests.facts import facts, post
+from tests.repos import git
+from tests.world import CARRY
 
 RELEASED = sorted(
     {line for path in Path(__file__).parent.glob("released-*.txt") for line in path.read_text().splitlines()}
@@ -59,10 +62,46 @@ def test_an_old_path_works_as_the_first_import():
     assert done.stdout == "<class 'bot.thread.plan.Plan'> <class 'bot.config.policy.Policy'>\n"
 
 
-def test_renamed_members_can_be_read_and_given():
-    thread = replace(facts().thread, pulse="abc")
-    assert thread.fingerprint == "abc"
-    assert thread.pulse == "abc"
+def test_renamed_members_can_be_read_and_given(world):
+    from bot.model import Thread
+
+    ours = facts().thread
+    given = world.visit(world.open(CARRY)).outcome.facts
+    thread = replace(given.thread, pulse="abc")
+    assert (thread.fingerprint, thread.pulse) == ("abc", "abc")
+    assert given.record.obeyed == given.record.handled
+    assert Thread(**vars(ours)) == ours
+    assert isinstance(ours, Thread)
+
+
+def test_our_classes_are_not_changed():
+    from bot.model import Thread
+
+    from bot.thread import model
+
+    assert hasattr(Thread, "pulse")
+    assert not hasattr(model.Thread, "pulse")
+
+
+def test_the_first_releases_sequence_still_picks(world, monkeypatch):
+    from bot.git.sequence import Sequence
+    from bot.git.worktree import WorkTree
+    from bot.local import Choices, Workspace
+    from bot.settings import load_settings
+
+    from bot.cli.picking import begin, resume
+    from bot.git.clone import Clone
+
+    monkeypatch.setenv("BACKPORT_BOT_CACHE_DIR", str(world.folder / "cache"))
+    world.upstream_pull(5, ("Reword", {"README.md": "Theirs\n"}))
+    clone = world.clone((CARRY[0], {"README.md": "Ours\n"}))
+    sequence = Sequence(Clone(clone), files := WorkTree(clone))
+    with Workspace(clone, load_settings(), Choices(upstream_dir=world.upstream.path)) as workspace:
+        assert begin(workspace, sequence, [re.match("5", "5")], files.committer()).stopped
+    (clone / "README.md").write_text("Both\n")
+    git(clone, "add", "README.md")
+    assert resume(Clone(clone), sequence, sequence.load()).pending == ()
+    assert git(clone, "log", "-1", "--format=%s") == "UPSTREAM: 5: Reword"
 
 
 def test_an_old_handler_still_authorises():

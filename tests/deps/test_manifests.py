@@ -21,7 +21,7 @@ FORMS = [
     ("Cargo.lock", '[[package]]\nname = "codec"\nversion = "@"\nchecksum = "@"\n'),
     ("package.json", '{"overrides": {"codec": "~@"}}'),
     ("package-lock.json", NPM_LOCK),
-    ("pyproject.toml", '[project]\ndependencies = ["Codec[fast]>=@,<2; python_version > \'3\'"]\n'),
+    ("pyproject.toml", "[project]\ndependencies = [\"Codec[fast]>=@,<2; python_version > '3'\"]\n"),
     ("pyproject.toml", '[tool.poetry.dependencies]\ncodec = "^@"\n'),
     ("requirements/dev.txt", "-r base.txt\ncodec==@ \\\n    --hash=sha256:@  # via widgets\n"),
     ("pom.xml", POM),
@@ -54,7 +54,12 @@ def test_a_file_as_windows_saves_it_says_the_same(path, form, encoding):
     [
         ("go.mod", "module m\n@\n", "", "exclude codec v1.0.0"),
         ("go.sum", "codec v1.0.0 h1:@\n", "one", "other"),
-        ("Cargo.toml", '[dependencies]\ncodec = { version = "1", @ }\n', "optional = true", 'git = "https://x.example"'),
+        (
+            "Cargo.toml",
+            '[dependencies]\ncodec = { version = "1", @ }\n',
+            "optional = true",
+            'git = "https://x.example"',
+        ),
         ("Cargo.lock", '[[package]]\nname = "codec"\nversion = "1.0.0"\nsource = "@"\n', "registry+a", "git+b"),
         ("package.json", '{"scripts": {"postinstall": "@"}}', "true", "curl"),
         ("package.json", '{"dependencies": {"codec": "@"}}', "1.0.0", "github:other/codec"),

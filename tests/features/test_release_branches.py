@@ -5,7 +5,7 @@ import pytest
 from bot.base.names import READY_STATUS, UNVALIDATED
 from bot.jobs.job import Job
 from bot.visit.reconcile import mark_unchecked
-from tests.project import change, citing
+from tests.own_project import change, citing
 
 
 def test_only_pull_requests_into_release_branches_are_checked(project, world):

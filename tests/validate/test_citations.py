@@ -3,7 +3,7 @@
 import pytest
 
 from bot.upstream.history import History
-from tests.project import change, citing
+from tests.own_project import change, citing
 from tests.repos import code, git, module
 
 

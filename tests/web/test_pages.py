@@ -3,7 +3,7 @@ import re
 import time
 
 from bot.web.rows import Delays
-from tests.project import change, citing
+from tests.own_project import change, citing
 from tests.repos import code
 from tests.world import CARRY, eventually
 

@@ -51,6 +51,8 @@ def _why(item: Item, audit: Audit) -> str:
     match item.basis:
         case "marked-drop":
             return "Marked to be left behind at this rebase."
+        case "empty":
+            return "The commit is empty: it changes no file."
         case "undone":
             return f"Reverted by {revert}."
         case "undoes":
@@ -141,7 +143,7 @@ def _notes(item: Item, audit: Audit) -> list[str]:
     if facts.origin and item.basis not in ("similar", "reverted", "adapted"):
         likeness = "the same" if facts.origin_is_twin else "a similar"
         found.append(f"{audit.onto} got {likeness} change in {_place(facts.origin, audit)}.")
-    if facts.trial.idle and not facts.trial.contained:
+    if facts.trial.is_no_op and not facts.trial.contained:
         found.append("It changes nothing after the commits kept before it.")
     if facts.trial.rough:
         found.append("A clone lacks some files, so renamed files may not have been followed.")

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from bot.backport.picker import Wanted
-from bot.branches.spread import Backported, Backports
+from bot.backport.wanted import Wanted
+from bot.branches.pick_to import Backported, Backports
 from bot.messages.branches.wording import pick_command
-from bot.messages.picking import about_prerequisites, follow_up_warnings, name_of
+from bot.messages.picking import about_prerequisites, follow_up_warnings, name_of, vendoring_warnings, why_skipped
 from bot.messages.text import Plain, counted, listed, printable, sentence
 
 
@@ -21,15 +21,17 @@ def as_data(done: Backports, options: Sequence[str] = ()) -> dict[str, Any]:
         "version": 1,
         "branches": [
             {
-                "branch": each.outcome.branch.name,
+                "branch": each.branch.name,
                 "created": each.name if each.commits else None,
-                "conflicts": list(each.outcome.conflicts),
-                "prerequisites": numbers(each.outcome.prerequisites.needed),
-                "last_touched_by": numbers(each.outcome.prerequisites.suspects),
+                "conflicts": list(each.conflicts),
+                "prerequisites": numbers(each.prerequisites.needed),
+                "last_touched_by": numbers(each.prerequisites.suspects),
                 "command": _with_prerequisites(each, options),
                 "commits": [{"sha": commit.sha, "subject": commit.subject} for commit in each.commits],
-                "already_there": [wanted.reference for wanted in each.outcome.already_there],
-                "reused_from": list(dict.fromkeys(reuse.branch.name for reuse in each.outcome.reused)),
+                "already_there": [wanted.reference for wanted, why in each.skipped.items() if not why.is_empty],
+                "empty": [wanted.reference for wanted, why in each.skipped.items() if why.is_empty],
+                "search_gave_up": each.prerequisites.gave_up,
+                "reused_from": list(dict.fromkeys(reuse.branch.name for reuse in each.reused)),
                 "warnings": _warnings(each),
             }
             for each in done.branches
@@ -42,11 +44,11 @@ def as_text(done: Backports, options: Sequence[str] = ()) -> str:
 
 
 def _lines(done: Backports, each: Backported, options: Sequence[str]) -> list[str]:
-    outcome, name = each.outcome, click.style(printable(each.outcome.branch.name), bold=True)
-    there = [f"{sentence(name_of(wanted, Plain()))} is already there." for wanted in outcome.already_there]
-    if outcome.stuck:
+    name = click.style(printable(each.branch.name), bold=True)
+    there = [f"{why_skipped(name_of(wanted, Plain()), why, Plain())}." for wanted, why in each.skipped.items()]
+    if each.stuck:
         heading = f"{name}: {click.style('conflict', fg='red')}, so no branch was made"
-        return [heading, *there, *_about_conflict(done, each, outcome.stuck, options)]
+        return [heading, *there, *_about_conflict(done, each, each.stuck, options)]
     if not each.commits:
         return [f"{name}: nothing to pick", *there]
     return [
@@ -58,35 +60,31 @@ def _lines(done: Backports, each: Backported, options: Sequence[str]) -> list[st
 
 
 def _about_conflict(done: Backports, each: Backported, stuck: Wanted, options: Sequence[str]) -> list[str]:
-    outcome = each.outcome
-    lines = [f"{sentence(name_of(stuck, Plain()))} conflicts in {listed(map(printable, outcome.conflicts))}."]
-    if about := about_prerequisites(outcome.prerequisites, Plain()):
+    lines = [f"{sentence(name_of(stuck, Plain()))} conflicts in {listed(map(printable, each.conflicts))}."]
+    if about := about_prerequisites(each.prerequisites, Plain()):
         lines += [about[0], *(f"  {line}" for line in about[1])]
     if command := _with_prerequisites(each, options):
         lines += ["To pick them all:", f"  {command}"]
-    switch = printable(shlex.join(["git", "switch", "--no-track", "--create", each.name, outcome.branch.name]), 2000)
-    by_hand = pick_command(
-        [wanted.reference for wanted in done.wanted if wanted not in outcome.already_there], *options
-    )
+    switch = printable(shlex.join(["git", "switch", "--no-track", "--create", each.name, each.branch.name]), 2000)
+    by_hand = pick_command([wanted.reference for wanted in done.wanted if wanted not in each.skipped], *options)
     return [*lines, f"{'Or to' if command else 'To'} resolve it by hand:", f"  {switch}", f"  {by_hand}"]
 
 
 def _with_prerequisites(each: Backported, options: Sequence[str]) -> str | None:
-    references = each.outcome.prerequisites.references
-    return pick_command(references, "--to", each.outcome.branch.name, *options) if references else None
+    references = each.prerequisites.references
+    return pick_command(references, "--to", each.branch.name, *options) if references else None
 
 
 def _warnings(each: Backported) -> list[str]:
-    outcome = each.outcome
     reused = [
         f"{sentence(name_of(reuse.wanted, Plain()))} conflicts, so this is its resolution from "
         f"{printable(reuse.branch.name)} ({listed(commit.sha[:10] for commit in reuse.commits)}); check that it fits"
-        for reuse in outcome.reused
+        for reuse in each.reused
     ]
     later = [
         line
-        for wanted, follow_ups in outcome.follow_ups.items()
+        for wanted, follow_ups in each.follow_ups.items()
         for line in follow_up_warnings(wanted, follow_ups, Plain())
     ]
     roots = [f"the author of {c.sha[:10]} is root@, which `check` refuses" for c in each.commits if c.has_root_author]
-    return [*reused, *later, *roots, *each.warnings]
+    return [*reused, *later, *roots, *vendoring_warnings(each.stale)]

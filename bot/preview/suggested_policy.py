@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 from bot.config.policy import Policy
 from bot.conventions import convention_of
+from bot.preview.past_merges import PastMerge
 from bot.validate.automation import as_a_robots
 from bot.validate.model import Verdict
-from bot.workspace.past_merges import PastMerge
 
 _PREFIX = re.compile(r"[A-Za-z][A-Za-z()/_-]{0,29}:(?: <[a-z]+>:)?(?= )")
 _ROBOT = re.compile(r"(?:^|[-_\[])(?:ro)?bot(?:$|[-_\]])|robot$")
 
 
 @dataclass(frozen=True)
-class Fit:
+class SuggestedPolicy:
     prefixes: list[str]
     automation: list[str]
     # The blocked merges that would then only need approval.
@@ -25,7 +25,7 @@ class Fit:
     uncited: int = 0
 
 
-def fit(merges: Sequence[PastMerge], policy: Policy) -> Fit:
+def suggest_policy(merges: Sequence[PastMerge], policy: Policy) -> SuggestedPolicy:
     blocked = [merge for merge in merges if merge.verdict is Verdict.INVALID]
     robots = {merge.opener for merge in blocked if merge.opener and _ROBOT.search(merge.opener) and _is_excused(merge)}
     rest = [merge for merge in blocked if merge.opener not in robots or not _is_excused(merge)]
@@ -44,7 +44,7 @@ def fit(merges: Sequence[PastMerge], policy: Policy) -> Fit:
         )
     ]
     uncited = sum(all(j.reason == "uncited" for j in merge.invalid) for merge in blocked)
-    return Fit(prefixes, sorted(robots), len(blocked) - len(still), uncited)
+    return SuggestedPolicy(prefixes, sorted(robots), len(blocked) - len(still), uncited)
 
 
 def _is_excused(merge: PastMerge) -> bool:

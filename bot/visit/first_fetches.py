@@ -6,7 +6,7 @@ import threading
 from bot.base.errors import BotError, Busy, Paused
 from bot.config.policy import Policy
 from bot.github.auth import GitHub
-from bot.workspace.sources import Sources
+from bot.github.sources import Sources
 
 log = logging.getLogger(__name__)
 

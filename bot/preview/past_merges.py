@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from bot.base.errors import BotError
 from bot.git.clone import Range
 from bot.git.objects import Commit, iter_commits, read_commits
+from bot.project.project import Project
+from bot.rebase.review import check_range
 from bot.validate.automation import as_a_robots
 from bot.validate.model import Judgement, Report, Verdict
-from bot.workspace.local import Workspace
 
 _MERGE = re.compile(r"Merge pull request #(\d{1,10}) from ([\w-]+)/")
 _SQUASH = re.compile(r"\(#(\d{1,10})\)$")
@@ -40,24 +41,24 @@ class PastMerge:
         return body.partition("\n")[0] if body and _MERGE.match(self.commit.subject) else self.commit.subject
 
 
-def past_merges(workspace: Workspace, tip: str, most: int) -> Iterator[PastMerge]:
+def past_merges(project: Project, tip: str, most: int) -> Iterator[PastMerge]:
     """Newest first. A squashed, rebased or pushed commit counts as a merge of its own."""
-    for commit in list(iter_commits(workspace.clone.git, [tip], "--first-parent", f"--max-count={most}")):
+    for commit in list(iter_commits(project.clone.git, [tip], "--first-parent", f"--max-count={most}")):
         if commit.parents:
-            yield _judged(workspace, commit)
+            yield _judged(project, commit)
 
 
-def _judged(workspace: Workspace, commit: Commit) -> PastMerge:
+def _judged(project: Project, commit: Commit) -> PastMerge:
     head = commit.parents[1] if len(commit.parents) == 2 else commit.sha
     merge = _MERGE.match(commit.subject)
     numbered = merge or _SQUASH.search(commit.subject)
     number = int(numbered[1]) if numbered else None
-    opener = _opener(merge[2].lower() if merge else None, read_commits(workspace.clone.git, [head])[head])
+    opener = _opener(merge[2].lower() if merge else None, read_commits(project.clone.git, [head])[head])
     try:
-        report = workspace.judge(Range(commit.parent, head, commit.sha[:10]))
+        report = check_range(project, Range(commit.parent, head, commit.sha[:10]))
     except BotError as error:
         return PastMerge(commit, number, opener, None, str(error))
-    return PastMerge(commit, number, opener, as_a_robots(report) if opener in workspace.policy.automation else report)
+    return PastMerge(commit, number, opener, as_a_robots(report) if opener in project.policy.automation else report)
 
 
 def _opener(branch_owner: str | None, head: Commit) -> str | None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from bot.backport.picker import Wanted, change_of, wanted_commit
+from bot.backport.wanted import Wanted, change_of, wanted_commit
 from bot.changes import Case, Change, Locator, Presence
 from bot.git.objects import Commit
 

@@ -2,8 +2,8 @@
 
 from bot.config.discovery import Choices
 from bot.config.environment import Settings
-from bot.workspace.local import Workspace
-from tests.project import POLICY_FILE, add_remote, change, citing
+from bot.project.project import Workspace
+from tests.own_project import POLICY_FILE, add_remote, change, citing
 from tests.repos import Repository, git, module
 
 POLICY = ("Guard the releases", {POLICY_FILE: "convention: trailer\n"})

@@ -1,9 +1,9 @@
-"""Working in a clone: finding its policy and its upstream, and judging its commits."""
+"""A clone, with its policy and its upstream."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Protocol, Self, TypeVar
 
 from bot.base.errors import BotError
 from bot.base.names import repository_name
@@ -12,34 +12,41 @@ from bot.config.discovery import COMMITCHECKER, Choices, discover_policy
 from bot.config.environment import Settings
 from bot.config.policy import Policy
 from bot.git.clone import Clone, Range
-from bot.git.objects import commits_between, merge_base, read_file
-from bot.git.run import GitError
+from bot.git.mirror import Mirror
+from bot.git.objects import merge_base, read_file
 from bot.git.workbench import Workbench
-from bot.rebase.review import examine_range
+from bot.project.home import Home, HomeFinder
+from bot.project.repository import UNNAMED, ForkRepository
 from bot.upstream.source import ClonedUpstream, OwnUpstream, Upstream
-from bot.validate.examine import UNNAMED, Fork
-from bot.validate.model import Report
-from bot.workspace.home import Home, HomeFinder
-from bot.workspace.oversize import refuse_oversized
-
-if TYPE_CHECKING:
-    from bot.workspace.sources import Sources
 
 T = TypeVar("T")
 
 
-class Workspace:
+class Online(Protocol):
+    """Upstreams as GitHub has them, with the mirror that holds their history."""
+
+    mirror: Mirror
+
+    def upstream(self, name: str = UNNAMED) -> Upstream: ...
+
+    def close(self) -> None: ...
+
+
+class Project:
     """Call `settle` with the base commit before asking for the policy or the upstream."""
 
-    def __init__(self, folder: Path, settings: Settings, choices: Choices) -> None:
-        self.clone, self.settings, self._choices = Clone(folder), settings, choices
+    def __init__(
+        self, folder: Path, settings: Settings, choices: Choices, connect: "Callable[[Project], Online]"
+    ) -> None:
+        self.clone, self.settings, self.choices = Clone(folder), settings, choices
         self._remote_names = {remote: _name_or_none(url) for remote, url in self.clone.remotes.items()}
         self._names = set(filter(None, self._remote_names.values()))
         self.fork, self.policy = discover_policy(choices, self._names, lambda _: None)
         self._homes = HomeFinder(self.clone, self._remote_names, choices)
         self._home: Home | None = None
         self._offline: ClonedUpstream | None = None
-        self._sources: Sources | None = None
+        self._connect = connect
+        self._sources: Online | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -61,7 +68,7 @@ class Workspace:
         """Remotes whose branches are not the fork's: upstream, or contributors' copies of a project that is its own."""
         if self._home:
             return self._remote_names.keys() - {self._home.remote} if self._home.remote else set()
-        upstream = self._choices.upstream or self.policy.upstream
+        upstream = self.choices.upstream or self.policy.upstream
         if upstream:
             # Contributors often call the fork `upstream`, and their own copy `origin`.
             return {r for r, name in self._remote_names.items() if name == upstream or (r, name) == ("upstream", None)}
@@ -77,7 +84,7 @@ class Workspace:
         return found
 
     def settle(self, base: str) -> None:
-        choices = self._choices
+        choices = self.choices
         self._read_policy(base)
         if self._home:
             self._settle_at_home(self._home)
@@ -103,7 +110,7 @@ class Workspace:
         return self.policy
 
     def _settle_at_home(self, home: Home) -> None:
-        choices, cache = self._choices, self.settings.cache_dir
+        choices, cache = self.choices, self.settings.cache_dir
         self.fork, self.policy = home.name, choices.override(self.policy, home.name).following(home.name, itself=True)
         branches = self.policy.upstream_branches
         if choices.upstream_dir:
@@ -113,7 +120,7 @@ class Workspace:
 
     def _read_policy(self, commit: str) -> None:
         self.fork, self.policy = self._described(commit)
-        if self.policy == Policy() and not self._choices.policy:
+        if self.policy == Policy() and not self.choices.policy:
             self.policy = self._homes.policy_on_default_branch(commit) or self.policy
         self.clone.is_release = self.policy.is_release
         self._home = self._homes.find(self.policy, commit)
@@ -124,33 +131,13 @@ class Workspace:
                 raise BotError(f"{name} cannot be looked up offline; run without --upstream-dir")
             return self._offline
         if not self._sources:
-            from bot.github.auth import GitHub
-            from bot.github.cli_token import with_cli_token
-            from bot.workspace.sources import Sources
-
-            fork = self.fork if self.settings.github_app_id and self._choices.config else None
-            self._sources = Sources(GitHub(with_cli_token(self.settings)), fork, self.policy)
+            self._sources = self._connect(self)
         return self._sources.upstream(name)
 
     @property
-    def repository(self) -> Fork:
+    def repository(self) -> ForkRepository:
         clone, cache = self.clone, self.settings.cache_dir
-        return Fork(clone.git, lambda: clone.long_lived_branches(self.upstream_remotes).values(), cache)
-
-    def judge(self, commits: Range) -> Report:
-        listed = commits_between(self.clone.git, commits.base, commits.head)
-        refuse_oversized(self.clone.git, listed, self.upstream)
-        read = {commits.base, *(sha for commit in listed for sha in (commit.sha, *commit.parents))}
-        try:
-            report = self.repairing(
-                lambda: examine_range(self.repository, commits.base, listed, self.policy, self.upstream)
-            )
-        except GitError:
-            self.clone.require_trees(read)
-            raise
-        if report.problem:
-            self.clone.require_trees(read)
-        return report
+        return ForkRepository(clone.git, lambda: clone.long_lived_branches(self.upstream_remotes).values(), cache)
 
     def repairing(self, work: Callable[[], T]) -> T:
         """Do the work; if the cached mirror turns out damaged, rebuild it and do the work again."""
@@ -175,7 +162,7 @@ class Workspace:
         return f"{COMMITCHECKER}: expectedMergeBase is {expected}, but the merge base with upstream is {found}"
 
     def _described(self, commit: str) -> tuple[str | None, Policy]:
-        return discover_policy(self._choices, self._names, lambda path: read_file(self.clone.git, commit, path))
+        return discover_policy(self.choices, self._names, lambda path: read_file(self.clone.git, commit, path))
 
     def _close(self) -> None:
         for source in (self._offline, self._sources):

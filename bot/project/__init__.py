@@ -1,0 +1,1 @@
+"""A clone, its upstream and its policy, opened once for a command."""

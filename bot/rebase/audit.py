@@ -1,0 +1,62 @@
+"""Planning the rebase of a clone's branch, from revisions as a person types them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.backport.state import PlannedStep, RebaseDetails, State
+from bot.changes import PathRules
+from bot.git.workbench import Workbench
+from bot.project.project import Project
+from bot.project.target import find_target
+from bot.rebase.end import find_end
+from bot.rebase.model import Audit, Revision
+from bot.rebase.plan import steps_of
+from bot.rebase.planner import plan_rebase
+from bot.rebase.settle import predict_stops
+
+
+def audit_branch(project: Project, branch: str, onto: str, since: str | None = None) -> Audit:
+    clone = project.clone
+    head, earlier = clone.commit(branch), [clone.commit(since)] if since is not None else []
+    project.settle(head)
+    clone.warn_if_behind(clone.branch if branch == "HEAD" else branch, project.upstream_remotes)
+
+    def plan() -> Audit:
+        upstream = project.upstream()
+        upstream.open()
+        found = plan_rebase(
+            project.repository,
+            project.upstream,
+            project.policy,
+            Revision(branch, head),
+            Revision(onto, find_target(onto, upstream, clone)),
+            earlier=earlier,
+            fork_name=project.fork,
+            server_url=project.settings.server_url,
+        )
+        return _with_stops(project, found) if not found.problem and any(i.conflicts for i in found.items) else found
+
+    return project.repairing(plan)
+
+
+def details_of(project: Project, bench: Workbench, audit: Audit, steps: Sequence[PlannedStep]) -> RebaseDetails:
+    generated = list(project.policy.generated)
+    return RebaseDetails(
+        audit.branch.name,
+        audit.branch.sha,
+        str(audit.onto),
+        audit.onto.sha,
+        find_end(bench, audit, {step.sha for step in steps}, PathRules(generated)),
+        generated=generated,
+        regenerated_subject=audit.convention.own("Regenerate after the rebase", "drop"),
+        rest_message=audit.convention.own("Keep what earlier merges changed", "carry"),
+    )
+
+
+def _with_stops(project: Project, audit: Audit) -> Audit:
+    """By the very steps that `rebase` would take."""
+    steps, target = steps_of(audit), audit.onto.sha
+    with Workbench(project.clone.git, project.upstream().git) as bench:
+        details = details_of(project, bench, audit, steps)
+        stops = predict_stops(bench, State("rebase", None, None, target, target, steps, rebase=details), details)
+    return replace(audit, items=tuple(replace(item, stops=stops.get(item.commit.sha, ())) for item in audit.items))

@@ -1,0 +1,78 @@
+"""Working out where a rebase is going, before its first step."""
+
+from collections.abc import Callable, Collection, Mapping
+
+from bot.backport.state import End
+from bot.changes import PathRules, read_texts
+from bot.deps.merge import merge_go_mod
+from bot.git.objects import Commit, is_ancestor
+from bot.git.replay import Replay
+from bot.git.run import EMPTY_TREE
+from bot.git.trees import NO_ENTRY, Entry
+from bot.git.workbench import Workbench
+from bot.rebase.model import Audit, Item
+
+_TARGET_HAS_IT = ("same-content", "released", "twin", "passed")
+
+
+def find_end(bench: Workbench, audit: Audit, kept: Collection[str], rules: PathRules) -> End:
+    """The old branch without the commits that are left out is merged onto the target, all at once."""
+    left_out = [item for item in audit.items if item.commit.sha not in kept and not item.commit.is_merge]
+    wanted = Replay(bench, audit.branch.sha)
+    for item in reversed(left_out):
+        has_source = not all(rules.is_generated(file.path) for file in item.facts.files)
+        if has_source and _must_be_taken_out(item, kept, lambda sha: _descends(bench, sha, audit.base)):
+            _take_out(bench, wanted, item.commit, rules)
+    merged = Replay(bench, audit.onto.sha).attempt_as_able((audit.base, bench.commit(wanted.tree, audit.base)))
+    settled = {path: entry for path, each in merged.stages.items() if (entry := _without_a_person(bench, path, each))}
+    touched = {file.path for item in left_out for file in item.facts.files}
+    generated = set(filter(rules.is_generated, touched))
+    tree = bench.with_entries(merged.tree, settled) if settled else merged.tree
+    return End(tree, audit.base, sorted(merged.stages.keys() - settled.keys() | generated), sorted(touched - generated))
+
+
+def merged_by_module(bench: Workbench, path: str, stages: Mapping[int, Entry]) -> Entry | None:
+    if path.rpartition("/")[2] not in ("go.mod", "go.work") or len(stages) < 3:
+        return None
+    texts = read_texts(bench.git, (blob for _, blob in stages.values()))
+    if not (lines := merge_go_mod(*(texts.get(stages[stage][1]) or () for stage in (1, 2, 3)))):
+        return None
+    return stages[2][0], bench.write_blob("".join(lines).encode(errors="surrogateescape"))
+
+
+def _without_a_person(bench: Workbench, path: str, stages: Mapping[int, Entry]) -> Entry | None:
+    """A file that the fork removes stays removed. The review lists it."""
+    return NO_ENTRY if stages.keys() == {1, 2} else merged_by_module(bench, path, stages)
+
+
+def _must_be_taken_out(item: Item, kept: Collection[str], is_after_the_base: Callable[[str], bool]) -> bool:
+    facts = item.facts
+    match item.basis:
+        # A commit and its revert cancel out, unless one of them is kept.
+        case "undone":
+            return bool(facts.undone_by and facts.undone_by.commit.sha in kept)
+        case "undoes":
+            return any(commit.sha in kept for commit in facts.undoes)
+        case "undoes-rebase":
+            return False  # the old base is the one from before that rebase
+        case basis:
+            # A fork that merges upstream may have got the same lines from there since, and those stay.
+            return basis not in _TARGET_HAS_IT or is_after_the_base(item.commit.sha)
+
+
+def _descends(bench: Workbench, sha: str, base: str) -> bool:
+    return base == EMPTY_TREE or is_ancestor(bench.git, base, sha)
+
+
+def _take_out(bench: Workbench, replay: Replay, commit: Commit, rules: PathRules) -> None:
+    """Where a later commit has built on its lines, that commit's lines stay."""
+    merged = replay.attempt_as_able((commit.sha, bench.commit(commit.parent, commit.sha)))
+    entries = {path: stages.get(2, NO_ENTRY) for path, stages in merged.stages.items()}
+    for path, stages in merged.stages.items():
+        if (
+            len(stages) == 3
+            and all(mode.startswith("100") for mode, _ in stages.values())
+            and not rules.is_generated(path)
+        ):
+            entries[path] = stages[2][0], bench.keeping_ours(*(stages[stage][1] for stage in (1, 2, 3)))
+    replay.tree = bench.with_entries(merged.tree, entries) if entries else merged.tree

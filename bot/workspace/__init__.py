@@ -1,1 +1,0 @@
-"""The repositories that a job or a command works on, with their policy."""
