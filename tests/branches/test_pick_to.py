@@ -51,6 +51,14 @@ def test_a_resolution_on_a_newer_branch_is_reused(world, branch, bot, ask):
     assert newer["created"] is None
 
 
+def test_the_search_for_prerequisites_says_when_its_budget_ran_out(world, bot, ask):
+    for number in range(100, 121):
+        world.upstream_pull(number, (f"Release {number}", {"README.md": f"# Widgets\nversion {number}\n"}))
+    [row] = ask("pick", 120, "--to", "origin/main")["branches"]
+    assert (row["search_gave_up"], row["prerequisites"], row["last_touched_by"]) == (True, [], [119, 118])
+    assert "ran out of its budget" in bot("pick", 120).stdout
+
+
 def test_the_fewest_prerequisites_are_named_and_their_command_works(world, branch, bot, ask):
     lines = {}
     for number, edit in enumerate(({"at5": "far"}, {"at40": "a"}, {"at20": "b"}, {"at40": "aa"}, {"at50": "c"}), 1):

@@ -3,6 +3,9 @@ import subprocess
 
 import pytest
 
+from bot.base.names import HOLD
+from bot.jobs.job import Job
+from bot.jobs.tasks import perform
 from tests.repos import git
 from tests.world import CARRY
 
@@ -26,6 +29,24 @@ def paths(world, copy):
 
 def carry(name):
     return f"UPSTREAM: <carry>: Add {name}", {name: f"{name}\n"}
+
+
+@pytest.mark.parametrize("comments", [["/pick 5", "/hold"], ["/pick 5\n/hold"]])
+def test_a_backport_has_a_turn_of_its_own_and_no_command_waits_for_it(world, comments):
+    world.pick(5)
+    pull = world.visited(CARRY)
+    asked, *_ = (pull.comment("maintainer", text) for text in comments)
+    visit = Job(kind="thread", repository="acme/widgets", number=pull.number)
+    [backports] = perform(world.runtime(), world.store, visit).follow_ups
+    assert (HOLD in pull.labels, opened(world)) == (True, [])
+    assert backports.key != visit.key
+    world.hub.tick()
+    pull.comment("maintainer", "/hold cancel")
+    perform(world.runtime(), world.store, visit)
+    world.do(backports)
+    world.visit(pull)
+    assert (HOLD in pull.labels, len(opened(world))) == (False, 1)
+    assert "THUMBS_UP" in asked.reactions
 
 
 @pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
