@@ -154,10 +154,13 @@ class Fork:
         with self._project() as project:
             return where_view.as_data(where(project, str(change), _words(branches)))
 
-    def missing(self, branch: str, source: str, *, upstreams: bool = False, since: str | None = None) -> dict[str, Any]:
+    def missing(
+        self, branch: str, source: str, *, upstreams: bool = False, since: str | None = None, everything: bool = False
+    ) -> dict[str, Any]:
         """What the branch lacks of the fork's `source`, or of `upstreams`. Returns what `missing` prints as JSON."""
         with self._project() as project:
-            return MissingView(missing(project, branch, source, of_upstream=upstreams, since=since)).as_data()
+            found = missing(project, branch, source, of_upstream=upstreams, since=since)
+        return MissingView(found, everything=everything).as_data()
 
     def _project(self) -> Project:
         return open_project(self._path, load_settings(), self._choices)

@@ -56,7 +56,7 @@ class Executor:
                 continue
             tell(place)
             merged = self._replay.attempt_as_able(step.commit.span)
-            if not merged.clean and not self._settle and (run := self._run_already_applied(steps[place:])):
+            if not merged.clean and step.whole and (run := self._run_already_applied(steps[place:])):
                 done = place + run
                 continue
             if settled := self._settle(step, steps[place + 1 :], merged) if self._settle else {}:
@@ -100,5 +100,5 @@ class Executor:
         return 0
 
 
-def applies(bench: Workbench, steps: Sequence[Step], onto: str) -> bool:
-    return Executor(bench, onto).apply(steps) is None
+def applies(bench: Workbench, steps: Sequence[Step], onto: str, settle: Settle | None = None) -> bool:
+    return Executor(bench, onto, settle).apply(steps) is None

@@ -28,6 +28,7 @@ class PickPlan:
     skipped: dict[Wanted, Skipped]
     follow_ups: dict[Wanted, FollowUps]
     prerequisites: Prerequisites
+    settled_notes: list[tuple[str, str]]
 
     def carry_out(self, clone: Clone, files: Checkout, tell: Callable[[str], None]) -> State:
         run = Run(clone, files, self.state, tell)
@@ -50,7 +51,8 @@ def plan_picks(
         follow_ups = {each: picker.follow_ups(each, wanted) for each in wanted}
         stand_ins = [stand_in(bench, step, picker.head) for step in picker.pending]
         state = state_of_picks(project.clone, bench, start, picker.head, stand_ins)
-        return PickPlan(state, skipped, follow_ups, picker.prerequisites())
+        state.note_patterns = list(project.policy.notes)
+        return PickPlan(state, skipped, follow_ups, picker.prerequisites(), picker.settled_notes)
 
 
 def stand_in(bench: Workbench, step: Step, head: str) -> str:

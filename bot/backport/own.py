@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from bot.backport.wanted import Wanted, change_of, wanted_commit
 from bot.changes import Case, Change, Locator, Presence
@@ -75,12 +76,15 @@ def _sources(locator: Locator, commits: Sequence[Commit], concerned: set[str]) -
     groups: dict[Wanted, list[Commit]] = defaultdict(list)
     for commit in commits:
         reading = locator.convention.read(commit.message)
-        if not (claim := reading.claim) or claim.revert or claim.repository:
+        claim, history = reading.claim, upstream.history
+        if claim and (claim.revert or claim.repository):
             continue
-        if claim.number:
+        if claim and claim.number:
             by_number[claim.number].append(commit)
         # A squash of several is judged by its own content alone.
-        entries = {entry for sha in reading.commits if (entry := upstream.history.named(sha))}
+        entries = {entry for sha in reading.commits if (entry := history.named(sha))}
+        hinted = (history.hinted(hint) for hint in reading.hints)
+        entries = entries or set(islice(filter(None, hinted), 1))
         if len(entries) == 1 and commit.sha in concerned:
             groups[wanted_commit(upstream, locator.commit(entries.pop().sha))].append(commit)
     numbers = [number for number, group in by_number.items() if any(c.sha in concerned for c in group)]

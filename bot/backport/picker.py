@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from bot.backport.executor import Executor
+from bot.backport.executor import Executor, Stop
+from bot.backport.notes import NoteSettler
 from bot.backport.own import locate_own
 from bot.backport.prerequisites import Part, Prerequisites, find_prerequisites
 from bot.backport.steps import Step
@@ -48,6 +49,8 @@ class Picker:
         # The step that conflicts at `head`, and all after it.
         self.pending: list[Step] = []
         self.conflicts: tuple[str, ...] = ()
+        # What was done about conflicts in notes, and in which file.
+        self.settled_notes: list[tuple[str, str]] = []
         self._parts: list[Part] = []
         self._paths: set[str] = set()
 
@@ -69,10 +72,16 @@ class Picker:
         """The fork's own commits, under their own subjects."""
         return self._add(part, lambda tip: self._look_for_own([step.commit for step in part.steps], tip))
 
+    @property
+    def only_tests_conflict(self) -> bool:
+        return bool(self.conflicts) and all(map(self._locator.rules.is_test, self.conflicts))
+
     def prerequisites(self) -> Prerequisites:
         if not self.pending:
             return Prerequisites()
-        return find_prerequisites(self._bench, self._upstream, self._convention, self._parts, self._start)
+        return find_prerequisites(
+            self._bench, self._upstream, self._convention, self._parts, self._start, self._locator.rules
+        )
 
     def _add(self, part: Part, look: Callable[[str], list[Presence]], resolve: Resolve | None = None) -> Skipped | None:
         spans = [step.commit.span for step in part.steps]
@@ -87,20 +96,25 @@ class Picker:
         if self.pending:
             self.pending += self._finished(steps)
         else:
-            executor = Executor(self._bench, self.head)
-            stop = executor.apply(self._finished(steps))
+            executor, stop, notes = self._try(steps)
             if stop and resolve and (resolved := resolve(steps, self.head)):
                 steps, parts = resolved, [Part((step.commit.sha[:12],), (step,)) for step in resolved]
-                executor = Executor(self._bench, self.head)
-                stop = executor.apply(self._finished(steps))
+                executor, stop, notes = self._try(steps)
             if not stop and executor.has_changed_nothing:
                 return Skipped()
             self.head = executor.write(self._committer)
+            self.settled_notes += notes
             if stop:
                 self.pending, self.conflicts = self._finished(steps[stop.place :]), stop.merged.conflicts
         self._parts += parts
         self._paths |= paths
         return None
+
+    def _try(self, steps: list[Step]) -> tuple[Executor, Stop | None, list[tuple[str, str]]]:
+        notes: list[tuple[str, str]] = []
+        settler = NoteSettler(self._bench, self._locator.rules, lambda what, _, path: notes.append((what, path)))
+        executor = Executor(self._bench, self.head, settler)
+        return executor, executor.apply(self._finished(steps)), notes
 
     def _finished(self, steps: list[Step]) -> list[Step]:
         if not (self._signoff and self._committer):

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from bot.backport.executor import applies
+from bot.backport.notes import NoteSettler
 from bot.backport.steps import Step
 from bot.backport.wanted import Wanted, steps_of, wanted_commit
 from bot.base.linediff import clashes, split_lines
+from bot.changes import PathRules
 from bot.conventions.model import Convention
 from bot.git.objects import is_ancestor, iter_blobs, read_commits
 from bot.git.patches import Span, iter_changed_files
@@ -51,10 +53,10 @@ class Prerequisites:
 
 
 def find_prerequisites(
-    bench: Workbench, upstream: Upstream, convention: Convention, parts: Sequence[Part], onto: str
+    bench: Workbench, upstream: Upstream, convention: Convention, parts: Sequence[Part], onto: str, rules: PathRules
 ) -> Prerequisites:
     try:
-        return _Search(bench, upstream, convention, onto).run(tuple(parts))
+        return _Search(bench, upstream, convention, onto, rules).run(tuple(parts))
     except GitError:
         if bench.git.complete:
             raise
@@ -76,7 +78,11 @@ class _OutOfBudget(Exception):
 class _Search:
     """Breadth first. Whatever mends a plan must mend its first conflict, so only those lines' writers are tried."""
 
-    def __init__(self, bench: Workbench, upstream: Upstream, convention: Convention, onto: str) -> None:
+    def __init__(
+        self, bench: Workbench, upstream: Upstream, convention: Convention, onto: str, rules: PathRules
+    ) -> None:
+        self._settle = NoteSettler(bench, rules, lambda *_: None)
+        self._is_note = rules.is_note
         self._bench, self._git, self._upstream = bench, bench.git, upstream
         self._convention, self._onto = convention, onto
         self._replay = Replay(bench, onto)
@@ -138,8 +144,9 @@ class _Search:
         for place, item in enumerate(plan):
             for span in _spans(item):
                 merged = self._attempt(tree, span)
-                if not merged.clean:
-                    return _Failure(place, span, tree, merged.conflicts)
+                conflicts = tuple(path for path in merged.conflicts if not self._is_note(path))
+                if conflicts or not (merged.clean or merged.conflicts):
+                    return _Failure(place, span, tree, conflicts)
                 tree = merged.tree
         return None
 
@@ -160,7 +167,7 @@ class _Search:
             item.steps if isinstance(item, Part) else steps_of(self._bench, item, self._convention) for item in plan
         )
         self._spend(len(plan))
-        return applies(self._bench, [step for steps in each for step in steps], self._onto)
+        return applies(self._bench, [step for steps in each for step in steps], self._onto, self._settle)
 
     def _find_stretches(self, failure: _Failure, *, on_branch: bool = False) -> list[_Stretch]:
         """Where the conflicts lie: in the files as they were before the change, or as the branch has them."""

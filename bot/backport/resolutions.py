@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bot.backport.executor import applies
+from bot.backport.notes import NoteSettler
 from bot.backport.steps import Step
 from bot.backport.wanted import Wanted, change_of
 from bot.changes import Case, Locator, Presence
@@ -33,7 +34,7 @@ def find_resolution(
         tried.add(presence.commits)
         commits = locator.commits([commit.sha for commit in presence.commits])
         resolved = [Step(commit, _message(locator, commit, wanted, steps)) for commit in commits]
-        if applies(locator.bench, resolved, onto):
+        if applies(locator.bench, resolved, onto, NoteSettler(locator.bench, locator.rules, lambda *_: None)):
             return Reuse(wanted, branch, tuple(commits)), resolved
     return None
 

@@ -10,9 +10,11 @@ from copy import deepcopy
 from dataclasses import replace
 
 from bot.backport.executor import Executor, Settle, Stop
+from bot.backport.notes import NoteSettler
 from bot.backport.state import Phase, State, StateFile, steps_to_apply
 from bot.backport.steps import Step
 from bot.base.errors import BotError
+from bot.changes import PathRules
 from bot.git import rescue
 from bot.git.checkout import Checkout
 from bot.git.clone import Clone
@@ -93,8 +95,9 @@ class Run:
 
     # What a rebase does otherwise
 
-    def _settler(self, bench: Workbench, state: State) -> Settle | None:
-        return None
+    def _settler(self, bench: Workbench, state: State) -> Settle:
+        rules = PathRules(notes=state.note_patterns)
+        return NoteSettler(bench, rules, lambda what, step, path: state.note(what, step, f", in {path}"))
 
     def _last_commit(self, bench: Workbench, state: State, head: str) -> str:
         return head

@@ -108,6 +108,8 @@ class State:
     # For the end: what happened, and to which commits.
     notes: dict[str, list[str]] = field(default_factory=dict)
     rebase: RebaseDetails | None = None
+    # The policy's patterns for changelogs.
+    note_patterns: list[str] = field(default_factory=list)
     version: int = 2
 
     def note(self, heading: str, step: Step, detail: str = "") -> None:

@@ -42,6 +42,8 @@ _VERSION = r"\d+(?:\.\d+)*(?:\.[xyz])?"
 _RELEASE_BRANCH = re.compile(
     rf"{_SERIES}[-/_.]?(?:v|go)?{_VERSION}(?:-lts)?"
     rf"|(?:v{_VERSION}|\d+\.(?:{_VERSION}|x))(?:[-_](?:{_SERIES}|branch))?"
+    # 8-1-stable, REL_16_STABLE, branch-3.9, engine-1.51.x
+    r"|(?:rel_?)?\d+(?:[-_]\d+)*[-_]stable|branch[-_]\d+\.\d+(?:\.\d+)?|[a-z]+-\d+(?:\.\d+)?\.x"
     r"|stable|release",
     re.IGNORECASE,
 )

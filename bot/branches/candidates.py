@@ -18,6 +18,8 @@ class Candidates:
         self._locator, self._branch, self._source = locator, branch, source
         self._git, self._history = locator.bench.git, locator.upstream.history
         self._lineages = locator.lineages([branch, source])
+        # How many of the source's own commits are marked to be dropped, and are not the branch's too.
+        self.dropped = 0
 
     def own_commits(self, earlier: Sequence[str]) -> list[Commit]:
         """Even those that the branch descends from: a rebase or a revert may have lost them."""
@@ -25,7 +27,9 @@ class Candidates:
         later = set(self._listed([self._source], [*earlier, *lineage.bases])) if earlier else None
         undoing = self._undone_rebases(lineage)
         wanted = [c for c in lineage.commits if c.sha not in undoing and (later is None or c.sha in later)]
-        return worth_keeping(self._locator, wanted)
+        kept = worth_keeping(self._locator, wanted)
+        self.dropped = len({c for c in wanted if not c.is_merge} - {*kept, *self._lineages[self._branch].commits})
+        return kept
 
     def upstreams_changes(self, earlier: Sequence[str]) -> list[Wanted]:
         """One for each pull request under the source that is not under the branch, or that the branch has undone."""

@@ -3,7 +3,7 @@
 import heapq
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -14,12 +14,14 @@ from bot.base.limits import GAP_CHANGES, TooLarge
 from bot.base.progress import progress
 from bot.branches.candidates import Candidates
 from bot.branches.model import together
+from bot.branches.triage import LEFT_OUT, Group, followed, is_release, needs_other_code
 from bot.changes import Change, Locator, Presence, Query
 from bot.deps.manifests import LISTING
 from bot.git.objects import Commit, changed_paths, commits_between
 from bot.git.replay import Replay
 from bot.git.run import GitError
 from bot.project.branches import Branch
+from bot.upstream.history import LaterCommit
 
 _TRIALS_AT_ONCE = 3
 _ADVISORY = re.compile(r"\b(?:(?:CVE|GO|RUSTSEC|PYSEC)-\d{4}-\d{3,}|GHSA(?:-[0-9a-z]{4}){3})\b", re.IGNORECASE)
@@ -39,6 +41,11 @@ class Gap:
     was_private: bool = False
     # None if it could not be tried.
     conflicts: tuple[str, ...] | None = None
+    group: Group = "other"
+    # The branch's changes that it says it fixes or reverts.
+    follows: tuple[LaterCommit, ...] = ()
+    # It changes only tests, documents or notes.
+    is_all_aside: bool = False
 
     @property
     def first(self) -> Change:
@@ -63,6 +70,12 @@ class Gaps:
     of_upstream: bool = False
     # Changes that the branch had and has rewritten since, and picks whose original it has.
     taken_in: tuple[Gap, ...] = ()
+    # Changes that the source itself has undone or replaced since, and commits that it marks to be dropped.
+    withdrawn: int = 0
+
+    @property
+    def to_consider(self) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.group not in LEFT_OUT]
 
 
 def find_gaps(locator: Locator, branch: Branch, source: Branch, earlier: Sequence[str] = ()) -> Gaps:
@@ -76,15 +89,15 @@ def find_gaps(locator: Locator, branch: Branch, source: Branch, earlier: Sequenc
             "are they the right way round? --since REV leaves older ones out"
         )
     gaps = finder.run(own, upstreams)
-    taken_in = tuple(finder.taken_in)
-    return Gaps(branch, source, locator.upstream.name, tuple(gaps), count, finder.regenerated, taken_in=taken_in)
+    found = Gaps(branch, source, locator.upstream.name, tuple(gaps), count, finder.regenerated)
+    return replace(found, taken_in=tuple(finder.taken_in), withdrawn=finder.withdrawn + candidates.dropped)
 
 
 class _GapFinder:
     def __init__(self, locator: Locator, branch: str, source: str) -> None:
         self._locator, self._branch, self._source = locator, branch, source
         self._git, self._history = locator.bench.git, locator.upstream.history
-        self.regenerated = 0
+        self.regenerated = self.withdrawn = 0
         self.taken_in: list[Gap] = []
 
     def run(self, own: list[Commit], upstreams: list[Wanted]) -> list[Gap]:
@@ -100,7 +113,9 @@ class _GapFinder:
         located = zip(theirs, locator.locate(theirs, [branch], explain=False), strict=True)
         found = [Located(change, presences, Source(wanted[change], identical=True)) for change, presences in located]
         found += locate_own(locator, [c.commit for c in changes if c not in wanted], [branch], explain=False)
-        lacked = self._still_on_source([each for each in found if not each.presences[branch].was_taken_in])
+        absent = [each for each in found if not each.presences[branch].was_taken_in]
+        lacked = self._still_on_source(absent)
+        self.withdrawn = len(absent) - len(lacked)
         gaps = _by_pull_request(found, lacked, branch)
         self.taken_in = _by_pull_request(found, [each for each in found if each.presences[branch].had_it], branch)
         # Each side keeps the order of its history, which a wrong clock must not upset.
@@ -113,7 +128,33 @@ class _GapFinder:
             for place, conflicts in enumerate(pool.map(self._conflicts, gaps)):
                 gaps[place] = replace(gaps[place], conflicts=conflicts)
                 advance(1)
-        return self._with_advisories(gaps)
+        return self._grouped(self._with_advisories(gaps), set(wanted))
+
+    def _grouped(self, gaps: list[Gap], upstreams: set[Change]) -> list[Gap]:
+        locator, found, carried = self._locator, [], set[str]()
+        for gap in gaps:
+            queries = locator.read(gap.changes)
+            paths = {path for query in queries for path in query.paths}
+            commits = locator.commits([sha for change in gap.changes for sha in self._commits_of(change)])
+            follows = followed(locator, commits, self._branch)
+            group: Group = "other"
+            if all(is_release(locator, query) for query in queries):
+                group = "release"
+            elif all(map(locator.rules.is_note, paths)):
+                group = "notes"
+            elif gap.is_security:
+                group = "security"
+            elif gap.presence.state != "missing":
+                group = "incomplete"
+            elif follows:
+                group = "follow-up"
+            # A commit that builds on an earlier one of the fork's own is lost with that one.
+            elif gap.conflicts and carried.isdisjoint(paths) and needs_other_code(locator, queries[0], self._branch):
+                group = "no-such-code"
+            if gap.first not in upstreams and group not in LEFT_OUT:
+                carried |= paths
+            found.append(replace(gap, group=group, follows=follows, is_all_aside=all(q.is_all_aside for q in queries)))
+        return found
 
     def _only_regenerates(self, query: Query) -> bool:
         """Such a commit is made again, and not picked. One that patches vendored code by hand is picked."""
@@ -149,17 +190,22 @@ class _GapFinder:
     def _conflicts(self, gap: Gap) -> tuple[str, ...] | None:
         try:
             if len(gap.changes) == 1:
-                return tuple(self._locator.trial(gap.first.span, self._branch).conflicts)
+                return self._without_notes(self._locator.trial(gap.first.span, self._branch).conflicts)
             replay = Replay(self._locator.bench, self._branch)
             for change in gap.changes:
-                if not (merged := replay.attempt_as_able(change.span)).clean:
-                    return merged.conflicts
+                merged = replay.attempt_as_able(change.span)
+                if conflicts := self._without_notes(merged.conflicts):
+                    return conflicts
                 replay.keep(merged)
             return ()
         except GitError:
             if self._git.complete:
                 raise
             return None
+
+    def _without_notes(self, conflicts: Iterable[str]) -> tuple[str, ...]:
+        """`pick` settles those."""
+        return tuple(path for path in conflicts if not self._locator.rules.is_note(path))
 
     def _with_advisories(self, gaps: list[Gap]) -> list[Gap]:
         shas = [[sha for change in gap.changes for sha in self._commits_of(change)] for gap in gaps]

@@ -36,9 +36,11 @@ class Backported:
     reused: list[Reuse] = field(default_factory=list)
     follow_ups: dict[Wanted, FollowUps] = field(default_factory=dict)
     stale: list[Mismatch] = field(default_factory=list)
+    settled_notes: list[tuple[str, str]] = field(default_factory=list)
     # What did not apply, and where.
     stuck: Wanted | None = None
     conflicts: tuple[str, ...] = ()
+    only_tests_conflict: bool = False
     prerequisites: Prerequisites = field(default_factory=Prerequisites)
 
 
@@ -95,6 +97,7 @@ def _pick_onto(
             result.follow_ups[wanted] = picker.follow_ups(wanted, everything)
             result.stuck = result.stuck or (wanted if picker.pending else None)
     result.conflicts, result.prerequisites = picker.conflicts, picker.prerequisites()
+    result.settled_notes, result.only_tests_conflict = picker.settled_notes, picker.only_tests_conflict
     result.commits = [] if result.stuck else commits_between(locator.bench.git, result.branch.sha, picker.head)
 
 

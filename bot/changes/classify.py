@@ -24,7 +24,7 @@ MOST_EXCERPT_LINES = 2000
 class Classifier:
     def __init__(self, patches: Sequence[Patch], study: Study, rules: PathRules) -> None:
         self._patches, self._study, self._rules = patches, study, rules
-        self._similarity = Similarity(study.ours, study.theirs, study.pairs)
+        self._similarity = Similarity(study.ours, study.theirs, study.pairs, rules)
         self._their_paths = study.theirs.paths
         self._net_files = {path: file for file in study.ours.files for path in file.paths}
 
@@ -34,10 +34,12 @@ class Classifier:
         found = [self._classify(patch) for patch in self._patches]
         if not any(comparison.related and (comparison.share or comparison.same_bump) for comparison in found):
             return found
-        # Regenerating after a real pick is part of that pick.
+        # Regenerating, or writing a note, after a real pick is part of that pick.
         return [
             self._adapted(patch, comparison)
-            if comparison.content == "unrelated" and patch.files and all(file.generated for file in patch.files)
+            if comparison.content == "unrelated"
+            and patch.files
+            and all(f.generated or self._rules.is_note(f.path) for f in patch.files)
             else comparison
             for comparison, patch in zip(found, self._patches, strict=True)
         ]
@@ -117,7 +119,7 @@ class Classifier:
             content="partial",
             share=1.0,
             same_bump=False,
-            halved=() if study.whole_commits else tuple(lacking_code),
+            halved=() if study.whole_commits else tuple(path for path in lacking_code if not self._rules.is_note(path)),
             whole_commits=study.whole_commits,
             missing_files=tuple(dict.fromkeys([*study.left_out, *omitting])),
             missing_commits=self._missing_commits,

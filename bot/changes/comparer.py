@@ -114,7 +114,7 @@ class Comparer:
         if case.thorough:
             is_worth_it = _is_likely(study) or bool(manifest_paths(net.paths))
         else:
-            is_worth_it = Similarity(net, theirs, study.pairs).share(net, at_home=True) > LEAST_SHARE
+            is_worth_it = Similarity(net, theirs, study.pairs, self._rules).share(net, at_home=True) > LEAST_SHARE
         if net.too_large or not (is_worth_it or by_blobs):
             return study
         return self._reader.study(study, span, case.span, lambda: self._titles(case), by_blobs=by_blobs)

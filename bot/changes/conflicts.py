@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from bot.base.linediff import edits, is_meaningful
+from bot.base.linediff import edits, is_meaningful, meaningful
 from bot.git.workbench import MARKER_SIZE
 
 _OPENING, _BASE, _THEIRS, _CLOSING = (sign * MARKER_SIZE for sign in "<|=>")
@@ -25,6 +25,18 @@ class Conflict:
     @property
     def adds(self) -> list[str]:
         return [line for edit in edits(self.base, self.theirs) for line in self.theirs[edit.new_start : edit.new_end]]
+
+    def with_own_entries(self) -> list[str]:
+        """Of a changelog: the file's lines, with only what the change itself adds or rewords."""
+        lines, before, after = list(self.ours), list[str](), list[str]()
+        for edit in edits(self.base, self.theirs):
+            old, new = self.base[edit.start : edit.end], self.theirs[edit.new_start : edit.new_end]
+            if (place := _place_of(old, lines)) is not None:
+                lines[place : place + len(old)] = new
+            elif not meaningful(old) and _place_of(new, lines) is None:
+                (after if edit.start and edit.end == len(self.base) else before).extend(new)
+        ended = (line if line.endswith("\n") else f"{line}\n" for line in (*before, *lines, *after))
+        return list(ended)
 
     def still_to_add(self) -> Counter[str]:
         """The file may have some of the change's lines already."""
@@ -72,6 +84,20 @@ class Expected:
     def _extend(self, places: set[int], lines: Sequence[str]) -> None:
         places.update(range(len(self.lines), len(self.lines) + len(lines)))
         self.lines += lines
+
+
+def _place_of(run: Sequence[str], lines: Sequence[str]) -> int | None:
+    places = (place for place in range(len(lines)) if list(lines[place : place + len(run)]) == list(run))
+    return next(places, None) if meaningful(run) else None
+
+
+def with_own_entries(merged: Sequence[str]) -> list[str]:
+    """A changelog as `read_conflicts` takes it, without its conflicts."""
+    expected = read_conflicts(merged)
+    lines = list(expected.lines)
+    for places, conflict in reversed(expected.conflicts.items()):
+        lines[places.start : places.stop] = conflict.with_own_entries()
+    return lines
 
 
 def read_conflicts(merged: Sequence[str]) -> Expected:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
+from bot.changes.file_history import net_lines
 from bot.changes.files import Files
-from bot.changes.paths import is_test_or_note
 from bot.changes.proof import Hunk, Place
 from bot.changes.query import Query
 from bot.deps.bumps import Versions
@@ -13,6 +13,8 @@ from bot.deps.model import Manifest
 from bot.git.patches import ABSENT, FileChange
 from bot.git.trees import NO_ENTRY, Entry
 from bot.git.trial import Trial
+
+_LEAST_REPLACED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,7 @@ def read_contents(
     if trial and not is_same and all(_could_be_no_op(state, files) for state in code):
         tried = trial()
         # git may have followed a file to another name.
-        elsewhere = [path for path in tried.paths - query.paths if not is_test_or_note(path) and not kind_of(path)]
+        elsewhere = [path for path in tried.paths - query.paths if not files.rules.is_aside(path) and not kind_of(path)]
         code = [_after_trial(state, tried, elsewhere, tip, files) for state in code]
     aside = (
         file.path for file in query.aside if file.unreadable or not _best_state(file, tip, files, leads).seems_there
@@ -74,6 +76,17 @@ def read_contents(
 def homes_of(file: FileChange, tip: str, files: Files) -> list[str]:
     own = [path for path in (file.path, file.old_path) if files.entry(tip, path) != NO_ENTRY]
     return own[:1] or ([] if file.new_mode == ABSENT else files.homes(tip, file.path))
+
+
+def lacks_what_it_edits(query: Query, tip: str, files: Files) -> bool:
+    def lacks(file: FileChange) -> bool:
+        removed = {line[1:] for line in net_lines([file]) if line[0] == "-"}
+        there = (files.text(files.entry(tip, path)).squeezed for path in homes_of(file, tip, files))
+        # One line may well be there in an older form.
+        return all(len(removed) >= _LEAST_REPLACED and removed.isdisjoint(lines) for lines in there)
+
+    edited = [file for file in query.code if file.old_mode != ABSENT]
+    return bool(edited) and all(map(lacks, edited))
 
 
 def _best_state(file: FileChange, tip: str, files: Files, leads: list[str]) -> FileState:

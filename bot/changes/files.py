@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from bot.base.linediff import Text, split_lines
 from bot.changes import proof
 from bot.changes.moved import shared_tail
+from bot.changes.paths import PathRules
 from bot.deps.manifests import read_manifest
 from bot.deps.model import Manifest
 from bot.git.objects import iter_blobs
@@ -23,8 +24,8 @@ class Unreadable(Exception):
 
 
 class Files:
-    def __init__(self, git: Git) -> None:
-        self._git = git
+    def __init__(self, git: Git, rules: PathRules) -> None:
+        self._git, self.rules = git, rules
         self._data: dict[str, bytes | None] = {NO_BLOB: b""}
         self._tree, self._by_name = cache(lambda tip: dict(list_entries(git, tip))), cache(self._read_names)
         self.text, self.manifest = lru_cache(256)(self._split), lru_cache(256)(self._parse)

@@ -12,7 +12,7 @@ from bot.base.progress import progress
 from bot.changes import proof
 from bot.changes.ancestry import Ancestry
 from bot.changes.comparer import Case, Comparer
-from bot.changes.contents import Contents, homes_of, read_contents, read_versions
+from bot.changes.contents import Contents, homes_of, lacks_what_it_edits, read_contents, read_versions
 from bot.changes.file_history import FileHistory
 from bot.changes.files import Files, Unreadable
 from bot.changes.introductions import Introduction, paths_to_follow
@@ -43,10 +43,14 @@ class Locator:
     def __init__(self, bench: Workbench, upstream: Upstream, policy: Policy) -> None:
         self.bench, self.upstream, self.policy = bench, upstream, policy
         self.convention = convention_of(policy)
-        self.rules = PathRules(policy.generated, policy.owners_filenames)
+        self.rules = PathRules.of(policy)
         self.comparer = Comparer(bench.git, upstream, self.rules, bench, bench.git)
         self.trial = cache(partial(cherry_pick, bench))
-        self._files, self._compare, self._paths_of = Files(bench.git), cache(self._hold), cache(self._source_paths)
+        self._files, self._compare, self._paths_of = (
+            Files(bench.git, self.rules),
+            cache(self._hold),
+            cache(self._source_paths),
+        )
         self._commits: dict[str, Commit] = {}
         self._lineages: dict[str, Lineage] = {}
         self._queries: dict[Change, Query] = {}
@@ -73,6 +77,10 @@ class Locator:
         """Whether the change sets versions, and the tree has each that it uses at that version or a later one."""
         [query] = self.read([change])
         return bool(query.versions) and self._as_able(lambda: read_versions(query, tree, self._files).are_met) is True
+
+    def lacks_what_it_edits(self, query: Query, tip: str) -> bool:
+        """Whether the tip has none of the files that the change edits, or none of the lines that it replaces there."""
+        return self._as_able(lambda: lacks_what_it_edits(query, tip, self._files)) is True
 
     def read(self, changes: Sequence[Change]) -> list[Query]:
         wanted = [change for change in dict.fromkeys(changes) if change not in self._queries]

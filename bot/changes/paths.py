@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 from fnmatch import translate
+from typing import Self
 
+from bot.config.policy import Policy
 from bot.git.patches import SUBMODULE, SYMLINK, FileChange
 
 _LOCK_FILES = ("go.sum", "go.work.sum", "*.lock", "package-lock.json", "pnpm-lock.yaml")
@@ -29,18 +31,49 @@ GENERATED = (
 NOT_VENDORED = (":(top,glob,exclude)**/vendor/**", ":(top,glob,exclude)**/node_modules/**")
 _OWNERS = re.compile(r"(\w+_)?OWNERS(_ALIASES)?")
 _CODEOWNERS = {"CODEOWNERS", ".github/CODEOWNERS", "docs/CODEOWNERS"}
+_TESTS = re.compile(
+    r".*/(?:(?:tests?|testing|__tests__|testdata)/.*|test_[^/]*\.py"
+    r"|[^/]*(?:_test\.(?:go|py|rb)|_spec\.rb|\.(?:test|spec)\.[cm]?[jt]sx?))\Z",
+    re.S,
+)
+_DOCUMENTS = re.compile(r".*/(?:docs?/.*|[^/]*\.(?:md|rst|adoc))\Z", re.S)
+# Only files of prose: `history.py` and `changes/model.py` are code. `news/12.bugfix` is a fragment.
+_NOTES = re.compile(
+    r".*/(?:(?:change-?log|changes|news|history|release[-_]?notes|releases)(?:[-_]v?\d+(?:\.[\dx]+)*)?(?:\.(?:md|rst|txt|adoc))?"
+    r"|changelog\.xml|releasenotes/.*\.yaml"
+    r"|(?:changelogs?|changes|news|newsfragments|release[-_]?notes|releases|whatsnew|\.changeset)(?:\.d)?/"
+    r"(?:.*\.(?:md|rst|txt|adoc)|\d+\.(?:bugfix|feature|doc|removal|misc|security)))\Z",
+    re.S | re.I,
+)
 _AUTOMATION = (".github/workflows/", ".github/actions/")
 
 
 class PathRules:
-    def __init__(self, generated: Iterable[str] = (), owners_filenames: Iterable[str] = ()) -> None:
+    def __init__(
+        self, generated: Iterable[str] = (), owners_filenames: Iterable[str] = (), notes: Iterable[str] = ()
+    ) -> None:
         patterns = [*GENERATED, *generated]
         self._generated = _any_of(pattern for pattern in patterns if not pattern.startswith("!"))
         self._exempt = _any_of(pattern[1:] for pattern in patterns if pattern.startswith("!"))
         # For git, to pass over vendored trees, which are large. Where the fork exempts a path, it must read them.
         self.not_vendored = () if any(pattern.startswith("!") for pattern in patterns) else NOT_VENDORED
         self._listed = _any_of(pattern for pattern in patterns[len(GENERATED) :] if not pattern.startswith("!"))
-        self._owners_filenames = frozenset(owners_filenames)
+        self._owners_filenames, self._notes = frozenset(owners_filenames), _any_of(notes)
+
+    @classmethod
+    def of(cls, policy: Policy) -> Self:
+        return cls(policy.generated, policy.owners_filenames, policy.notes)
+
+    def is_note(self, path: str) -> bool:
+        """A changelog, a news fragment or release notes."""
+        return bool(_NOTES.match(f"/{path}") or self._notes.match(f"/{path}"))
+
+    def is_test(self, path: str) -> bool:
+        return bool(_TESTS.match(f"/{path}"))
+
+    def is_aside(self, path: str) -> bool:
+        """Tests, documents and notes. A branch has a change whether or not it has these."""
+        return self.is_test(path) or self.is_note(path) or bool(_DOCUMENTS.match(f"/{path}"))
 
     def is_generated(self, path: str) -> bool:
         return bool(self._generated.match(f"/{path}")) and not self._exempt.match(f"/{path}")
@@ -64,11 +97,6 @@ class PathRules:
         return None
 
 
-def is_test_or_note(path: str) -> bool:
-    """Tests, documents and changelogs. A branch has a change whether or not it has these."""
-    return bool(_TESTS_AND_NOTES.match(f"/{path}"))
-
-
 def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
     """A pattern matches at any depth unless it starts with a slash, and covers all below a folder."""
     globs = []
@@ -76,11 +104,3 @@ def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
         glob = pattern.rstrip("/") if pattern.startswith("/") else f"*/{pattern.removeprefix('**/').rstrip('/')}"
         globs += [f"{glob}/*"] if pattern.endswith("/") else [glob, *([] if "*" in pattern else [f"{glob}/*"])]
     return re.compile("|".join(map(translate, globs)) or "(?!)")
-
-
-_TESTS_AND_NOTES = re.compile(
-    r"(?:.*/)(?:(?:tests?|__tests__|testdata|docs?|releasenotes|changelog\.d|newsfragments)/.*"
-    r"|test_[^/]*\.py|[^/]*(?:_test\.(?:go|py|rb)|_spec\.rb|\.(?:test|spec)\.[cm]?[jt]sx?|\.md|\.rst)"
-    r"|(?:CHANGELOG|ChangeLog|CHANGES|NEWS|HISTORY)(?:\.txt|/[^/]*)?)\Z",
-    re.S,
-)

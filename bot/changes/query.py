@@ -6,7 +6,7 @@ from functools import cached_property
 
 from bot.changes.file_history import Signed, net_lines
 from bot.changes.files import Files, Unreadable
-from bot.changes.paths import NOT_VENDORED, PathRules, is_test_or_note
+from bot.changes.paths import NOT_VENDORED, PathRules
 from bot.changes.presence import Change
 from bot.changes.study import MOST_FILES
 from bot.deps.bumps import ModuleChange, module_changes, settings_changed, subjects_of
@@ -29,6 +29,8 @@ class Query:
     versions: dict[str, tuple[Manifest, Manifest]] = field(default_factory=dict)
     # Tests, notes and generated files. They are its code only if it has nothing else.
     aside: list[FileChange] = field(default_factory=list)
+    # Its code is only tests, documents or notes.
+    is_all_aside: bool = False
     too_large: bool = False
     is_unreadable: bool = False
 
@@ -75,7 +77,7 @@ def _sort(query: Query, patch: Patch, git: Git, files: Files, rules: PathRules) 
             query.versions[file.path] = versions
         elif file not in listings:
             is_blank = file.hunks and not any(line[1:].strip() for hunk in file.hunks for line in hunk.lines)
-            (query.aside if file.generated or is_blank or is_test_or_note(file.path) else query.code).append(file)
+            (query.aside if file.generated or is_blank or rules.is_aside(file.path) else query.code).append(file)
     if query.versions:
         query.aside = [file for file in query.aside if kind_of(file.path) != "lock"]
     patched = _patched_by_hand(query, git, rules)
@@ -84,7 +86,7 @@ def _sort(query: Query, patch: Patch, git: Git, files: Files, rules: PathRules) 
         span, pathspec = query.change.span, [f":(top,literal){path}" for path in patched]
         query.code += read_patches(git, [span], lambda _: False, pathspec)[span].files
     if not query.code and not query.versions:
-        query.code, query.aside = query.aside or listings, []
+        query.code, query.aside, query.is_all_aside = query.aside or listings, [], True
 
 
 def _versions_in(file: FileChange, files: Files) -> tuple[Manifest, Manifest] | None:

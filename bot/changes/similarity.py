@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from bot.changes.overlap import LinePool, all_loose_lines, exact_lines, loose_lines
+from bot.changes.paths import PathRules
 from bot.deps.vendoring import holds_versions, is_vendored
 from bot.git.patches import FileChange, Patch
 
@@ -20,9 +21,10 @@ MOST_LINES_BESIDE_BUMP = 20
 
 
 class Similarity:
-    def __init__(self, ours: Patch, theirs: Patch, pairs: Mapping[str, FileChange]) -> None:
+    def __init__(self, ours: Patch, theirs: Patch, pairs: Mapping[str, FileChange], rules: PathRules) -> None:
         """`ours` is the net change of all the commits, and `pairs` has upstream's file for each of its paths."""
         self._ours, self._theirs, self._pairs, self.pool = ours, theirs, pairs, LinePool(theirs)
+        self._rules = rules
 
     def share(self, patch: Patch, at_home: bool) -> float:
         """`at_home`: it changes a file in which some of upstream's change belongs."""
@@ -37,18 +39,19 @@ class Similarity:
 
     def code(self, patch: Patch) -> tuple[int, int]:
         """How many lines of source it changes outside manifests, and how many of them are not upstream's."""
-        code = (
-            all_loose_lines(f for f in patch.files if not f.generated and not holds_versions(f.path)) & self._net_source
-        )
+        files = (f for f in patch.files if not (f.generated or holds_versions(f.path) or self._rules.is_note(f.path)))
+        code = all_loose_lines(files) & self._net_source
         return code.total(), (code & self._unknown_source).total()
 
     def _lines(self, patch: Patch) -> tuple[Counter[bytes], Counter[bytes]]:
         """The lines to go by, and those that upstream lacks."""
-        if source := all_loose_lines(file for file in patch.files if not file.generated):
+        # Each branch words its own changelog, so notes count only in a commit that has nothing else.
+        code = [file for file in patch.files if not self._rules.is_note(file.path)] or patch.files
+        if source := all_loose_lines(file for file in code if not file.generated):
             return source & self._net_source, self._unknown_source
         # A vendored file that stands for none of upstream's is at most a namesake.
         strangers = [file for file in patch.files if is_vendored(file.path) and file.path not in self._pairs]
-        lines = all_loose_lines(patch.files)
+        lines = all_loose_lines(code)
         return lines, (lines - self.pool.everything) | all_loose_lines(strangers)
 
     @cached_property

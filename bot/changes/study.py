@@ -139,7 +139,8 @@ class StudyReader:
         study.findings |= {path: unread(path) for path in required[MOST_FILES:]}
         # A vendored file is other code, unless it is the fork's copy of upstream's own source.
         other_code = {p for p in required if is_vendored(p) and (p not in study.pairs or study.pairs[p].generated)}
-        source = {path: study.findings[path].moves for path in required if not kind_of(path) and path not in other_code}
+        code = (path for path in required if not (kind_of(path) or self._rules.is_note(path) or path in other_code))
+        source = {path: study.findings[path].moves for path in code}
         clean = [file for file in study.theirs.files if file.path not in trial.conflicts and not file.generated]
         study.misplaced = misplaced(source, clean, set(study.left_out))
 

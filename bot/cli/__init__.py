@@ -14,6 +14,7 @@ from bot.cli.check import check
 from bot.cli.commit_msg import commit_msg
 from bot.cli.doctor import doctor
 from bot.cli.fix import fix
+from bot.cli.init import init
 from bot.cli.pick import pick
 from bot.cli.preview import preview
 from bot.cli.rebase import rebase
@@ -39,7 +40,7 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[audit, check, commit_msg, doctor, fix, handle, missing, pick, preview, rebase, serve, sweep, where],
+    commands=[audit, check, commit_msg, doctor, fix, handle, init, missing, pick, preview, rebase, serve, sweep, where],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

@@ -50,6 +50,7 @@ def where(
 @click.option("--from", "own", metavar="REF", help="Another branch of the fork.")
 @click.option("--from-upstream", "upstreams", metavar="REF", help="A branch or tag of upstream.")
 @click.option("--since", metavar="REV", help="Leave out this commit of the other branch, and all before it.")
+@click.option("--all", "everything", is_flag=True, help="Fold nothing, and list releases, notes and what cannot apply.")
 @options.upstream_options
 @options.convention_option
 @_format_option
@@ -63,6 +64,7 @@ def missing(
     config: Path | None,
     convention: str | None,
     form: str,
+    everything: bool = False,
 ) -> None:
     """List what another branch has and BRANCH lacks, security fixes first.
 
@@ -75,11 +77,11 @@ def missing(
         raise click.UsageError("give either --from REF or --from-upstream REF")
     with options.project(options.choices(config, upstream, upstream_dir, convention=convention)) as project:
         found = find(project, branch, own or upstreams or "", of_upstream=own is None, since=since)
-    view = MissingView(found, options.to_repeat())
+    view = MissingView(found, options.to_repeat(), everything=everything)
     if form == "json":
         click.echo(json.dumps(view.as_data(), indent=2))
     elif form == "markdown":
         click.echo(view.as_markdown(project.settings.server_url))
     else:
         click.echo(view.as_tsv() if form == "tsv" else view.as_text())
-    raise SystemExit(1 if found.gaps else 0)
+    raise SystemExit(1 if view.gaps else 0)

@@ -30,7 +30,11 @@ def _go_proxy(_context: click.Context, _option: click.Parameter, value: str | No
 @options.prefix_option
 @click.option("--start", "-start", metavar="REV", help="Check the commits after this one.")
 @click.option("--end", "-end", metavar="REV", help="Check up to this commit.  [default: HEAD]")
-@click.option("--content", type=click.Choice(["related", "strict", "off"]), help="Override the content policy.")
+@click.option(
+    "--content",
+    type=click.Choice(["related", "strict", "off"], case_sensitive=False),
+    help="Override the content policy.",
+)
 @click.option("--go-proxy", metavar="URL", callback=_go_proxy, help="Hold vendored Go modules against this proxy's.")
 @click.option("--format", "form", type=click.Choice(["text", "markdown", "json"]), default="text", show_default=True)
 @click.option("--strict", is_flag=True, help="Also fail on commits that need approval.")

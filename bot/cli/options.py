@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _repository(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:
+def repository(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:
     try:
         return repository_name(value) if value is not None else None
     except ValueError as error:
@@ -44,7 +44,7 @@ def upstream_options(command: F) -> F:
         type=click.Path(path_type=Path),
         help="A clone of upstream, to work without the network.",
     )(command)
-    return click.option("--upstream", metavar="OWNER/NAME", callback=_repository, help="The upstream repository.")(
+    return click.option("--upstream", metavar="OWNER/NAME", callback=repository, help="The upstream repository.")(
         command
     )
 
@@ -54,7 +54,7 @@ prefix_option = click.option(
 )
 convention_option = click.option(
     "--convention",
-    type=click.Choice(["prefix", "trailer"]),
+    type=click.Choice(["prefix", "trailer"], case_sensitive=False),
     help="How a pick cites its origin: by a prefix of its subject, or as `git cherry-pick -x` does.",
 )
 signoff_option = click.option("--signoff", "-s", is_flag=True, help="Add your Signed-off-by line to each commit.")

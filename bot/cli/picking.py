@@ -13,13 +13,14 @@ from bot.backport.state import State, StateFile
 from bot.base.errors import BotError
 from bot.base.references import PullReference
 from bot.branches.pick_to import pick_to
+from bot.changes import PathRules
 from bot.cli import options
 from bot.git.checkout import Checkout
 from bot.git.clone import Clone
 from bot.git.objects import commits_between
 from bot.messages.branches import picked
 from bot.messages.branches.wording import pick_command
-from bot.messages.picking import about_notes, about_plan, about_prerequisites, vendoring_warnings
+from bot.messages.picking import ONLY_TESTS, about_notes, about_plan, about_prerequisites, vendoring_warnings
 from bot.messages.text import Plain, counted, printable
 from bot.project.project import Project
 
@@ -83,8 +84,10 @@ def show_result(clone: Clone, files: Checkout, state: State, first: Prerequisite
         click.echo(f"Made {counted(len(made), 'commit')}. {undo}" if made else "Nothing was changed.")
         return
     click.secho(f"Conflict in {printable(state.steps[0].subject)}", fg="red")
-    for path in files.unmerged():
+    for path in (conflicts := files.unmerged()):
         click.echo(f"  {printable(path, 1000)}")
+    if all(map(PathRules().is_test, conflicts)):
+        click.echo(ONLY_TESTS)
     click.echo("Resolve these files and `git add` them, then run: backport-bot pick --continue")
     click.echo("To leave this commit out: backport-bot pick --skip")
     click.echo("To give up and put the branch back: backport-bot pick --abort")

@@ -8,26 +8,20 @@ from bot.cli import options
 
 if TYPE_CHECKING:
     from bot.preview.past_merges import PastMerge
-    from bot.preview.suggested_policy import SuggestedPolicy
 
-_OUTCOMES = {
-    "valid": ("would have passed", "green"),
-    "needs-approval": ("would have needed a top-level approver", "yellow"),
-    "invalid": ("would have been blocked", "red"),
-    "error": ("could not be checked", "magenta"),
-}
+_COLOURS = {"valid": "green", "needs-approval": "yellow", "invalid": "red", "error": "magenta"}
 _MOST_REASONS = 3
 
 
 @click.command()
-@click.argument("branch", default="HEAD")
+@click.argument("branch", required=False)
 @click.option("--last", type=click.IntRange(1, 10_000), default=25, show_default=True, help="How many merges.")
 @options.upstream_options
 @options.convention_option
 @options.prefix_option
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
 def preview(
-    branch: str,
+    branch: str | None,
     last: int,
     upstream: str | None,
     upstream_dir: Path | None,
@@ -40,25 +34,28 @@ def preview(
 
     Changes nothing. Exits 2 if a merge could not be checked, and otherwise 0.
     """
-    from bot.preview.past_merges import past_merges
+    from bot.base.progress import progress
+    from bot.messages.preview import advice, totals
+    from bot.messages.text import printable
+    from bot.preview.past_merges import branch_to_preview, past_merges
     from bot.preview.suggested_policy import suggest_policy
 
     chosen = options.choices(config, upstream, upstream_dir, prefixes=prefixes, convention=convention)
     with options.project(chosen) as project:
-        tip = project.clone.commit(branch)
-        project.settle(tip)
-        project.repairing(lambda: project.upstream().open())
-        merges, described = [], []
-        for merge in past_merges(project, tip, last):
-            merges.append(merge)
-            described.append(_described(merge))
-            if form == "text":
-                _show_merge(described[-1])
-    suggested = suggest_policy(merges, project.policy)
+        looked_at, merges = branch_to_preview(project, branch), []
+        with progress("Judging the merges", last, after_seconds=1) as advance:
+            for merge in past_merges(project, looked_at, last):
+                merges.append(merge)
+                advance(1)
+    suggested, described = suggest_policy(merges, project.policy), list(map(_described, merges))
     if form == "json":
-        click.echo(json.dumps({"version": 1, "merges": described, "would_fit": vars(suggested)}, indent=2))
+        data = {"version": 1, "branch": looked_at.name, "merges": described, "would_fit": vars(suggested)}
+        click.echo(json.dumps(data, indent=2))
     else:
-        _show_totals([merge["verdict"] for merge in described], suggested)
+        click.secho(printable(looked_at.name), bold=True)
+        click.echo("\n".join([*totals(merges), *advice(merges, suggested), ""]))
+        for each in described:
+            _show_merge(each)
     raise SystemExit(2 if any(merge["verdict"] == "error" for merge in described) else 0)
 
 
@@ -84,7 +81,7 @@ def _described(merge: "PastMerge") -> dict[str, Any]:
 def _show_merge(merge: dict[str, Any]) -> None:
     from bot.messages.text import counted, printable
 
-    verdict = click.style(f"{merge['verdict']:<14}", fg=_OUTCOMES[merge["verdict"]][1], bold=True)
+    verdict = click.style(f"{merge['verdict']:<14}", fg=_COLOURS[merge["verdict"]], bold=True)
     name = f"#{merge['number']}" if merge["number"] else merge["sha"][:10]
     opener = f" ({merge['opener']})" if merge["opener"] else ""
     click.echo(f"{verdict}  {name}  {printable(merge['title'], 100)}{opener}")
@@ -95,27 +92,3 @@ def _show_merge(merge: dict[str, Any]) -> None:
         click.echo(f"    {commit['sha'][:10]}  {printable(commit['subject'], 100)}\n      {commit['message']}")
     if more := commits[_MOST_REASONS:]:
         click.echo(f"    and {counted(len(more), 'more commit')}")
-
-
-def _show_totals(verdicts: list[str], suggested: "SuggestedPolicy") -> None:
-    from bot.messages.text import counted
-
-    click.secho(f"\nOf {counted(len(verdicts), 'merge')}:", bold=True)
-    for verdict, (words, _) in _OUTCOMES.items():
-        if verdict in verdicts:
-            click.echo(f"{verdicts.count(verdict):>4} {words}")
-    if suggested.prefixes or suggested.automation:
-        click.echo(
-            f"\nWith these added to the policy, {suggested.unblocked} of the blocked would need approval instead:\n"
-        )
-        for key, values in (("prefixes", suggested.prefixes), ("automation", suggested.automation)):
-            if values:
-                click.echo(f"  {key}: {json.dumps(values)}")
-    if suggested.uncited:
-        click.echo(
-            f"\nWith `citations: optional`, {suggested.uncited} of the blocked would be judged by content instead."
-        )
-    if suggested.automation:
-        click.echo("\nThe accounts are guessed from git's history. Check who opened those pull requests.")
-    if verdicts.count("invalid") > suggested.unblocked:
-        click.echo("\nWhat stays blocked must be corrected, or accepted with `/override backport-bot/commits`.")

@@ -31,7 +31,8 @@ def parse_config(data: bytes, name: str) -> Config:
 def parse_config_or_policy(data: bytes, name: str) -> Config | Policy:
     """A fork's own file need not name the fork."""
     document = parse_yaml(data, name)
-    if "repositories" not in document and document.keys() & Policy.model_fields.keys():
+    keys = {str(key).lower() for key in document}
+    if "repositories" not in keys and keys & Policy.model_fields.keys():
         return _validated(Policy, document, name)
     config = _validated(Config, document, name)
     if not config.repositories:

@@ -23,6 +23,8 @@ T = TypeVar("T")
 Repository = Annotated[str, AfterValidator(repository_name)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 OneOrMore = Annotated[tuple[T, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+# One of the policy's own words, in any letter case.
+Word = Annotated[T, BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)]
 
 
 def go_proxy_url(text: str) -> str:
@@ -42,12 +44,15 @@ class Section(BaseModel):
     def _known_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
+        keys = [str(key).lower() for key in given]
         for key in given:
-            if key not in cls.model_fields:
+            if str(key).lower() not in cls.model_fields:
                 [nearest] = get_close_matches(str(key).lower(), cls.model_fields, n=1, cutoff=0)
                 raise ValueError(f"unknown key {key!r}; the nearest known key is {nearest!r}")
+            if keys.count(key.lower()) > 1:
+                raise ValueError(f"the key {key.lower()!r} appears twice")
         # YAML reads a key with nothing after it as null, which means "the default".
-        return {key: value for key, value in given.items() if value is not None}
+        return {key.lower(): value for key, value in given.items() if value is not None}
 
 
 FeatureName = Literal[
@@ -105,7 +110,9 @@ class LifecycleOptions(Section):
 
 
 class MergeOptions(Section):
-    method: Literal["merge", "squash", "rebase"] = Field("merge", description="`squash` loses the commits' subjects.")
+    method: Word[Literal["merge", "squash", "rebase"]] = Field(
+        "merge", description="`squash` loses the commits' subjects."
+    )
     allow_no_checks: bool = Field(False, description="Merge a head that has no checks but the bot's own.")
 
 
@@ -120,10 +127,10 @@ class Policy(Section):
         None,
         description="The repository that the fork follows. Under `trailer` it is by default the repository itself.",
     )
-    convention: ConventionName = Field(
+    convention: Word[ConventionName] = Field(
         "prefix", description="A pick cites a pull request by a `prefix` of its subject, or a commit by a `trailer`."
     )
-    citations: Literal["required", "optional"] = Field(
+    citations: Word[Literal["required", "optional"]] = Field(
         "required", description="Under `trailer`, `optional` validates an uncited backport by its content alone."
     )
     release_branches: OneOrMore[Text] = Field(
@@ -141,17 +148,22 @@ class Policy(Section):
     prefixes: OneOrMore[Text] = Field(
         (), description="Further subject prefixes, such as `DOWNSTREAM: <carry>:`. They need approval."
     )
+    unprefixed: Word[Literal["correct", "approve"]] = Field(
+        "correct",
+        description="Under `prefix`, with `approve`, a commit of the fork's own that lacks a prefix needs approval, "
+        "as a carry does, and no correction.",
+    )
     automation: OneOrMore[Login] = Field(
         (),
         description="Robots, such as `dependabot[bot]`. Their commits without a prefix need approval, not correction.",
     )
-    content: Literal["related", "strict", "off"] = Field(
+    content: Word[Literal["related", "strict", "off"]] = Field(
         "related", description="`related` validates adapted picks, `strict` does not, `off` compares nothing."
     )
     generated: OneOrMore[Text] = Field(
         (), description="Patterns for further generated or vendored paths; `!pattern` exempts a path."
     )
-
+    notes: OneOrMore[Text] = Field((), description="Patterns for further changelogs and release notes.")
     go_proxy: GoProxy | None = Field(
         None,
         description="A Go module proxy's URL. The vendored files of a bumped module are then held against its zip.",
@@ -159,7 +171,7 @@ class Policy(Section):
     regenerate: Text | None = Field(
         None, description="The command that `rebase` runs at its end. It counts only in a file given as `--config`."
     )
-    features: OneOrMore[FeatureName] = Field((), description="What to do besides validating commits.")
+    features: OneOrMore[Word[FeatureName]] = Field((), description="What to do besides validating commits.")
     owners: OwnersOptions = Field(default_factory=OwnersOptions)
     gate: GateOptions = Field(default_factory=GateOptions)
     ci: CiOptions = Field(default_factory=CiOptions)

@@ -48,6 +48,10 @@ class Reading:
     commits: tuple[str, ...] = ()
     # Where subjects cite: the commits that its trailers name. They vouch for nothing, but are worth comparing.
     mentioned: tuple[str, ...] = ()
+    # What may be a citation in other words: `#50`, or a commit's id. One counts only if the content bears it out.
+    hints: tuple[str, ...] = ()
+    # The number in a `PR-URL:` line, which the original may have too.
+    pull_url: int | None = None
 
     @property
     def repaired(self) -> str | None:

@@ -97,14 +97,18 @@ class Workbench:
         git.run("update-index", "-z", "--index-info", stdin=records.encode(errors="surrogateescape"))
         return git.text("write-tree", "--missing-ok")
 
-    def keeping_ours(self, base: str, ours: str, theirs: str) -> str:
-        """The merge of three blobs, with our side of each conflict. Of binary files, it is ours."""
-        data, folder = dict(iter_blobs(self.git, (base, ours, theirs))), self.git.directory
-        for blob in data:
-            (folder / blob).write_bytes(data[blob])
-        with self.git.start("merge-file", "--ours", "--stdout", ours, base, theirs) as process:
-            merged = process.stdout.read()
-            return ours if process.wait() else self.write_blob(merged)
+    def merge_blobs(self, stages: Mapping[int, Entry], *options: str) -> bytes | None:
+        """What `git merge-file` makes of a conflict. None unless all three sides are text."""
+        data = dict(iter_blobs(self.git, (blob for mode, blob in stages.values() if mode.startswith("100"))))
+        if len(stages) < 3 or not all(blob in data for _, blob in stages.values()):
+            return None
+        with tempfile.TemporaryDirectory(dir=self.git.directory) as folder:
+            for stage, (_, blob) in stages.items():
+                Path(folder, str(stage)).write_bytes(data[blob])
+            with self.git.start("merge-file", *options, "--stdout", *(f"{folder}/{n}" for n in (2, 1, 3))) as process:
+                merged = process.stdout.read()
+                # The status is the number of conflicts.
+                return merged if 0 <= process.wait() < 128 else None
 
     def write_blob(self, data: bytes) -> str:
         return self.git.text("hash-object", "-w", "--stdin", stdin=data)

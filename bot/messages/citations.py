@@ -61,7 +61,7 @@ def what_to_do_with_line(judgement: Judgement) -> str:
 def citation_notes(judgement: Judgement, markup: Plain) -> list[str]:
     evidence, found = judgement.evidence, []
     repository = evidence.repository
-    if evidence.cited and not evidence.reading.commits and not evidence.reading.mentioned:
+    if evidence.cited and not evidence.reading.commits and not evidence.reading.mentioned and not evidence.hint:
         found.append("It cites no commit; that one was found by its content.")
     if evidence.cited_in_vain and evidence.comparison and evidence.comparison.related:
         others = listed((markup.commit(repository, entry.sha) for entry in evidence.cited_in_vain), 4)

@@ -11,6 +11,7 @@ from bot.messages.content import stale_vendor
 from bot.messages.text import Plain, listed, printable, sentence
 from bot.upstream.history import LaterCommit
 
+ONLY_TESTS = "That commit's code applied; only tests conflict."
 _NONE_FOUND = "No earlier changes were found that make it apply."
 _GAVE_UP = "The search for earlier changes that make it apply ran out of its budget."
 
@@ -43,7 +44,12 @@ def why_skipped(name: str, skipped: Skipped, markup: Plain, where: str = "") -> 
 def about_plan(plan: PickPlan) -> tuple[list[str], list[str]]:
     """What is not picked, and warnings."""
     skipped = [f"{why_skipped(name_of(wanted, Plain()), why, Plain())}." for wanted, why in plan.skipped.items()]
-    return skipped, [x for wanted, later in plan.follow_ups.items() for x in follow_up_warnings(wanted, later, Plain())]
+    later = [x for wanted, each in plan.follow_ups.items() for x in follow_up_warnings(wanted, each, Plain())]
+    return skipped, [*later, *note_warnings(plan.settled_notes, Plain())]
+
+
+def note_warnings(settled: list[tuple[str, str]], markup: Plain) -> list[str]:
+    return [f"{what}: {markup.code(path)}" for what, path in dict.fromkeys(settled)]
 
 
 def about_notes(state: State) -> list[str]:

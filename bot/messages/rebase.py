@@ -140,7 +140,14 @@ def review_data(report: Report, review: RebaseReview) -> dict[str, Any]:
 def is_routine(judgement: Judgement) -> bool:
     """In a rebase, a count says enough of it."""
     evidence = judgement.evidence
-    return evidence.role == "replay" and judgement.reason in ("carry", "drop", "revert", "replayed", "own")
+    return evidence.role == "replay" and judgement.reason in (
+        "carry",
+        "drop",
+        "revert",
+        "replayed",
+        "own",
+        "unprefixed",
+    )
 
 
 def rebase_description(report: Report, notes: Mapping[str, Sequence[str]], markup: Markdown, fork: str | None) -> str:

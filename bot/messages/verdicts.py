@@ -34,6 +34,8 @@ def explain(judgement: Judgement, markup: Plain) -> str:
             return "The subject does not specify an upstream backport in the exact form required."
         case "no-prefix":
             return "The subject does not specify an upstream backport."
+        case "unprefixed":
+            return "It has no prefix, so it counts as the fork's own change."
         case "own":
             return "It cites no commit, so it counts as the branch's own change."
         case "uncited" | "wrong-commit":

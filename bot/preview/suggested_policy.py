@@ -9,7 +9,7 @@ from bot.config.policy import Policy
 from bot.conventions import convention_of
 from bot.preview.past_merges import PastMerge
 from bot.validate.automation import as_a_robots
-from bot.validate.model import Verdict
+from bot.validate.model import Judgement, Verdict
 
 _PREFIX = re.compile(r"[A-Za-z][A-Za-z()/_-]{0,29}:(?: <[a-z]+>:)?(?= )")
 _ROBOT = re.compile(r"(?:^|[-_\[])(?:ro)?bot(?:$|[-_\]])|robot$")
@@ -23,6 +23,8 @@ class SuggestedPolicy:
     unblocked: int
     # Those that are blocked only by backports that cite no commit.
     uncited: int = 0
+    # Further ones that `unprefixed: approve` would help.
+    unprefixed: int = 0
 
 
 def suggest_policy(merges: Sequence[PastMerge], policy: Policy) -> SuggestedPolicy:
@@ -33,18 +35,24 @@ def suggest_policy(merges: Sequence[PastMerge], policy: Policy) -> SuggestedPoli
     habits = Counter(prefix for merge in rest for prefix in _prefixes(merge))
     prefixes = sorted(prefix for prefix, count in habits.items() if count > 1)
     convention = convention_of(policy.model_copy(update={"prefixes": (*policy.prefixes, *prefixes)}))
-    still = [
-        merge
-        for merge in rest
-        if not all(
-            j.reason in ("no-prefix", "near-miss")
-            and convention.read(j.commit.message).well_formed
-            and not j.commit.has_root_author
-            for j in merge.invalid
-        )
-    ]
-    uncited = sum(all(j.reason == "uncited" for j in merge.invalid) for merge in blocked)
-    return SuggestedPolicy(prefixes, sorted(robots), len(blocked) - len(still), uncited)
+
+    def remaining(merge: PastMerge) -> list[Judgement]:
+        return [
+            j for j in merge.invalid if not (_is_about_its_subject(j) and convention.read(j.commit.message).well_formed)
+        ]
+
+    still = [left for merge in rest if (left := remaining(merge))]
+    unprefixed = sum(
+        all(_is_about_its_subject(j) and j.reason == "no-prefix" and not j.has_suggestion for j in left)
+        for left in still
+    )
+    uncited = sum(all(j.reason == "uncited" for j in merge.invalid) for merge in rest)
+    return SuggestedPolicy(prefixes, sorted(robots), len(blocked) - len(still), uncited, unprefixed)
+
+
+def _is_about_its_subject(judgement: Judgement) -> bool:
+    has_other_faults = judgement.commit.has_root_author or judgement.evidence.unresolved
+    return judgement.reason in ("no-prefix", "near-miss") and not has_other_faults
 
 
 def _is_excused(merge: PastMerge) -> bool:

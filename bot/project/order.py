@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable
 
-_VERSION = re.compile(r"\d{1,9}(?:\.\d{1,9})*")
+_VERSION = re.compile(r"\d{1,9}(?:[._-]\d{1,9})*")
 
 
 def age_key(name: str) -> tuple[bool, tuple[int, ...], str]:
     """Oldest first. A branch without a version, as the default branch is, comes after all releases."""
     version = _VERSION.search(name)
-    return not version, tuple(map(int, version[0].split("."))) if version else (), name
+    return not version, tuple(map(int, re.split("[._-]", version[0]))) if version else (), name
 
 
 def newer_than(branch: str, releases: Iterable[str], default: str | None) -> list[str]:
@@ -22,4 +22,4 @@ def newer_than(branch: str, releases: Iterable[str], default: str | None) -> lis
 
 def _series(name: str) -> str:
     """A fork may have upstream's `release-3.5` beside its own `openshift-4.9`."""
-    return _VERSION.split(name, 1)[0]
+    return _VERSION.split(name, 1)[0].rstrip("_")

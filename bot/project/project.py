@@ -2,24 +2,27 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol, Self, TypeVar
 
 from bot.base.errors import BotError
 from bot.base.names import repository_name
 from bot.base.yaml_file import TextLoader, parse_yaml
-from bot.config.discovery import COMMITCHECKER, Choices, discover_policy
+from bot.config.discovery import COMMITCHECKER, CONFIG_IN_REPOSITORY, Choices, discover_policy
 from bot.config.environment import Settings
 from bot.config.policy import Policy
+from bot.conventions import DEFAULT_CONVENTION
 from bot.git.clone import Clone, Range
 from bot.git.mirror import Mirror
-from bot.git.objects import merge_base, read_file
+from bot.git.objects import iter_commits, merge_base, read_file
 from bot.git.workbench import Workbench
 from bot.project.home import Home, HomeFinder
 from bot.project.repository import UNNAMED, ForkRepository
 from bot.upstream.source import ClonedUpstream, OwnUpstream, Upstream
 
 T = TypeVar("T")
+_RECENT_COMMITS = 200
 
 
 class Online(Protocol):
@@ -38,11 +41,12 @@ class Project:
     def __init__(
         self, folder: Path, settings: Settings, choices: Choices, connect: "Callable[[Project], Online]"
     ) -> None:
-        self.clone, self.settings, self.choices = Clone(folder), settings, choices
-        self._remote_names = {remote: _name_or_none(url) for remote, url in self.clone.remotes.items()}
-        self._names = set(filter(None, self._remote_names.values()))
+        self.clone, self.settings = Clone(folder), settings
+        self.choices = choices = _with_draft(choices, self.clone, folder)
+        self.remote_names = {remote: _name_or_none(url) for remote, url in self.clone.remotes.items()}
+        self._names = set(filter(None, self.remote_names.values()))
         self.fork, self.policy = discover_policy(choices, self._names, lambda _: None)
-        self._homes = HomeFinder(self.clone, self._remote_names, choices)
+        self._homes = HomeFinder(self.clone, self.remote_names, choices)
         self._home: Home | None = None
         self._offline: ClonedUpstream | None = None
         self._connect = connect
@@ -67,12 +71,21 @@ class Project:
     def upstream_remotes(self) -> set[str]:
         """Remotes whose branches are not the fork's: upstream, or contributors' copies of a project that is its own."""
         if self._home:
-            return self._remote_names.keys() - {self._home.remote} if self._home.remote else set()
+            return self.remote_names.keys() - {self._home.remote} if self._home.remote else set()
         upstream = self.choices.upstream or self.policy.upstream
-        if upstream:
-            # Contributors often call the fork `upstream`, and their own copy `origin`.
-            return {r for r, name in self._remote_names.items() if name == upstream or (r, name) == ("upstream", None)}
-        return {"upstream"}
+        named = {remote for remote, name in self.remote_names.items() if upstream and name == upstream}
+        is_unknown = not upstream or not self.remote_names.get("upstream")
+        return named | ({"upstream"} if is_unknown and not self._upstream_remote_is_the_fork else set())
+
+    @cached_property
+    def _upstream_remote_is_the_fork(self) -> bool:
+        """Contributors often call the fork `upstream`, and their own copy `origin`. Its commits give it away."""
+        if "upstream" not in self.clone.remotes:
+            return False
+        branches = self.clone.long_lived_branches(self.clone.remotes.keys() - {"upstream"})
+        tips = [sha for name, sha in branches.items() if name.startswith("upstream/")]
+        recent = iter_commits(self.clone.git, tips, f"--max-count={_RECENT_COMMITS}")
+        return any(DEFAULT_CONVENTION.read(commit.message).well_formed for commit in recent)
 
     def range(self, start: str | None, end: str) -> Range:
         if not start:
@@ -89,20 +102,27 @@ class Project:
         if self._home:
             self._settle_at_home(self._home)
             return
-        upstream = choices.upstream or self.policy.upstream or self._remote_names.get("upstream")
+        upstream = choices.upstream or self.policy.upstream
+        has_remote = not upstream and "upstream" in self.upstream_remotes
+        upstream = self.remote_names.get("upstream") if has_remote else upstream
         self.policy = choices.override(self.policy, upstream).following(upstream, itself=False)
         folder = choices.upstream_dir
         remote = Path(self.clone.remotes.get("upstream", "-").removeprefix("file://"))
-        if not folder and not upstream and remote.is_absolute():
+        if not folder and has_remote and not upstream and remote.is_absolute():
             folder = remote
         if folder:
             self._offline = ClonedUpstream(folder, upstream, self.policy.upstream_branches, self.settings.cache_dir)
+        elif not upstream and not has_remote:
+            raise BotError(
+                "the remote `upstream` has UPSTREAM: commits, so it is the fork, and not what the fork follows; "
+                "pass --upstream OWNER/NAME, or run `backport-bot init`"
+            )
         elif not upstream:
             raise BotError(
                 "cannot tell which repository is upstream; pass --upstream OWNER/NAME or --upstream-dir PATH, "
                 "or add a remote named upstream; for a project's own release branches, pass --convention trailer"
             )
-        self.fork = self.fork or self._remote_names.get("origin")
+        self.fork = self.fork or self.remote_names.get("origin")
 
     def policy_at(self, commit: str) -> Policy:
         """As the files describe it. Needs no upstream."""
@@ -168,6 +188,17 @@ class Project:
         for source in (self._offline, self._sources):
             if source:
                 source.close()
+
+
+def _with_draft(choices: Choices, clone: Clone, folder: Path) -> Choices:
+    """A policy that `init` has just written counts. No pull request can bring one that is not committed."""
+    top = next((each for each in (folder.absolute(), *folder.absolute().parents) if (each / ".git").exists()), None)
+    if choices.config or choices.policy or not top or not (top / CONFIG_IN_REPOSITORY).is_file():
+        return choices
+    # A submodule or a symlink in the place of `.github` could hold one too.
+    tracked = clone.git.text("ls-tree", "-r", "HEAD", "--", ".github", ok=(0, 128)).splitlines()
+    is_committed = any(line.endswith(("\t.github", f"\t{CONFIG_IN_REPOSITORY}")) for line in tracked)
+    return choices if is_committed else choices.with_file(top / CONFIG_IN_REPOSITORY)
 
 
 def _name_or_none(url: str) -> str | None:

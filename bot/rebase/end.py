@@ -69,10 +69,6 @@ def _take_out(bench: Workbench, replay: Replay, commit: Commit, rules: PathRules
     merged = replay.attempt_as_able((commit.sha, bench.commit(commit.parent, commit.sha)))
     entries = {path: stages.get(2, NO_ENTRY) for path, stages in merged.stages.items()}
     for path, stages in merged.stages.items():
-        if (
-            len(stages) == 3
-            and all(mode.startswith("100") for mode, _ in stages.values())
-            and not rules.is_generated(path)
-        ):
-            entries[path] = stages[2][0], bench.keeping_ours(*(stages[stage][1] for stage in (1, 2, 3)))
+        if not rules.is_generated(path) and (data := bench.merge_blobs(stages, "--ours")) is not None:
+            entries[path] = stages[2][0], bench.write_blob(data)
     replay.tree = bench.with_entries(merged.tree, entries) if entries else merged.tree

@@ -78,6 +78,10 @@ class History:
         order = "depth, length(parents) DESC, on_default DESC, at DESC"
         return next(iter(self._select(f"WHERE number = ? AND {landed} ORDER BY {order} LIMIT 1", number)), None)
 
+    def hinted(self, hint: str) -> Entry | None:
+        """By `#50`, or by a commit's id."""
+        return self.landing_of(int(hint[1:])) if hint.startswith("#") else self.named(hint)
+
     def nearest_number(self, number: int) -> int | None:
         query = "SELECT number FROM commits WHERE number IS NOT NULL ORDER BY abs(number - ?) LIMIT 1"
         return next((found for (found,) in self._index.rows(query, number)), None)

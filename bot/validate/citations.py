@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
+from bot.base.errors import Unavailable
 from bot.base.names import SHORTEST_ID
 from bot.changes import Case, Comparer, Comparison, PathRules
 from bot.git.objects import Commit, read_commits
@@ -17,7 +19,7 @@ from bot.validate.model import Evidence, Unvouched
 
 
 class Citations:
-    """It goes by upstream's history alone, so no verdict waits for GitHub's API."""
+    """A citation in a fixed form goes by upstream's history alone, so its verdict never waits for GitHub's API."""
 
     def __init__(self, upstream: Upstream, comparer: Comparer, bench: Workbench, rules: PathRules) -> None:
         self._upstream, self._comparer, self._bench, self._rules = upstream, comparer, bench, rules
@@ -31,6 +33,29 @@ class Citations:
         evidence.cited, evidence.inherited = tuple(new or known), bool(known and not new)
         if not known and evidence.reading.commits:
             evidence.unvouched = self._unvouched(written)
+
+    def resolve_hints(self, evidence: Evidence) -> None:
+        """Of what its message may mean, take what the content bears out best."""
+        history, hints = self._upstream.history, evidence.reading.hints
+        known = {hint: history.hinted(hint) for hint in hints}
+        self._take_best(evidence, {hint: (entry,) for hint, entry in known.items() if entry})
+        if evidence.cited:
+            return
+        # A rebase merge leaves no number in the history.
+        pulls = self._upstream.pulls(int(hint[1:]) for hint, entry in known.items() if hint[0] == "#" and not entry)
+        if problem := next((pull.problem for pull in pulls.values() if pull.state == "unknown"), None):
+            raise Unavailable(problem)
+        landed = {f"#{n}": each.commits for n, each in self._upstream.landings(pulls.values()).items()}
+        self._take_best(evidence, {hint: tuple(filter(None, map(history.get, shas))) for hint, shas in landed.items()})
+
+    def _take_best(self, evidence: Evidence, meanings: dict[str, tuple[Entry, ...]]) -> None:
+        fitting = []
+        for entries, hint in {entries: hint for hint, entries in reversed(meanings.items())}.items():
+            if not self._comparer.descends_from(evidence.commit, entries[-1].sha):
+                [comparison] = self.compare([trial := replace(evidence, cited=entries)])
+                fitting += [(_fit(trial.cited, [comparison]), hint, trial.cited)] if comparison.related else []
+        if fitting:
+            _, evidence.hint, evidence.cited = max(fitting, key=lambda each: each[0])
 
     def compare(self, group: Sequence[Evidence]) -> list[Comparison]:
         """The group cites the same commits. Each is tried alone, then their sum, and what fits best counts."""

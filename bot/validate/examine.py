@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from bot.base.errors import BotError
-from bot.changes import Case, Comparer, Comparison, OriginFinder, PathRules, files_with_markers, is_contained
+from bot.changes import Case, Comparer, Comparison, Origin, OriginFinder, PathRules, files_with_markers, is_contained
 from bot.config.policy import Policy
 from bot.conventions import convention_of
 from bot.deps.manifests import read_manifest
 from bot.deps.vendoring import Vendoring, read_manifests
 from bot.git.mirror import is_damage
-from bot.git.objects import Commit, existing, iter_blobs
+from bot.git.objects import Commit, existing, iter_blobs, read_commits
 from bot.git.run import GitError, lines
 from bot.git.workbench import Workbench
 from bot.project.repository import UNNAMED, ForkRepository, UpstreamFor
@@ -39,7 +39,7 @@ def examine(
     everything = [_first_look(commit, policy) for commit in commits]
     by_repository: dict[str, list[Evidence]] = defaultdict(list)
     for evidence in everything:
-        evidence.in_own_project = policy.is_own_upstream
+        evidence.in_own_project, evidence.may_lack_prefix = policy.is_own_upstream, policy.unprefixed == "approve"
         evidence.role = roles.get(evidence.commit.sha) if roles else None
         if evidence.repository is not None:
             by_repository[evidence.repository].append(evidence)
@@ -115,7 +115,7 @@ class _Examination:
         self._go_proxy = policy.go_proxy
         self._compares = policy.content != "off"
         self._convention, self._needs_citations = convention_of(policy), policy.citations == "required"
-        self._rules = PathRules(policy.generated, policy.owners_filenames)
+        self._rules = PathRules.of(policy)
         self._comparer = Comparer(fork.git, upstream, self._rules, bench)
         self._finder = OriginFinder(upstream, self._comparer)
         self._citations = Citations(upstream, self._comparer, bench, self._rules)
@@ -125,6 +125,7 @@ class _Examination:
         for evidence in everything:
             evidence.in_upstream = is_main and bool(self._upstream.history.get(evidence.commit.sha))
         ours = [evidence for evidence in everything if not evidence.in_upstream]
+        self._places = {evidence.commit.sha: place for place, evidence in enumerate(ours)}
         for evidence in ours:
             if evidence.commit.is_merge and evidence.role != "tie":
                 with _noting_failure([evidence]):
@@ -139,26 +140,40 @@ class _Examination:
             with _noting_failure(group):
                 self._note(group, self._citations.compare(group))
 
-    def _resolve_and_hold(self, citing: list[Evidence]) -> None:
+    def _resolve_and_hold(self, citing: list[Evidence], resolved: Sequence[Evidence] = ()) -> None:
         for evidence in citing:
             with _noting_failure([evidence]):
                 self._citations.resolve(evidence)
-        self._hold_against_commits(citing)
+        self._hold_against_commits(sorted([*citing, *resolved], key=lambda each: self._places[each.commit.sha]))
 
     def _trace_commits(self, ours: list[Evidence]) -> None:
-        self._resolve_and_hold([evidence for evidence in ours if evidence.reading.commits])
-        searched = list(filter(self._lacks_origin, ours))[:MOST_SEARCHES]
+        hinting = [evidence for evidence in ours if evidence.reading.hints and self._compares][:MOST_SEARCHES]
+        for evidence in hinting:
+            with _noting_failure([evidence]):
+                self._citations.resolve_hints(evidence)
+        self._resolve_and_hold([evidence for evidence in ours if evidence.reading.commits], hinting)
+        searched, found = list(filter(self._lacks_origin, ours))[:MOST_SEARCHES], set()
         for evidence in searched:
             with _noting_failure([evidence]):
-                evidence.origin = self._finder.find_commit(evidence.commit, evidence.reading)
-        for evidence in searched if not self._needs_citations else ():
-            origin = evidence.origin
-            if origin and is_convincing(origin) and not evidence.reading.claim:
-                evidence.cited = tuple(filter(None, [self._upstream.history.get(origin.sha)]))
-        uncited = {evidence.cited for evidence in searched if not evidence.reading.claim}
-        self._hold_against_commits([evidence for evidence in ours if evidence.cited in uncited])
+                origin = evidence.origin = self._finder.find_commit(evidence.commit, evidence.reading)
+                if (
+                    origin
+                    and not evidence.reading.claim
+                    and not evidence.cited
+                    and self._may_stand_for(evidence, origin)
+                ):
+                    evidence.cited = tuple(filter(None, [self._upstream.history.get(origin.sha)]))
+                    found.add(evidence.cited)
+        self._hold_against_commits([evidence for evidence in ours if evidence.cited in found])
         with _noting_failure([evidence for evidence in ours if evidence.cited]):
             FollowUpFinder(self._upstream, self._bench.git, self._convention, self._rules, self._head).note(ours)
+
+    def _may_stand_for(self, evidence: Evidence, origin: Origin) -> bool:
+        """Whether an origin that was found by content counts as cited. Both may name one pull request by its URL."""
+        if number := evidence.reading.pull_url:
+            message = read_commits(self._upstream.git, [origin.sha])[origin.sha].message
+            evidence.hint = f"#{number}" if self._convention.read(message).pull_url == number else None
+        return bool(evidence.hint) or (not self._needs_citations and is_convincing(origin))
 
     def _trace_pulls(self, ours: list[Evidence]) -> None:
         picks = [evidence for evidence in ours if _picked(evidence) is not None]

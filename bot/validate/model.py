@@ -28,6 +28,7 @@ Reason = Literal[
     "root-author",
     "near-miss",
     "no-prefix",
+    "unprefixed",
     "fixup",
     "absent",
     "issue",
@@ -132,6 +133,10 @@ class Evidence:
     # Further ones that it cites, and whose change it does not have.
     cited_in_vain: tuple[Entry, ...] = ()
     unvouched: Unvouched | None = None
+    # The hint by which it cites, if it has no citation in a fixed form.
+    hint: str | None = None
+    # The policy lets the fork's own commits go without a prefix.
+    may_lack_prefix: bool = False
     # It descends from what it cites.
     inherited: bool = False
     # Commits of the same pull request that the branch will lack.
@@ -165,7 +170,8 @@ class Judgement:
     def cited_number(self) -> int | None:
         reading, pull = self.evidence.reading, self.evidence.pull
         if self.evidence.cited:
-            return pull.number if pull else None
+            hint = self.evidence.hint or ""
+            return pull.number if pull else int(hint[1:]) if hint.startswith("#") else None
         return reading.claim.number if reading.claim and reading.well_formed else None
 
     @property
@@ -179,8 +185,11 @@ class Judgement:
 
     @property
     def comparison(self) -> Comparison | None:
-        """With the cited pull request; one with a number that was only guessed is no finding."""
-        return self.evidence.comparison if self.evidence.reading.well_formed or self.evidence.cited else None
+        """With what it cites, or else with the origin that was found. A guessed number is no finding."""
+        evidence = self.evidence
+        if evidence.origin and not evidence.comparison and (self.suggested_commit or not evidence.reading.claim):
+            return evidence.origin.comparison
+        return evidence.comparison if evidence.reading.well_formed or evidence.cited else None
 
 
 @dataclass(frozen=True)

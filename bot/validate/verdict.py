@@ -58,7 +58,10 @@ def _decide(evidence: Evidence, content_policy: str) -> tuple[Verdict, Reason]:
         return _decide_by_commit(evidence, content_policy)
     if not claim:
         # Without upstream's history, it cannot be told from one of upstream's own commits.
-        return (Verdict.ERROR, "unchecked") if evidence.problem else (Verdict.INVALID, "no-prefix")
+        if evidence.problem:
+            return Verdict.ERROR, "unchecked"
+        is_excused = evidence.may_lack_prefix and not _other_number(evidence)
+        return (Verdict.NEEDS_APPROVAL, "unprefixed") if is_excused else (Verdict.INVALID, "no-prefix")
     if not evidence.reading.well_formed:
         return Verdict.INVALID, "near-miss"
     if claim.revert:

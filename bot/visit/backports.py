@@ -25,7 +25,14 @@ from bot.github.lookup import GitHubLookup
 from bot.github.repository import find_pull_from
 from bot.github.writes import hand_over_writes, open_pull_write
 from bot.messages.branches.wording import options_for, pick_command
-from bot.messages.picking import about_prerequisites, follow_up_warnings, name_of, why_skipped
+from bot.messages.picking import (
+    ONLY_TESTS,
+    about_prerequisites,
+    follow_up_warnings,
+    name_of,
+    note_warnings,
+    why_skipped,
+)
 from bot.messages.render import render
 from bot.messages.text import Markdown, code, printable, sentence
 from bot.thread.description import read_note
@@ -110,6 +117,7 @@ class Backporter:
         with Workbench(main.git, wanted.upstream.git if wanted else main.git) as bench:
             picker = Picker(locator := Locator(bench, main, policy), onto)
             source = self._pick(picker, locator, wanted) if wanted else self._copy(picker, locator)
+            source.warnings.extend(f"{line}." for line in note_warnings(picker.settled_notes, self._markup))
             if exists:
                 return source
             if source.skipped:
@@ -179,6 +187,7 @@ class Backporter:
             source=sentence(source.name),
             target=target,
             files=picker.conflicts,
+            remark=f" {ONLY_TESTS}" if picker.only_tests_conflict else "",
             commands=[*start, *source.by_hand],
             earlier=about_prerequisites(first, self._markup),
             all_at_once=[*start, *source.by_hand[:-1], self._command(first.references)] if first.references else [],

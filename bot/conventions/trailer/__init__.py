@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 from bot.conventions.model import Claim, Reading, claim_with_prefix
-from bot.conventions.trailer.citations import cited_commits, with_id_replaced
+from bot.conventions.trailer.citations import cited_commits, hints_in, pull_url_in, with_id_replaced
 from bot.conventions.trailers import origin_line, with_origin
 
 _REVERTS = re.compile(r'(?:(?:Revert|Reapply) ")*')
@@ -24,7 +24,9 @@ class TrailerConvention:
         if own := self._marked(subject):
             return Reading(own, True, own.title)
         commits = cited_commits(message)
-        return Reading(Claim("pick", subject) if commits else None, True, subject, commits=commits)
+        if commits:
+            return Reading(Claim("pick", subject), True, subject, commits=commits)
+        return Reading(None, True, subject, hints=hints_in(message), pull_url=pull_url_in(message))
 
     def cite(self, message: str, sha: str, number: int | None = None, repository: str | None = None) -> str:
         return with_origin(message, sha)

@@ -16,8 +16,27 @@ _CITATION = re.compile(
     rf"|{_START}commit\s{{1,40}}{_ID}\s{{1,40}}upstream{_END}",
     re.IGNORECASE | re.MULTILINE | re.ASCII,
 )
+# `other/repo#5` and `KAFKA-5` are somebody else's numbers, and `gh-5:` opens a subject with its issue.
+_HINT = re.compile(
+    r"(?P<ticket>\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|reverts?|follow[- ]?up(?: to)?):? {1,3}\S{1,200})"
+    r"|(?:(?<![\w&-])(?:#|GH-(?!\d+:)|PR[ -]?#?)|/pull/)(?P<number>\d{1,9})\b"
+    r"|\b(?P<sha>(?=\d{0,39}[a-f])[0-9a-f]{7,40}|\d{10,40})\b",
+    re.IGNORECASE | re.ASCII,
+)
+_PULL_URL = re.compile(r"^PR-URL: \S{1,200}/pull/(\d{1,9})\b", re.MULTILINE)
 # Each may cost a comparison.
-MOST_CITATIONS = 50
+MOST_CITATIONS, _MOST_HINTS = 50, 8
+
+
+def hints_in(message: str) -> tuple[str, ...]:
+    """In the order written, so those of the subject come first. A `PR-URL:` line is never too far down."""
+    found = (f"#{int(m['number'])}" if m["number"] else m["sha"] for m in _HINT.finditer(message) if not m["ticket"])
+    hints = [*dict.fromkeys(hint.lower() for hint in found)][:_MOST_HINTS]
+    return tuple(dict.fromkeys([*hints, *(f"#{number}" for number in [pull_url_in(message)] if number)]))
+
+
+def pull_url_in(message: str) -> int | None:
+    return int(match[1]) if (match := _PULL_URL.search(message)) else None
 
 
 def cited_commits(message: str) -> tuple[str, ...]:

@@ -1,24 +1,44 @@
 """What `missing` found. JSON fields may be added; none is removed or changed."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from bot.branches.gaps import Gap, Gaps
-from bot.messages.branches.wording import account, pick_command, presence_data
+from bot.branches.triage import LEFT_OUT, Group
+from bot.messages.branches.wording import account, commits_data, pick_command, places, presence_data
 from bot.messages.tables import markdown_table, spreadsheet_cell, tab_separated
 from bot.messages.text import Markdown, Plain, counted, listed, printable
 
 _COLUMNS = ("upstream_pr", "commit", "subject", "security", "state", "applies", "conflicts", "command", "note")
 _TAKEN_IN = "The branch has had these, but its lines now differ. Check that each still does its job:"
+# More of the other changes than this are folded.
+_MOST_OTHERS = 10
+_FIX = re.compile(r"\b(?:bug)?fix", re.IGNORECASE)
+_WHY_LEFT_OUT = {
+    "release": "releases and version bumps",
+    "notes": "changes to notes alone",
+    "no-such-code": "changes to code that the branch does not have",
+    "regenerated": "commits that only vendor or generate",
+    "withdrawn": "changes that were undone or replaced since, or are marked to be dropped",
+}
 
 
 class MissingView:
-    def __init__(self, found: Gaps, options: Sequence[str] = ()) -> None:
-        """`options` are those that `pick` needs too."""
+    def __init__(self, found: Gaps, options: Sequence[str] = (), *, everything: bool = False) -> None:
+        """`options` are those that `pick` needs too. With `everything`, nothing is left out or folded."""
         self._found, self._options = found, options
-        self._by_urgency = sorted(found.gaps, key=lambda gap: not gap.is_security)
+        self.gaps = list(found.gaps) if everything else found.to_consider
+        self._by_urgency = sorted(self.gaps, key=lambda gap: get_args(Group).index(gap.group))
+        others = [gap for gap in self.gaps if gap.group == "other"]
+        self._folded = others if len(others) > _MOST_OTHERS and not everything else []
+        self._shown = [gap for gap in self._by_urgency if gap.group != "other" or not self._folded]
+        self._lists_taken_in = everything or len(found.taken_in) <= _MOST_OTHERS
+        groups = Counter[str](gap.group for gap in found.gaps if gap.group in LEFT_OUT and not everything)
+        self._left_out = {**groups, "regenerated": found.regenerated, "withdrawn": found.withdrawn}
 
     def as_data(self) -> dict[str, Any]:
         found = self._found
@@ -29,6 +49,7 @@ class MissingView:
             "from": {"name": found.source.name, "sha": found.source.sha},
             "looked_at": found.looked_at,
             "regenerated": found.regenerated,
+            "left_out": {key: self._left_out.get(key, 0) for key in _WHY_LEFT_OUT},
             "taken_in": [
                 {"sha": gap.first.commit.sha, "subject": gap.first.title, **presence_data(gap.presence, found.upstream)}
                 for gap in found.taken_in
@@ -43,16 +64,18 @@ class MissingView:
                     "shas": [change.commit.sha for change in gap.changes],
                     "security": gap.is_security,
                     "advisories": list(gap.advisories),
+                    "group": gap.group,
+                    "follows": commits_data(gap.follows),
                     "command": self._command(gap),
                     **presence_data(gap.presence, found.upstream),
                 }
-                for gap in found.gaps
+                for gap in self.gaps
             ],
         }
 
     def as_text(self) -> str:
         markup, blocks = Plain(), []
-        for gap in self._by_urgency:
+        for gap in self._shown:
             security = click.style(f"[{_security(gap)}] ", fg="red", bold=True) if gap.is_security else ""
             lines = [f"{security}{click.style(self._name(gap, markup), bold=True)}  {printable(gap.first.title)}"]
             lines += filter(None, (self._note(gap, markup), _fit(gap, markup), self._command(gap)))
@@ -68,7 +91,7 @@ class MissingView:
                 "; ".join(filter(None, (self._note(gap, markup), _fit(gap, markup)))),
                 markup.code(self._command(gap), 2000),
             )
-            for gap in self._by_urgency
+            for gap in self._shown
         ]
         table = [markdown_table(("Change", "Title", "State", "To pick it"), rows)] if rows else []
         return "\n\n".join([self._total(markup), *table, *self._taken_in(markup, "- ")])
@@ -88,7 +111,7 @@ class MissingView:
             + account(gap.presence, markup, self._found.upstream)
             for gap in self._found.taken_in
         ]
-        return ["\n".join([_TAKEN_IN, *rows])] if rows else []
+        return ["\n".join([_TAKEN_IN, *rows])] if rows and self._lists_taken_in else []
 
     def _name(self, gap: Gap, markup: Plain) -> str:
         return (
@@ -97,7 +120,14 @@ class MissingView:
 
     def _note(self, gap: Gap, markup: Plain) -> str:
         state, how = gap.presence.state, account(gap.presence, markup, self._found.upstream)
-        return how if state == "missing" else ": ".join(filter(None, (state, how)))
+        parts = [how if state == "missing" else ": ".join(filter(None, (state, how)))]
+        if gap.follows:
+            parts.insert(
+                0, f"fixes or reverts {places(gap.follows, markup, self._found.upstream)}, which the branch has"
+            )
+        if gap.group in LEFT_OUT:
+            parts.insert(0, f"one of the {_WHY_LEFT_OUT[gap.group]}")
+        return "; ".join(filter(None, parts))
 
     def _command(self, gap: Gap) -> str:
         return printable(pick_command(gap.references, "--to", self._found.branch.name, *self._options), 20_000)
@@ -106,17 +136,27 @@ class MissingView:
         found = self._found
         branch, source = markup.code(found.branch.name), markup.code(found.source.name)
         source = f"upstream's {source}" if found.of_upstream else source
-        clean, security = sum(gap.conflicts == () for gap in found.gaps), sum(gap.is_security for gap in found.gaps)
-        said = [f"{branch} lacks nothing {'else ' if found.taken_in else ''}that {source} has."]
-        if found.gaps:
-            said = [f"{branch} lacks {counted(len(found.gaps), 'change')} of {source}. Without a conflict: {clean}."]
-        if security:
-            said.append(f"Security fixes, listed first: {security}.")
+        clean, groups = sum(gap.conflicts == () for gap in self.gaps), Counter(gap.group for gap in self.gaps)
+        is_all = not found.taken_in and len(self.gaps) == len(found.gaps)
+        said = [f"{branch} lacks nothing {'' if is_all else 'else '}that {source} has."]
+        if self.gaps:
+            said = [f"{branch} lacks {counted(len(self.gaps), 'change')} of {source}. Without a conflict: {clean}."]
+        if groups["security"]:
+            said.append(f"Security fixes, listed first: {groups['security']}.")
+        if groups["follow-up"]:
+            said.append(f"Fixes and reverts of what the branch has: {groups['follow-up']}.")
+        if self._folded:
+            fixes = sum(bool(_FIX.search(gap.first.title)) and not gap.is_all_aside for gap in self._folded)
+            said.append(
+                f"Folded: {len(self._folded)} other changes, of which {fixes} are called fixes, and "
+                f"{sum(gap.is_all_aside for gap in self._folded)} touch only tests or documents."
+            )
         if found.taken_in:
-            said.append(f"Had in another form, and listed apart: {len(found.taken_in)}.")
-        if found.regenerated:
-            said.append(f"Left out, as they only vendor or generate: {found.regenerated}.")
-        return " ".join(said)
+            said.append(f"Had in another form: {len(found.taken_in)}.")
+        said += [f"Left out, as {_WHY_LEFT_OUT[key]}: {count}." for key, count in self._left_out.items() if count]
+        if len(self._shown) < len(found.gaps) or (found.taken_in and not self._lists_taken_in):
+            said.append(f"To list them all, pass {markup.code('--all')}.")
+        return ("\n\n" if isinstance(markup, Markdown) else "\n").join(said)
 
 
 def _security(gap: Gap) -> str:

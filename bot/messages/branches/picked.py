@@ -9,7 +9,15 @@ import click
 from bot.backport.wanted import Wanted
 from bot.branches.pick_to import Backported, Backports
 from bot.messages.branches.wording import pick_command
-from bot.messages.picking import about_prerequisites, follow_up_warnings, name_of, vendoring_warnings, why_skipped
+from bot.messages.picking import (
+    ONLY_TESTS,
+    about_prerequisites,
+    follow_up_warnings,
+    name_of,
+    note_warnings,
+    vendoring_warnings,
+    why_skipped,
+)
 from bot.messages.text import Plain, counted, listed, printable, sentence
 
 
@@ -24,6 +32,7 @@ def as_data(done: Backports, options: Sequence[str] = ()) -> dict[str, Any]:
                 "branch": each.branch.name,
                 "created": each.name if each.commits else None,
                 "conflicts": list(each.conflicts),
+                "only_tests_conflict": each.only_tests_conflict,
                 "prerequisites": numbers(each.prerequisites.needed),
                 "last_touched_by": numbers(each.prerequisites.suspects),
                 "command": _with_prerequisites(each, options),
@@ -61,6 +70,8 @@ def _lines(done: Backports, each: Backported, options: Sequence[str]) -> list[st
 
 def _about_conflict(done: Backports, each: Backported, stuck: Wanted, options: Sequence[str]) -> list[str]:
     lines = [f"{sentence(name_of(stuck, Plain()))} conflicts in {listed(map(printable, each.conflicts))}."]
+    if each.only_tests_conflict:
+        lines.append(ONLY_TESTS)
     if about := about_prerequisites(each.prerequisites, Plain()):
         lines += [about[0], *(f"  {line}" for line in about[1])]
     if command := _with_prerequisites(each, options):
@@ -87,4 +98,5 @@ def _warnings(each: Backported) -> list[str]:
         for line in follow_up_warnings(wanted, follow_ups, Plain())
     ]
     roots = [f"the author of {c.sha[:10]} is root@, which `check` refuses" for c in each.commits if c.has_root_author]
-    return [*reused, *later, *roots, *vendoring_warnings(each.stale)]
+    notes = note_warnings(each.settled_notes if each.commits else [], Plain())
+    return [*reused, *notes, *later, *roots, *vendoring_warnings(each.stale)]

@@ -1,0 +1,36 @@
+"""Settling a pick's conflicts in changelogs and release notes, which every branch keeps in its own way."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from bot.backport.steps import Step
+from bot.base.linediff import split_lines
+from bot.changes import PathRules, with_own_entries
+from bot.git.objects import changed_paths
+from bot.git.trees import NO_ENTRY, Entry
+from bot.git.workbench import MARKER_SIZE, Merged, Workbench
+
+OWN_ENTRY = "A conflict in the notes was settled with only the pick's own entry; check its place"
+NO_SUCH_NOTES = "The pick's note was left out, since the branch lacks that file"
+
+
+class NoteSettler:
+    def __init__(self, bench: Workbench, rules: PathRules, report: Callable[[str, Step, str], None]) -> None:
+        """`report` gets what was done, at which step and to which path."""
+        self._bench, self._rules, self._report = bench, rules, report
+
+    def __call__(self, step: Step, later: Sequence[Step], merged: Merged) -> dict[str, Entry]:
+        settled = {}
+        for path in filter(self._rules.is_note, merged.conflicts):
+            if entry := self._settled(step, merged.stages[path]):
+                settled[path] = entry
+                self._report(NO_SUCH_NOTES if entry == NO_ENTRY else OWN_ENTRY, step, path)
+        return settled
+
+    def _settled(self, step: Step, stages: Mapping[int, Entry]) -> Entry | None:
+        if stages.keys() == {1, 3}:
+            paths = changed_paths(self._bench.git, *(step.whole or step.commit.span))
+            return None if all(map(self._rules.is_note, paths)) else NO_ENTRY
+        if (merged := self._bench.merge_blobs(stages, "--diff3", f"--marker-size={MARKER_SIZE}")) is None:
+            return None
+        text = "".join(with_own_entries(split_lines(merged)))
+        return stages[2][0], self._bench.write_blob(text.encode(errors="surrogateescape"))
