@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from bot.backport.steps import title_of
 from bot.backport.wanted import Wanted, change_of, wanted_commit
 from bot.changes import Case, Change, Locator, Presence
 from bot.git.objects import Commit
@@ -43,7 +44,7 @@ def worth_keeping(locator: Locator, commits: Sequence[Commit]) -> list[Commit]:
 def locate_own(
     locator: Locator, commits: Sequence[Commit], tips: Collection[str], *, explain: bool = True
 ) -> list[Located]:
-    changes = [Change(commit, commit.subject) for commit in commits]
+    changes = [Change(commit, title_of(commit)) for commit in commits]
     found = [Located(*pair) for pair in zip(changes, locator.locate(changes, tips, explain=explain), strict=True)]
     lacked = {own.change.commit.sha for own in found if any(p.state != "present" for p in own.presences.values())}
     sources = _sources(locator, commits, lacked)
@@ -52,7 +53,7 @@ def locate_own(
     return [
         replace(
             own,
-            presences={tip: _either(own.presences[tip], of_cited[source.wanted][tip], source) for tip in tips},
+            presences={tip: _either(own.presences[tip], of_cited[source.wanted][tip], source, locator) for tip in tips},
             source=source,
         )
         if (source := sources.get(own.change.commit.sha))
@@ -61,9 +62,13 @@ def locate_own(
     ]
 
 
-def _either(own: Presence, original: Presence, source: Source) -> Presence:
+def _either(own: Presence, original: Presence, source: Source, locator: Locator) -> Presence:
     if own.was_taken_in:
         return own
+    later = (*original.undone_by, *original.rewritten_by)
+    if original.how == "merge" and original.state == "partial" and later:
+        # The branch descends from the original, and only upstream itself has changed that since.
+        original = replace(original, had_it=all(locator.upstream.history.get(commit.sha) for commit in later))
     if original.was_taken_in and not source.exact:
         remark = "the branch has upstream's original, but not what this pick does otherwise"
         return replace(original, state="partial", had_it=True, lacking=own.lacking, remark=remark)

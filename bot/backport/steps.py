@@ -78,6 +78,7 @@ def joint_message(title: str, merge: Commit, originals: Sequence[Commit]) -> str
 
 
 def title_of(commit: Commit) -> str:
-    """GitHub puts a pull request's title below the subject of its merge."""
-    is_githubs = commit.is_merge and commit.subject.startswith(("Merge pull request ", PRIVATE_FIX))
-    return (is_githubs and commit.message.partition("\n")[2].strip().partition("\n")[0].strip()) or commit.subject
+    """GitHub puts a pull request's title below the subject of its merge, and a copy of that keeps both."""
+    is_githubs = commit.subject.startswith(("Merge pull request ", PRIVATE_FIX))
+    title = commit.message.partition("\n")[2].strip().partition("\n")[0].strip() if is_githubs else ""
+    return title.removeprefix("* ") if title and not title.startswith("(cherry picked") else commit.subject

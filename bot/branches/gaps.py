@@ -8,13 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from bot.backport.own import Located, Source, locate_own
-from bot.backport.steps import PRIVATE_FIX
+from bot.backport.steps import PRIVATE_FIX, title_of
 from bot.backport.wanted import Wanted, change_of
 from bot.base.limits import GAP_CHANGES, TooLarge
 from bot.base.progress import progress
 from bot.branches.candidates import Candidates
 from bot.branches.model import together
-from bot.branches.triage import LEFT_OUT, Group, followed, is_release, needs_other_code
+from bot.branches.triage import LEFT_OUT, Group, followed, is_passed_bump, is_release, needs_other_code
 from bot.changes import Change, Locator, Presence, Query
 from bot.deps.manifests import LISTING
 from bot.git.objects import Commit, changed_paths, commits_between
@@ -105,7 +105,7 @@ class _GapFinder:
         wanted = {change_of(locator, each): each for each in upstreams}
         # Where the two have the same files, one has whatever the other has.
         differing = set(changed_paths(self._git, self._source, branch))
-        everything = locator.read([*wanted, *(Change(commit, commit.subject) for commit in own)])
+        everything = locator.read([*wanted, *(Change(commit, title_of(commit)) for commit in own)])
         everything = [query for query in everything if query.paths & differing]
         changes = [query.change for query in everything if not self._only_regenerates(query)]
         self.regenerated = len(everything) - len(changes)
@@ -144,6 +144,8 @@ class _GapFinder:
                 group = "notes"
             elif gap.is_security:
                 group = "security"
+            elif all(is_passed_bump(locator, query, self._branch) for query in queries):
+                group = "release"
             elif gap.presence.state != "missing":
                 group = "incomplete"
             elif follows:

@@ -20,6 +20,8 @@ _RELEASE_WORDS = re.compile(
     r"|development|dev|iteration|snapshot|changelog|notes|update[ds]?|maven|plugin|rc\d*|for|to|the|of|up|and)\b|\W"
 )
 _ABOUT_A_RELEASE = re.compile(r"\b(?:release|version)")
+# Not an address, which has four parts.
+_NUMBER = re.compile(r"(?<![\d.])\d{1,9}(?:\.\d{1,9}){1,2}(?!\.?\d)")
 _MOST_TARGETS = 5
 
 
@@ -32,6 +34,27 @@ def is_release(locator: Locator, query: Query) -> bool:
     code = [f for f in query.code if not locator.rules.is_aside(f.path) and "version" not in f.path.lower()]
     lines = (line for file in code for hunk in file.hunks for line in hunk.lines)
     return all(re.search(rb"\d", line) or not line[1:].strip() for line in lines)
+
+
+def is_passed_bump(locator: Locator, query: Query, tip: str) -> bool:
+    """It changes only versions in lines such as `tag: builder-4.19`, and the branch has those lines with later ones."""
+    for file in query.code:
+        lines = [line.decode(errors="replace").rstrip() for hunk in file.hunks for line in hunk.lines]
+        removed, added = ([line[1:] for line in lines if line[0] == sign] for sign in "-+")
+        if not added or list(map(_shape, removed)) != list(map(_shape, added)):
+            return False
+        there = {_shape(line): _numbers(line) for line in locator.lines_at(tip, file.path)}
+        if not all(_numbers(line) and there.get(_shape(line), []) > _numbers(line) for line in added):
+            return False
+    return bool(query.code) and (not query.versions or locator.has_versions(query.change, tip))
+
+
+def _shape(line: str) -> str:
+    return _NUMBER.sub("#", line)
+
+
+def _numbers(line: str) -> list[list[int]]:
+    return [list(map(int, version.split("."))) for version in _NUMBER.findall(line)]
 
 
 def needs_other_code(locator: Locator, query: Query, tip: str) -> bool:

@@ -82,6 +82,11 @@ class Locator:
         """Whether the tip has none of the files that the change edits, or none of the lines that it replaces there."""
         return self._as_able(lambda: lacks_what_it_edits(query, tip, self._files)) is True
 
+    def lines_at(self, tip: str, path: str) -> list[str]:
+        """Without blank ones. None if the file is not there, or cannot be read."""
+        found = self._as_able(lambda: self._files.text(self._files.entry(tip, path)).lines)
+        return found if isinstance(found, list) else []
+
     def read(self, changes: Sequence[Change]) -> list[Query]:
         wanted = [change for change in dict.fromkeys(changes) if change not in self._queries]
         self._queries |= {q.change: q for q in read_queries(self.bench.git, self._files, self.rules, wanted)}

@@ -72,7 +72,13 @@ def _described(merge: "PastMerge") -> dict[str, Any]:
         "verdict": merge.verdict.value,
         "problem": merge.problem,
         "commits": [
-            {"sha": j.commit.sha, "subject": j.commit.subject, "reason": j.reason, "message": explain(j, Plain())}
+            {
+                "sha": j.commit.sha,
+                "subject": j.commit.subject,
+                "reason": j.reason,
+                "message": explain(j, Plain()),
+                "suggested_subject": j.suggested_subject,
+            }
             for j in worst
         ],
     }
@@ -90,5 +96,7 @@ def _show_merge(merge: dict[str, Any]) -> None:
     commits = merge["commits"] if merge["verdict"] != "needs-approval" else []
     for commit in commits[:_MOST_REASONS]:
         click.echo(f"    {commit['sha'][:10]}  {printable(commit['subject'], 100)}\n      {commit['message']}")
+        if commit["suggested_subject"]:
+            click.echo(f"      Its subject should be: {printable(commit['suggested_subject'], 200)}")
     if more := commits[_MOST_REASONS:]:
         click.echo(f"    and {counted(len(more), 'more commit')}")

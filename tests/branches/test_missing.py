@@ -1,5 +1,8 @@
 import json
+import re
 import shlex
+
+import pytest
 
 from tests.repos import code, git, go_mod, module
 
@@ -52,7 +55,7 @@ def test_only_what_an_upgrade_would_lose_is_listed(world, branch, upstream_tip, 
 def test_a_change_that_the_branch_has_rewritten_is_listed_apart(world, bot):
     world.fork.land(world.pick(11), carry("Rework", {"pkg/part11.py": code("part11", 6) + code("reworked", 6)}))
     done = bot("missing", "main", "--from-upstream", "main")
-    heading, row, _, total = done.stdout.splitlines()
+    heading, row, _, total, _ = done.stdout.splitlines()
     assert done.exit_code == 0
     assert heading.startswith("The branch has had these")
     assert f"its lines were rewritten by {world.fork.tip()[:10]}" in row
@@ -103,3 +106,38 @@ def test_online_the_commits_of_a_rebase_merge_are_one_pull_request(world, bot):
     done = bot("missing", "main", "--from-upstream", "main", "--format", "json", online=True)
     [change] = json.loads(done.stdout)["changes"]
     assert (change["upstream_pr"], len(change["shas"]), change["applies"]) == (11, 2, True)
+
+
+def test_what_needs_action_leads_and_all_else_is_folded_or_counted(world, bot, ask):
+    for repo in (world.upstream, world.fork):
+        repo.land(("Prepare", {"ci.yaml": "tag: builder-4.18\n"}))
+    world.fork.land(world.pick(10), carry("ci", {"ci.yaml": "tag: builder-4.21\n"}))
+    for number in range(11, 22):
+        world.pick(number)
+    world.upstream_pull(30, ("Mend part 11", {"pkg/part11.py": code("part11") + "mended()\n"}))
+    world.upstream_pull(31, ("Guard part 10\n\nFollow-up to #10", module("guard")))
+    world.upstream_pull(32, ("Prepare release 1.0.1", {"VERSION": "1.0.1\n", "CHANGELOG.md": "Many things\n"}))
+    world.upstream_pull(33, ("Reword", {"CHANGELOG.md": "Some things\n"}))
+    world.upstream_pull(34, ("Follow the builders", {"ci.yaml": "tag: builder-4.19\n"}))
+    world.upstream_pull(35, ("Mend part 12 for CVE-2026-1234", {"pkg/part12.py": code("part12") + "mended()\n"}))
+    question = ("missing", "main", "--from-upstream", "main")
+    found, text = ask(*question), bot(*question).stdout
+    assert [c["upstream_pr"] for c in found["changes"]] == [*range(11, 22), 31, 35]
+    assert found["left_out"] == {"release": 2, "notes": 1, "no-such-code": 1, "regenerated": 0, "withdrawn": 0}
+    assert re.findall(r"pick (\d+) --to", text) == ["35", "31"]
+    assert "fixes or reverts upstream pull request 10, which the branch has" in text
+    assert "Folded: 11 other changes" in text
+    assert len(re.findall(r"pick (\d+) --to", bot(*question, "--all").stdout)) == 17
+
+
+@pytest.mark.parametrize(
+    ("title", "files"),
+    [
+        ("Release the lock", {"pkg/lock.py": "timeout = 30\n"}),
+        ("Bump jetty to version 9.4.1", {"build.gradle": "jetty: 9.4.1\n"}),
+        ("Release 1.0.1", {"VERSION": "1.0.1\n", "pkg/fix.py": "check(user)\n"}),
+    ],
+)
+def test_a_fix_is_not_taken_for_a_release(world, ask, title, files):
+    world.upstream_pull(5, (title, files))
+    assert subjects(ask("missing", "main", "--from-upstream", "main")) == [title]

@@ -168,3 +168,37 @@ def test_a_fork_is_rebased_by_its_citations(world, cli, command):
     else:
         assert git(clone, "log", "-2", "--format=%s").splitlines() == ["Add brand", "Add b"]
         assert "1 now upstream" in done.output
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Backport PR #{n}: Add dial (#61)",
+        "[1.0] Add dial (GH-{n}) (#61)",
+        "Merge pull request #{n} from dev/dial",
+        "Add dial\n\nBackports {sha:.10} from main.",
+        "[PR #{n}/{sha:.8} backport][1.0] Add dial (#61)",
+        "Add dial\n\nPR-URL: https://github.com/acme/widgets/pull/{n}",
+    ],
+)
+def test_a_citation_in_other_words_counts_if_the_content_bears_it_out(project, message):
+    pull = project.merged(change("dial"), method="squash")
+    message = message.format(n=pull.number, sha=pull.merge_commit)
+    right, wrong = project.judged((message, module("dial")), (message, module("other")))
+    assert (right["verdict"], right["content"], right["upstream_pr"]) == ("valid", "identical", pull.number)
+    assert (wrong["verdict"], wrong["upstream_pr"]) == ("needs-approval", None)
+
+
+@pytest.mark.parametrize("words", ["Fixes #{n}", "KAFKA-{n}", "See other/repo#{n}", "gh-{n}: its issue"])
+def test_a_ticket_is_no_citation_and_the_differences_are_still_shown(project, words):
+    pull = project.merged(change("dial"), method="squash")
+    [commit] = project.judged((f"Add dial\n\n{words.format(n=pull.number)}", {"pkg/dial.py": code("dial") + "x()\n"}))
+    assert (commit["reason"], commit["content"]) == ("uncited", "adapted")
+    assert commit["foreign_lines"] == [{"path": "pkg/dial.py", "lines": ["+x()"]}]
+
+
+def test_a_pr_url_that_the_original_has_too_is_a_citation(project):
+    picked = "Add dial\n\nPR-URL: https://github.com/acme/widgets/pull/77", module("dial")
+    project.repo.land(picked)
+    [commit] = project.judged(picked)
+    assert (commit["verdict"], commit["upstream_pr"]) == ("valid", 77)
