@@ -11,6 +11,7 @@ import time
 import urllib.error
 import urllib.request
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from bot.config.environment import Settings
@@ -108,7 +109,9 @@ class World:
         """Run a job and its follow-ups. Afterwards it is a later second on GitHub."""
         result = perform(self.lasting or self.runtime(), self.store, job)
         for follow_up in result.follow_ups:
-            self.do(follow_up)
+            done = self.do(follow_up)
+            if follow_up.kind == "backports":
+                result = replace(result, unfinished=result.unfinished or done.unfinished)
         self.hub.tick()
         return result
 

@@ -29,8 +29,8 @@ class Files:
         self._data: dict[str, bytes | None] = {NO_BLOB: b""}
         self._tree, self._by_name = cache(lambda tip: dict(list_entries(git, tip))), cache(self._read_names)
         self.text, self.manifest = lru_cache(256)(self._split), lru_cache(256)(self._parse)
-        hunks = lru_cache(256)(lambda before, after: proof.Hunks(self.text(before), self.text(after)))
-        self.places = cache(lambda before, after, file: hunks(before, after).places(self.text(file)))
+        self.hunks = lru_cache(256)(lambda before, after: proof.Hunks(self.text(before), self.text(after)))
+        self.places = cache(lambda before, after, file: self.hunks(before, after).places(self.text(file)))
 
     def read_trees(self, tips: Iterable[str]) -> None:
         """Several at a time, ahead of their use."""

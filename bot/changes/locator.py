@@ -131,7 +131,7 @@ class Locator:
                 to_trace.append((query, tip, found, citing))
         history = FileHistory(self.bench.git, ancestry, self.rules)
         history.read(path for query, tip, found, _ in to_trace for path in paths_to_follow(query, tip, found, files))
-        tracer = Tracer(ancestry, history, files, self._named, explain=explain)
+        tracer = Tracer(ancestry, history, files, self._named, self.trial, explain=explain)
         for query, tip, contents, citing in to_trace:
             yield query, tip, self._as_able(partial(self._trace, tracer, ancestry, query, tip, contents, citing))
 

@@ -2,12 +2,14 @@
 
 Is a commit that change?   `has_same_blobs` and `gives`. Otherwise `differing` lists what must be accounted for.
 Does a tree have it?       `is_no_op` and `is_contained`. Where git conflicts, `Hunks.places` looks at each hunk.
+                           A file that is just as git's cherry-pick once left it has the change: `gives_file`.
 """
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
+from textwrap import dedent
 
 from bot.base.linediff import CommonLines, Edit, Text, edits, is_meaningful, meaningful
 from bot.git.patches import Patch, Span
@@ -40,6 +42,11 @@ def folders_to_confirm(patch: Patch) -> set[str] | None:
 def gives(trial: Trial, made: Mapping[str, tuple[Entry, Entry]]) -> bool:
     """Whether git's cherry-pick is clean, and makes these changes to the tree and no others."""
     return trial.clean and trial.changed == made
+
+
+def gives_file(trial: Trial, path: str, made: tuple[Entry, Entry]) -> bool:
+    """Whether git's cherry-pick is clean in this file, and takes it from the one entry to the other."""
+    return path not in trial.conflicts and trial.changed.get(path) == made and not trial.is_rough
 
 
 def differing(trial: Trial, made: Mapping[str, tuple[Entry, Entry]]) -> set[str]:
@@ -83,6 +90,11 @@ class Hunk:
     # Its lines that are more than punctuation.
     removed: tuple[str, ...]
     added: tuple[str, ...]
+
+    def replaces_as(self, other: "Hunk") -> bool:
+        """Whether both put the same lines in place of others. If they replace the same lines, at any indentation."""
+        ours, theirs = ([len(hunk.removed), dedent("\n".join(hunk.removed + hunk.added))] for hunk in (self, other))
+        return all((self.removed, other.removed, self.added)) and (self.added == other.added or ours == theirs)
 
 
 class Hunks:
@@ -129,6 +141,12 @@ class Hunks:
             elif hunk.added or hunk.removed:
                 found[hunk] = Place.IN_ORDER
         return found
+
+    def is_in_order(self, hunk: Hunk, file: Text) -> bool:
+        """Whether each line that the hunk adds lengthens what the file has in common with `after`, indentation apart."""
+        lines, edit = [line.lstrip() for line in self._after.lines], self._edits[hunk]
+        common = CommonLines(meaningful(map(str.lstrip, file.lines)))
+        return common(lines) - common([*lines[: edit.new_start], *lines[edit.new_end :]]) == len(hunk.added)
 
     def _neighbours(self, edit: Edit) -> tuple[int, int]:
         """The nearest lines above and below that are more than punctuation."""

@@ -15,12 +15,15 @@ from bot.changes.files import Files, Unreadable
 from bot.changes.introductions import LEAST_LINES, Introduction, Introductions
 from bot.changes.order import significant
 from bot.changes.presence import How, Presence
-from bot.changes.proof import Hunk, Place
+from bot.changes.proof import Hunk, Place, gives_file
 from bot.changes.query import Query
+from bot.git.patches import Span
 from bot.git.trees import NO_ENTRY, Entry
+from bot.git.trial import Trial
 from bot.upstream.history import LaterCommit
 
 Namer = Callable[[Iterable[str]], tuple[LaterCommit, ...]]
+Trials = Callable[[Span, str], Trial]
 _ELSEWHERE = "the files have its lines, but not provably in their place"
 
 
@@ -49,13 +52,15 @@ class _Fall:
 
 
 class Tracer:
-    def __init__(self, ancestry: Ancestry, history: FileHistory, files: Files, name: Namer, *, explain: bool) -> None:
-        self._ancestry, self._history, self._files, self._name = ancestry, history, files, name
+    def __init__(
+        self, ancestry: Ancestry, history: FileHistory, files: Files, name: Namer, trial: Trials, *, explain: bool
+    ) -> None:
+        self._ancestry, self._history, self._files, self._name, self._trial = ancestry, history, files, name, trial
         self.introductions = Introductions(ancestry, history, files, explain=explain)
 
     def presence(self, query: Query, tip: str, contents: Contents, came: Introduction, how: How | None) -> Presence:
         is_merged = how == "merge"
-        lacks = {state: self._lacks(state, tip, came, is_merged) for state in contents.code}
+        lacks = {state: self._lacks(query, state, tip, came, is_merged) for state in contents.code}
         failing = {state: hunks for state, hunks in lacks.items() if hunks is not None}
         found = Presence("missing", how, self._name(came.shas), came.adapted, impostors=self._name(came.impostors))
         if not failing and contents.versions.are_met:
@@ -75,7 +80,9 @@ class Tracer:
             found = self._without_versions(replace(found, had_it=False), query, tip, contents)
         return found if found.has_any or found.state == "unknown" else replace(found, lacking=short)
 
-    def _lacks(self, state: FileState, tip: str, came: Introduction, is_merged: bool) -> list[Hunk] | None:
+    def _lacks(
+        self, query: Query, state: FileState, tip: str, came: Introduction, is_merged: bool
+    ) -> list[Hunk] | None:
         """None if the tip has all of this file's change. Otherwise the hunks that it is not shown to have."""
         if state.is_proved:
             return None
@@ -83,14 +90,30 @@ class Tracer:
         made = [each for each in versions if each.sha in came.shas]
 
         def is_confirmed(hunk: Hunk) -> bool:
+            if not (state.places[hunk] or self._still_stands(state, hunk, made)):
+                return False
             return (is_merged or _made(hunk, made)) and not self._has_a_variant(state, hunk, versions)
 
-        hunks = [hunk for hunk in state.unproved if not (state.places[hunk] and is_confirmed(hunk))]
+        hunks = [hunk for hunk in state.unproved if not is_confirmed(hunk)]
         # Older code may have such lines elsewhere. They are not back if they stood there when the change came.
         arrived = self._files.text(made[0].file.entries[1] if made and state.strays and not is_merged else NO_ENTRY)
         back = {line for line in state.strays if self._files.text(state.entry).counts[line] > arrived.counts[line]}
         hunks += [hunk for hunk in state.places if hunk not in hunks and not back.isdisjoint(hunk.removed)]
+        if hunks and not state.lacks_more and not is_merged and self._is_as_git_made_it(query, state, made):
+            return None
         return hunks if hunks or state.lacks_more else None
+
+    def _is_as_git_made_it(self, query: Query, state: FileState, made: Sequence[FileVersion]) -> bool:
+        """Repeated code can hide a hunk's place, but git's own cherry-pick has put each where it belongs."""
+        last = [each for each in made if each.file.entries[1] == state.entry and state.path in state.file.paths]
+        return any(gives_file(self._trial(query.change.span, x.span[0]), state.path, x.file.entries) for x in last)
+
+    def _still_stands(self, state: FileState, hunk: Hunk, made: Sequence[FileVersion]) -> bool:
+        """Whether a commit made the hunk, between lines that it still has right beside it, and in the change's order."""
+        places = (self._files.places(*each.file.entries, state.entry) for each in made if hunk.removed and hunk.added)
+        if not any(place == Place.IN_PLACE and hunk.replaces_as(own) for each in places for own, place in each.items()):
+            return False
+        return self._files.hunks(*state.file.entries).is_in_order(hunk, self._files.text(state.entry))
 
     def _has_a_variant(self, state: FileState, hunk: Hunk, versions: Sequence[FileVersion]) -> bool:
         """Whether the branch had edited a line that the hunk removes, and still has the edited line."""

@@ -206,3 +206,38 @@ def test_what_is_unknown_is_refused_with_the_nearest_name(world, branch, bot):
         done = bot(*args)
         assert (done.exit_code, cause in done.stderr) == (2, True), args
     assert git(bot.clone, "branch", "--list", "pick-*") == ""
+
+
+def test_a_clean_pick_is_present_although_another_function_has_the_lines_that_it_removes(world, branch, where):
+    def parser(name, check):
+        return f"def {name}(text):\n{code(name, 4)}    for digit in text:\n{check}    return total\n\n"
+
+    old = "        if not valid(digit):\n            raise Bad\n        grown = step(digit)\n        total = grown\n"
+    new = "        if fits(digit, total):\n            total = step(digit)\n        else:\n            raise Bad\n"
+    world.upstream_pull(49, ("Parse", {"parse.py": parser("long", old)}))
+    world.upstream_pull(50, ("Fix", {"parse.py": parser("long", new)}))
+    before, after = ({"parse.py": parser("short", old) + parser("long", check)} for check in (old, new))
+    branch("b-picked", carry(before), ("UPSTREAM: 50: Fix", after))
+    branch(
+        "b-elsewhere", carry(before), ("UPSTREAM: 50: Fix", {"parse.py": parser("short", new) + parser("long", old)})
+    )
+    found = states(where(50, "b-*"))
+    assert found["b-picked"] == "present"
+    assert found["b-elsewhere"] != "present"
+
+
+def test_a_hunk_counts_at_another_indentation_only_if_it_keeps_its_shape_and_its_order(world, branch, where):
+    def file(depth, first, second):
+        lines = [*code("top", 4).splitlines(), first, *code("middle", 4).splitlines(), second, "finish()"]
+        return {"keys.py": "".join(f"{' ' * depth}{line}\n" for line in "\n".join(lines).splitlines())}
+
+    old, new = "store(key)", "if safe(key):\n    store_safely(key)"
+    world.upstream_pull(49, ("Store", file(4, old, old)))
+    world.upstream_pull(50, ("Fix", file(4, old, new)))
+    for name, fixed in (
+        ("shifted", file(8, old, new)),
+        ("flattened", file(8, old, new.replace("    ", ""))),
+        ("elsewhere", file(8, new, old)),
+    ):
+        branch(f"b-{name}", carry(file(8, old, old)), ("UPSTREAM: 50: Fix", fixed))
+    assert [name for name, state in states(where(50, "b-*")).items() if state == "present"] == ["b-shifted"]

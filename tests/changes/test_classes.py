@@ -242,7 +242,8 @@ def test_a_new_file_may_go_elsewhere_only_if_its_folder_has_moved(world):
     world.fork.land(("Move", {"pkg/core.py": None, "lib/core.py": "".join(CORE)}))
     [judgement] = judge(world, elsewhere)
     assert outcomes([judgement]) == [ADAPTED]
-    assert judgement.comparison.foreign[0].lines == ("! stands for upstream's pkg/one.py",)
+    [difference] = judgement.comparison.differences
+    assert (difference.path, difference.conflict) == ("lib/one.py", True)
 
 
 def test_siblings_that_leave_only_a_large_generated_change(world, monkeypatch):

@@ -69,7 +69,9 @@ def test_without_a_clean_cherry_pick_the_place_is_shown(case, fork, place):
     case.lands(api(delete=CHECK))
     comparison = case.pick(api(**{place: CHECK}, **fork)).comparison
     assert comparison.content == "adapted"
-    assert any("is_admin" in line for difference in comparison.differences for line in difference.lines)
+    # Where git can merge the moved file and the pick is that result, the report only needs to name both files.
+    shown = "stands for upstream's api.py" if "path" in fork and place == "delete" else "is_admin"
+    assert any(shown in line for difference in comparison.differences for line in difference.lines)
 
 
 def test_the_same_surroundings_in_another_function_are_not_the_place(case):

@@ -21,7 +21,7 @@ NOWHERE, IN_ORDER, IN_PLACE = Place
         ("a bad b", "a fix b", "a bad2 fix b", [IN_ORDER]),
         ("a bad b", "a b", "a b", [IN_PLACE]),
         ("a bad b", "a b", "a bad b", [NOWHERE]),
-        ("read x y delete x y", "read x fix y delete x fix y", "read x fix y delete x y", [IN_PLACE, NOWHERE]),
+        ("read x y delete x y", "read x fix y delete x fix y", "read x fix y delete x y", [IN_ORDER, NOWHERE]),
         ("read x fix y delete x y", "read x fix y delete x fix y", "read x fix y delete x y", [NOWHERE]),
         ("a b c d", "a c b d", "a b c d", [NOWHERE, NOWHERE]),
     ],

@@ -95,13 +95,13 @@ def test_check_sees_long_markers_and_not_a_banner(world, bot):
 
 @pytest.mark.parametrize(("end", "exit_code"), [("\n", 0), ("\r\n", 1)])
 def test_a_union_merge_is_used_unless_it_would_double_the_file(world, bot, clone, end, exit_code):
-    world.upstream_pull(4, ("Start", {"NEWS": "old\n"}))
-    world.upstream_pull(5, ("Tell", {"NEWS": "old\ntheirs\n"}))
-    world.fork.land((CARRY[0], {"NEWS": f"old{end}ours{end}", ".gitattributes": "NEWS merge=union\n"}))
+    world.upstream_pull(4, ("Start", {"AUTHORS": "old\n"}))
+    world.upstream_pull(5, ("Tell", {"AUTHORS": "old\ntheirs\n"}))
+    world.fork.land((CARRY[0], {"AUTHORS": f"old{end}ours{end}", ".gitattributes": "AUTHORS merge=union\n"}))
     done = bot("pick", 5)
     assert done.exit_code == exit_code
-    assert "NEWS" in done.stdout
-    assert git(clone, "show", "HEAD:NEWS").count("old") == 1
+    assert "AUTHORS" in done.stdout
+    assert git(clone, "show", "HEAD:AUTHORS").count("old") == 1
 
 
 def test_an_empty_commit_is_called_empty(world, bot):

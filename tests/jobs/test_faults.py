@@ -11,7 +11,7 @@ import pytest
 from bot.jobs import direct, runner, tasks
 from bot.jobs.job import Job
 from bot.jobs.metrics import Metrics
-from bot.workspace import first_fetches
+from bot.visit import first_fetches
 from tests.world import CARRY, ListQueue, eventually
 
 

@@ -2,7 +2,7 @@
 
 from bot.config.discovery import Choices
 from bot.config.environment import Settings
-from bot.project.project import Workspace
+from bot.github.project import open_project
 from tests.own_project import POLICY_FILE, add_remote, change, citing
 from tests.repos import Repository, git, module
 
@@ -56,9 +56,9 @@ def test_a_fork_is_told_from_a_contributors_copy_by_its_history(project, world, 
 
     def is_own(upstream):
         add_remote(clone, "upstream", f"https://example.com/{upstream.name}", upstream)
-        with Workspace(clone, Settings(), Choices(convention="trailer")) as workspace:
-            workspace.settle(git(clone, "rev-parse", "HEAD"))
-            return workspace.is_own_upstream
+        with open_project(clone, Settings(), Choices(convention="trailer")) as project:
+            project.settle(git(clone, "rev-parse", "HEAD"))
+            return project.is_own_upstream
 
     assert not is_own(world.upstream)
     assert is_own(project.repo)

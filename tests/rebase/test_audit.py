@@ -117,7 +117,7 @@ def test_carries_are_tried_on_top_of_each_other(world, audit):
         (("Quick fix", module("e")), "review no-prefix"),
     ]
     found = expect(world, audit, table)
-    assert [c["conflicts"] for c in found if c["conflicts"]] == [["README.md"], ["pkg/generated.py"]]
+    assert [c["conflicts"] for c in found if c["conflicts"]] == [["README.md"]]
 
 
 def test_the_same_line_elsewhere_is_no_twin(world, audit):

@@ -199,6 +199,7 @@ def test_a_ticket_is_no_citation_and_the_differences_are_still_shown(project, wo
 
 def test_a_pr_url_that_the_original_has_too_is_a_citation(project):
     picked = "Add dial\n\nPR-URL: https://github.com/acme/widgets/pull/77", module("dial")
+    project.land("earlier")
     project.repo.land(picked)
     [commit] = project.judged(picked)
     assert (commit["verdict"], commit["upstream_pr"]) == ("valid", 77)

@@ -1,6 +1,6 @@
 import pytest
-from bot.workspace import oversize
 
+from bot.validate import oversize
 from tests.repos import module
 from tests.world import CARRY
 
