@@ -26,6 +26,7 @@ from bot.messages.branches.missing import MissingView
 from bot.messages.data import report_data
 from bot.messages.picking import about_notes, about_plan, vendoring_warnings
 from bot.project.project import Project
+from bot.publish.terminal import pick_and_open
 from bot.rebase.audit import audit_branch
 from bot.rebase.review import check_range
 
@@ -144,10 +145,24 @@ class Fork:
         rows = (PlannedCommit(**_fields_of(PlannedCommit, commit)) for commit in data["commits"])
         return RebasePlan(tuple(rows), audit.problem, data)
 
-    def pick_to(self, pulls: Sequence[int | str], branches: Sequence[str], *, signoff: bool = False) -> dict[str, Any]:
-        """Make a local branch for each target, without the work tree. Returns what `pick --to` prints as JSON."""
+    def pick_to(
+        self,
+        pulls: Sequence[int | str],
+        branches: Sequence[str],
+        *,
+        signoff: bool = False,
+        open_pulls: bool = False,
+        remote: str | None = None,
+    ) -> dict[str, Any]:
+        """Make a local branch for each target, without the work tree. Returns what `pick --to` prints as JSON.
+
+        With `open_pulls`, the branches are pushed, to `remote` if that is given, and their pull requests are opened.
+        """
+        changes, targets = _words(pulls), _words(branches)
         with self._project() as project:
-            return picked.as_data(pick_to(project, _words(pulls), _words(branches), signoff=signoff))
+            if open_pulls:
+                return picked.as_data(pick_and_open(project, self._path, changes, targets, remote, signoff=signoff))
+            return picked.as_data(pick_to(project, changes, targets, signoff=signoff))
 
     def where(self, change: int | str, branches: Sequence[str] = ()) -> dict[str, Any]:
         """Which branches have the change. Returns what `where` prints as JSON."""

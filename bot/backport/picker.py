@@ -8,6 +8,7 @@ from bot.backport.executor import Executor, Stop
 from bot.backport.notes import NoteSettler
 from bot.backport.own import locate_own
 from bot.backport.prerequisites import Part, Prerequisites, find_prerequisites
+from bot.backport.resolutions import Reuse
 from bot.backport.steps import Step
 from bot.backport.wanted import FollowUps, Wanted, change_of, later_commits, steps_of
 from bot.changes import Locator, Presence
@@ -18,8 +19,8 @@ from bot.git.objects import Commit, is_ancestor
 from bot.git.patches import iter_changed_files
 from bot.upstream.history import LaterCommit
 
-# From steps that conflict on a commit, to others that somebody has resolved and that apply there.
-Resolve = Callable[[list[Step], str], list[Step] | None]
+# From the commit on which a change conflicts, to a resolution of somebody's that applies there.
+Resolve = Callable[[str], Reuse | None]
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Skipped:
     # The branch's commit that cites it.
     picked_as: str | None = None
     presences: tuple[Presence, ...] = ()
+    # The branch lacks it, and this open pull request brings it.
+    open_pull: int | None = None
 
 
 class Picker:
@@ -51,6 +54,7 @@ class Picker:
         self.conflicts: tuple[str, ...] = ()
         # What was done about conflicts in notes, and in which file.
         self.settled_notes: list[tuple[str, str]] = []
+        self.reused: list[Reuse] = []
         self._parts: list[Part] = []
         self._paths: set[str] = set()
 
@@ -68,9 +72,9 @@ class Picker:
         earlier = self._citing(wanted) if skipped else []
         return replace(skipped, picked_as=earlier[-1].sha) if skipped and earlier else skipped
 
-    def copy(self, part: Part) -> Skipped | None:
+    def copy(self, part: Part, resolve: Resolve | None = None) -> Skipped | None:
         """The fork's own commits, under their own subjects."""
-        return self._add(part, lambda tip: self._look_for_own([step.commit for step in part.steps], tip))
+        return self._add(part, lambda tip: self._look_for_own([step.commit for step in part.steps], tip), resolve)
 
     @property
     def only_tests_conflict(self) -> bool:
@@ -97,8 +101,9 @@ class Picker:
             self.pending += self._finished(steps)
         else:
             executor, stop, notes = self._try(steps)
-            if stop and resolve and (resolved := resolve(steps, self.head)):
-                steps, parts = resolved, [Part((step.commit.sha[:12],), (step,)) for step in resolved]
+            if stop and resolve and (reuse := resolve(self.head)):
+                steps, parts = list(reuse.steps), [Part((step.commit.sha[:12],), (step,)) for step in reuse.steps]
+                self.reused.append(reuse)
                 executor, stop, notes = self._try(steps)
             if not stop and executor.has_changed_nothing:
                 return Skipped()

@@ -1,60 +1,113 @@
-"""Finding how somebody resolved a pick on a newer branch."""
+"""Finding how somebody resolved the same conflict for another branch."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from bot.backport.copies import Copies
 from bot.backport.executor import applies
 from bot.backport.notes import NoteSettler
 from bot.backport.steps import Step
-from bot.backport.wanted import Wanted, change_of
-from bot.changes import Case, Locator, Presence
+from bot.base.linediff import edits, meaningful
+from bot.changes import Locator, Presence, files_with_markers, read_conflicts, read_texts
 from bot.conventions.trailers import with_origin
-from bot.git.objects import Commit
+from bot.git.objects import Commit, object_ids
+from bot.git.patches import NO_BLOB, Span
 from bot.project.branches import Branch
 
 
 @dataclass(frozen=True)
 class Reuse:
-    wanted: Wanted
+    # A release branch, a local branch, or a pull request named as `#12`.
     branch: Branch
     commits: tuple[Commit, ...]
+    steps: tuple[Step, ...]
+    # Whoever committed the resolution. The author is usually the original's.
+    committer: str
 
 
-def find_resolution(
-    locator: Locator, wanted: Wanted, steps: list[Step], onto: str, newer: list[Branch]
-) -> tuple[Reuse, list[Step]] | None:
-    """The commits by which a newer branch got the change, if those apply where upstream's do not."""
-    if wanted.repository:
-        return None
-    [found] = locator.locate([change_of(locator, wanted)], {branch.sha for branch in newer})
-    tried = set()
-    for branch in newer:
-        presence = found[branch.sha]
-        if not _is_whole_pick(locator, wanted, presence) or presence.commits in tried:
+@dataclass(frozen=True)
+class _Hunk:
+    """One part of the change, as git's cherry-pick puts it before a person."""
+
+    removes: tuple[str, ...]
+    adds: tuple[str, ...]
+    # In a conflict, what the branch has there. None if the hunk applies.
+    conflicts_with: tuple[str, ...] | None = None
+
+    @property
+    def lines(self) -> set[str]:
+        return {
+            f"{sign}{x.strip()}" for sign, side in (("-", self.removes), ("+", self.adds)) for x in meaningful(side)
+        }
+
+
+def find_resolution(copies: Copies, onto: str, others: Sequence[Branch]) -> Reuse | None:
+    """The commits by which one of the other branches got the change, if those apply where the original does not."""
+    locator, tried = copies.locator, set[tuple[Commit, ...]]()
+    found = copies.presences(branch.sha for branch in others)
+    for branch in others:
+        presences = [each[branch.sha] for each in found]
+        if not (commits := _copy_on(copies, branch.sha, presences)) or commits in tried:
             continue
-        tried.add(presence.commits)
-        commits = locator.commits([commit.sha for commit in presence.commits])
-        resolved = [Step(commit, _message(locator, commit, wanted, steps)) for commit in commits]
-        if applies(locator.bench, resolved, onto, NoteSettler(locator.bench, locator.rules, lambda *_: None)):
-            return Reuse(wanted, branch, tuple(commits)), resolved
+        tried.add(commits)
+        if any(files_with_markers(locator.bench.git, commits).values()):
+            continue  # a draft that nobody has resolved yet
+        steps = tuple(Step(commit, _message(copies, commit)) for commit in commits)
+        settler = NoteSettler(locator.bench, locator.rules, lambda *_: None)
+        is_whole = all(presence.was_taken_in for presence in presences)
+        if applies(locator.bench, steps, onto, settler) and _fits(copies, commits, onto, is_whole):
+            committer = locator.bench.git.text("log", "-1", "--format=%cn", commits[-1].sha, "--")
+            return Reuse(branch, commits, steps, committer)
     return None
 
 
-def _is_whole_pick(locator: Locator, wanted: Wanted, presence: Presence) -> bool:
-    """A resolution may well have rewritten a hunk. It will do if it leaves no file or commit of the change out."""
-    if presence.how not in ("pick", "twin") or presence.undone_by or presence.state == "reverted":
-        return False
-    if presence.was_taken_in:
-        return True
-    change, commits = change_of(locator, wanted), locator.commits([commit.sha for commit in presence.commits])
-    [found] = locator.comparer.compare([Case(commits, change.span, change.landing)])
-    return all(each.content == "adapted" and not each.missing_files and not each.missing_commits for each in found)
+def _copy_on(copies: Copies, tip: str, presences: list[Presence]) -> tuple[Commit, ...]:
+    if not presences or any(presence.undone_by or presence.state == "reverted" for presence in presences):
+        return ()
+    own = copies.locator.lineages([tip])[tip].commits
+    if not copies.wanted and (citing := copies.citing(own)):
+        return tuple(citing)
+    shas = [commit.sha for presence in presences if presence.how in ("pick", "twin") for commit in presence.commits]
+    return tuple(copies.locator.commits(dict.fromkeys(shas)))
 
 
-def _message(locator: Locator, commit: Commit, wanted: Wanted, steps: list[Step]) -> str:
+def _fits(copies: Copies, commits: Sequence[Commit], onto: str, is_whole: bool) -> bool:
+    """A resolution may leave out only what its author had before them too: the same hunk, or the same conflict.
+
+    So a hunk that was dropped because that branch lacks the code is never dropped for a branch that has the code.
+    """
+    locator = copies.locator
+    theirs, ours = (set(_hunks(locator, copies.span, tip)) for tip in (commits[0].parent, onto))
+    if not is_whole and all(hunk.conflicts_with is None for hunk in theirs):
+        return False  # there was nothing to resolve, so it is simply half a pick
+    made = {line for commit in commits for hunk in _hunks(locator, commit.span, commit.parent) for line in hunk.lines}
+    return all(hunk.lines <= made if hunk.conflicts_with is None else hunk.lines & made for hunk in ours - theirs)
+
+
+def _hunks(locator: Locator, change: Span, onto: str) -> Iterator[_Hunk]:
+    """Of source only."""
+    bench, rules, trial = locator.bench, locator.rules, locator.trial(change, onto)
+    paths = [path for path in trial.paths if not (rules.is_test(path) or rules.is_note(path))]
+    trees = onto, bench.merge_as_able(*trial.sides, to_read=True).tree if trial.conflicts else trial.tree
+    blobs = object_ids(bench.git, (f"{tree}:{path}" for tree in trees for path in paths))
+    texts = read_texts(bench.git, blobs.values())
+    for path in paths:
+        before, after = (blobs.get(f"{tree}:{path}", NO_BLOB) for tree in trees)
+        ours, expected = texts.get(before) or (), read_conflicts(texts.get(after) or ())
+        if texts.get(after) is None or (path in trial.conflicts and not expected.conflicts):
+            # Not a matter of lines: a binary file, or one that either side lacks.
+            yield _Hunk((), (f"{path} {after}",), (before,) if path in trial.conflicts else None)
+            continue
+        for conflict in expected.conflicts.values():
+            yield _Hunk(tuple(conflict.removes), tuple(conflict.adds), tuple(conflict.ours))
+        clean = [expected.lines[place] for place in expected.as_ours]
+        for edit in edits(ours, clean):
+            yield _Hunk(tuple(ours[edit.start : edit.end]), tuple(clean[edit.new_start : edit.new_end]))
+
+
+def _message(copies: Copies, commit: Commit) -> str:
     """Its own, if that cites the change, since it may explain the resolution. Otherwise the one that a pick gets."""
-    reading = locator.convention.read(commit.message)
-    cites_number = reading.well_formed and reading.claim and reading.claim.number == wanted.number
-    if cites_number or any(step.commit.sha.startswith(reading.commits) for step in steps):
+    if copies.citing([commit]) and copies.locator.convention.read(commit.message).well_formed:
         return with_origin(commit.exact_message, commit.sha)
-    alike = next((step for step in steps if step.commit.subject in commit.subject), steps[0])
+    alike = next((step for step in copies.steps if step.commit.subject in commit.subject), copies.steps[0])
     return with_origin(alike.message, commit.sha)

@@ -1,5 +1,7 @@
 """The steps that an upstream pull request comes to."""
 
+import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -15,6 +17,11 @@ from bot.upstream.source import Upstream
 
 # GitHub's subject for the merge of a fix that was prepared in private, under a security advisory.
 PRIVATE_FIX = "Merge commit from fork"
+_LONGEST_TITLE = 120
+_NO_PROSE = re.compile(r"$|\w+(?:-\w+)+: |\(cherry picked|-{3,}$")
+_ORDER = re.compile(
+    r"(?:Add|Avoid|Check|Enforce|Ensure|Escape|Fix|Limit|Prevent|Reject|Remove|Restrict|Stop|Validate) "
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,7 @@ def steps_for(
     landed, number = read_commits(upstream.git, landing.commits), landing.pull.number or None
 
     def step(commit: Commit, message: str) -> Step:
-        return Step(commit, convention.cite(message, commit.sha, number, repository), landing.span)
+        return Step(commit, convention.cite(retitled(message), commit.sha, number, repository), landing.span)
 
     if not landing.is_merge:
         return [step(landed[sha], landed[sha].exact_message) for sha in landing.commits]
@@ -79,6 +86,29 @@ def joint_message(title: str, merge: Commit, originals: Sequence[Commit]) -> str
 
 def title_of(commit: Commit) -> str:
     """GitHub puts a pull request's title below the subject of its merge, and a copy of that keeps both."""
-    is_githubs = commit.subject.startswith(("Merge pull request ", PRIVATE_FIX))
+    if commit.subject.startswith(PRIVATE_FIX):
+        return _what_it_does(commit.message) or commit.subject
+    is_githubs = commit.subject.startswith("Merge pull request ")
     title = commit.message.partition("\n")[2].strip().partition("\n")[0].strip() if is_githubs else ""
     return title.removeprefix("* ") if title and not title.startswith("(cherry picked") else commit.subject
+
+
+def retitled(message: str) -> str:
+    """With a subject that says what the commit does, if GitHub gave it the subject of a private fix."""
+    subject, _, body = message.partition("\n")
+    if not subject.startswith(PRIVATE_FIX):
+        return message
+    title = _what_it_does(message) or "Fix a vulnerability that was reported in private"
+    first, _, rest = body.strip().partition("\n\n")
+    return f"{title}\n\n{rest if first.removeprefix('* ').rstrip('.') == title else body.strip()}"
+
+
+def _what_it_does(message: str) -> str:
+    """From the body: its first line if that stands alone, or else its first sentence, by preference one that orders."""
+    paragraphs = [
+        text for text in re.split(r"\n\s*\n", message.partition("\n")[2].strip()) if not _NO_PROSE.match(text)
+    ]
+    sentences = [re.split(r"(?<=\.) ", " ".join(text.split()).removeprefix("* "))[0].rstrip(".") for text in paragraphs]
+    if not sentences or "\n" not in paragraphs[0]:
+        return textwrap.shorten("".join(sentences[:1]), _LONGEST_TITLE, placeholder="...")
+    return textwrap.shorten(next(filter(_ORDER.match, sentences), sentences[0]), _LONGEST_TITLE, placeholder="...")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.backport.landed import what_landed
-from bot.backport.steps import Step, steps_for, title_of
+from bot.backport.steps import Step, retitled, steps_for, title_of
 from bot.base.errors import BotError
 from bot.changes import Change, Locator
 from bot.conventions.model import Convention
@@ -121,5 +121,5 @@ def steps_of(bench: Workbench, wanted: Wanted, convention: Convention) -> list[S
         return steps_for(wanted.upstream, wanted.landing, wanted.repository, convention)
     commit = wanted.commit
     if not commit.is_merge:
-        return [Step(commit, with_origin(commit.exact_message, commit.sha))]
+        return [Step(commit, with_origin(retitled(commit.exact_message), commit.sha))]
     return what_landed(bench, title_of(commit), commit.parent, commit.parents[1], commit.sha, lambda _: ()).steps

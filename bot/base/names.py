@@ -24,8 +24,9 @@ READY_STATUS = "backport-bot/ready"
 RELEASES = "<releases>"
 
 # Branches that the bot pushes.
-PICK_BRANCH = "backport-bot/pick-"
-CHERRY_PICK_BRANCH = "backport-bot/cherry-pick-"
+OWN_BRANCHES = "backport-bot/"
+PICK_BRANCH = f"{OWN_BRANCHES}pick-"
+CHERRY_PICK_BRANCH = f"{OWN_BRANCHES}cherry-pick-"
 
 # Of a commit's abbreviated id, as git prints it at the least.
 SHORTEST_ID = 7

@@ -33,6 +33,8 @@ class Standing:
 class NewerBranch:
     branch: Branch
     standings: tuple[Standing, ...]
+    # An open pull request that would bring it what it lacks.
+    open_pull: int | None = None
 
     @property
     def state(self) -> State:

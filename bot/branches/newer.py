@@ -1,8 +1,11 @@
 """Whether the branches after a release branch have what a pull request brings to it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from bot.backport.copies import Copies, OpenPull
 from bot.backport.own import locate_own, worth_keeping
+from bot.backport.steps import Step
 from bot.branches.model import NewerBranch, Standing
 from bot.changes import Locator, Presence
 from bot.config.policy import Policy
@@ -18,6 +21,12 @@ def newer_branches(policy: Policy, base: str, default: str, refs: Mapping[str, s
     tips = {ref.removeprefix("heads/"): sha for ref, sha in refs.items() if ref.startswith("heads/")}
     names = newer_than(base, filter(policy.is_release, tips), default) if policy.is_release(base) else []
     return [Branch(name, tips[name]) for name in names if name in tips]
+
+
+def with_open_pull(locator: Locator, newer: NewerBranch, pulls: Sequence[OpenPull]) -> NewerBranch:
+    steps = [Step(standing.commit, standing.commit.message) for standing in newer.lacking]
+    found = Copies(locator, steps).open_copy(pulls, newer.branch.sha) if steps else None
+    return replace(newer, open_pull=found.number) if found else newer
 
 
 def look_at_newer(locator: Locator, commits: Sequence[Commit], branches: Sequence[Branch]) -> tuple[NewerBranch, ...]:

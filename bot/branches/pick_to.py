@@ -1,23 +1,24 @@
 """Picking onto several branches, without the work tree. Older branches get the resolutions that newer ones hold."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import count
 
+from bot.backport.copies import Copies, OpenPull, OpenPulls
 from bot.backport.naming import changes_named
 from bot.backport.onto_head import stale_modules
 from bot.backport.picker import Picker, Skipped
 from bot.backport.prerequisites import Prerequisites
 from bot.backport.resolutions import Reuse, find_resolution
-from bot.backport.steps import Step
-from bot.backport.wanted import FollowUps, Wanted, change_of
+from bot.backport.state import StateFile
+from bot.backport.wanted import FollowUps, Wanted, change_of, steps_of
 from bot.base.progress import progress
-from bot.changes import Locator
+from bot.changes import Locator, is_contained
 from bot.deps.vendoring import Mismatch
 from bot.git.checkout import committer_in
-from bot.git.objects import Commit, commits_between, resolve
+from bot.git.objects import Commit, commits_between, is_ancestor, resolve
 from bot.git.run import Git
 from bot.git.workbench import Workbench
 from bot.git.write import copy_objects, signed_if_wanted
@@ -33,7 +34,7 @@ class Backported:
     # Empty after a conflict, and if the branch has all of it.
     commits: list[Commit] = field(default_factory=list)
     skipped: dict[Wanted, Skipped] = field(default_factory=dict)
-    reused: list[Reuse] = field(default_factory=list)
+    reused: dict[Wanted, Reuse] = field(default_factory=dict)
     follow_ups: dict[Wanted, FollowUps] = field(default_factory=dict)
     stale: list[Mismatch] = field(default_factory=list)
     settled_notes: list[tuple[str, str]] = field(default_factory=list)
@@ -42,6 +43,10 @@ class Backported:
     conflicts: tuple[str, ...] = ()
     only_tests_conflict: bool = False
     prerequisites: Prerequisites = field(default_factory=Prerequisites)
+    # With `--open`: the pull request that has its commits, or why there is none.
+    pull: int | None = None
+    pull_url: str = ""
+    problem: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,56 +54,103 @@ class Backports:
     wanted: tuple[Wanted, ...]
     # In the order given.
     branches: tuple[Backported, ...]
+    # The newest branch with a conflict. Older ones may be able to use its resolution.
+    first_to_resolve: Backported | None = None
 
 
 def pick_to(project: Project, changes: Sequence[str], targets: Sequence[str], *, signoff: bool = False) -> Backports:
-    """Everything is looked up and tried before the first branch is made."""
     names = BranchNames.settled(project)
-    chosen, committer = names.named(targets), committer_in(project.clone.git.directory)
+    return pick_onto_each(project, names, changes, names.named(targets), signoff=signoff)
+
+
+def pick_onto_each(
+    project: Project,
+    names: BranchNames,
+    changes: Sequence[str],
+    chosen: Sequence[Branch],
+    *,
+    signoff: bool = False,
+    pulls: OpenPulls | None = None,
+) -> Backports:
+    """Everything is looked up and tried before the first branch is made. With `pulls`, nothing open is picked again."""
+    committer, clone = committer_in(project.clone.git.directory), project.clone.git
     wanted = project.repairing(lambda: changes_named(project, changes))
-    main, clone = project.upstream(), project.clone.git
-
-    def newer(branch: Branch) -> list[Branch]:
-        """Each comes after the local branch in which somebody may have resolved the pick for it."""
-        later = [other for other in names.in_order(chosen) if names.in_order([other, branch])[0] != other]
-        found = []
-        for other in dict.fromkeys([*names.newer(branch), *later]):
-            local = _local_name(wanted, names.short(other.name))
-            found += [*([Branch(local, sha)] if (sha := resolve(clone, f"refs/heads/{local}")) else []), other]
-        return found
-
+    main, newest_first = project.upstream(), names.in_order(chosen)[::-1]
     results = {branch: Backported(branch, _local_name(wanted, names.short(branch.name))) for branch in chosen}
     with Workbench(clone, main.git, *(each.upstream.git for each in wanted)) as bench:
         locator, tips = Locator(bench, main, project.policy), {branch.sha for branch in chosen}
         locator.locate([change_of(locator, each) for each in wanted if not each.repository], tips, explain=False)
+        others = _OtherWork(clone, names, locator, wanted, chosen, pulls)
         with progress("Picking", len(chosen), after_seconds=1) as advance:
-            for branch in reversed(names.in_order(chosen)):
+            for branch in newest_first:
                 picker = Picker(locator, branch.sha, committer, signoff=signoff)
-                _pick_onto(results[branch], picker, locator, wanted, partial(newer, branch))
+                _pick_onto(results[branch], picker, locator, wanted, others)
                 advance(1)
         for result in results.values():
             _keep(result, clone, bench)
-    return Backports(tuple(wanted), tuple(results.values()))
+    first = next((results[branch] for branch in newest_first if results[branch].stuck), None)
+    return Backports(tuple(wanted), tuple(results.values()), first)
+
+
+class _OtherWork:
+    """What has been done about these changes already: on newer branches, in pull requests and in local branches."""
+
+    def __init__(
+        self,
+        clone: Git,
+        names: BranchNames,
+        locator: Locator,
+        wanted: Sequence[Wanted],
+        chosen: Sequence[Branch],
+        pulls: OpenPulls | None,
+    ) -> None:
+        self._clone, self._names, self._wanted, self._chosen, self._pulls = clone, names, wanted, chosen, pulls
+        self._copies = cache(lambda each: Copies(locator, steps_of(locator.bench, each, locator.convention), each))
+        self.open_pull, self.local = cache(self._open_pull), cache(self._local)
+
+    def resolution(self, wanted: Wanted, branch: Branch, onto: str) -> Reuse | None:
+        """The nearest branch comes first, each after the work in progress for it."""
+        names, found = self._names, [self.local(branch)]
+        later = [other for other in names.in_order(self._chosen) if names.in_order([other, branch])[0] != other]
+        for other in dict.fromkeys([*names.newer(branch), *later]):
+            pull = self.open_pull(wanted, other)
+            is_usable = pull and self._pulls and self._pulls.is_trusted(pull)
+            found += [self.local(other), Branch(f"#{pull.number}", pull.head) if pull and is_usable else None, other]
+        return find_resolution(self._copies(wanted), onto, list(filter(None, found)))
+
+    def _open_pull(self, wanted: Wanted, branch: Branch) -> OpenPull | None:
+        pulls = self._pulls.into(self._names.short(branch.name)) if self._pulls else []
+        return self._copies(wanted).open_copy(pulls, branch.sha) if pulls else None
+
+    def _local(self, branch: Branch) -> Branch | None:
+        """The local branch in which somebody has resolved the pick, unless they are still in the middle of that."""
+        name = _local_name(self._wanted, self._names.short(branch.name))
+        sha, stopped = resolve(self._clone, f"refs/heads/{name}"), StateFile(self._clone).load("pick")
+        return Branch(name, sha) if sha and not (stopped and stopped.branch == name) else None
 
 
 def _pick_onto(
-    result: Backported, picker: Picker, locator: Locator, everything: list[Wanted], newer: Callable[[], list[Branch]]
+    result: Backported, picker: Picker, locator: Locator, everything: list[Wanted], others: _OtherWork
 ) -> None:
-    def reuse(wanted: Wanted, steps: list[Step], onto: str) -> list[Step] | None:
-        if not (found := find_resolution(locator, wanted, steps, onto, newer())):
-            return None
-        result.reused.append(found[0])
-        return found[1]
-
+    branch, git = result.branch, locator.bench.git
     for wanted in everything:
-        if skipped := picker.pick(wanted, partial(reuse, wanted)):
+        known, pull = len(picker.reused), others.open_pull(wanted, branch)
+        skipped = Skipped(open_pull=pull.number) if pull else None
+        if skipped := skipped or picker.pick(wanted, partial(others.resolution, wanted, branch)):
             result.skipped[wanted] = skipped
-        else:
-            result.follow_ups[wanted] = picker.follow_ups(wanted, everything)
-            result.stuck = result.stuck or (wanted if picker.pending else None)
+            continue
+        if picker.reused[known:]:
+            result.reused[wanted] = picker.reused[-1]
+        result.follow_ups[wanted] = picker.follow_ups(wanted, everything)
+        result.stuck = result.stuck or (wanted if picker.pending else None)
     result.conflicts, result.prerequisites = picker.conflicts, picker.prerequisites()
     result.settled_notes, result.only_tests_conflict = picker.settled_notes, picker.only_tests_conflict
-    result.commits = [] if result.stuck else commits_between(locator.bench.git, result.branch.sha, picker.head)
+    head, own = picker.head, others.local(branch)
+    is_resolved_there = not result.stuck and any(reuse.branch == own for reuse in picker.reused)
+    is_on_top = own and is_resolved_there and is_ancestor(git, branch.sha, own.sha)
+    if own and is_on_top and (len(everything) == 1 or is_contained(locator.bench, (branch.sha, head), own.sha)):
+        head, result.reused = own.sha, {}  # that is the backport, with whatever else its author found necessary
+    result.commits = [] if result.stuck else commits_between(git, branch.sha, head)
 
 
 def _keep(result: Backported, git: Git, bench: Workbench) -> None:

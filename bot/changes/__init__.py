@@ -5,7 +5,7 @@
 """
 
 from bot.changes.comparer import Case, Comparer
-from bot.changes.conflicts import with_own_entries
+from bot.changes.conflicts import read_conflicts, with_own_entries
 from bot.changes.departures import Departure
 from bot.changes.differences import LONGEST_LINE, Difference, inverted, shown, within
 from bot.changes.file_history import hunk_lines
@@ -26,5 +26,6 @@ __all__ = [
     "LONGEST_LINE", "NOT_VENDORED", "Case", "Change", "Comparer", "Comparison", "Departure", "Difference", "Excerpt",
     "Finding", "Locator", "Origin", "OriginFinder", "PathRules", "Presence", "Query", "State", "all_loose_lines",
     "compare_replay", "exact_lines", "excerpts", "files_with_markers", "hunk_lines", "inverted", "is_contained",
-    "marks", "net_lines", "read_texts", "shown", "significant", "with_own_entries", "within",
+    "marks", "net_lines", "read_conflicts", "read_texts", "shown", "significant", "with_own_entries",
+    "within",
 ]  # fmt: skip

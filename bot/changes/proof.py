@@ -143,7 +143,7 @@ class Hunks:
         return found
 
     def is_in_order(self, hunk: Hunk, file: Text) -> bool:
-        """Whether each line that the hunk adds lengthens what the file has in common with `after`, indentation apart."""
+        """Whether each added line lengthens what the file has in common with `after`, indentation apart."""
         lines, edit = [line.lstrip() for line in self._after.lines], self._edits[hunk]
         common = CommonLines(meaningful(map(str.lstrip, file.lines)))
         return common(lines) - common([*lines[: edit.new_start], *lines[edit.new_end :]]) == len(hunk.added)

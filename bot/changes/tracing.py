@@ -109,7 +109,7 @@ class Tracer:
         return any(gives_file(self._trial(query.change.span, x.span[0]), state.path, x.file.entries) for x in last)
 
     def _still_stands(self, state: FileState, hunk: Hunk, made: Sequence[FileVersion]) -> bool:
-        """Whether a commit made the hunk, between lines that it still has right beside it, and in the change's order."""
+        """Whether a commit made the hunk, which still has the same neighbours, and stands in the change's order."""
         places = (self._files.places(*each.file.entries, state.entry) for each in made if hunk.removed and hunk.added)
         if not any(place == Place.IN_PLACE and hunk.replaces_as(own) for each in places for own, place in each.items()):
             return False

@@ -26,12 +26,27 @@ from bot.project.project import Project
 
 
 def onto_branches(
-    project: Project, changes: tuple[str, ...], branches: tuple[str, ...], form: str, signoff: bool
+    project: Project,
+    changes: tuple[str, ...],
+    branches: tuple[str, ...],
+    form: str,
+    signoff: bool,
+    *,
+    opens: bool = False,
+    remote: str | None = None,
 ) -> None:
-    done, repeated = pick_to(project, changes, branches, signoff=signoff), options.to_repeat()
+    if opens:
+        from bot.publish.terminal import pick_and_open  # GitHub's client takes a while to import
+
+        done = pick_and_open(project, Path.cwd(), changes, branches, remote, signoff=signoff)
+    else:
+        done = pick_to(project, changes, branches, signoff=signoff)
+    repeated = options.to_repeat()
     click.echo(
         json.dumps(picked.as_data(done, repeated), indent=2) if form == "json" else picked.as_text(done, repeated)
     )
+    if any(each.problem for each in done.branches):
+        raise SystemExit(2)
     if any(each.stuck for each in done.branches):
         raise SystemExit(1)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from bot.commands.declaration import Order
 from bot.github.writes import label_writes
+from bot.thread.backports import Backport
 from bot.thread.facts import Facts
 from bot.thread.model import Post, Thread
 from bot.thread.plan import Write
@@ -13,21 +14,6 @@ from bot.thread.plan import Write
 BEGUN, DONE, REFUSED, BACKPORTED = "EYES", "THUMBS_UP", "CONFUSED", "ROCKET"
 # On a comment with both kinds of command: the others have been carried out, and its backports are still to come.
 QUEUED = "HOORAY"
-
-
-@dataclass(frozen=True)
-class Backport:
-    branch: str
-    # Upstream's pull request; None for a copy of this one.
-    upstream_number: int | None = None
-    # The further upstream that has it; None for the main one.
-    repository: str | None = None
-    # In place of a pull request: the id of one of upstream's commits, perhaps abbreviated.
-    upstream_commit: str | None = None
-
-    @property
-    def is_copy(self) -> bool:
-        return self.upstream_number is None and self.upstream_commit is None
 
 
 @dataclass
@@ -45,6 +31,8 @@ class CommandResult:
     # The labels and the state that were asked for, whether or not that takes a write.
     labels: dict[str, bool] = field(default_factory=dict)
     state: str | None = None
+    # A backport was not made. The table of backports says why, so there is no reply.
+    is_unmet: bool = False
 
     def set_labels(self, thread: Thread, labels: dict[str, bool]) -> None:
         self.labels |= labels

@@ -120,6 +120,53 @@ class NewerFirstOptions(Section):
     required: bool = Field(False, description="The gate stays closed until every newer branch has the change.")
 
 
+def _template(*allowed: str, needs: str) -> AfterValidator:
+    def check(text: str) -> str:
+        names = re.findall(r"\{([^{}]*)\}", text)
+        if unknown := [name for name in names if name not in allowed]:
+            known = ", ".join(f"{{{name}}}" for name in allowed)
+            raise ValueError(f"{{{unknown[0]}}} is not a placeholder; here these are known: {known}")
+        if names.count(needs) != 1:
+            raise ValueError(f"must contain {{{needs}}} once")
+        return text
+
+    return AfterValidator(check)
+
+
+class CherryPickOptions(Section):
+    labels: OneOrMore[Annotated[Label, _template("branch", needs="branch")]] = Field(
+        (), description="Labels that ask for a backport, such as `backport {branch}`."
+    )
+    title: Annotated[Text, _template("branch", "title", "number", needs="title")] = Field(
+        "[{branch}] {title}", description="A backport's title. `{number}` is the original's number."
+    )
+    conflicts: Word[Literal["reply", "draft"]] = Field(
+        "reply", description="At a conflict, `reply` opens nothing, and `draft` opens a draft with conflict markers."
+    )
+    copy_labels: OneOrMore[Label] = Field(
+        ("kind/*",), description="Patterns for the labels that a copy takes from its original."
+    )
+    signoff: bool = Field(False, description="The bot adds its `Signed-off-by` line to each commit.")
+    verified: bool = Field(
+        False, description="GitHub signs each commit. The App becomes its author, and the original's a co-author."
+    )
+
+    @field_validator("labels")
+    @classmethod
+    def _not_every_label(cls, labels: tuple[str, ...]) -> tuple[str, ...]:
+        if "{branch}" in labels:
+            raise ValueError("'{branch}' alone would make every label a request; write 'backport {branch}'")
+        return labels
+
+    def branch_in(self, label: str) -> str | None:
+        """The branch, or the pattern, that a label asks for."""
+        for template in self.labels:
+            before, after = map(re.escape, template.split("{branch}"))
+            if match := re.fullmatch(rf"{before}(\S+){after}", label, re.IGNORECASE):
+                return match[1]
+        return None
+
+
 class Policy(Section):
     """How one fork is checked."""
 
@@ -177,6 +224,7 @@ class Policy(Section):
     ci: CiOptions = Field(default_factory=CiOptions)
     lifecycle: LifecycleOptions = Field(default_factory=LifecycleOptions)
     merge: MergeOptions = Field(default_factory=MergeOptions)
+    cherry_pick: CherryPickOptions = Field(default_factory=CherryPickOptions)
     newer_first: NewerFirstOptions = Field(default_factory=NewerFirstOptions)
 
     # No key: it follows from which repository the policy is used for.

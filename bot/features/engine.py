@@ -10,6 +10,7 @@ from bot.config.policy import Policy
 from bot.features.feature import Decision, Feature, Read
 from bot.features.registry import commands_of, enabled, reads_of
 from bot.messages.text import listed
+from bot.thread.backports import Request
 from bot.thread.facts import Facts
 from bot.thread.model import Post, Thread
 from bot.thread.record import GRACE_SECONDS
@@ -91,6 +92,10 @@ def handle(feature: Feature, facts: Facts, post: Post, orders: list[Order], resu
     for handler, own in allowed.items():
         if own:
             handler(facts, post, own, result)
+
+
+def backport_requests(facts: Facts) -> list[Request]:
+    return [request for feature in enabled(facts.policy) for request in feature.requests(facts)]
 
 
 def people_who_matter(thread: Thread, policy: Policy) -> set[str]:

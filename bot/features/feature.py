@@ -10,6 +10,7 @@ from bot.commands.result import Handler, Unmet
 from bot.config.policy import FeatureName, Policy
 from bot.github.permissions import Needs
 from bot.messages.report import ReportContext
+from bot.thread.backports import Request
 from bot.thread.facts import Facts
 from bot.thread.model import Post, Thread
 from bot.thread.plan import Plan
@@ -75,6 +76,8 @@ class Feature:
     sign_offs: Callable[[Thread], Iterable[Post]] = field(default=lambda _thread: ())
     # The pull requests whose descriptions it wants as `Facts.parent_bodies`.
     parents: Callable[[Thread], Iterable[int]] = field(default=lambda _thread: ())
+    # The copies of a pull request that its commands and labels ask for.
+    requests: Callable[[Facts], Iterable[Request]] = field(default=lambda _facts: ())
 
     # What calls for a visit, beside a change to the pull request, a command, and a check if it reads those.
     follows_base: bool = False

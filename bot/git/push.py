@@ -1,4 +1,4 @@
-"""Creating a branch on GitHub."""
+"""Pushing to GitHub with the bot's own credentials."""
 
 import re
 
@@ -7,21 +7,48 @@ from bot.git.mirror import Remote
 from bot.git.run import Git, GitError
 
 
-def create_branch(git: Git, remote: Remote, branch: str, sha: str) -> None:
-    """The empty lease makes it fail, rather than overwrite, if the branch exists."""
+class PushRefused(Refused):
+    """Its message is ours, and fit for a comment."""
+
+
+class WorkflowCheckTimedOut(GitError):
+    """GitHub could not tell in time whether the push changes a workflow. That can pass, or last for days."""
+
+
+def create_branch(git: Git, remote: Remote, branch: str, sha: str, *, replacing: str = "") -> None:
+    """The lease makes it fail, rather than overwrite, unless the branch is absent or at the commit `replacing`."""
     ref = f"refs/heads/{branch}"
-    options = ("--no-verify", "--no-follow-tags", "--no-signed", f"--force-with-lease={ref}:")
-    with remote.connect(git).start("push", *options, remote.url, f"{sha}:{ref}") as process:
+    _push(git, remote, branch, f"{sha}:{ref}", f"--force-with-lease={ref}:{replacing}")
+
+
+def push_ref(git: Git, remote: Remote, ref: str, sha: str) -> None:
+    """Only for refs that nobody but the bot uses."""
+    _push(git, remote, ref, f"+{sha}:{ref}")
+
+
+def delete_ref(git: Git, remote: Remote, ref: str) -> None:
+    _push(git, remote, ref, f":{ref}")
+
+
+def _push(git: Git, remote: Remote, name: str, refspec: str, *options: str) -> None:
+    options = ("--no-verify", "--no-follow-tags", "--no-signed", *options)
+    with remote.connect(git).start("push", *options, remote.url, refspec) as process:
         if not process.wait():
             return
         said = process.complaint()
     # GitHub gives its reasons only in words. A timeout in its check of workflows names their permission too.
     if "due to timeout" in said:
-        raise GitError(f"could not push {branch} just now: {said}")
+        raise WorkflowCheckTimedOut(f"could not push {name} just now: {said}")
     if "workflow" in said and ("permission" in said or "scope" in said):
-        raise Refused("it changes a workflow, and I lack write access to `Workflows`", 403)
+        raise PushRefused(
+            "The branch's workflows differ from the default branch's, and I lack write access to `Workflows`. "
+            "An administrator can grant that in the settings of the App or the token",
+            403,
+        )
     if "error: 403" in said:
-        raise Refused("I lack write access to `Contents`", 403)
+        raise PushRefused("I lack write access to `Contents`", 403)
+    if "remote rejected" in said and "signature" in said:
+        raise PushRefused("A rule requires signed commits. Set `cherry_pick.verified: true` in the policy", 422)
     if "remote rejected" in said and re.search(r"declined|denied|deny|protected|\bGH0\d\d", said):
-        raise Refused("GitHub's rules for this repository refuse the new branch", 422)
-    raise GitError(f"could not push {branch}: {said}")
+        raise PushRefused("GitHub's rules for this repository refuse the new branch", 422)
+    raise GitError(f"could not push {name}: {said}")

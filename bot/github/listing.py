@@ -19,23 +19,23 @@ class Head:
 
 def open_heads(client: Client, repository: str) -> list[Head]:
     with expected_shape():
-        return [Head(n["number"], n["headRefOid"], n["baseRefName"]) for n in _walk(client, "Heads", repository)]
+        return [Head(n["number"], n["headRefOid"], n["baseRefName"]) for n in walk(client, "Heads", repository)]
 
 
 def open_fingerprints(client: Client, repository: str, *, checks: bool) -> dict[int, str]:
     with expected_shape():
-        return {node["number"]: fingerprint_of(node) for node in _walk(client, "OpenPulls", repository, checks=checks)}
+        return {node["number"]: fingerprint_of(node) for node in walk(client, "OpenPulls", repository, checks=checks)}
 
 
 def fingerprints_since(
     client: Client, repository: str, which: Literal["ClosedPulls", "OpenIssues"], since: float
 ) -> dict[int, str]:
     with expected_shape():
-        recent = takewhile(lambda node: seconds(node["updatedAt"]) >= since, _walk(client, which, repository))
+        recent = takewhile(lambda node: seconds(node["updatedAt"]) >= since, walk(client, which, repository))
         return {node["number"]: fingerprint_of(node) for node in recent}
 
 
-def _walk(client: Client, name: str, repository: str, **variables: object) -> Iterator[Json]:
+def walk(client: Client, name: str, repository: str, **variables: object) -> Iterator[Json]:
     after = None
     while True:
         data = client.graphql(query(name), **owner_and_name(repository), after=after, **variables)

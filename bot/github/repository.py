@@ -30,9 +30,11 @@ def read_content(client: Client, repository: str, branch: str, path: str) -> byt
         return None
 
 
-def find_pull_from(client: Client, repository: str, branch: str) -> Json | None:
-    """The newest pull request from one of the repository's own branches, open or not."""
-    pulls = client.get(route(repository, "pulls"), head=f"{repository.partition('/')[0]}:{branch}", state="all")
+def find_pull_from(client: Client, repository: str, branch: str, owner: str = "") -> Json | None:
+    """The newest pull request from a branch, open or not. The branch is the repository's own, or in `owner`'s copy."""
+    pulls = client.get(
+        route(repository, "pulls"), head=f"{owner or repository.partition('/')[0]}:{branch}", state="all"
+    )
     return max((pull for pull in pulls if pull["head"]["ref"] == branch), key=lambda pull: pull["number"], default=None)
 
 

@@ -133,15 +133,36 @@ def dispatch_write(event_type: str, payload: dict[str, Any]) -> Write:
     return Write("ask the other CI for a rerun", "POST", ("dispatches",), body, "Contents")
 
 
-def open_pull_write(title: str, head: str, base: str, body: str) -> Write:
+def open_pull_write(title: str, head: str, base: str, body: str, *, draft: bool = False) -> Write:
     given = {"title": title, "head": head, "base": base, "body": body}
-    return Write(f"open a pull request from {head}", "POST", ("pulls",), given)
+    write = Write(f"open a pull request from {head}", "POST", ("pulls",), given)
+    # Not every plan has drafts in private repositories.
+    return replace(write, body=given | {"draft": True}, fallback=write) if draft else write
 
 
-def hand_over_writes(number: int, assignee: str, labels: list[str]) -> list[Write]:
+def edit_pull_write(number: int, body: str) -> Write:
+    return Write(f"edit the description of #{number}", "PATCH", ("pulls", number), {"body": body})
+
+
+def ready_write(node_id: str) -> Write:
+    return mutation("mark a draft as ready", "markPullRequestReadyForReview", {"pullRequestId": node_id})
+
+
+def commit_write(message: str, tree: str, parent: str) -> Write:
+    given = {"message": message, "tree": tree, "parents": [parent]}
+    return Write("make a signed commit", "POST", ("git", "commits"), given, "Contents")
+
+
+def move_ref_write(ref: str, sha: str) -> Write:
+    return Write(f"move {ref}", "PATCH", ("git", *ref.split("/")), {"sha": sha, "force": True}, "Contents")
+
+
+def hand_over_writes(number: int, assignee: str, labels: list[str], milestone: int | None = None) -> list[Write]:
     """For a pull request that the bot has opened. The assignee comes last, since it shows that this was done."""
-    return [
-        Write(f"set the {key} of #{number}", "POST", ("issues", number, key), {key: values})
+    path, given = ("issues", number), {"milestone": milestone}
+    first = [Write(f"set the milestone of #{number}", "PATCH", path, given)] if milestone else []
+    return first + [
+        Write(f"set the {key} of #{number}", "POST", (*path, key), {key: values})
         for key, values in (("labels", labels), ("assignees", [assignee]))
         if values
     ]

@@ -46,6 +46,11 @@ class Job(BaseModel):
             return f"{self.repository}:backports:{self.number}"
         return f"{self.repository}:{self.kind}" + (f":{quote(self.target, safe='')}" if self.target else "")
 
+    @property
+    def turn(self) -> str:
+        """Jobs with one turn never overlap either. Two threads may ask for the same backport at once."""
+        return f"{self.repository}:backports:" if self.kind == "backports" else f"{self.key}|"
+
     @classmethod
     def of_key(cls, key: str) -> "Job | None":
         """None where the key does not say all that the job needs."""

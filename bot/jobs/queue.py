@@ -93,10 +93,10 @@ class Queue:
             DBOS.register_queue(lane, polling_interval_sec=_POLL_SECONDS, on_conflict="always_update", **options)
 
     def _take_turn(self, name: str, job: Job, run: Callable[[Job], None]) -> None:
-        """A job is marked as pending before it looks for others, so of two with one key, at least one sees that."""
+        """A job is marked as pending before it looks for others, so of two with one turn, at least one sees that."""
         while True:
             pending = self._client.list_workflows(
-                workflow_id_prefix=f"{job.key}|", status="PENDING", load_input=False, load_output=False
+                workflow_id_prefix=job.turn, status="PENDING", load_input=False, load_output=False
             )
             lanes = {found.workflow_id: found.queue_name for found in pending}
             lane = lanes.pop(name, None)
@@ -105,7 +105,7 @@ class Queue:
             if self.has_successor(job):
                 return None
             if lane != _BY_KEY:
-                return self._enqueue(job, _BY_KEY, job.key)
+                return self._enqueue(job, _BY_KEY, job.turn.removesuffix("|"))
             time.sleep(0.1)  # only the first in line waits
 
     def stop(self, drain_seconds: int) -> None:

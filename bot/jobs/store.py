@@ -14,8 +14,9 @@ from sqlalchemy.dialects import postgresql, sqlite
 from bot.base.errors import BotError
 
 FORMAT = 1
+FOLLOWS = "follows "
 _REACTED = "reacted "
-_REACTED_SECONDS = 400 * 86400
+_LASTING_SECONDS = 400 * 86400
 
 _schema = sa.MetaData()
 _format = sa.Table("bot_format", _schema, sa.Column("version", sa.Integer, primary_key=True))
@@ -182,7 +183,8 @@ class Store:
         unconfigured = _threads.c.repository.not_in(list(repositories))
         self._run(_threads.delete().where(_threads.c.seen < old, unconfigured | ended))
         self._run(_failures.delete().where(_failures.c.at < old))
-        expired = ~_moments.c.kind.startswith(_REACTED) | (_moments.c.at < time.time() - _REACTED_SECONDS)
+        lasting = _moments.c.kind.startswith(_REACTED) | _moments.c.kind.startswith(FOLLOWS)
+        expired = ~lasting | (_moments.c.at < time.time() - _LASTING_SECONDS)
         self._run(_moments.delete().where(_moments.c.kind.not_in(("replica", "hidden")), _moments.c.at < old, expired))
 
     def _upsert(self, table: sa.Table, values: dict[str, Any]) -> None:

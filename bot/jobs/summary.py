@@ -12,6 +12,7 @@ def summary_of(outcome: Outcome) -> dict[str, Any]:
     thread, report, context = outcome.facts.thread, outcome.facts.report, outcome.decision.context
     return {
         "title": thread.title,
+        "state": thread.state,
         "author": thread.author,
         "base": thread.base,
         "head": thread.head,

@@ -14,6 +14,7 @@ from bot.github.listing import open_heads
 from bot.github.read import read_thread
 from bot.github.writes import comment_writes
 from bot.jobs.base_moves import stale_by_base
+from bot.jobs.followers import follow, followers_of
 from bot.jobs.job import Job
 from bot.jobs.pushes import checking_push, pushers, unchecked_pushes
 from bot.jobs.store import Remembered, Store
@@ -193,9 +194,8 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
             pushers=pushers(store, job) if policy.automation else (),
         )
     except Refused as error:
-        if error.status != 404 or "with the number of" not in str(error):
+        if not _is_gone(error):
             raise
-        # Deleted, as spam is, or an issue that moved.
         store.remember(Remembered(job.repository, job.number, False, "", {}, None, time.time(), {}), {})
         return Result()
     thread, report, plan = outcome.facts.thread, outcome.facts.report, outcome.decision.plan
@@ -209,10 +209,15 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
         seen=time.time(),
         summary=summary_of(outcome),
     )
+    follow_ups = _visits(job, sorted(outcome.released))
+    if policy.has("cherry-pick", "newer-first"):
+        before = store.threads(job.repository, job.number).get(job.number)
+        follow_ups += followers_of(store, job, thread, before)
+    if policy.has("newer-first"):
+        follow(store, job, [each.branch.name for each in outcome.facts.newer or () if each.lacking])
     store.remember(remembered, details_of(outcome))
     if not thread.private and is_hidden(store, job.repository):
         note_public(store, job.repository, began)
-    follow_ups = _visits(job, sorted(outcome.released))
     if outcome.has_backports:
         follow_ups.append(
             Job(kind="backports", **job.model_dump(include={"repository", "number", "delivery", "created"}))
@@ -223,8 +228,20 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
 def _make_backports(runtime: Runtime, store: Store, job: Job) -> Result:
     """These can take minutes, so they have a turn of their own, and the thread's other commands do not wait."""
     policy = runtime.config().repositories[job.repository]
-    writes, unfinished = make_backports(runtime, job.repository, policy, job.number, job.created, _receipts(store, job))
-    return Result(unfinished=unfinished, writes=writes)
+    try:
+        done = make_backports(runtime, job.repository, policy, job.number, job.created, _receipts(store, job))
+    except Refused as error:
+        if not _is_gone(error):
+            raise
+        follow(store, job, [])
+        return Result()
+    follow(store, job, done.awaited)
+    return Result(unfinished=done.unfinished, writes=done.writes)
+
+
+def _is_gone(error: Refused) -> bool:
+    """Whether the thread was deleted, as spam is, or is an issue that moved."""
+    return error.status == 404 and "with the number of" in str(error)
 
 
 def _receipts(store: Store, job: Job) -> Receipts:

@@ -3,6 +3,7 @@
 from bot.backport.onto_head import PickPlan
 from bot.backport.picker import Skipped
 from bot.backport.prerequisites import Prerequisites
+from bot.backport.resolutions import Reuse
 from bot.backport.run import LEFT_OUT
 from bot.backport.state import State
 from bot.backport.wanted import FollowUps, Wanted
@@ -29,10 +30,17 @@ def follow_up_warnings(wanted: Wanted, follow_ups: FollowUps, markup: Plain) -> 
     ]
 
 
+def about_reuse(name: str, source: str, reuse: Reuse, markup: Plain) -> str:
+    commits = listed(markup.commit(None, commit.sha) for commit in reuse.commits)
+    return f"{sentence(name)} conflicts, so this is its resolution from {source} ({commits}); check that it fits"
+
+
 def why_skipped(name: str, skipped: Skipped, markup: Plain, where: str = "") -> str:
     """A sentence without its full stop."""
     if skipped.is_empty:
         return f"{sentence(name)} is empty: it changes no file"
+    if skipped.open_pull:
+        return f"{sentence(name)} is in the open pull request #{skipped.open_pull}"
     rewriters = [markup.commit(None, x.sha) for presence in skipped.presences for x in presence.rewritten_by]
     lacking = [path for presence in skipped.presences for path in presence.lacking]
     said = f"{sentence(name)} is already there{where}"

@@ -56,6 +56,13 @@ class BranchNames:
         """In the order given, and each once."""
         return list(dict.fromkeys(branch for word in words for branch in self._matching(word)))
 
+    def of_remote(self, remote: str, words: Sequence[str]) -> list[Branch]:
+        """As `named`, but only that remote's branches: a local one may have commits that nobody has pushed."""
+        found = self.named([f"{remote}/{self.short(word)}" for word in words])
+        if stray := next((branch for branch in found if branch.name not in self._remote), None):
+            raise BotError(f"{stray.name} is not a branch of {remote}, so no pull request can go into it")
+        return found
+
     def one(self, word: str) -> Branch:
         if not word:
             raise BotError("a branch's name is empty; is a variable unset?")

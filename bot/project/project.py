@@ -77,6 +77,14 @@ class Project:
         is_unknown = not upstream or not self.remote_names.get("upstream")
         return named | ({"upstream"} if is_unknown and not self._upstream_remote_is_the_fork else set())
 
+    @property
+    def own_remote(self) -> str:
+        """The remote that gets pull requests, as opposed to upstream and to a contributor's copy."""
+        ours = [remote for remote in self.remote_names if remote not in self.upstream_remotes]
+        is_named = self.fork and self.fork != self.remote_names.get("origin")
+        named = [remote for remote in ours if is_named and self.remote_names[remote] == self.fork]
+        return next((remote for remote in (*named, "upstream", "origin", *ours) if remote in ours), "origin")
+
     @cached_property
     def _upstream_remote_is_the_fork(self) -> bool:
         """Contributors often call the fork `upstream`, and their own copy `origin`. Its commits give it away."""

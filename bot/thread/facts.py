@@ -7,7 +7,7 @@ from bot.base.names import PICK_BRANCH
 from bot.branches.model import NewerBranch
 from bot.config.policy import Policy
 from bot.owners.tree import Owners
-from bot.thread.markers import marker_data
+from bot.thread.backports import Provenance
 from bot.thread.model import Check, People, Post, Thread
 from bot.thread.record import PullChange, Record
 from bot.validate.model import Report
@@ -63,7 +63,7 @@ def author_of(thread: Thread) -> str | None:
     if not thread.opening.mine or not thread.head_ref.startswith(PICK_BRANCH):
         return thread.author
     assigned = next((event.subject for event in thread.events if event.kind == "Assigned" and event.mine), None)
-    return (None if thread.opening.tampered else marker_data(thread.opening)) or assigned
+    return (None if thread.opening.tampered else Provenance.of(thread.opening.body).requester) or assigned
 
 
 def is_robots_alone(thread: Thread, policy: Policy, record: Record) -> bool:

@@ -26,6 +26,11 @@ def marker_data(post: Post) -> str:
     return (match["data"] or "") if match else ""
 
 
+def words_in_marker(body: str) -> list[str]:
+    match = _MARKER.search(body)
+    return (match["data"] or "").split() if match else []
+
+
 def own_comments(thread: Thread, purpose: str) -> list[Post]:
     """Anyone can paste a marker, so only the bot's own comments are searched."""
     mine = (post for post in thread.posts if post.mine and post.kind == "comment")

@@ -1,216 +1,232 @@
-"""Opening the pull request that a /cherry-pick or a /pick asks for.
-
-Its branch has a fixed name, so each step can see whether an earlier attempt got that far.
-"""
+"""Keeping a thread's backports, and the one comment that lists them, in line with what has been asked for."""
 
 import re
-import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import partial
 
-from bot.backport.landed import what_landed
-from bot.backport.picker import Picker, Skipped
-from bot.backport.prerequisites import Part, Prerequisites
 from bot.backport.wanted import NotLanded, Wanted, look_up, wanted_commit
 from bot.base.errors import Refused, Unavailable
-from bot.base.names import CHERRY_PICK_BRANCH, PICK_BRANCH
+from bot.base.names import OWN_BRANCHES
 from bot.changes import Locator
-from bot.commands.result import Backport, CommandResult
+from bot.commands.result import CommandResult
+from bot.features.engine import backport_requests
+from bot.git.mirror import is_damage
 from bot.git.objects import read_commits, resolve
-from bot.git.push import create_branch
+from bot.git.push import PushRefused, WorkflowCheckTimedOut
 from bot.git.workbench import Workbench
 from bot.github.apply import Writer, lacks_permission
-from bot.github.client import Json
-from bot.github.lookup import GitHubLookup
-from bot.github.repository import find_pull_from
-from bot.github.writes import hand_over_writes, open_pull_write
-from bot.messages.branches.wording import options_for, pick_command
-from bot.messages.picking import (
-    ONLY_TESTS,
-    about_prerequisites,
-    follow_up_warnings,
-    name_of,
-    note_warnings,
-    why_skipped,
-)
-from bot.messages.render import render
-from bot.messages.text import Markdown, code, printable, sentence
-from bot.thread.description import read_note
+from bot.github.backports import read_open_pulls, read_pull
+from bot.messages.picking import name_of
+from bot.messages.text import Markdown, code
+from bot.project.order import age_key
+from bot.thread.backports import MOST_BRANCHES, Backport, Request, Row, digest
 from bot.thread.facts import Facts
-from bot.thread.markers import with_marker
+from bot.visit.backport_maker import BackportMaker, Branches, following
+from bot.visit.backport_table import TableComment
 from bot.visit.gather import Gatherer
 
-_JOINED = "Its separate commits do not add up to what landed, so this holds what landed as one commit."
+_TIMED_OUT = (
+    "GitHub refused the push, because its check for changed workflows timed out. I will keep trying, but this can "
+    "last for days. To end it, an administrator can give me write access to `Workflows`, which the check is about."
+)
 
 
 class _Impossible(Exception):
     """The message is the reply, in Markdown."""
 
 
-@dataclass(frozen=True)
-class _Source:
-    # As a link.
-    name: str
-    title: str
-    # The commands that make the same commits by hand, on a branch that is already checked out.
-    by_hand: list[str]
-    skipped: Skipped | None
-    release_note: str = ""
-    warnings: list[str] = field(default_factory=list)
-
-
 class Backporter:
+    """For one job. Only one job of a repository at a time may make backports, so that none is made twice."""
+
     def __init__(self, gatherer: Gatherer, writer: Writer, facts: Facts) -> None:
-        self._gatherer, self._writer, self._facts = gatherer, writer, facts
-        self._thread, self._sources = facts.thread, gatherer.sources
-        self._url = f"{facts.server_url}/{facts.thread.repository}.git"
-        self._markup = Markdown(facts.server_url)
+        self._gatherer, self._writer, self.facts = gatherer, writer, facts
+        self._sources, self._markup = gatherer.sources, Markdown(facts.server_url)
+        self.table = TableComment(writer, facts.thread)
+        self._errors: list[Unavailable] = []
 
     def make(self, backport: Backport, requester: str, result: CommandResult) -> None:
-        def work() -> str | None:
-            return self._make(backport, requester)
+        self.make_all([backport], requester, int(self.facts.now), result)
 
+    def make_all(self, backports: Sequence[Backport], requester: str, asked_at: int, result: CommandResult) -> None:
+        """What one post asks for. Before the merge, a copy only has its branch looked for."""
+        refs, asked = self._fetch(), dict[Backport, int | None]()
+        for backport in backports:
+            try:
+                targets = self._targets(backport, refs)
+                if backport.is_copy and self.facts.thread.state != "merged":
+                    continue
+                change, name = self._identify(backport.change)
+            except _Impossible as reason:
+                result.failures.append(str(reason))
+                continue
+            for target in (replace(change, branch=branch) for branch in targets):
+                row = self.table.rows.get(target) or Row(target, requester, name=name)
+                self.table.rows[target], asked[target] = replace(row, requester=requester), asked_at
+        if asked:
+            self._settle(asked)
+            result.is_unmet = any(self.table.rows[target].state in ("conflict", "requested") for target in asked)
+            self._save()
+
+    def follow(self) -> None:
+        """Act on labels, drop what is no longer asked for, and see what has become of the rest."""
+        facts, rows = self.facts, self.table.rows
+        thread, requests = facts.thread, backport_requests(facts)
+        refs = self._fetch() if requests else {}
+        standing = [(request, each) for request in requests for each in self._copies_for(request, refs)]
+        for key, row in list(rows.items()):
+            if key.is_copy and not row.pull and not row.is_final and all(key != each for _, each in standing):
+                del rows[key]
+        asked: dict[Backport, int | None] = {key: None for key, row in rows.items() if not row.is_final}
+        unrecorded = set()
+        for request, key in standing:
+            if key not in rows:
+                rows[key], asked[key] = Row(key, request.requester), None
+                unrecorded.add(key)
+            is_recent = max(request.at, thread.closed_at or 0) >= facts.record.commands_since
+            if request.label and is_recent and rows[key].label_at < request.at and not rows[key].is_final:
+                rows[key], asked[key] = replace(rows[key], requester=request.requester), request.at
+        if thread.state == "merged":
+            self._settle(asked, by_label=True)
+            # Asked for before this table was made, and nothing came of it then.
+            for key in unrecorded:
+                if rows[key].state == "requested" and not asked[key]:
+                    del rows[key]
+        else:
+            self._settle({key: at for key, at in asked.items() if not key.is_copy})
+            rows |= {key: self._waiting(rows[key], refs) for key in asked if key.is_copy}
+        self.table.answers = digest(thread, requests)
+        self._save()
+
+    def _save(self) -> None:
+        self.table.refused = [request for request in backport_requests(self.facts) if request.is_refused]
+        self.table.save()
+        if errors := self._errors:
+            self._errors = []
+            raise errors[0]
+
+    def _waiting(self, row: Row, refs: Mapping[str, str]) -> Row:
+        if self.facts.thread.state == "closed":
+            return row.now("closed", note="This pull request was closed, so there is nothing to copy.")
+        if f"heads/{row.backport.branch}" not in refs:
+            return row.now("requested", note="There is no such branch.")
+        return row.now("requested", note="I will open it when this pull request merges.")
+
+    def _copies_for(self, request: Request, refs: Mapping[str, str]) -> list[Backport]:
+        """A command for a branch that does not exist has had a reply. A label gets a row that says so."""
+        backport = request.backport
         try:
-            result.answers += filter(None, [self._sources.mirror.repairing(work, self._gatherer.commits.forget)])
+            targets = self._targets(backport, refs)
+        except _Impossible:
+            targets = [backport.branch] if request.label and not backport.is_cancelled(backport.branch) else []
+        return [] if request.is_refused else [Backport(target) for target in targets]
+
+    def _targets(self, backport: Backport, refs: Mapping[str, str]) -> list[str]:
+        """If a pattern matches any release branch, it stands for no other kind of branch."""
+        word, names = backport.branch, [ref.removeprefix("heads/") for ref in refs if ref.startswith("heads/")]
+        # Labels are read in lower case.
+        found = [word] if word in names else [name for name in names if fnmatchcase(name.lower(), word.lower())]
+        found = [name for name in found if not name.startswith(OWN_BRANCHES)]
+        found = list(filter(self.facts.policy.is_release, found)) or found
+        if not found:
+            raise _Impossible(
+                f"{'No branch matches' if re.search(r'[*?[]', word) else 'There is no branch'} {code(word)}."
+            )
+        if len(found) > MOST_BRANCHES:
+            raise _Impossible(f"{code(word)} matches {len(found)} branches, and I take at most {MOST_BRANCHES}.")
+        own_base = self.facts.thread.base if backport.is_copy else None
+        return [name for name in found if name != own_base and not backport.is_cancelled(name)]
+
+    def _settle(self, asked: Mapping[Backport, int | None], *, by_label: bool = False) -> None:
+        """Each row with the time at which it was asked for, or None if it is only to be looked at."""
+        by_change: dict[Backport, dict[Backport, int | None]] = defaultdict(dict)
+        for key, at in asked.items():
+            if not self._is_decided_by_its_pull(key, at):
+                by_change[key.change][key] = at
+        for change, own in by_change.items():
+            work = partial(self._settle_change, change, own, by_label)
+            self._sources.mirror.repairing(work, self._gatherer.commits.forget)
+
+    def _is_decided_by_its_pull(self, key: Backport, asked_at: int | None) -> bool:
+        row = self.table.rows[key]
+        pull = read_pull(self._gatherer.client, self.facts.thread.repository, row.pull) if row.pull else None
+        if pull and pull.base == key.branch and pull.state != "closed":
+            self.table.rows[key] = row = following(row, pull)
+            return not asked_at or row.state == "merged"
+        if row.pull:
+            self.table.rows[key] = row if row.state == "closed" else row.now("closed", row.pull)
+        return False
+
+    def _settle_change(self, change: Backport, asked: Mapping[Backport, int | None], by_label: bool) -> None:
+        """From the newest branch to the oldest."""
+        rows, facts, main = self.table.rows, self.facts, self._sources.upstream()
+        seen = Branches(read_open_pulls(self._gatherer.client, facts.thread.repository), self._fetch())
+        try:
+            wanted = None if change.is_copy else self._look_up(change)
         except _Impossible as reason:
-            result.failures.append(str(reason))
-        except Refused as error:
-            why = "I lack write access to `Pull requests`" if lacks_permission(error) else code(error)
-            result.failures.append(f"I could not open a pull request for {code(backport.branch)}: {why}.")
-
-    def _make(self, backport: Backport, requester: str) -> str | None:
-        target = backport.branch
-        mirror, remote = self._sources.mirror, self._sources.fork_remote
-        self._sources.upstream().open()
-        mirror.fetch_branches(remote)
-        refs = mirror.refs(remote)
-        if f"heads/{target}" not in refs:
-            raise _Impossible(f"There is no branch {code(target)}.")
-        if backport.is_copy and self._thread.state != "merged":
-            return None
-        wanted = None if backport.is_copy else self._look_up(backport)
-        branch = self._branch_for(wanted, target)
-        pull = find_pull_from(self._gatherer.client, self._thread.repository, branch)
-        # A branch with another tip is a second attempt that got no further than its push.
-        if pull is None or (_was_abandoned(pull) and refs.get(f"heads/{branch}") != pull["head"]["sha"]):
-            source = self._make_branch(wanted, target, branch, refs[f"heads/{target}"], f"heads/{branch}" in refs)
-            pull = self._open(source, branch, target, requester)
-        if not pull:
-            return None  # a dry run
-        if pull["state"] == "open" and not pull["assignees"]:
-            kinds = [label for label in self._thread.labels if label.startswith("kind/") and not wanted]
-            for write in hand_over_writes(pull["number"], requester, sorted(kinds)):
-                self._writer.act(write)
-        what = f"The pick of {name_of(wanted, self._markup)}" if wanted else "The copy"
-        again = f", which was closed without merging. For a new one, delete the branch {code(branch)} and ask again"
-        fate = again if _was_abandoned(pull) else ""
-        return f"{what} for {code(target)} is #{pull['number']}{fate}."
-
-    def _branch_for(self, wanted: Wanted | None, target: str) -> str:
-        if not wanted:
-            return f"{CHERRY_PICK_BRANCH}{self._thread.number}-to-{target}"
-        name = re.sub(r"\W", "-", wanted.reference)
-        return f"{PICK_BRANCH}{name}-to-{target}"
-
-    def _make_branch(self, wanted: Wanted | None, target: str, branch: str, onto: str, exists: bool) -> _Source:
-        main, policy = self._sources.upstream(), self._facts.policy
+            rows |= {key: replace(rows[key], note=str(reason)) for key in asked}
+            return
         with Workbench(main.git, wanted.upstream.git if wanted else main.git) as bench:
-            picker = Picker(locator := Locator(bench, main, policy), onto)
-            source = self._pick(picker, locator, wanted) if wanted else self._copy(picker, locator)
-            source.warnings.extend(f"{line}." for line in note_warnings(picker.settled_notes, self._markup))
-            if exists:
-                return source
-            if source.skipped:
-                why = why_skipped(source.name, source.skipped, self._markup, f" on {code(target)}")
-                raise _Impossible(f"{why}, so I opened nothing.")
-            if picker.pending:
-                raise _Impossible(self._about_conflict(picker, source, picker.prerequisites(), branch, target))
-            self._push(bench, picker.head, branch, target)
-        return source
+            locator = Locator(bench, main, facts.policy)
+            maker = BackportMaker(self._gatherer, self._writer, facts, locator, seen, wanted)
+            for key in sorted(asked, key=lambda key: age_key(key.branch), reverse=True):
+                row, at, failures = rows[key], asked[key], len(self._errors)
+                is_there = f"heads/{key.branch}" in seen.refs
+                row = self._attempt(maker, row, at) if is_there else replace(row, note="There is no such branch.")
+                is_done = by_label and at and len(self._errors) == failures
+                rows[key] = replace(row, label_at=at or 0) if is_done else row
 
-    def _copy(self, picker: Picker, locator: Locator) -> _Source:
-        thread, mirror, bench = self._thread, self._sources.mirror, locator.bench
-        mirror.fetch_pulls(self._sources.fork_remote, {thread.number: thread.head})
-        mirror.fetch_commits(self._sources.fork_remote, [thread.merge_commit or thread.base_sha])
-        landed = what_landed(bench, thread.title, thread.base_sha, thread.head, thread.merge_commit, self._of_others)
-        return _Source(
-            f"#{thread.number}",
-            re.sub(rf"^\[{re.escape(thread.base)}\]:? *", "", thread.title),
-            [
-                f"git fetch {self._url} {shlex.quote(f'refs/heads/{thread.base}')}",
-                f"git cherry-pick -x {' '.join(landed.by_hand)}",
-            ],
-            picker.copy(Part(landed.references, tuple(landed.steps))),
-            read_note(thread.opening.body),
-            [_JOINED] if landed.is_joined else [],
-        )
+    def _attempt(self, maker: BackportMaker, row: Row, asked_at: int | None) -> Row:
+        """A branch that fails holds up no other."""
+        try:
+            return maker.settle(row, asked_at)
+        except Refused as error:
+            why = "I lack write access to `Pull requests`" if lacks_permission(error) else f"GitHub said {code(error)}"
+            why = str(error) if isinstance(error, PushRefused) else why
+            return row.now("requested", note="I could not open it.", advice=f"{why}. When that is mended, ask again.")
+        except WorkflowCheckTimedOut as error:
+            self._errors.append(error)
+            return row.now("requested", note="GitHub refuses the push for now.", advice=_TIMED_OUT)
+        except Unavailable as error:
+            if is_damage(error):
+                raise
+            self._errors.append(error)
+            return row.now("requested", note="A request to GitHub failed. I will try again.") if asked_at else row
 
-    def _of_others(self, shas: list[str]) -> set[str]:
-        client = self._gatherer.client
-        numbers = GitHubLookup(client, client).merged_by(self._thread.repository, shas)
-        return {sha for sha, number in numbers.items() if number != self._thread.number}
+    def _fetch(self) -> dict[str, str]:
+        def fetch() -> dict[str, str]:
+            self._sources.upstream().open()
+            self._sources.mirror.fetch_branches(self._sources.fork_remote)
+            return self._sources.mirror.refs(self._sources.fork_remote)
 
-    def _look_up(self, backport: Backport) -> Wanted:
-        if sha := backport.upstream_commit:
+        return self._sources.mirror.repairing(fetch, self._gatherer.commits.forget)
+
+    def _identify(self, change: Backport) -> tuple[Backport, str]:
+        """The one spelling of the change, and its name."""
+        if change.is_copy:
+            return change, ""
+        wanted = self._sources.mirror.repairing(partial(self._look_up, change), self._gatherer.commits.forget)
+        commit, number = (wanted.reference, None) if wanted.commit else (None, wanted.number)
+        return Backport("", number, wanted.repository, commit), name_of(wanted, self._markup)
+
+    def _look_up(self, change: Backport) -> Wanted:
+        if sha := change.upstream_commit:
             upstream = self._sources.upstream()
             if not (entry := upstream.history.get(resolve(upstream.git, sha) or "-")):
-                raise _Impossible(f"I cannot pick {code(sha)}: it names no one commit on a branch that vouches.")
+                raise _Impossible(f"I cannot pick {code(sha)}: it names no one commit on a trusted upstream branch.")
             return wanted_commit(upstream, read_commits(upstream.git, [entry.sha])[entry.sha])
-        number = backport.upstream_number or 0
+        number = change.upstream_number or 0
         try:
-            return look_up(self._sources.upstream, backport.repository, number)
+            return look_up(self._sources.upstream, change.repository, number)
         except NotLanded as error:
             if error.pull.state == "unknown":
                 raise Unavailable(error.pull.problem) from None
             name = self._markup.pull(error.upstream, number)
             raise _Impossible(f"I cannot pick {name}: it {error.why}.") from None
 
-    def _pick(self, picker: Picker, locator: Locator, wanted: Wanted) -> _Source:
-        pull, convention = wanted.landing.pull, locator.convention
-        warnings = follow_up_warnings(wanted, picker.follow_ups(wanted), self._markup)
-        return _Source(
-            name_of(wanted, self._markup),
-            convention.title(pull.title, pull.number or None, wanted.repository),
-            [self._command([wanted.reference])],
-            picker.pick(wanted),
-            read_note(pull.body),
-            [f"{warning}." for warning in warnings],
-        )
 
-    def _about_conflict(self, picker: Picker, source: _Source, first: Prerequisites, branch: str, target: str) -> str:
-        start = [
-            f"git fetch {self._url} {shlex.quote(f'refs/heads/{target}')}",
-            f"git switch -c {shlex.quote(branch.partition('/')[2])} FETCH_HEAD",
-        ]
-        return render(
-            "conflict",
-            source=sentence(source.name),
-            target=target,
-            files=picker.conflicts,
-            remark=f" {ONLY_TESTS}" if picker.only_tests_conflict else "",
-            commands=[*start, *source.by_hand],
-            earlier=about_prerequisites(first, self._markup),
-            all_at_once=[*start, *source.by_hand[:-1], self._command(first.references)] if first.references else [],
-        )
-
-    def _command(self, references: Sequence[str]) -> str:
-        return pick_command(references, *options_for(self._facts.policy))
-
-    def _push(self, bench: Workbench, head: str, branch: str, target: str) -> None:
-        try:
-            if not self._writer.dry_run:
-                create_branch(bench.git, self._sources.fork_remote, branch, head)
-        except Refused as error:
-            raise _Impossible(f"I could not push a branch for {code(target)}: {error}.") from None
-
-    def _open(self, source: _Source, branch: str, target: str, requester: str) -> Json | None:
-        is_default_pick = branch.startswith(PICK_BRANCH) and target == self._thread.default_branch
-        title = printable(source.title if is_default_pick else f"[{target}] {source.title}", 250)
-        text = render("backport", source=source, requester=requester, asked_in=self._thread.number)
-        body = with_marker(text, "backport", requester)
-        opened: Json | None = self._writer.perform(open_pull_write(title, branch, target, body))
-        return opened
-
-
-def _was_abandoned(pull: Json) -> bool:
-    return pull["state"] == "closed" and not pull["merged_at"]
+def unsettled_branches(rows: Iterable[Row]) -> set[str]:
+    """Those whose pull requests may change the table."""
+    return {row.backport.branch for row in rows if not row.is_final}

@@ -117,6 +117,14 @@ class Gatherer:
         """With these people's permissions as GitHub gives them now, not as an earlier job learnt them."""
         return replace(facts, people=self._look_up(set(), afresh=set(logins)))
 
+    @property
+    def login(self) -> str | None:
+        """The bot's own."""
+        return self._runtime.github.login
+
+    def is_trusted(self, login: str) -> bool:
+        return login in self._look_up({login}, afresh=[login]).trusted
+
     def with_checks(self, facts: Facts) -> Facts:
         wanted = Read.CHECKS in self._reads and facts.report
         return replace(facts, checks=read_checks(self.client, facts.thread)) if wanted else facts
@@ -150,7 +158,8 @@ class Gatherer:
                     raise
                 log.warning("%s", error)
         if Read.BRANCHES in self._reads:
-            facts = replace(facts, newer=read_newer(self.sources, policy, thread, pull.report, self._runtime.newer))
+            newer = read_newer(self.sources, self.client, policy, thread, pull.report, self._runtime.newer)
+            facts = replace(facts, newer=newer)
         if parents := [number for feature in self._features for number in feature.parents(thread)]:
             facts = replace(facts, parent_bodies=self._parent_bodies(*parents))
         return self.with_checks(facts)

@@ -18,7 +18,7 @@ from bot.thread.model import Status, Thread
 from bot.thread.plan import Plan, Write
 from bot.thread.scope import PASSED_OVER, is_passed_over
 from bot.visit.gather import Gatherer
-from bot.visit.run_commands import CommandRunner, Receipts
+from bot.visit.run_commands import CommandRunner, Receipts, are_backports_behind
 from bot.visit.runtime import Runtime
 from bot.visit.shared_heads import evaluate, released_by
 
@@ -36,7 +36,7 @@ class Outcome:
     released: frozenset[int]
     # A permission that is missing, or another refusal of a label, comment or status. Trying again would not help.
     obstacle: str | None = None
-    # Commands ask for backports, which have been left to `make_backports`.
+    # There are backports to make or to follow, which have been left to `make_backports`.
     has_backports: bool = False
 
 
@@ -82,6 +82,9 @@ def reconcile(
             plan.statuses |= plan.without_labels
             decision.blockers += [status.description for status in plan.without_labels.values()]
         _name_obstacles(writer, facts.thread)
+        has_backports = commands.has_deferred or are_backports_behind(facts)
+        if has_backports and not defer_backports:
+            commands.follow_backports(facts)
     plan.unfinished = plan.unfinished or commands.unfinished
     behind = bool(stages) and not writer.forbidden and not refused
     if (behind and plan.actions) or pending_posts(facts):
@@ -91,18 +94,27 @@ def reconcile(
     obstacles = [f"cannot {write.description} without write access to {write.permission}" for write in writer.forbidden]
     obstacles += [f"cannot {description}: {reason}" for description, reason in refused]
     obstacle = next(iter(obstacles), None)
-    return Outcome(facts, decision, tuple(writer.made), settled, released, obstacle, commands.has_deferred)
+    return Outcome(facts, decision, tuple(writer.made), settled, released, obstacle, has_backports and defer_backports)
+
+
+@dataclass(frozen=True)
+class Backported:
+    writes: tuple[Write, ...]
+    # Why to try again.
+    unfinished: str | None
+    # The branches on which a backport has yet to merge.
+    awaited: set[str]
 
 
 def make_backports(
     runtime: Runtime, repository: str, policy: Policy, number: int, since: float, receipts: Receipts
-) -> tuple[tuple[Write, ...], str | None]:
-    """Those that a visit has deferred. Returns what was written, and why to try again."""
+) -> Backported:
+    """Those that a visit has deferred."""
     writer = runtime.writer(repository)
     with Gatherer(runtime, repository, policy, since) as gatherer:
         commands = CommandRunner(gatherer, writer, receipts)
-        commands.run_backports(number)
-    return tuple(writer.made), commands.unfinished
+        awaited = commands.run_backports(number)
+    return Backported(tuple(writer.made), commands.unfinished, awaited)
 
 
 def mark_unchecked(runtime: Runtime, repository: str, number: int, *, even_if_checked: bool, reason: str = "") -> None:

@@ -8,16 +8,17 @@ from dataclasses import dataclass, field, replace
 from bot.base.errors import Refused, Unavailable
 from bot.commands.pending import PendingPost
 from bot.commands.result import BACKPORTED, BEGUN, DONE, QUEUED, REFUSED, CommandResult
-from bot.features.engine import pending_posts, respond
+from bot.features.engine import backport_requests, pending_posts, respond
 from bot.github.apply import Writer, lacks_permission
 from bot.github.effects import after_write
 from bot.github.writes import comment_writes, dropped_assignees, reaction_write
 from bot.messages.text import code, listed, mention
+from bot.thread.backports import needs_update
 from bot.thread.facts import Facts
 from bot.thread.markers import COMMENT_LIMIT, with_marker
 from bot.thread.model import Post, Thread
 from bot.thread.plan import Write
-from bot.visit.backports import Backporter
+from bot.visit.backports import Backporter, unsettled_branches
 from bot.visit.gather import Gatherer
 
 # So that one noisy thread does not keep a worker for long.
@@ -59,6 +60,7 @@ class CommandRunner:
         self._acknowledged: list[int] = []
         # Whether GitHub did other than a write asked, so that the thread must be read again.
         self._surprised = False
+        self._backports: Backporter | None = None
 
     def facts(self, number: int) -> Facts:
         thread = self._gatherer.thread(number)
@@ -85,16 +87,39 @@ class CommandRunner:
             facts, is_read = foreseen or self.facts(number), not foreseen
         return facts if is_read else self.facts(number)
 
-    def run_backports(self, number: int) -> None:
-        """Only for posts with nothing else left to do, so it may run beside a visit of the thread."""
+    def run_backports(self, number: int) -> set[str]:
+        """Only for posts with nothing else left to do, so it may run beside a visit of the thread.
+
+        Returns the branches on which a backport has yet to merge.
+        """
+        return self.follow_backports(self._run_slow_posts(number))
+
+    def follow_backports(self, facts: Facts) -> set[str]:
+        facts = self._gatherer.confirming(facts, (each.requester for each in backport_requests(facts) if each.label))
+        backporter = self._backporter(facts)
+        if facts.people.unknown:
+            self.unfinished = "a permission could not be looked up"
+        elif backporter.table.rows or are_backports_behind(facts):
+            try:
+                backporter.follow()
+            except Unavailable as error:
+                self.unfinished = str(error)
+        return unsettled_branches(backporter.table.rows.values())
+
+    def _backporter(self, facts: Facts) -> Backporter:
+        self._backports = self._backports or Backporter(self._gatherer, self._writer, facts)
+        self._backports.facts = facts
+        return self._backports
+
+    def _run_slow_posts(self, number: int) -> Facts:
         facts = self.facts(number)
         for _ in range(_MOST_POSTS):
             if not (pending := next((each for each in pending_posts(facts) if each.may_wait), None)):
-                return
+                return facts
             facts = self._gatherer.confirming(facts, filter(None, [pending.post.author]))
             if {pending.post.author, facts.thread.author} & facts.people.unknown:
                 self.unfinished = "a permission could not be looked up"
-                return
+                return facts
             if _is_slow(facts, respond(facts, pending)):
                 self._take_turn(facts, pending)
                 facts = self.facts(number)
@@ -102,6 +127,7 @@ class CommandRunner:
                 self._handled.add(pending.post.id)
                 facts = replace(facts, handled=frozenset(self._handled))
         self.unfinished = "more backports are waiting"
+        return facts
 
     def _take_turn(self, facts: Facts, pending: PendingPost) -> Facts | None:
         """The facts afterwards, if they follow from what was written."""
@@ -136,8 +162,8 @@ class CommandRunner:
             self._react(thread, post, BEGUN)
         for write in (*result.writes, *result.one_off):
             self._attempt(write, result)
-        for backport in result.backports:
-            Backporter(self._gatherer, self._writer, facts).make(backport, post.author or "", result)
+        if result.backports:
+            self._backporter(facts).make_all(result.backports, post.author or "", post.written_at, result)
         self._reply(thread, pending, result)
         for reaction in _acknowledgement(thread, pending, result) if is_whole else [QUEUED]:
             self._react(thread, post, reaction)
@@ -185,6 +211,12 @@ class CommandRunner:
             self._receipts.note(post, content)
 
 
+def are_backports_behind(facts: Facts) -> bool:
+    return facts.policy.has("cherry-pick") and needs_update(
+        facts.thread, backport_requests(facts), facts.record.commands_since
+    )
+
+
 def _is_slow(facts: Facts, result: CommandResult) -> bool:
     """Before the merge, a copy only has its branch looked for."""
     return any(not backport.is_copy or facts.thread.state == "merged" for backport in result.backports)
@@ -194,6 +226,6 @@ def _acknowledgement(thread: Thread, pending: PendingPost, result: CommandResult
     reactions = []
     if thread.state == "merged" and any(o.command.again_after_merge for o in (*pending.orders, *pending.void)):
         reactions.append(BACKPORTED)
-    if result.refusals or result.failures:
+    if result.refusals or result.failures or result.is_unmet:
         reactions.append(REFUSED)
     return reactions or [DONE]

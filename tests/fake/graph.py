@@ -79,6 +79,7 @@ class Graph:
             "node": lambda id: self.thread(self._find(id)[0]),
             "addReaction": self.add_reaction,
             "enqueuePullRequest": lambda input: self.set_queued(input["pullRequestId"], input["expectedHeadOid"]),
+            "markPullRequestReadyForReview": self.mark_ready,
             "dequeuePullRequest": lambda input: self.set_queued(input["id"], None),
         }
 
@@ -92,6 +93,10 @@ class Graph:
 
     def add_reaction(self, input):
         self._find(input["subjectId"])[1].reactions.add(input["content"])
+        return {"clientMutationId": None}
+
+    def mark_ready(self, input):
+        self._find(input["pullRequestId"])[0].set_draft(self.viewer, False)
         return {"clientMutationId": None}
 
     def set_queued(self, node_id, head):
@@ -213,6 +218,7 @@ class Graph:
         return fields | {
             "merged": bool(issue.merge_commit),
             "mergeCommit": issue.merge_commit and {"oid": issue.merge_commit},
+            "isCrossRepository": not issue.head_ref or ":" in issue.head_ref,
             "isDraft": issue.draft,
             "headRefOid": issue.head,
             "headRefName": issue.head_ref or "topic",

@@ -53,10 +53,14 @@ def _pull(pull):
         "state": "open" if pull.state == "open" else "closed",
         "created_at": stamp(pull.opening.at),
         "merged_at": stamp(pull.closed_at) if pull.merge_commit else None,
+        "closed_at": stamp(pull.closed_at),
+        "html_url": f"{pull.hub.url}/{pull.repo.name}/pull/{pull.number}",
+        "draft": pull.draft,
+        "milestone": pull.milestone and {"number": pull.milestone, "title": pull.repo.milestones[pull.milestone]},
         "merge_commit_sha": pull.merge_commit or "f" * 40,
         "labels": [{"name": name} for name in pull.labels],
         "assignees": [{"login": login} for login in pull.assignees],
-        "head": {"sha": pull.head, "ref": pull.head_ref},
+        "head": {"sha": pull.head, "ref": pull.head_ref and pull.head_ref.rpartition(":")[2]},
         "base": {"ref": pull.base, "sha": pull.base_sha},
         "commits": pull.commit_count,
     }
@@ -113,9 +117,42 @@ def member(call, organisation, login):
     return (204, None) if login in call.hub.members else NOT_FOUND
 
 
+def _head_ref(repo, head):
+    """It names its owner only if it is in somebody's copy."""
+    return head.removeprefix(f"{repo.name.partition('/')[0]}:")
+
+
+@route("GET", "~/milestones")
+def milestones(call, repo):
+    return _page(call, [{"number": number, "title": title} for number, title in repo.milestones.items()])
+
+
+@route("POST", "~/git/commits", "Contents")
+def create_commit(call, repo):
+    """GitHub signs only what an App makes without naming an author."""
+    data, parents = call.json, [word for sha in call.json["parents"] for word in ("-p", sha)]
+    identity = ("-c", f"author.name={call.user}", "-c", "author.email=app@example.com")
+    sha = repo.git(*identity, "commit-tree", data["tree"], *parents, "-m", data["message"])
+    is_signed = "[bot]" in call.user and not {"author", "committer"} & data.keys()
+    repo.signed |= {sha} if is_signed else set()
+    return 201, {"sha": sha, "verification": {"verified": is_signed}}
+
+
+@route("PATCH", "~/git/(refs/.+)", "Contents")
+def move_ref(call, repo, ref):
+    repo.git("update-ref", ref, call.json["sha"], repo.git("rev-parse", ref))
+    return {}
+
+
+@route("PATCH", "~/pulls/*", "Pull requests")
+def edit_pull(call, repo, number):
+    repo.issues[number].edit(call.json["body"], call.user)
+    return {}
+
+
 @route("GET", "~/pulls")
 def pulls(call, repo):
-    branch = call.query["head"].partition(":")[2]
+    branch = _head_ref(repo, call.query["head"])
     return [_pull(pull) for pull in reversed(repo.pulls) if pull.head_ref == branch]
 
 
@@ -128,10 +165,15 @@ def pull(call, repo, number):
 @route("POST", "~/pulls", "Pull requests")
 def open_pull(call, repo):
     data = call.json
-    if any(pull.head_ref == data["head"] and pull.state == "open" for pull in repo.pulls):
+    ref = _head_ref(repo, data["head"])
+    if any(pull.head_ref == ref and pull.state == "open" for pull in repo.pulls):
         return 422, {"message": "Validation Failed", "errors": [{"message": "A pull request already exists"}]}
-    head = repo.tip(data["head"])
-    return 201, _pull(repo.open_pull(head, None, call.user, data["title"], data["body"], data["base"], data["head"]))
+    owner, _, branch = ref.rpartition(":")
+    source = call.hub.repos[f"{owner}/{repo.name.partition('/')[2]}"] if owner else repo
+    if owner:
+        repo.git("fetch", "--quiet", source.path, branch)
+    fields = data["title"], data["body"], data["base"], ref, data.get("draft", False)
+    return 201, _pull(repo.open_pull(source.tip(branch), None, call.user, *fields))
 
 
 @route("PUT", "~/pulls/*/merge", "Contents")
@@ -163,6 +205,9 @@ def issue(call, repo, number):
 
 @route("PATCH", "~/issues/*", "Pull requests")
 def set_state(call, repo, number):
+    if "milestone" in call.json:
+        repo.issues[number].milestone = call.json["milestone"]
+        return {}
     if repo.issues[number].state == "merged":
         return 422, {"message": "The pull request has been merged."}
     repo.issues[number].set_state(call.user, call.json["state"])

@@ -248,6 +248,8 @@ class FakeGitHub:
             "GIT_PROTOCOL": headers.get("Git-Protocol", ""),
         }
         output = subprocess.run(["git", "http-backend"], input=call.body, env=cgi | GIT_ENV, capture_output=True)
+        if pushing and call.method == "POST":
+            repo.follow_branches(call.user)
         head, _, body = output.stdout.partition(b"\r\n\r\n")
         fields = dict(line.split(": ", 1) for line in head.decode().splitlines())
         return int(fields.pop("Status", "200")[:3]), fields, body

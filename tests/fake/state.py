@@ -72,6 +72,7 @@ class Issue:
         self.opening = Comment(user, body, self.hub.now())
         self.state, self.closed_at, self.updated_at = "open", None, self.hub.now()
         self.comments, self.events, self.labels, self.assignees = [], [], set(), set()
+        self.milestone = None
 
     @property
     def bot_comments(self):
@@ -161,6 +162,10 @@ class Pull(Issue):
             self.record("HeadRefForcePushed", user or self.opening.user)
         self.emit("synchronize", user or self.opening.user)
 
+    def set_draft(self, user, draft):
+        self.draft = draft
+        self.emit("converted_to_draft" if draft else "ready_for_review", user)
+
     def retarget(self, base):
         self.base, self.base_sha = base, self.repo.tip(base)
         self.record("BaseRefChanged", self.opening.user)
@@ -204,6 +209,7 @@ class Repo(Repository):
         self.default_branch = "main"
         self.issues, self.statuses, self.landed, self.check_runs = {}, {}, {}, {}
         self.runs, self.dispatches = [], []
+        self.milestones, self.signed = {}, set()
         hub.repos[name] = self
 
     @property
@@ -237,8 +243,19 @@ class Repo(Repository):
     def open_issue(self, number=None, user="reporter", body=""):
         return self._publish(Issue(self, number or self._next_number(), user, "A problem", body))
 
-    def open_pull(self, head, number=None, user="contributor", title="A change", body="", base="main", head_ref=None):
-        return self._publish(Pull(self, number or self._next_number(), user, title, body, head, base, head_ref))
+    def open_pull(
+        self, head, number=None, user="contributor", title="A change", body="", base="main", head_ref=None, draft=False
+    ):
+        pull = Pull(self, number or self._next_number(), user, title, body, head, base, head_ref)
+        pull.draft = draft
+        return self._publish(pull)
+
+    def follow_branches(self, user):
+        """After a push over HTTP: a pull request's head is its branch's tip."""
+        for pull in self.pulls:
+            tip = pull.state == "open" and pull.head_ref and ":" not in pull.head_ref and self.branch_tip(pull.head_ref)
+            if tip and tip != pull.head:
+                pull.push(tip, user)
 
     def _publish(self, thread):
         """Only once it is whole, since a test and the API read from different threads."""

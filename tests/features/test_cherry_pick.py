@@ -130,7 +130,7 @@ def test_a_cherry_pick_waits_for_the_merge_even_if_that_is_missed(world, method)
     ]
     world.say(pull, "maintainer", "/cherry-pick release-2")
     assert opened(world) == [copy]
-    assert len(pull.said(f"is #{copy.number}")) == 2
+    assert len(pull.said(f"#{copy.number}")) == 1
 
 
 def test_a_conflict_opens_nothing_and_gives_commands_that_work(world):
@@ -238,7 +238,7 @@ def test_pick_knows_an_earlier_pick_whose_conflicts_were_resolved(world):
     world.fork.land((subject, {path: f"adapted = True\n{text}" for path, text in files.items()}))
     issue = world.fork.open_issue()
     world.say(issue, "maintainer", "/pick 5")
-    assert issue.said("is already there on `main`")
+    assert issue.said("| `main` | already there |")
 
 
 def test_a_conflict_names_what_must_come_first(world):

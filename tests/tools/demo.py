@@ -28,6 +28,18 @@ def show(world, pull, action, phrase="automatically validated"):
         console.print(f"{context}: {status['state']} ({status['description']})", highlight=False)
 
 
+def backport(world, pull):
+    for branch in ("release-1", "release-2", "release-3"):
+        world.fork.set_branch(branch, world.fork.tip())
+    world.fork.land(("UPSTREAM: <carry>: Shut down our way", {"pkg/shutdown.py": "stop()\n"}), branch="release-1")
+    pull.merge()
+    pull.comment("maintainer", "/cherry-pick release-*")
+    eventually(lambda: pull.said("| conflict |"))
+    next(copy for copy in world.fork.pulls if copy.base == "release-3").merge()
+    eventually(lambda: pull.said("| merged |"))
+    show(world, pull, "It merges, a maintainer comments /cherry-pick release-*, and one copy merges", "### Backports")
+
+
 def play(world):
     files = module("shutdown")
     origin = world.upstream_pull(96129, ("Add graceful node shutdown", files)).head
@@ -56,7 +68,8 @@ def play(world):
     pull.comment("maintainer", "/approve\n/lgtm")
     show(world, pull, "A top-level approver comments /approve and /lgtm")
 
-    pull.merge()
+    world.configure(features=["approve", "cherry-pick"])
+    backport(world, pull)
     world.fork.land(("UPSTREAM: <carry>: Build on our own image", {"Dockerfile": "FROM acme/builder:1.22\n"}))
     rebase = world.fork.open_pull(rebased(world, release(world), owners, CARRY))
     show(world, rebase, "Later, someone rebases the fork onto v2.0.0, and forgets a carry")

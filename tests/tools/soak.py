@@ -12,6 +12,7 @@ from tests.repos import module
 from tests.world import eventually, new_world
 
 PULLS, FAILING_SHARE, EVENTS_PER_KILL = 25, 0.1, 100
+BRANCHES, BACKPORT_SHARE, EVENTS_PER_FIX = ("release-1", "release-2", "release-3"), 0.1, 100
 
 
 @dataclass
@@ -49,6 +50,40 @@ def act(world, dice, picks, expected, reruns):
         pull.comment("contributor", "/validate-backports")
 
 
+class Fixes:
+    """Merged fixes, whose backports are asked for again and again: by label, by command, and from another thread."""
+
+    def __init__(self, world, count):
+        self._fork, self.asked = world.fork, set()
+        for branch in BRANCHES:
+            world.fork.set_branch(branch, world.fork.tip())
+        self._merged = {
+            number: world.open(world.pick(number), title=f"Fix {number}").merge() for number in range(101, 101 + count)
+        }
+        self._issue = world.fork.open_issue()
+
+    def ask(self, dice):
+        (number, pull), branch = dice.choice(list(self._merged.items())), dice.choice(BRANCHES)
+        label, way = f"backport {branch}", dice.choice(["label", "cherry-pick", "pick"])
+        if way == "label":
+            pull.unlabel("maintainer", label)
+            pull.label("maintainer", label)
+        elif way == "cherry-pick":
+            pull.comment("maintainer", f"/cherry-pick {branch}")
+        else:
+            self._issue.comment("maintainer", f"/pick {number} {branch}")
+        self.asked.add((number, branch))
+
+    def faults(self):
+        made = Counter((int(pull.title.split()[-1]), pull.base) for pull in self._fork.pulls if pull.head_ref)
+        wrong = {key: made[key] for key in {*made, *self.asked} if made[key] != (key in self.asked)}
+        tables = {pull.number: len(pull.said("### Backports")) for pull in (self._issue, *self._merged.values())}
+        return [
+            *(f"{number} has {count} backports to {branch}" for (number, branch), count in wrong.items()),
+            *(f"#{number} has {count} tables" for number, count in tables.items() if count > 1),
+        ]
+
+
 def faults(expected, reruns):
     found = [f"{run.name} was rerun {len(run.reruns)} times" for run in reruns if len(run.reruns) != 1]
     for each in expected:
@@ -64,8 +99,10 @@ def faults(expected, reruns):
 def soak(world, events, seed):
     hub, dice, chaos = world.hub, random.Random(seed), random.Random(seed + 1)
     world.fork.land(("UPSTREAM: <carry>: Owners", {"OWNERS": "approvers: [lead]\n"}))
-    world.configure({"sweep_seconds": 10}, features=["approve", "ci"])
+    asking = {"labels": "backport {branch}"}
+    world.configure({"sweep_seconds": 10}, features=["approve", "ci", "cherry-pick"], cherry_pick=asking)
     picks, doubled = [world.pick(number) for number in range(1, 9)], []
+    fixes = Fixes(world, min(1 + events // EVENTS_PER_FIX, 12))
 
     def fail_sometimes(call):
         """Also watches for a second comment, which the bot would otherwise delete before the end."""
@@ -82,7 +119,10 @@ def soak(world, events, seed):
         expected.append(Expected(world.fork.open_pull(head, user="maintainer"), state))
     for _ in range(events - PULLS):
         with hub.lock:
-            act(world, dice, picks, dice.choice(expected), reruns)
+            if dice.random() < BACKPORT_SHARE:
+                fixes.ask(dice)
+            else:
+                act(world, dice, picks, dice.choice(expected), reruns)
         for run in reruns:
             if run.reruns and not run.conclusion:
                 run.finish("failure")  # so that a repeated rerun would be accepted, and counted
@@ -91,16 +131,18 @@ def soak(world, events, seed):
             kills += 1
             world.servers[-1].kill()
             act(world, dice, picks, dice.choice(expected), reruns)  # its delivery is lost
+            fixes.ask(dice)
             world.serve()
     try:
-        eventually(lambda: not faults(expected, reruns), 420)
+        eventually(lambda: not faults(expected, reruns) and not fixes.faults(), 900)
     except AssertionError:
         print(world.servers[-1].log.read_text()[-3000:])
     hub.chaos = None
     time.sleep(25)  # two more sweeps, in which nothing may be done again
     failed = sum(call.status == 502 for call in hub.calls)
     print(f"{events} events, {kills} kills, {failed} of {len(hub.calls)} requests failed, {len(reruns)} reruns")
-    return [*faults(expected, reruns), *sorted(set(doubled)), *hub.crashes]
+    print(f"{len(fixes.asked)} different backports were asked for")
+    return [*faults(expected, reruns), *fixes.faults(), *sorted(set(doubled)), *hub.crashes]
 
 
 if __name__ == "__main__":

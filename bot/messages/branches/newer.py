@@ -18,14 +18,16 @@ _MOST_COMMANDS = 20
 def newer_note(facts: Facts, lacking: Sequence[NewerBranch], waiver: str) -> str:
     policy, markup, shown = facts.policy, Markdown(facts.server_url), lacking[-_MOST_BRANCHES:]
     rows = [(code(each.branch.name), each.state, _account(each, markup, policy.upstream)) for each in shown]
-    picks = {each.branch.name: list(dict.fromkeys(one.reference for one in each.lacking)) for each in shown}
-    all_upstreams = all(one.is_upstreams for each in shown for one in each.lacking)
+    to_do = [each for each in shown if not each.open_pull]
+    picks = {each.branch.name: list(dict.fromkeys(one.reference for one in each.lacking)) for each in to_do}
+    all_upstreams = all(one.is_upstreams for each in to_do for one in each.lacking)
     asks = [f"/pick {reference} {name}" for name, references in picks.items() for reference in references]
     return render(
         "newer_first",
         author=facts.author,
         base=facts.thread.base,
-        branches=list(picks),
+        branches=[each.branch.name for each in shown],
+        waiting=[f"#{each.open_pull}" for each in shown if each.open_pull],
         table=markdown_table(("Branch", "State", "Details"), rows),
         is_required=policy.newer_first.required,
         can_copy=policy.has("cherry-pick"),
@@ -44,6 +46,8 @@ def newer_data(branches: Sequence[NewerBranch], upstream: str | None) -> list[di
 
 
 def _account(newer: NewerBranch, markup: Plain, upstream: str | None) -> str:
+    if newer.open_pull:
+        return f"the open pull request #{newer.open_pull} brings it"
     if len(newer.standings) == 1 or not newer.lacking:
         accounts = dict.fromkeys(account(each.presence, markup, upstream) for each in newer.standings)
         return listed(filter(None, accounts), _MOST_COMMITS)

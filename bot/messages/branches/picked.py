@@ -6,12 +6,14 @@ from typing import Any
 
 import click
 
+from bot.backport.picker import Skipped
 from bot.backport.wanted import Wanted
 from bot.branches.pick_to import Backported, Backports
 from bot.messages.branches.wording import pick_command
 from bot.messages.picking import (
     ONLY_TESTS,
     about_prerequisites,
+    about_reuse,
     follow_up_warnings,
     name_of,
     note_warnings,
@@ -37,48 +39,65 @@ def as_data(done: Backports, options: Sequence[str] = ()) -> dict[str, Any]:
                 "last_touched_by": numbers(each.prerequisites.suspects),
                 "command": _with_prerequisites(each, options),
                 "commits": [{"sha": commit.sha, "subject": commit.subject} for commit in each.commits],
-                "already_there": [wanted.reference for wanted, why in each.skipped.items() if not why.is_empty],
+                "already_there": [wanted.reference for wanted, why in each.skipped.items() if _is_there(why)],
+                "already_open": [wanted.reference for wanted, why in each.skipped.items() if why.open_pull],
                 "empty": [wanted.reference for wanted, why in each.skipped.items() if why.is_empty],
                 "search_gave_up": each.prerequisites.gave_up,
-                "reused_from": list(dict.fromkeys(reuse.branch.name for reuse in each.reused)),
-                "warnings": _warnings(each),
+                "reused_from": list(dict.fromkeys(reuse.branch.name for reuse in each.reused.values())),
+                "pull_request": each.pull,
+                "problem": each.problem or None,
+                "warnings": warnings_for(each),
             }
             for each in done.branches
         ],
+        "resolve_first": done.first_to_resolve.branch.name if done.first_to_resolve else None,
     }
 
 
 def as_text(done: Backports, options: Sequence[str] = ()) -> str:
-    return "\n\n".join("\n  ".join(_lines(done, each, options)) for each in done.branches)
+    blocks = [_lines(each) for each in done.branches]
+    if first := done.first_to_resolve:
+        blocks.append(_next_step(done, first, options))
+    elif any(each.commits and not each.pull and not each.problem for each in done.branches):
+        blocks.append(["To push the new branches and open their pull requests, run the same command with --open."])
+    return "\n\n".join("\n  ".join(lines) for lines in blocks)
 
 
-def _lines(done: Backports, each: Backported, options: Sequence[str]) -> list[str]:
+def _is_there(skipped: Skipped) -> bool:
+    return not skipped.is_empty and not skipped.open_pull
+
+
+def _lines(each: Backported) -> list[str]:
     name = click.style(printable(each.branch.name), bold=True)
     there = [f"{why_skipped(name_of(wanted, Plain()), why, Plain())}." for wanted, why in each.skipped.items()]
     if each.stuck:
+        files = listed(map(printable, each.conflicts))
+        said = [f"{sentence(name_of(each.stuck, Plain()))} conflicts in {files}."]
         heading = f"{name}: {click.style('conflict', fg='red')}, so no branch was made"
-        return [heading, *there, *_about_conflict(done, each, each.stuck, options)]
+        return [heading, *there, *said, *([ONLY_TESTS] if each.only_tests_conflict else [])]
     if not each.commits:
         return [f"{name}: nothing to pick", *there]
+    made = f"{counted(len(each.commits), 'commit')} on the local branch {click.style(each.name, fg='green')}"
     return [
-        f"{name}: {counted(len(each.commits), 'commit')} on the local branch {click.style(each.name, fg='green')}",
+        f"{name}: pull request #{each.pull}, {printable(each.pull_url)}" if each.pull_url else f"{name}: {made}",
         *there,
         *(f"{commit.sha[:10]}  {printable(commit.subject)}" for commit in each.commits),
-        *(f"warning: {warning}" for warning in _warnings(each)),
+        *(f"warning: {warning}" for warning in warnings_for(each)),
+        *([click.style(f"error: {printable(each.problem, 2000)}", fg="red")] if each.problem else []),
     ]
 
 
-def _about_conflict(done: Backports, each: Backported, stuck: Wanted, options: Sequence[str]) -> list[str]:
-    lines = [f"{sentence(name_of(stuck, Plain()))} conflicts in {listed(map(printable, each.conflicts))}."]
-    if each.only_tests_conflict:
-        lines.append(ONLY_TESTS)
-    if about := about_prerequisites(each.prerequisites, Plain()):
+def _next_step(done: Backports, first: Backported, options: Sequence[str]) -> list[str]:
+    name, others = printable(first.branch.name), sum(bool(each.stuck) for each in done.branches) - 1
+    switch = printable(shlex.join(["git", "switch", "--no-track", "--create", first.name, first.branch.name]), 2000)
+    by_hand = pick_command([wanted.reference for wanted in done.wanted if wanted not in first.skipped], *options)
+    lines = [click.style(f"Next, resolve the conflict for {name}:", bold=True), switch, by_hand]
+    if about := about_prerequisites(first.prerequisites, Plain()):
         lines += [about[0], *(f"  {line}" for line in about[1])]
-    if command := _with_prerequisites(each, options):
-        lines += ["To pick them all:", f"  {command}"]
-    switch = printable(shlex.join(["git", "switch", "--no-track", "--create", each.name, each.branch.name]), 2000)
-    by_hand = pick_command([wanted.reference for wanted in done.wanted if wanted not in each.skipped], *options)
-    return [*lines, f"{'Or to' if command else 'To'} resolve it by hand:", f"  {switch}", f"  {by_hand}"]
+    if command := _with_prerequisites(first, options):
+        lines += ["To pick them all instead of resolving the conflict:", f"  {command}"]
+    again = "Then run this command again."
+    return [*lines, f"{again} It reuses your resolution on the older branches where it fits." if others else again]
 
 
 def _with_prerequisites(each: Backported, options: Sequence[str]) -> str | None:
@@ -86,17 +105,18 @@ def _with_prerequisites(each: Backported, options: Sequence[str]) -> str | None:
     return pick_command(references, "--to", each.branch.name, *options) if references else None
 
 
-def _warnings(each: Backported) -> list[str]:
+def warnings_for(each: Backported, markup: Plain | None = None) -> list[str]:
+    markup = markup or Plain()
     reused = [
-        f"{sentence(name_of(reuse.wanted, Plain()))} conflicts, so this is its resolution from "
-        f"{printable(reuse.branch.name)} ({listed(commit.sha[:10] for commit in reuse.commits)}); check that it fits"
-        for reuse in each.reused
+        about_reuse(
+            name_of(wanted, markup),
+            f"{markup.code(reuse.branch.name)} by {markup.code(reuse.committer)}",
+            reuse,
+            markup,
+        )
+        for wanted, reuse in each.reused.items()
     ]
-    later = [
-        line
-        for wanted, follow_ups in each.follow_ups.items()
-        for line in follow_up_warnings(wanted, follow_ups, Plain())
-    ]
+    later = [line for wanted, found in each.follow_ups.items() for line in follow_up_warnings(wanted, found, markup)]
     roots = [f"the author of {c.sha[:10]} is root@, which `check` refuses" for c in each.commits if c.has_root_author]
-    notes = note_warnings(each.settled_notes if each.commits else [], Plain())
+    notes = note_warnings(each.settled_notes if each.commits else [], markup)
     return [*reused, *notes, *later, *roots, *vendoring_warnings(each.stale)]

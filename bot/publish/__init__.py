@@ -1,0 +1,1 @@
+"""Turning picked commits into pull requests, for the server and for a terminal."""
