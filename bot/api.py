@@ -12,7 +12,7 @@ from bot.backport.state import StateFile
 from bot.base.errors import BotError, Paused
 from bot.base.names import repository_name
 from bot.branches.asking import missing, where
-from bot.branches.pick_to import pick_to
+from bot.branches.pick_to import Picking, pick_to
 from bot.config.discovery import Choices
 from bot.config.environment import load_settings
 from bot.config.policy import go_proxy_url
@@ -158,11 +158,11 @@ class Fork:
 
         With `open_pulls`, the branches are pushed, to `remote` if that is given, and their pull requests are opened.
         """
-        changes, targets = _words(pulls), _words(branches)
+        picking, targets = Picking(_words(pulls), signoff), _words(branches)
         with self._project() as project:
             if open_pulls:
-                return picked.as_data(pick_and_open(project, self._path, changes, targets, remote, signoff=signoff))
-            return picked.as_data(pick_to(project, changes, targets, signoff=signoff))
+                return picked.as_data(pick_and_open(project, self._path, picking, targets, remote))
+            return picked.as_data(pick_to(project, picking, targets))
 
     def where(self, change: int | str, branches: Sequence[str] = ()) -> dict[str, Any]:
         """Which branches have the change. Returns what `where` prints as JSON."""

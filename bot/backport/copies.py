@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Protocol
 
 from bot.backport.own import locate_own
@@ -42,6 +42,7 @@ class Copies:
     def __init__(self, locator: Locator, steps: Sequence[Step], wanted: Wanted | None = None) -> None:
         self.locator, self.steps = locator, steps
         self.wanted = wanted if wanted and not wanted.is_own else None
+        self.blobs_changed_by = cache(self._read_blobs)
 
     @property
     def span(self) -> Span:
@@ -87,6 +88,11 @@ class Copies:
     def _file_names(self) -> set[str]:
         changed = iter_changed_files(self.locator.bench.git, [step.commit.span for step in self.steps])
         return {_file_name(file.path) for _, files in changed for file in files}
+
+    def _read_blobs(self, commits: tuple[Commit, ...]) -> object:
+        """The same for two copies that make the same files of the same files."""
+        changed = iter_changed_files(self.locator.bench.git, [commit.span for commit in commits])
+        return tuple((file.path, file.entries) for _, files in changed for file in files)
 
     def _cited(self, message: str) -> set[object]:
         reading = self.locator.convention.read(message)

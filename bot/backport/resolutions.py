@@ -14,6 +14,9 @@ from bot.git.objects import Commit, object_ids
 from bot.git.patches import NO_BLOB, Span
 from bot.project.branches import Branch
 
+# Different resolutions for one branch. If the nearest ones do not apply, a more distant one hardly will.
+_MOST_TRIED = 3
+
 
 @dataclass(frozen=True)
 class Reuse:
@@ -43,15 +46,18 @@ class _Hunk:
 
 def find_resolution(copies: Copies, onto: str, others: Sequence[Branch]) -> Reuse | None:
     """The commits by which one of the other branches got the change, if those apply where the original does not."""
-    locator, tried = copies.locator, set[tuple[Commit, ...]]()
+    locator, tried = copies.locator, set[object]()
     found = copies.presences(branch.sha for branch in others)
     for branch in others:
         presences = [each[branch.sha] for each in found]
-        if not (commits := _copy_on(copies, branch.sha, presences)) or commits in tried:
+        commits = _copy_on(copies, branch.sha, presences)
+        if not commits or (blobs := copies.blobs_changed_by(commits)) in tried:
             continue
-        tried.add(commits)
         if any(files_with_markers(locator.bench.git, commits).values()):
             continue  # a draft that nobody has resolved yet
+        if len(tried) >= _MOST_TRIED:
+            break
+        tried.add(blobs)
         steps = tuple(Step(commit, _message(copies, commit)) for commit in commits)
         settler = NoteSettler(locator.bench, locator.rules, lambda *_: None)
         is_whole = all(presence.was_taken_in for presence in presences)

@@ -1,10 +1,10 @@
 """Picking onto several branches, without the work tree. Older branches get the resolutions that newer ones hold."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
-from itertools import count
+from itertools import count, takewhile
 
 from bot.backport.copies import Copies, OpenPull, OpenPulls
 from bot.backport.naming import changes_named
@@ -18,7 +18,7 @@ from bot.base.progress import progress
 from bot.changes import Locator, is_contained
 from bot.deps.vendoring import Mismatch
 from bot.git.checkout import committer_in
-from bot.git.objects import Commit, commits_between, is_ancestor, resolve
+from bot.git.objects import Commit, commits_between, is_ancestor, read_refs, resolve
 from bot.git.run import Git
 from bot.git.workbench import Workbench
 from bot.git.write import copy_objects, signed_if_wanted
@@ -58,37 +58,45 @@ class Backports:
     first_to_resolve: Backported | None = None
 
 
-def pick_to(project: Project, changes: Sequence[str], targets: Sequence[str], *, signoff: bool = False) -> Backports:
+@dataclass(frozen=True)
+class Picking:
+    changes: Sequence[str]
+    signoff: bool = False
+    # Prerequisites take long to find. Without this, only those of the branch to resolve first are looked for.
+    all_prerequisites: bool = True
+
+
+def pick_to(project: Project, picking: Picking, targets: Sequence[str]) -> Backports:
     names = BranchNames.settled(project)
-    return pick_onto_each(project, names, changes, names.named(targets), signoff=signoff)
+    return pick_onto_each(project, names, picking, names.named(targets))
 
 
 def pick_onto_each(
     project: Project,
     names: BranchNames,
-    changes: Sequence[str],
+    picking: Picking,
     chosen: Sequence[Branch],
-    *,
-    signoff: bool = False,
     pulls: OpenPulls | None = None,
 ) -> Backports:
     """Everything is looked up and tried before the first branch is made. With `pulls`, nothing open is picked again."""
     committer, clone = committer_in(project.clone.git.directory), project.clone.git
-    wanted = project.repairing(lambda: changes_named(project, changes))
+    wanted = project.repairing(lambda: changes_named(project, picking.changes))
     main, newest_first = project.upstream(), names.in_order(chosen)[::-1]
     results = {branch: Backported(branch, _local_name(wanted, names.short(branch.name))) for branch in chosen}
     with Workbench(clone, main.git, *(each.upstream.git for each in wanted)) as bench:
         locator, tips = Locator(bench, main, project.policy), {branch.sha for branch in chosen}
         locator.locate([change_of(locator, each) for each in wanted if not each.repository], tips, explain=False)
-        others = _OtherWork(clone, names, locator, wanted, chosen, pulls)
+        others, first = _OtherWork(clone, names, locator, wanted, chosen, pulls), None
         with progress("Picking", len(chosen), after_seconds=1) as advance:
             for branch in newest_first:
-                picker = Picker(locator, branch.sha, committer, signoff=signoff)
+                picker = Picker(locator, branch.sha, committer, signoff=picking.signoff)
                 _pick_onto(results[branch], picker, locator, wanted, others)
+                if picker.pending and (picking.all_prerequisites or not first):
+                    results[branch].prerequisites = _prerequisites(picker, results.values())
+                    first = first or results[branch]
                 advance(1)
         for result in results.values():
             _keep(result, clone, bench)
-    first = next((results[branch] for branch in newest_first if results[branch].stuck), None)
     return Backports(tuple(wanted), tuple(results.values()), first)
 
 
@@ -104,8 +112,10 @@ class _OtherWork:
         chosen: Sequence[Branch],
         pulls: OpenPulls | None,
     ) -> None:
-        self._clone, self._names, self._wanted, self._chosen, self._pulls = clone, names, wanted, chosen, pulls
+        self._names, self._wanted, self._chosen, self._pulls = names, wanted, chosen, pulls
         self._copies = cache(lambda each: Copies(locator, steps_of(locator.bench, each, locator.convention), each))
+        self._local_tips = {ref.removeprefix("refs/heads/"): sha for ref, sha in read_refs(clone, "refs/heads").items()}
+        self._stopped = state.branch if (state := StateFile(clone).load("pick")) else None
         self.open_pull, self.local = cache(self._open_pull), cache(self._local)
 
     def resolution(self, wanted: Wanted, branch: Branch, onto: str) -> Reuse | None:
@@ -124,9 +134,9 @@ class _OtherWork:
 
     def _local(self, branch: Branch) -> Branch | None:
         """The local branch in which somebody has resolved the pick, unless they are still in the middle of that."""
-        name = _local_name(self._wanted, self._names.short(branch.name))
-        sha, stopped = resolve(self._clone, f"refs/heads/{name}"), StateFile(self._clone).load("pick")
-        return Branch(name, sha) if sha and not (stopped and stopped.branch == name) else None
+        stem = _local_name(self._wanted, self._names.short(branch.name))
+        names = takewhile(self._local_tips.__contains__, (stem if n == 1 else f"{stem}-{n}" for n in count(1)))
+        return next((Branch(name, self._local_tips[name]) for name in [*names][::-1] if name != self._stopped), None)
 
 
 def _pick_onto(
@@ -143,14 +153,21 @@ def _pick_onto(
             result.reused[wanted] = picker.reused[-1]
         result.follow_ups[wanted] = picker.follow_ups(wanted, everything)
         result.stuck = result.stuck or (wanted if picker.pending else None)
-    result.conflicts, result.prerequisites = picker.conflicts, picker.prerequisites()
+    result.conflicts = picker.conflicts
     result.settled_notes, result.only_tests_conflict = picker.settled_notes, picker.only_tests_conflict
     head, own = picker.head, others.local(branch)
     is_resolved_there = not result.stuck and any(reuse.branch == own for reuse in picker.reused)
     is_on_top = own and is_resolved_there and is_ancestor(git, branch.sha, own.sha)
     if own and is_on_top and (len(everything) == 1 or is_contained(locator.bench, (branch.sha, head), own.sha)):
-        head, result.reused = own.sha, {}  # that is the backport, with whatever else its author found necessary
+        # That is the backport, with whatever else its author found necessary.
+        head, result.name, result.reused = own.sha, own.name, {}
     result.commits = [] if result.stuck else commits_between(git, branch.sha, head)
+
+
+def _prerequisites(picker: Picker, so_far: Iterable[Backported]) -> Prerequisites:
+    """An older branch lacks even more, so a search that ran out of its budget is not repeated for the same files."""
+    is_hopeless = any(each.prerequisites.gave_up and set(each.conflicts) <= set(picker.conflicts) for each in so_far)
+    return Prerequisites(gave_up=True) if is_hopeless else picker.prerequisites()
 
 
 def _keep(result: Backported, git: Git, bench: Workbench) -> None:

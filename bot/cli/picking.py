@@ -12,7 +12,7 @@ from bot.backport.run import Run, require_free
 from bot.backport.state import State, StateFile
 from bot.base.errors import BotError
 from bot.base.references import PullReference
-from bot.branches.pick_to import pick_to
+from bot.branches.pick_to import Picking, pick_to
 from bot.changes import PathRules
 from bot.cli import options
 from bot.git.checkout import Checkout
@@ -35,12 +35,13 @@ def onto_branches(
     opens: bool = False,
     remote: str | None = None,
 ) -> None:
+    picking = Picking(changes, signoff, all_prerequisites=form == "json")
     if opens:
         from bot.publish.terminal import pick_and_open  # GitHub's client takes a while to import
 
-        done = pick_and_open(project, Path.cwd(), changes, branches, remote, signoff=signoff)
+        done = pick_and_open(project, Path.cwd(), picking, branches, remote)
     else:
-        done = pick_to(project, changes, branches, signoff=signoff)
+        done = pick_to(project, picking, branches)
     repeated = options.to_repeat()
     click.echo(
         json.dumps(picked.as_data(done, repeated), indent=2) if form == "json" else picked.as_text(done, repeated)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bot.backport.copies import OpenPull
 from bot.base.errors import BotError
-from bot.branches.pick_to import Backported, Backports, pick_onto_each
+from bot.branches.pick_to import Backported, Backports, Picking, pick_onto_each
 from bot.conventions import convention_of
 from bot.git.objects import existing
 from bot.git.remotes import CloneRemote
@@ -32,7 +32,7 @@ _WRITES_PER_MINUTE = 80
 
 
 def pick_and_open(
-    project: Project, folder: Path, changes: Sequence[str], targets: Sequence[str], remote: str | None, *, signoff: bool
+    project: Project, folder: Path, picking: Picking, targets: Sequence[str], remote: str | None
 ) -> Backports:
     """`remote` is where the branches go, by default the repository that gets the pull requests."""
     BranchNames.settled(project)
@@ -41,7 +41,7 @@ def pick_and_open(
     publisher.base.fetch()
     names = BranchNames(project)
     chosen = names.of_remote(publisher.base.name, targets)
-    done = pick_onto_each(project, names, changes, chosen, signoff=signoff, pulls=publisher)
+    done = pick_onto_each(project, names, picking, chosen, publisher)
     for result in done.branches:
         result.pull = next((why.open_pull for why in result.skipped.values() if why.open_pull), None)
         try:

@@ -60,7 +60,7 @@ class BackportMaker:
         self._seen, self._wanted, self._options = seen, wanted, facts.policy.cherry_pick
         self._thread, self._sources, self._client = facts.thread, gatherer.sources, gatherer.client
         self._markup = Markdown(facts.server_url)
-        self._open_copy = cache(self._find_open_copy)
+        self._open_copy, self._has_advised = cache(self._find_open_copy), False
 
     def settle(self, row: Row, asked_at: int | None) -> Row:
         """The row as it truly is. With `asked_at`, the time of a request, the backport is made if there is none."""
@@ -161,7 +161,9 @@ class BackportMaker:
 
     def _in_conflict(self, row: Row, picker: Picker, draft: int | None = None, head: str = "") -> Row:
         note = f"It conflicts in {listed(map(code, picker.conflicts), 3)}."
-        advice = self._advice(picker, row.backport.branch, head)
+        # Only the newest branch's is shown, and it takes long to find prerequisites.
+        advice = "" if self._has_advised else self._advice(picker, row.backport.branch, head)
+        self._has_advised = True
         return row.now("conflict", draft, f"This is a draft. {note}" if draft else note, advice)
 
     def _advice(self, picker: Picker, target: str, draft_head: str) -> str:

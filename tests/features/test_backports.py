@@ -94,7 +94,7 @@ def test_the_table_follows_each_backport(world):
     world.fork.land(CARRY, branch="release-3")
     pull = world.open(CARRY).merge()
     world.say(pull, "maintainer", "/cherry-pick release-1, release-2,release-3")
-    assert re.sub(r"http\S+|\b[0-9a-f]{12}\b", "…", table(pull)) == snapshot("""\
+    assert re.sub(r"http\S+|\b[0-9a-f]{10,12}\b", "…", table(pull)) == snapshot("""\
 ### Backports of this pull request
 
 @maintainer: resolve the conflict for `release-1`, as shown below the table.
@@ -116,7 +116,7 @@ git cherry-pick -x …
 
 No earlier changes were found that make it apply. These last touched the conflicting lines:
 
-- commit `306a31be51`: `UPSTREAM: <carry>: Clash`\
+- commit `…`: `UPSTREAM: <carry>: Clash`\
 """)
     copy = opened(world)["release-2"]
     by_hand = world.open((CARRY[0], RESOLVED), base="release-1")

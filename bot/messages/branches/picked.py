@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import click
@@ -55,7 +56,11 @@ def as_data(done: Backports, options: Sequence[str] = ()) -> dict[str, Any]:
 
 
 def as_text(done: Backports, options: Sequence[str] = ()) -> str:
-    blocks = [_lines(each) for each in done.branches]
+    blocks = []
+    # Neighbours with the same conflict, or with nothing to pick for the same reason, share a paragraph.
+    for lines, group in groupby(done.branches, _lines):
+        names = click.style(listed((printable(each.branch.name) for each in group), 100), bold=True)
+        blocks.append([f"{names}: {lines[0]}", *lines[1:]])
     if first := done.first_to_resolve:
         blocks.append(_next_step(done, first, options))
     elif any(each.commits and not each.pull and not each.problem for each in done.branches):
@@ -68,18 +73,19 @@ def _is_there(skipped: Skipped) -> bool:
 
 
 def _lines(each: Backported) -> list[str]:
-    name = click.style(printable(each.branch.name), bold=True)
     there = [f"{why_skipped(name_of(wanted, Plain()), why, Plain())}." for wanted, why in each.skipped.items()]
     if each.stuck:
         files = listed(map(printable, each.conflicts))
         said = [f"{sentence(name_of(each.stuck, Plain()))} conflicts in {files}."]
-        heading = f"{name}: {click.style('conflict', fg='red')}, so no branch was made"
+        heading = f"{click.style('conflict', fg='red')}, so no branch was made"
         return [heading, *there, *said, *([ONLY_TESTS] if each.only_tests_conflict else [])]
+    if not each.commits and each.pull and len(there) == 1:
+        return [f"pull request #{each.pull} is open already"]
     if not each.commits:
-        return [f"{name}: nothing to pick", *there]
+        return ["nothing to pick", *there]
     made = f"{counted(len(each.commits), 'commit')} on the local branch {click.style(each.name, fg='green')}"
     return [
-        f"{name}: pull request #{each.pull}, {printable(each.pull_url)}" if each.pull_url else f"{name}: {made}",
+        f"pull request #{each.pull}, {printable(each.pull_url)}" if each.pull_url else made,
         *there,
         *(f"{commit.sha[:10]}  {printable(commit.subject)}" for commit in each.commits),
         *(f"warning: {warning}" for warning in warnings_for(each)),
