@@ -11,7 +11,7 @@ from bot.backport.run import require_free
 from bot.backport.state import StateFile
 from bot.base.errors import BotError, Paused
 from bot.base.names import repository_name
-from bot.branches.asking import missing, where
+from bot.branches.asking import advisories, missing, where
 from bot.branches.pick_to import Picking, pick_to
 from bot.config.discovery import Choices
 from bot.config.environment import load_settings
@@ -20,6 +20,7 @@ from bot.git.checkout import Checkout
 from bot.git.objects import commits_between
 from bot.github.project import open_project
 from bot.messages.audit.export import audit_data
+from bot.messages.branches import advisories as advisories_view
 from bot.messages.branches import picked
 from bot.messages.branches import where as where_view
 from bot.messages.branches.missing import MissingView
@@ -101,6 +102,7 @@ class Fork:
         config: _Path | None = None,
         go_proxy: str | None = None,
         convention: Literal["prefix", "trailer"] | None = None,
+        advisories: _Path | None = None,
     ) -> None:
         if convention not in (None, "prefix", "trailer"):
             raise BotError(f"convention: {convention!r} is neither 'prefix' nor 'trailer'")
@@ -111,7 +113,8 @@ class Fork:
             raise BotError(str(error)) from None
         self._path = Path(path).expanduser().absolute()
         folder = Path(upstream_dir).absolute() if upstream_dir else None
-        choices = Choices(None, name, folder, go_proxy=proxy, convention=convention)
+        source = os.fspath(advisories) if advisories else None
+        choices = Choices(None, name, folder, go_proxy=proxy, convention=convention, advisories=source)
         self._choices = choices.with_file(Path(config) if config else None)
 
     def check(self, start: str | None = None, end: str = "HEAD") -> Checked:
@@ -170,12 +173,24 @@ class Fork:
             return where_view.as_data(where(project, str(change), _words(branches)))
 
     def missing(
-        self, branch: str, source: str, *, upstreams: bool = False, since: str | None = None, everything: bool = False
+        self,
+        branch: str,
+        source: str,
+        *,
+        upstreams: bool = False,
+        since: str | None = None,
+        everything: bool = False,
+        security: bool = False,
     ) -> dict[str, Any]:
         """What the branch lacks of the fork's `source`, or of `upstreams`. Returns what `missing` prints as JSON."""
         with self._project() as project:
             found = missing(project, branch, source, of_upstream=upstreams, since=since)
-        return MissingView(found, everything=everything).as_data()
+        return MissingView(found, everything=everything, security=security).as_data()
+
+    def advisories(self, branches: Sequence[str] = ()) -> dict[str, Any]:
+        """Which branch lacks which security fix. Returns what `advisories` prints as JSON."""
+        with self._project() as project:
+            return advisories_view.as_data(advisories(project, _words(branches)))
 
     def _project(self) -> Project:
         return open_project(self._path, load_settings(), self._choices)

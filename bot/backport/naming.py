@@ -5,7 +5,13 @@ from collections.abc import Iterable
 
 from bot.backport.wanted import NotLanded, Wanted, look_up, wanted_commit
 from bot.base.errors import BotError
-from bot.base.references import PullReference, parse_commit_id, parse_pull_reference, without_credentials
+from bot.base.references import (
+    PullReference,
+    is_advisory_name,
+    parse_commit_id,
+    parse_pull_reference,
+    without_credentials,
+)
 from bot.config.discovery import upstream_named
 from bot.conventions import convention_of
 from bot.git.objects import Commit, iter_commits, read_commits, resolve
@@ -19,7 +25,24 @@ _OF_A_REMOTE = re.compile(r"([\w.-]+)#(\d{1,9})")
 
 def changes_named(project: Project, words: Iterable[str | PullReference]) -> list[Wanted]:
     """Each once. Call it inside `Project.repairing`."""
-    return list(dict.fromkeys(_change_named(project, word) for word in words))
+    return list(dict.fromkeys(change for word in words for change in _changes_named(project, word)))
+
+
+def names_an_advisory(project: Project, word: str | PullReference) -> bool:
+    """A branch or a tag may have such a name too."""
+    if not isinstance(word, str) or not is_advisory_name(word):
+        return False
+    return bool(project.policy.advisories.source) or not resolve(project.clone.git, word)
+
+
+def _changes_named(project: Project, word: str | PullReference) -> list[Wanted]:
+    if not names_an_advisory(project, word):
+        return [_change_named(project, word)]
+    from bot.backport.security_fixes import fixes_to_pick  # its parsers take a while to import
+    from bot.validate.advisories import read_catalogue
+
+    project.upstream().open()
+    return fixes_to_pick(read_catalogue(project.upstream(), project.policy, project.settings.cache_dir), str(word))
 
 
 def _change_named(project: Project, word: str | PullReference) -> Wanted:

@@ -41,5 +41,12 @@ def parse_commit_id(text: str) -> str | None:
     return match[1].lower() if match else None
 
 
+def is_advisory_name(text: str) -> bool:
+    """Such as `CVE-2024-0874`, `GO-2024-2785` or `GHSA-m9w6-wp3h-vq8g`, in any letter case."""
+    return bool(
+        re.fullmatch(r"[a-z]{2,16}(?:-[a-z]+)?-\d{4}[-:]\d{1,9}|ghsa(?:-[0-9a-z]{4}){3}", text, re.I | re.ASCII)
+    )
+
+
 def without_credentials(url: str) -> str:
     return re.sub(r"//[^/]*@", "//", url)

@@ -29,8 +29,13 @@ class TextLoader(yaml.SafeLoader):
     """For files that hold names: `no`, `1.10` and `0123` stay text, as their writers meant."""
 
 
+class FastTextLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """The same for thousands of files that programs wrote. Its errors are less exact."""
+
+
 for _tag in ("bool", "int", "float", "timestamp", "value"):
-    TextLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
+    for _loader in (TextLoader, FastTextLoader):
+        _loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
 
 
 def parse_yaml(data: bytes, name: str, loader: type[yaml.SafeLoader] = StrictLoader) -> dict[Any, Any]:
@@ -40,7 +45,7 @@ def parse_yaml(data: bytes, name: str, loader: type[yaml.SafeLoader] = StrictLoa
     text = decode_text(data)
     text = "\n".join(line.rstrip() for line in text.splitlines())
     try:
-        _measure(text, name)
+        _measure(text, name, loader)
         documents = [document for document in yaml.load_all(text, loader) if document is not None]
     except TooLarge:
         raise
@@ -57,13 +62,13 @@ def parse_yaml(data: bytes, name: str, loader: type[yaml.SafeLoader] = StrictLoa
     return documents[0] if documents else {}
 
 
-def _measure(text: str, name: str) -> None:
+def _measure(text: str, name: str, loader: type[yaml.SafeLoader]) -> None:
     """Count before anything is built: a few aliases of aliases can stand for billions of values."""
     # Of each anchor, and of each collection that is open: how many values it holds, and how much text.
     anchors: dict[str | None, tuple[int, int]] = {}
     opened: list[tuple[str | None, int, int]] = []
     values = letters = 0
-    for event in yaml.parse(text, yaml.SafeLoader):
+    for event in yaml.parse(text, loader):
         if isinstance(event, yaml.AliasEvent):
             is_circular = any(anchor == event.anchor for anchor, _, _ in opened)
             size = (YAML_VALUES + 1, 0) if is_circular else anchors.get(event.anchor, (1, 0))

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from bot.backport.naming import changes_named
+from bot.backport.naming import changes_named, names_an_advisory
+from bot.backport.wanted import change_of
 from bot.base.errors import BotError
 from bot.branches.gaps import Gaps, find_gaps
-from bot.branches.where import Whereabouts, find_whereabouts
+from bot.branches.model import together
+from bot.branches.where import Row, Whereabouts, find_whereabouts
 from bot.changes import Locator
 from bot.git.objects import merge_base
 from bot.git.workbench import Workbench
@@ -15,22 +17,65 @@ from bot.project.branches import Branch, BranchNames
 from bot.project.project import Project
 from bot.project.target import find_target
 
+if TYPE_CHECKING:
+    from bot.branches.advisories import Assessment
+    from bot.validate.advisories import Catalogue
+
 T = TypeVar("T")
 
 
 def where(project: Project, change: str, branches: Sequence[str]) -> Whereabouts:
     names = BranchNames.settled(project)
-    chosen = names.named(branches) if branches else names.usual()
-    if not chosen:
-        raise BotError("this clone has no default or release branch; name the branches to look at")
+    chosen = _chosen(names, branches)
 
     def ask(locator: Locator) -> Whereabouts:
+        if names_an_advisory(project, change):
+            return _where_advisory(project, locator, change, [(each, names.short(each.name)) for each in chosen])
         [wanted] = changes_named(project, [change])
         if wanted.repository:
             raise BotError(f"only the main upstream's changes can be traced; pass --upstream {wanted.repository}")
         return find_whereabouts(locator, wanted, chosen)
 
     return _with_locator(project, ask)
+
+
+def advisories(project: Project, branches: Sequence[str]) -> "Assessment":
+    from bot.branches.advisories import Assessor  # the parsers behind it take a while to import
+
+    names = BranchNames.settled(project)
+    chosen = [(branch, names.short(branch.name)) for branch in _chosen(names, branches)]
+    return _with_locator(project, lambda locator: Assessor(locator, _catalogue(project)).assess(chosen))
+
+
+def _where_advisory(project: Project, locator: Locator, name: str, branches: list[tuple[Branch, str]]) -> Whereabouts:
+    from bot.branches.advisories import Assessor
+
+    catalogue = _catalogue(project)
+    found = Assessor(locator, catalogue).assess(branches, catalogue.named(name), set_aside=False).advisories
+    if without := next((each.advisory for each in found if each.fixes.unknown or not each.fixes.lines), None):
+        raise BotError(
+            f"{without.id} does not name a fix that upstream's history has; `backport-bot advisories` can judge it by "
+            "version, or name its fix under `advisories.fixes` in the policy"
+        )
+    rows = []
+    for place, (branch, _) in enumerate(branches):
+        presences = [standing.presence for each in found for standing in each.cells[place].exposure.standings]
+        worst = min(presences, key=lambda presence: presence.state == "present")
+        rows.append(Row(branch, replace(worst, state=together(presences))))
+    first, *others = dict.fromkeys(fix for each in found for fix in each.fixes.lines[0])
+    return Whereabouts(first, change_of(locator, first), tuple(rows), (), found[0].advisory.usual_name, tuple(others))
+
+
+def _catalogue(project: Project) -> "Catalogue":
+    from bot.validate.advisories import read_catalogue
+
+    return read_catalogue(project.upstream(), project.policy, project.settings.cache_dir)
+
+
+def _chosen(names: BranchNames, branches: Sequence[str]) -> list[Branch]:
+    if chosen := names.named(branches) if branches else names.usual():
+        return chosen
+    raise BotError("this clone has no default or release branch; name the branches to look at")
 
 
 def missing(project: Project, branch: str, source: str, *, of_upstream: bool, since: str | None = None) -> Gaps:
@@ -45,7 +90,8 @@ def missing(project: Project, branch: str, source: str, *, of_upstream: bool, si
         if not merge_base(locator.bench.git, target.sha, other.sha):
             raise BotError(f"{target.name} and {other.name} have no commit in common")
         earlier = [] if since is None else [upstreams(since) if of_upstream else names.one(since).sha]
-        return replace(find_gaps(locator, target, other, earlier), of_upstream=of_upstream)
+        catalogue = _catalogue(project) if project.policy.advisories.source else None
+        return replace(find_gaps(locator, target, other, earlier, catalogue), of_upstream=of_upstream)
 
     return _with_locator(project, ask)
 

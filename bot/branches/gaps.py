@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from bot.backport.own import Located, Source, locate_own
 from bot.backport.steps import PRIVATE_FIX, title_of
@@ -22,6 +23,9 @@ from bot.git.replay import Replay
 from bot.git.run import GitError
 from bot.project.branches import Branch
 from bot.upstream.history import LaterCommit
+
+if TYPE_CHECKING:
+    from bot.validate.advisories import Catalogue
 
 _TRIALS_AT_ONCE = 3
 _ADVISORY = re.compile(r"\b(?:(?:CVE|GO|RUSTSEC|PYSEC)-\d{4}-\d{3,}|GHSA(?:-[0-9a-z]{4}){3})\b", re.IGNORECASE)
@@ -78,9 +82,14 @@ class Gaps:
         return [gap for gap in self.gaps if gap.group not in LEFT_OUT]
 
 
-def find_gaps(locator: Locator, branch: Branch, source: Branch, earlier: Sequence[str] = ()) -> Gaps:
+def find_gaps(
+    locator: Locator, branch: Branch, source: Branch, earlier: Sequence[str] = (), catalogue: "Catalogue | None" = None
+) -> Gaps:
     """`earlier` are commits to leave out, with all before them."""
-    candidates, finder = Candidates(locator, branch.sha, source.sha), _GapFinder(locator, branch.sha, source.sha)
+    candidates, finder = (
+        Candidates(locator, branch.sha, source.sha),
+        _GapFinder(locator, branch.sha, source.sha, catalogue),
+    )
     own, upstreams = candidates.own_commits(earlier), candidates.upstreams_changes(earlier)
     count = len(own) + len(upstreams)
     if count > GAP_CHANGES:
@@ -94,7 +103,8 @@ def find_gaps(locator: Locator, branch: Branch, source: Branch, earlier: Sequenc
 
 
 class _GapFinder:
-    def __init__(self, locator: Locator, branch: str, source: str) -> None:
+    def __init__(self, locator: Locator, branch: str, source: str, catalogue: "Catalogue | None") -> None:
+        self._catalogue = catalogue
         self._locator, self._branch, self._source = locator, branch, source
         self._git, self._history = locator.bench.git, locator.upstream.history
         self.regenerated = self.withdrawn = 0
@@ -138,7 +148,9 @@ class _GapFinder:
             commits = locator.commits([sha for change in gap.changes for sha in self._commits_of(change)])
             follows = followed(locator, commits, self._branch)
             group: Group = "other"
-            if all(is_release(locator, query) for query in queries):
+            if gap.is_security and self._catalogue and self._recorded(gap, ()):
+                group = "security"
+            elif all(is_release(locator, query) for query in queries):
                 group = "release"
             elif all(map(locator.rules.is_note, paths)):
                 group = "notes"
@@ -217,8 +229,22 @@ class _GapFinder:
             names = (name.partition("-") for commit in commits for name in _ADVISORY.findall(commit.message))
             spelled = dict.fromkeys(f"{kind.upper()}-{rest.lower()}" for kind, _, rest in names)
             was_private = any(commit.subject.startswith(PRIVATE_FIX) for commit in commits)
-            found.append(replace(gap, advisories=tuple(spelled), was_private=was_private))
+            every_name = sorted({*spelled, *self._recorded(gap, spelled)})
+            found.append(replace(gap, advisories=tuple(every_name), was_private=was_private))
         return found
+
+    def _recorded(self, gap: Gap, mentioned: Iterable[str]) -> list[str]:
+        """The ids and aliases of the records that name it as a fix, or that its messages name."""
+        if not self._catalogue:
+            return []
+        originals = filter(None, map(self._history.named, gap.references))
+        shas = {*(sha for change in gap.changes for sha in change.landed), *(entry.sha for entry in originals)}
+        # A commit that is only a part of a pull request has that number too.
+        number = (
+            gap.number if str(gap.number) in gap.references or not self._history.get(gap.first.commit.sha) else None
+        )
+        named = (each for each in self._catalogue.advisories if any(map(each.is_named, mentioned)))
+        return [name for advisory in (*self._catalogue.fixed_by(number, shas), *named) for name in advisory.names]
 
     def _commits_of(self, change: Change) -> list[str]:
         sha = change.commit.sha

@@ -32,6 +32,9 @@ class Whereabouts:
     rows: tuple[Row, ...]
     # Upstream's, which still stand.
     reverts: tuple[LaterCommit, ...]
+    # If an advisory was asked about: its name, and its fixes beside `wanted`. A row is about all of them.
+    advisory: str | None = None
+    further_fixes: tuple[Wanted, ...] = ()
 
     @property
     def in_version_order(self) -> list[Row]:

@@ -82,6 +82,10 @@ class Locator:
         """Whether the tip has none of the files that the change edits, or none of the lines that it replaces there."""
         return self._as_able(lambda: lacks_what_it_edits(query, tip, self._files)) is True
 
+    def has_file(self, tip: str, path: str) -> bool:
+        """At that path, or under that name in another folder."""
+        return bool(self._files.homes(tip, path))
+
     def lines_at(self, tip: str, path: str) -> list[str]:
         """Without blank ones. None if the file is not there, or cannot be read."""
         found = self._as_able(lambda: self._files.text(self._files.entry(tip, path)).lines)

@@ -9,7 +9,7 @@ import click
 from bot import __version__
 from bot.base.errors import BotError, Paused
 from bot.cli.audit import audit
-from bot.cli.branches import missing, where
+from bot.cli.branches import advisories, missing, where
 from bot.cli.check import check
 from bot.cli.commit_msg import commit_msg
 from bot.cli.doctor import doctor
@@ -40,7 +40,10 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[audit, check, commit_msg, doctor, fix, handle, init, missing, pick, preview, rebase, serve, sweep, where],
+    commands=[
+        *(check, fix, commit_msg, pick, where, missing, advisories, audit, rebase),
+        *(init, preview, doctor, serve, handle, sweep),
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

@@ -1,4 +1,4 @@
-"""`where` and `missing`."""
+"""`where`, `missing` and `advisories`."""
 
 import json
 from pathlib import Path
@@ -17,6 +17,7 @@ _format_option = click.option(
 @click.argument("branches", nargs=-1, metavar="[BRANCH]...")
 @options.upstream_options
 @options.convention_option
+@options.advisories_option
 @_format_option
 def where(
     change: str,
@@ -26,16 +27,18 @@ def where(
     config: Path | None,
     convention: str | None,
     form: str,
+    source: str | None = None,
 ) -> None:
     """Say which branches have a change, by its content.
 
-    CHANGE is upstream's pull request, any commit, or the fork's own pull request as `origin#12`. A BRANCH may be a
-    pattern or any revision; by default, the default and release branches are looked at.
+    CHANGE is upstream's pull request, any commit, the fork's own pull request as `origin#12`, or an advisory such as
+    CVE-2024-0874. A BRANCH may be a pattern or any revision; by default, the default and release branches are used.
     """
     from bot.branches.asking import where as find
     from bot.messages.branches import where as view
 
-    with options.project(options.choices(config, upstream, upstream_dir, convention=convention)) as project:
+    chosen = options.choices(config, upstream, upstream_dir, convention=convention, advisories=source)
+    with options.project(chosen) as project:
         found = find(project, change, branches)
     if form == "json":
         click.echo(json.dumps(view.as_data(found), indent=2))
@@ -51,8 +54,10 @@ def where(
 @click.option("--from-upstream", "upstreams", metavar="REF", help="A branch or tag of upstream.")
 @click.option("--since", metavar="REV", help="Leave out this commit of the other branch, and all before it.")
 @click.option("--all", "everything", is_flag=True, help="Fold nothing, and list releases, notes and what cannot apply.")
+@click.option("--security", is_flag=True, help="List only security fixes.")
 @options.upstream_options
 @options.convention_option
+@options.advisories_option
 @_format_option
 def missing(
     branch: str,
@@ -65,6 +70,8 @@ def missing(
     convention: str | None,
     form: str,
     everything: bool = False,
+    security: bool = False,
+    source: str | None = None,
 ) -> None:
     """List what another branch has and BRANCH lacks, security fixes first.
 
@@ -75,9 +82,10 @@ def missing(
 
     if (own is None) == (upstreams is None):
         raise click.UsageError("give either --from REF or --from-upstream REF")
-    with options.project(options.choices(config, upstream, upstream_dir, convention=convention)) as project:
+    chosen = options.choices(config, upstream, upstream_dir, convention=convention, advisories=source)
+    with options.project(chosen) as project:
         found = find(project, branch, own or upstreams or "", of_upstream=own is None, since=since)
-    view = MissingView(found, options.to_repeat(), everything=everything)
+    view = MissingView(found, options.to_repeat(), everything=everything, security=security)
     if form == "json":
         click.echo(json.dumps(view.as_data(), indent=2))
     elif form == "markdown":
@@ -85,3 +93,38 @@ def missing(
     else:
         click.echo(view.as_tsv() if form == "tsv" else view.as_text())
     raise SystemExit(1 if view.gaps else 0)
+
+
+@click.command()
+@click.argument("branches", nargs=-1, metavar="[BRANCH]...")
+@options.upstream_options
+@options.convention_option
+@options.advisories_option
+@_format_option
+def advisories(
+    branches: tuple[str, ...],
+    upstream: str | None,
+    upstream_dir: Path | None,
+    config: Path | None,
+    convention: str | None,
+    source: str | None,
+    form: str,
+) -> None:
+    """Say which branch lacks which of upstream's security fixes.
+
+    A branch's content decides where the fix is known, and otherwise the upstream version that it is based on.
+    Exits 1 if any branch is affected, or if its state is unknown.
+    """
+    from bot.branches.asking import advisories as find
+    from bot.messages.branches import advisories as view
+
+    chosen = options.choices(config, upstream, upstream_dir, convention=convention, advisories=source)
+    with options.project(chosen) as project:
+        found, repeated = find(project, branches), options.to_repeat()
+    if form == "json":
+        click.echo(json.dumps(view.as_data(found, repeated), indent=2))
+    elif form == "markdown":
+        click.echo(view.as_markdown(found, project.settings.server_url, repeated))
+    else:
+        click.echo(view.as_tsv(found) if form == "tsv" else view.as_text(found, repeated))
+    raise SystemExit(1 if found.needs_attention else 0)

@@ -28,6 +28,7 @@ def _go_proxy(_context: click.Context, _option: click.Parameter, value: str | No
 @options.upstream_options
 @options.convention_option
 @options.prefix_option
+@options.advisories_option
 @click.option("--start", "-start", metavar="REV", help="Check the commits after this one.")
 @click.option("--end", "-end", metavar="REV", help="Check up to this commit.  [default: HEAD]")
 @click.option(
@@ -51,6 +52,7 @@ def check(
     strict: bool,
     go_proxy: str | None = None,
     convention: str | None = None,
+    source: str | None = None,
 ) -> None:
     """Judge local commits, or a pull request as a dry run.
 
@@ -63,7 +65,7 @@ def check(
         raise click.UsageError("give a range or --start and --end, not both")
     if "" in (target, start, end):
         raise click.UsageError("a revision is empty; is a variable unset?")
-    chosen = options.choices(config, upstream, upstream_dir, content, prefixes, go_proxy, convention)
+    chosen = options.choices(config, upstream, upstream_dir, content, prefixes, go_proxy, convention, source)
     pull = parse_pull_reference(target or "")
     if pull and pull.repository:
         findings = _check_pull(pull.repository, pull, chosen)

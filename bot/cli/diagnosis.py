@@ -23,8 +23,13 @@ from bot.github.repository import may_create_labels, read_app_name, read_install
 from bot.github.sources import Sources
 from bot.messages.text import listed
 from bot.owners.load import load_owners
+from bot.validate.advisories import read_catalogue
 
 _OLDEST_GIT = (2, 38)
+_WHY_WORKFLOWS = (
+    "GitHub can refuse a backport to an older branch without it, even one that changes no workflow, "
+    "because that branch's workflows differ from the default branch's."
+)
 
 
 @dataclass(frozen=True)
@@ -98,9 +103,12 @@ def _fork(github: GitHub, fork: str, policy: Policy) -> Iterator[Diagnosis]:
         yield Diagnosis("problem", f"{fork} is now {repository['full_name']}", "Use the new name in the configuration.")
     if repository.get("archived"):
         yield Diagnosis("problem", f"{fork} is archived", "Unarchive it, or remove it from the configuration.")
+    if policy.has("advisories") and policy.advisories.issue:
+        yield from _advisory_issue(fork, repository)
     yield from _app_permissions(github, fork, policy) if github.app else _token_permissions(fork, policy, repository)
     if not github.app:
         yield _labels(github, fork)
+        yield from _token_limits(github, fork, policy)
     readable = True
     upstreams = [(name, github.upstream_client(fork)) for name in policy.upstreams if name != fork]
     for name, client in ((fork, github.client(fork)), *upstreams):
@@ -114,6 +122,8 @@ def _fork(github: GitHub, fork: str, policy: Policy) -> Iterator[Diagnosis]:
             yield Diagnosis("problem", str(error), remedy if name != fork else "Grant read access to Contents.")
     if readable and policy.is_own_upstream:
         yield _release_branches(github, fork, policy, repository["default_branch"])
+    if readable and policy.advisories.source:
+        yield _advisories(github, fork, policy)
     if readable and Read.OWNERS in reads_of(policy):
         yield from _owners(github, fork, policy, repository["default_branch"])
 
@@ -135,6 +145,8 @@ def _app_permissions(github: GitHub, fork: str, policy: Policy) -> Iterator[Diag
     ):
         remedy = "If a branch has a merge queue, add the permission merge_queues: read and the event merge_group."
         yield Diagnosis("warning", f"{fork}: the App would not hear from a merge queue", remedy)
+    if needs.permissions.get("contents") == "write" and installation["permissions"].get("workflows") != "write":
+        yield Diagnosis("warning", f"{fork}: the App lacks the permission workflows: write", _WHY_WORKFLOWS)
     if not missing:
         yield Diagnosis("ok", f"{fork}: the App has the permissions that its features need")
 
@@ -151,6 +163,37 @@ def _token_permissions(fork: str, policy: Policy, repository: dict[str, object])
         yield Diagnosis(
             "ok", f"{fork} is there. GitHub does not tell what a fine-grained token may do; it needs {wanted}"
         )
+
+
+def _token_limits(github: GitHub, fork: str, policy: Policy) -> Iterator[Diagnosis]:
+    if Read.CHECKS in reads_of(policy) and (github.client(fork).token() or "").startswith("github_pat_"):
+        remedy = "Use an App or a classic token, or turn off the features `ci` and `merge`."
+        yield Diagnosis("problem", f"{fork}: a fine-grained token cannot use GitHub's Checks API", remedy)
+    if needs_of([policy]).permissions.get("contents") == "write":
+        text = f"{fork}: check that the token may write workflows, which that of GitHub Actions never may"
+        yield Diagnosis("warning", text, _WHY_WORKFLOWS)
+
+
+def _advisory_issue(fork: str, repository: dict[str, object]) -> Iterator[Diagnosis]:
+    if repository.get("has_issues") is False:
+        remedy = "Turn issues on in its settings, or set `advisories.issue: false`. The page works without them."
+        yield Diagnosis("warning", f"{fork} has issues turned off, so there will be no issue about advisories", remedy)
+    elif not repository.get("private"):
+        remedy = "If that is not wanted, set `advisories.issue: false`."
+        yield Diagnosis("warning", f"{fork} is public, so anybody can read in its issue what is unfixed", remedy)
+
+
+def _advisories(github: GitHub, fork: str, policy: Policy) -> Diagnosis:
+    try:
+        with Sources(github, fork, policy) as sources:
+            sources.upstream().open()
+            found = read_catalogue(sources.upstream(), policy, sources.cache_dir)
+    except BotError as error:
+        return Diagnosis("problem", f"{fork}: {error}", "Correct `advisories.source` in the policy.")
+    text = f"{fork}: advisories about upstream in the source: {len(found.advisories)}"
+    if found.advisories:
+        return Diagnosis("ok", text)
+    return Diagnosis("warning", text, "Check that the source covers its ecosystem, or set `advisories.packages`.")
 
 
 def _labels(github: GitHub, fork: str) -> Diagnosis:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from bot.base.names import repository_name
+from bot.base.references import without_credentials
 
 if TYPE_CHECKING:
     from bot.config.discovery import Choices
@@ -57,6 +58,9 @@ convention_option = click.option(
     type=click.Choice(["prefix", "trailer"], case_sensitive=False),
     help="How a pick cites its origin: by a prefix of its subject, or as `git cherry-pick -x` does.",
 )
+advisories_option = click.option(
+    "--advisories", "source", metavar="SOURCE", help="OSV records: a folder, a zip, or the address of a query service."
+)
 signoff_option = click.option("--signoff", "-s", is_flag=True, help="Add your Signed-off-by line to each commit.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Log what would be written to GitHub, and write nothing.")
 
@@ -81,10 +85,14 @@ def choices(
     prefixes: tuple[str, ...] = (),
     go_proxy: str | None = None,
     convention: str | None = None,
+    advisories: str | None = None,
 ) -> "Choices":
     from bot.config.discovery import Choices
 
-    return Choices(None, upstream, upstream_dir, content, prefixes, go_proxy, convention=convention).with_file(config)
+    if advisories is not None and (not advisories or advisories != without_credentials(advisories)):
+        raise click.UsageError("--advisories needs a folder, a zip, or an address without credentials")
+    chosen = Choices(None, upstream, upstream_dir, content, prefixes, go_proxy, None, convention, advisories)
+    return chosen.with_file(config)
 
 
 def to_repeat() -> list[str]:

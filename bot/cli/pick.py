@@ -6,12 +6,13 @@ from bot.cli import options
 
 
 @click.command()
-@click.argument("targets", nargs=-1, metavar="[N | URL | COMMIT]...")
+@click.argument("targets", nargs=-1, metavar="[N | URL | COMMIT | ADVISORY]...")
 @click.option("--to", "branches", multiple=True, metavar="BRANCH", help="A branch or a pattern. May be repeated.")
 @click.option("--open", "opens", is_flag=True, help="With --to, push the branches and open their pull requests.")
 @click.option("--remote", metavar="NAME", help="With --open, push to this remote, such as your own copy.")
 @options.upstream_options
 @options.convention_option
+@options.advisories_option
 @options.signoff_option
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", help="`json` needs --to.")
 @click.option("--continue", "resume", is_flag=True, help="Go on after resolving a conflict.")
@@ -31,6 +32,7 @@ def pick(
     signoff: bool = False,
     opens: bool = False,
     remote: str | None = None,
+    source: str | None = None,
 ) -> None:
     """Cherry-pick upstream pull requests, or commits, onto the current branch.
 
@@ -50,7 +52,8 @@ def pick(
     if not targets:
         picking.go_on(skip=skip, abort=abort)
         return
-    with options.project(options.choices(config, upstream, upstream_dir, convention=convention)) as project:
+    chosen = options.choices(config, upstream, upstream_dir, convention=convention, advisories=source)
+    with options.project(chosen) as project:
         if branches:
             picking.onto_branches(project, targets, branches, form, signoff, opens=opens, remote=remote)
         else:

@@ -1,5 +1,6 @@
 import json
 import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,7 +38,8 @@ def sweep(config: Path, dry_run: bool) -> None:
 def _sweeps(config: "Config") -> list["Job"]:
     from bot.jobs.job import Job
 
-    return [Job(kind="sweep", repository=repository) for repository in config.repositories]
+    now = time.time()
+    return [Job(kind="sweep", repository=repository, created=now) for repository in config.repositories]
 
 
 def _jobs_for_event(config: "Config") -> list["Job"]:
@@ -52,7 +54,7 @@ def _jobs_for_event(config: "Config") -> list["Job"]:
         payload = json.loads(Path(path).read_bytes())
     except (OSError, ValueError) as error:
         raise BotError(f"GITHUB_EVENT_PATH: cannot read {path} as JSON: {error}") from None
-    return jobs_for(event, payload, config, me=None, delivery=event)
+    return jobs_for(event, payload, config, me=None, delivery=event, alone=True)
 
 
 def _run(path: Path, dry_run: bool, choose: Callable[["Config"], list["Job"]]) -> None:
@@ -73,7 +75,7 @@ def _run(path: Path, dry_run: bool, choose: Callable[["Config"], list["Job"]]) -
     jobs = choose(config)
     with cache_store(settings.cache_dir / ("dry-run.sqlite" if dry_run else "threads.sqlite")) as store:
         finished = run_directly(Runtime(GitHub(settings), lambda: config, dry_run), store, jobs)
-    rows = [done for done in finished if done.job.number or done.problem]
+    rows = [done for done in finished if done.job.number or done.problem or done.writes]
     for done in rows:
         statuses = "; ".join(f"{name}: {state}" for name, state, _ in done.statuses)
         click.echo(f"{done.job.key}: {statuses or ('failed' if done.problem else 'done')}")

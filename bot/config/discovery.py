@@ -32,6 +32,7 @@ class Choices:
     # In place of `config`, if that file holds just a policy.
     policy: Policy | None = None
     convention: str | None = None
+    advisories: str | None = None
 
     def with_file(self, path: Path | None) -> "Choices":
         """The file may hold a whole configuration, or just one fork's policy."""
@@ -40,8 +41,13 @@ class Choices:
 
     def override(self, policy: Policy, upstream: str | None) -> Policy:
         prefixes = (*policy.prefixes, *filter(None, map(str.strip, self.prefixes)))
-        chosen = {"content": self.content or policy.content, "go_proxy": self.go_proxy or policy.go_proxy}
+        chosen: dict[str, object] = {
+            "content": self.content or policy.content,
+            "go_proxy": self.go_proxy or policy.go_proxy,
+        }
         chosen["convention"] = self.convention or policy.convention
+        if self.advisories:
+            chosen["advisories"] = policy.advisories.model_copy(update={"source": self.advisories})
         return policy.model_copy(update={"upstream": upstream, "prefixes": prefixes, **chosen})
 
 

@@ -17,12 +17,13 @@ from pydantic import (
 )
 
 from bot.base.names import RELEASES, matches_branch, repository_name
+from bot.base.references import parse_commit_id, parse_pull_reference, without_credentials
 
 T = TypeVar("T")
 
 Repository = Annotated[str, AfterValidator(repository_name)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-OneOrMore = Annotated[tuple[T, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+OneOrMore = Annotated[tuple[T, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)]
 # One of the policy's own words, in any letter case.
 Word = Annotated[T, BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)]
 
@@ -56,7 +57,7 @@ class Section(BaseModel):
 
 
 FeatureName = Literal[
-    "approve", "ci", "needs-rebase", "lifecycle", "release-note", "cherry-pick", "merge", "newer-first"
+    "approve", "ci", "needs-rebase", "lifecycle", "release-note", "cherry-pick", "merge", "newer-first", "advisories"
 ]
 ConventionName = Literal["prefix", "trailer"]
 FileName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^/\n]+$")]
@@ -167,6 +168,41 @@ class CherryPickOptions(Section):
         return None
 
 
+def _fix_name(value: Any) -> str:
+    """`#12` for a pull request, or a commit's id."""
+    pull, sha = parse_pull_reference(str(value).strip()), parse_commit_id(str(value).strip())
+    if not pull and not sha:
+        raise ValueError("must be the number of an upstream pull request, or the id of an upstream commit")
+    return sha or f"#{pull and pull.number}"
+
+
+class IgnoredAdvisory(Section):
+    id: Text = Field(description="An advisory's id or alias.")
+    branches: OneOrMore[Text] = Field(("*",), description="Patterns for the branches that do not need its fix.")
+    reason: Text = Field(description="Why they do not. It is shown beside each.")
+
+
+class AdvisoryOptions(Section):
+    source: Text | None = Field(None, description="OSV records: a folder, a zip, or the address of a query service.")
+    packages: OneOrMore[Annotated[Text, StringConstraints(pattern=r"^[^:\s]+:\S+$")]] = Field(
+        (), description="Upstream's packages, such as `PyPI:urllib3`. By default, those that its manifests name."
+    )
+    fixes: dict[Text, OneOrMore[Annotated[str, BeforeValidator(_fix_name)]]] = Field(
+        default_factory=dict, description="For an advisory, upstream's pull requests or commits that fix it."
+    )
+    ignore: tuple[IgnoredAdvisory, ...] = Field(
+        (), description="Advisories to set aside, each with its `id`, `branches` and `reason`."
+    )
+    issue: bool = Field(False, description="Keep an issue that lists what is unfixed, with a box to tick for each fix.")
+
+    @field_validator("source")
+    @classmethod
+    def _no_credentials(cls, source: str | None) -> str | None:
+        if source and source != without_credentials(source):
+            raise ValueError("must not hold credentials; put them in the file .netrc")
+        return source
+
+
 class Policy(Section):
     """How one fork is checked."""
 
@@ -224,6 +260,7 @@ class Policy(Section):
     ci: CiOptions = Field(default_factory=CiOptions)
     lifecycle: LifecycleOptions = Field(default_factory=LifecycleOptions)
     merge: MergeOptions = Field(default_factory=MergeOptions)
+    advisories: AdvisoryOptions = Field(default_factory=AdvisoryOptions)
     cherry_pick: CherryPickOptions = Field(default_factory=CherryPickOptions)
     newer_first: NewerFirstOptions = Field(default_factory=NewerFirstOptions)
 
@@ -234,6 +271,8 @@ class Policy(Section):
     def _merge_needs_a_gate(self) -> Self:
         if self.has("merge") and not self.has("approve"):
             raise ValueError("the feature 'merge' needs the feature 'approve'")
+        if self.has("advisories") and not self.advisories.source:
+            raise ValueError("the feature 'advisories' needs the key 'advisories.source'")
         if self.newer_first.required and not (self.has("newer-first") and self.has("approve")):
             raise ValueError("'newer_first.required' needs the features 'newer-first' and 'approve'")
         return self

@@ -1,12 +1,9 @@
-"""Fetching a module's zip from one Go proxy, and nowhere else. Only its digests are kept."""
+"""Fetching a module's zip from one Go proxy, or from where that proxy redirects to. Only its digests are kept."""
 
 import base64
 import hashlib
-import json
 import re
 import tempfile
-import time
-import uuid
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
@@ -14,17 +11,16 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO
-from urllib.parse import urlsplit
 
-import requests
-
+from bot.base.cache_file import CacheFile
+from bot.base.download import download
 from bot.base.errors import BotError, Unavailable
 from bot.git.patches import MEGABYTE
 
 LARGEST_ZIP = 200 * MEGABYTE
 LARGEST_CONTENT = 500 * MEGABYTE
 _SECONDS_IN_ALL = 300
-_MODULE = re.compile(r"\w[\w.~-]*(?:/\w[\w.~-]*)*@v[\w.+-]+", re.ASCII)
+_MODULE = re.compile(r"\w[\w.~-]*(?:/[\w~-][\w.~+-]*)*@v[\w.+-]+", re.ASCII)
 _IGNORED = re.compile(rb"^//(?:go:build| ?\+build) .*\bignore\b", re.M)
 
 
@@ -51,19 +47,13 @@ class Proxy:
         if not _MODULE.fullmatch(name):
             raise NotOffered(f"{name} is no module's name")
         url = f"{self._url}/{_escaped(module)}/@v/{_escaped(version)}.zip"
-        path = self._cache / "modules" / f"{hashlib.sha256(url.encode()).hexdigest()}.json" if self._cache else None
-        with suppress(OSError, ValueError, TypeError):
-            if path:
-                return ModuleSource(**json.loads(path.read_bytes()))
+        kept = CacheFile(self._cache / "modules" if self._cache else None, url)
+        with suppress(TypeError):
+            return ModuleSource(**kept.read())
         with tempfile.TemporaryFile() as file:
             _download(url, name, file)
             source = _read(file, name)
-        with suppress(OSError):  # it only costs another download
-            if path:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                draft = path.with_name(f"{uuid.uuid4().hex}.tmp")
-                draft.write_text(json.dumps(asdict(source)))
-                draft.replace(path)
+        kept.write(asdict(source))
         return source
 
 
@@ -72,27 +62,16 @@ def _escaped(text: str) -> str:
 
 
 def _download(url: str, name: str, file: IO[bytes]) -> None:
-    too_large = NotOffered(f"the zip of {name} is over {LARGEST_ZIP // MEGABYTE} MB")
-    deadline = time.monotonic() + _SECONDS_IN_ALL
     try:
-        with requests.get(url, stream=True, allow_redirects=False, timeout=30) as response:
-            if response.is_redirect:
-                raise NotOffered(f"the Go proxy sends {name} to another address, which is not followed")
-            if response.status_code in (404, 410):
-                raise NotOffered(f"the Go proxy does not have {name}")
-            if response.status_code != 200:
-                raise Unavailable(f"the Go proxy answered {response.status_code} for {name}")
-            stated = response.headers.get("content-length", "")
-            if stated.isdecimal() and int(stated) > LARGEST_ZIP:
-                raise too_large
-            for chunk in response.iter_content(1 << 16):
-                file.write(chunk)
-                if file.tell() > LARGEST_ZIP:
-                    raise too_large
-                if time.monotonic() > deadline:
-                    raise Unavailable(f"the Go proxy took over {_SECONDS_IN_ALL} s to send {name}")
-    except requests.RequestException as error:
-        raise Unavailable(f"could not reach the Go proxy at {urlsplit(url).netloc}: {type(error).__name__}") from None
+        answer = download(url, file, LARGEST_ZIP, _SECONDS_IN_ALL, follow=True)
+    except Unavailable as error:
+        raise Unavailable(f"the Go proxy did not send {name}: {error}") from None
+    if answer.status in (404, 410):
+        raise NotOffered(f"the Go proxy does not have {name}")
+    if answer.status != 200:
+        raise Unavailable(f"the Go proxy answered {answer.status} for {name}")
+    if answer.is_too_large:
+        raise NotOffered(f"the zip of {name} is over {LARGEST_ZIP // MEGABYTE} MB")
 
 
 def _read(file: IO[bytes], name: str) -> ModuleSource:

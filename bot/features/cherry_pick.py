@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import dropwhile
 
 from bot.base.errors import BotError
-from bot.base.references import parse_commit_id, parse_pull_reference
+from bot.base.references import is_advisory_name, parse_commit_id, parse_pull_reference
 from bot.commands.declaration import EVERYWHERE, Command, Order, Who, orders_in
 from bot.commands.result import CommandResult
 from bot.config.discovery import upstream_named
@@ -33,7 +33,7 @@ CHERRY_PICK = Command(
 )
 PICK = Command(
     "pick",
-    "Open a backport of upstream's pull request N, or of the commit with that id, for each branch.",
+    "Open a backport of upstream's pull request N for each branch. A commit's id or an advisory's works too.",
     Who.TRUSTED,
     "cherry-pick",
     "N [BRANCH...]",
@@ -132,7 +132,7 @@ def pick(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -
         else:
             result.refusals.append(
                 f"Name a pull request of {code(facts.policy.upstream)}, as in `/pick 123` or `/pick 123 release-1.2`. "
-                "A commit's id works too."
+                "A commit's id works too, and so does an advisory's."
             )
 
 
@@ -140,6 +140,8 @@ def _asked_for(facts: Facts, order: Order) -> Backport | None:
     thread, words = facts.thread, [word.strip("`") for word in order.words]
     if words and (sha := parse_commit_id(words[0])):
         return Backport("", upstream_commit=sha)
+    if words and is_advisory_name(words[0]):
+        return Backport("", advisory=words[0])
     reference = parse_pull_reference(words[0]) if words else None
     if not reference:
         return None

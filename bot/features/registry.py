@@ -6,6 +6,7 @@ from typing import get_args
 from bot.commands.declaration import Command
 from bot.config.policy import FeatureName, Policy
 from bot.features import (
+    advisories,
     approve,
     assign,
     cherry_pick,
@@ -41,6 +42,7 @@ FEATURES: tuple[Feature, ...] = (
     lifecycle.FEATURE,
     cherry_pick.FEATURE,
     newer_first.FEATURE,
+    advisories.FEATURE,
     # The gate goes by the labels that are planned, so every feature that sets one stands above it.
     gate.FEATURE,
     merge.FEATURE,
@@ -69,7 +71,11 @@ def follows_issues(policy: Policy) -> bool:
 
 
 def needs_of(policies: Iterable[Policy], *further: Needs) -> Needs:
+    policies = list(policies)
     features = [feature for policy in (Policy(), *policies) for feature in enabled(policy)]
+    # Ticking a box in the issue about advisories opens a backport.
+    has_issue = any(policy.has("advisories") and policy.advisories.issue for policy in policies)
+    features += [cherry_pick.FEATURE] if has_issue else []
     return combined([*further, *(feature.needs for feature in features)])
 
 

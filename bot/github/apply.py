@@ -83,7 +83,9 @@ class Writer:
 
     def _note(self, write: Write) -> None:
         self.made.append(write)
-        log.info("%s %s", "would" if self.dry_run else "did", write.description)
+        given = write.body or {}
+        texts = [str(given[key]) for key in ("title", "description", "body") if self.dry_run and given.get(key)]
+        log.info("%s %s", "would" if self.dry_run else "did", ":\n".join([write.description, *texts]))
 
     def _send(self, write: Write) -> Any:
         if self.dry_run:

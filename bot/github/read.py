@@ -185,6 +185,7 @@ def _post(kind: Literal["body", "comment", "review", "inline"], node: Json, me: 
         edited_at=seconds(node["lastEditedAt"]) if node["lastEditedAt"] else None,
         tampered=bool(node["lastEditedAt"]) and login_of(node["editor"]) != author,
         reactions=frozenset(g["content"] for g in node.get("reactionGroups") or [] if g["viewerHasReacted"]),
+        editor=login_of(node["editor"]),
         **more,
     )
 

@@ -1,6 +1,7 @@
 """Single reads of a repository, and of who the bot is."""
 
 import base64
+from collections.abc import Callable
 
 from bot.base.errors import Refused
 from bot.github.client import Client, Json, expected_shape, route
@@ -36,6 +37,16 @@ def find_pull_from(client: Client, repository: str, branch: str, owner: str = ""
         route(repository, "pulls"), head=f"{owner or repository.partition('/')[0]}:{branch}", state="all"
     )
     return max((pull for pull in pulls if pull["head"]["ref"] == branch), key=lambda pull: pull["number"], default=None)
+
+
+def find_own_issue(client: Client, repository: str, login: str, is_it: Callable[[str], bool]) -> int | None:
+    """The oldest issue of the bot's with such a description, open or not."""
+    with expected_shape():
+        issues = client.pages(route(repository, "issues"), creator=login, state="all", direction="asc")
+        own = (
+            issue for issue in issues if "pull_request" not in issue and issue["user"]["login"].lower() == login.lower()
+        )
+        return next((int(issue["number"]) for issue in own if is_it(issue["body"] or "")), None)
 
 
 def may_create_labels(client: Client, repository: str) -> bool:

@@ -140,6 +140,15 @@ def open_pull_write(title: str, head: str, base: str, body: str, *, draft: bool 
     return replace(write, body=given | {"draft": True}, fallback=write) if draft else write
 
 
+def open_issue_write(title: str, body: str) -> Write:
+    return Write("open the issue about advisories", "POST", ("issues",), {"title": title, "body": body}, "Issues")
+
+
+def edit_issue_write(number: int, body: str, *, reopen: bool) -> Write:
+    given = {"body": body} | ({"state": "open"} if reopen else {})
+    return Write(f"edit the description of #{number}", "PATCH", ("issues", number), given, "Issues")
+
+
 def edit_pull_write(number: int, body: str) -> Write:
     return Write(f"edit the description of #{number}", "PATCH", ("pulls", number), {"body": body})
 

@@ -17,11 +17,12 @@ from bot.config.policy import Config, Policy
 from bot.features.feature import Read
 from bot.features.registry import COMMANDS, commands_of, enabled, follows_issues, reads_of
 from bot.jobs.job import Job
+from bot.thread.markers import DASHBOARD, has_marker
 
 log = logging.getLogger(__name__)
 
 _HEAD_MOVES = ("opened", "reopened", "synchronize")
-_VALIDATION_ACTIONS = (*_HEAD_MOVES, "closed", "labeled", "unlabeled")
+_VALIDATION_ACTIONS = (*_HEAD_MOVES, "closed", "labeled", "unlabeled", "ready_for_review", "converted_to_draft")
 _ABOUT_THREADS = ("pull_request", "pull_request_review", "issue_comment", "issues")
 _ABOUT_CHECKS = ("workflow_run", "check_run", "check_suite", "status")
 _QUEUED_PULL = re.compile(r"/pr-([0-9]{1,9})-[0-9a-f]+$")
@@ -35,6 +36,7 @@ class _Account(BaseModel):
 
 class _Repository(BaseModel):
     full_name: str
+    default_branch: str = ""
 
 
 class _Issue(BaseModel):
@@ -107,7 +109,10 @@ class _Payload(BaseModel):
         return on_pull and may_hold_command(self.text) and any(call.name in names for call in parse_commands(self.text))
 
 
-def jobs_for(event: str, payload: object, config: Config, me: str | None, delivery: str = "") -> list[Job]:
+def jobs_for(
+    event: str, payload: object, config: Config, me: str | None, delivery: str = "", *, alone: bool = False
+) -> list[Job]:
+    """`alone`: other events of the same thread may have been dropped for this one, as GitHub Actions does."""
     event = event.removesuffix("_target")
     if event not in (*_ABOUT_THREADS, *_ABOUT_CHECKS, "push", "merge_group"):
         return []
@@ -125,7 +130,17 @@ def jobs_for(event: str, payload: object, config: Config, me: str | None, delive
     if not policy:
         _note_unconfigured(repository, int(time.time() // 3600))
     fields = _job_fields(event, parsed, policy) if policy else _unconfigured(event, parsed)
-    return [Job(repository=repository, delivery=delivery, **fields)] if fields else []
+    subject = parsed.pull_request or parsed.issue
+    if alone and policy and subject and not fields and (parsed.pull_request or subject.pull_request is not None):
+        fields = {"kind": "thread", "number": subject.number}
+    wanted = [fields, {"kind": "advisories"} if policy and _concerns_advisories(event, parsed, policy) else {}]
+    return [Job(repository=repository, delivery=delivery, **each) for each in wanted if each]
+
+
+def _concerns_advisories(event: str, payload: _Payload, policy: Policy) -> bool:
+    branch = payload.ref.removeprefix("refs/heads/")
+    has_moved = event == "push" and (policy.is_release(branch) or branch == payload.repository.default_branch)
+    return policy.has("advisories") and (has_moved or (event == "issues" and has_marker(payload.text, DASHBOARD)))
 
 
 @lru_cache(maxsize=1024)
@@ -171,7 +186,8 @@ def _job_fields(event: str, payload: _Payload, policy: Policy) -> dict[str, Any]
 
 def _matters(event: str, payload: _Payload, policy: Policy) -> bool:
     if event == "pull_request":
-        return bool(policy.features) or payload.action in _VALIDATION_ACTIONS or "base" in (payload.changes or {})
+        is_shown = not {"base", "title"}.isdisjoint(payload.changes or {})
+        return bool(policy.features) or payload.action in _VALIDATION_ACTIONS or is_shown
     if event == "pull_request_review":
         objects = payload.review is not None and payload.review.state.lower() == "changes_requested"
         return bool(policy.features) or objects or payload.action == "dismissed" or payload.wants_an_answer

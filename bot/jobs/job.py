@@ -6,7 +6,10 @@ from urllib.parse import quote, unquote
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Kind = Literal["thread", "unconfigured", "sweep", "head", "branch", "merge-group", "backports"]
+Kind = Literal["thread", "unconfigured", "sweep", "head", "branch", "merge-group", "backports", "advisories"]
+
+
+_MAKE_BACKPORTS = ("backports", "advisories")
 
 
 class Job(BaseModel):
@@ -42,19 +45,21 @@ class Job(BaseModel):
         """Jobs with one key never overlap, and the later can stand in for the earlier."""
         if self.kind in ("thread", "unconfigured"):
             return f"{self.repository}#{self.number}"
-        if self.kind == "backports":
-            return f"{self.repository}:backports:{self.number}"
+        if self.kind in _MAKE_BACKPORTS:
+            return f"{self.repository}:backports:{self.number or self.kind}"
         return f"{self.repository}:{self.kind}" + (f":{quote(self.target, safe='')}" if self.target else "")
 
     @property
     def turn(self) -> str:
         """Jobs with one turn never overlap either. Two threads may ask for the same backport at once."""
-        return f"{self.repository}:backports:" if self.kind == "backports" else f"{self.key}|"
+        return f"{self.repository}:backports:" if self.kind in _MAKE_BACKPORTS else f"{self.key}|"
 
     @classmethod
     def of_key(cls, key: str) -> "Job | None":
         """None where the key does not say all that the job needs."""
         match key.replace("#", ":thread:").split(":"):
+            case repository, "backports", "advisories":
+                return cls(kind="advisories", repository=repository)
             case repository, "thread" | "backports" as kind, number:
                 return cls.model_validate({"kind": kind, "repository": repository, "number": number})
             case repository, "branch" | "head" as kind, target:

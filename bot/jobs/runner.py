@@ -12,7 +12,7 @@ from bot.git.run import GitError
 from bot.jobs.job import Job
 from bot.jobs.metrics import Metrics
 from bot.jobs.queue import Queue
-from bot.jobs.store import Failure, Store
+from bot.jobs.store import UNAUTHENTICATED, Failure, Store
 from bot.jobs.tasks import Result, perform, problem_of
 from bot.jobs.visibility import look_again
 from bot.visit.first_fetches import GRACE_SECONDS
@@ -51,6 +51,8 @@ class Runner:
                 self._postpone(job, pause.seconds)
             except Exception as error:
                 attempts = self._retry(job, failure, problem_of(error))
+                if isinstance(error, Unauthenticated):
+                    self._store.set_moment(UNAUTHENTICATED, self._credential(job), time.time())
                 if isinstance(error, (Refused, Unauthenticated, GitError)):
                     look_again(self._runtime, self._store, job.repository)
                 if job.kind == "thread":
@@ -59,6 +61,8 @@ class Runner:
                         mark_unchecked(self._runtime, job.repository, job.number, even_if_checked=doubt)
             else:
                 self._metrics.observe(job, result.outcome)
+                if job.kind == "sweep" or failure:
+                    self._store.clear_moment(UNAUTHENTICATED, self._credential(job))
                 if result.unfinished:
                     self._retry(job, failure, result.unfinished)
                 elif result.obstacle:
@@ -67,6 +71,9 @@ class Runner:
                     self._store.note_failure(parked)
                 elif failure and (result.outcome or not job.routine):
                     self._store.clear_failure(job.key)
+
+    def _credential(self, job: Job) -> str:
+        return self._runtime.github.credential_name(job.repository)
 
     def _attempt(self, job: Job) -> Result:
         github = self._runtime.github

@@ -82,7 +82,7 @@ class Service:
         # Replicas name a period alike, so it is swept once. A start or a new configuration always sweeps.
         period = f"{now // config.sweep_seconds * config.sweep_seconds:.0f}" if self._swept_at else ""
         for repository in config.repositories:
-            self.queue.put(Job(kind="sweep", repository=repository), once=period)
+            self.queue.put(Job(kind="sweep", repository=repository, created=now), once=period)
         self._swept_at = now
 
     def _keep_company(self) -> None:

@@ -14,6 +14,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 from bot.base.errors import BotError
 
 FORMAT = 1
+# When GitHub last refused each credential.
+UNAUTHENTICATED = "unauthenticated"
 FOLLOWS = "follows "
 _REACTED = "reacted "
 _LASTING_SECONDS = 400 * 86400
@@ -42,6 +44,14 @@ _failures = sa.Table(
     sa.Column("retry_token", sa.Text, nullable=False),
     sa.Column("error", sa.Text, nullable=False),
     sa.Column("at", sa.Double, nullable=False),
+)
+# What a page shows that belongs to no one thread, as JSON.
+_documents = sa.Table(
+    "bot_documents",
+    _schema,
+    sa.Column("repository", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("content", sa.Text, nullable=False),
 )
 # Named moments: the end of a credential's pause, each replica's last sign of life, and each reaction given.
 _moments = sa.Table(
@@ -138,6 +148,13 @@ class Store:
             return {**json.loads(row["summary"]), **json.loads(row["details"]), "seen": row["seen"]}
         return None
 
+    def document(self, repository: str, name: str) -> dict[str, Any]:
+        rows = self._rows(sa.select(_documents).where(_documents.c.repository == repository, _documents.c.name == name))
+        return dict(json.loads(rows[0]["content"])) if rows else {}
+
+    def keep_document(self, repository: str, name: str, content: dict[str, Any]) -> None:
+        self._upsert(_documents, {"repository": repository, "name": name, "content": json.dumps(content)})
+
     def failure(self, key: str) -> Failure | None:
         return next((Failure(**row) for row in self._rows(sa.select(_failures).where(_failures.c.key == key))), None)
 
@@ -178,9 +195,10 @@ class Store:
         self._run(chosen if up_to is None else chosen.where(_moments.c.at <= up_to))
 
     def prune(self, repositories: Iterable[str], seconds: float) -> None:
-        old = time.time() - seconds
+        old, repositories = time.time() - seconds, list(repositories)
+        self._run(_documents.delete().where(_documents.c.repository.not_in(repositories)))
         ended = ~_threads.c.is_open_pull & _threads.c.due.is_(None)
-        unconfigured = _threads.c.repository.not_in(list(repositories))
+        unconfigured = _threads.c.repository.not_in(repositories)
         self._run(_threads.delete().where(_threads.c.seen < old, unconfigured | ended))
         self._run(_failures.delete().where(_failures.c.at < old))
         lasting = _moments.c.kind.startswith(_REACTED) | _moments.c.kind.startswith(FOLLOWS)

@@ -25,7 +25,10 @@ def policy_fingerprint(config: Config, repository: str) -> str:
     return f"/{hashlib.sha256(settings.encode()).hexdigest()[:12]}"
 
 
-def threads_to_visit(runtime: Runtime, repository: str, known: dict[int, Remembered]) -> list[int]:
+def threads_to_visit(
+    runtime: Runtime, repository: str, known: dict[int, Remembered], since: float | None = None
+) -> list[int]:
+    """What has been fetched after the time `since` is not fetched again, so forks of one upstream share that work."""
     config = runtime.config()
     policy, client = config.repositories[repository], runtime.github.client(repository)
     fingerprints = open_fingerprints(client, repository, checks=Read.CHECKS in reads_of(policy))
@@ -40,7 +43,7 @@ def threads_to_visit(runtime: Runtime, repository: str, known: dict[int, Remembe
         for number, fingerprint in fingerprints.items()
         if number in known and known[number].fingerprint == fingerprint + suffix
     }
-    with runtime.sources(repository, policy, fresh=True) as sources:
+    with runtime.sources(repository, policy, since, fresh=True) as sources:
         keys = {key for thread in quiet.values() for key in thread.watch}
         try:
             upstream = sources.mirror.repairing(lambda: present_values(sources, keys), sources.close)
@@ -54,7 +57,7 @@ def threads_to_visit(runtime: Runtime, repository: str, known: dict[int, Remembe
         or any(upstream.get(key, value) != value for key, value in thread.watch.items())
     }
     try:
-        stale |= stale_by_base(runtime, repository, (t for t in quiet.values() if t.is_open_pull), None)
+        stale |= stale_by_base(runtime, repository, (t for t in quiet.values() if t.is_open_pull), since)
     except (BotError, Busy) as error:
         log.warning("could not look at the base branches: %s", error)
     return sorted((fingerprints.keys() - quiet.keys()) | closed | stale)

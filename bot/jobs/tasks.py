@@ -13,6 +13,7 @@ from bot.git.run import GitError, lines
 from bot.github.listing import open_heads
 from bot.github.read import read_thread
 from bot.github.writes import comment_writes
+from bot.jobs.advisories import update_advisories
 from bot.jobs.base_moves import stale_by_base
 from bot.jobs.followers import follow, followers_of
 from bot.jobs.job import Job
@@ -69,6 +70,11 @@ def perform(runtime: Runtime, store: Store, job: Job) -> Result:
         return Result(unfinished=report_on_merge_group(runtime, job.repository, policy, job.number, job.target))
     if job.kind == "backports":
         return _make_backports(runtime, store, job)
+    if job.kind == "advisories":
+        writer = runtime.writer(job.repository)
+        if runtime.config().repositories[job.repository].has("advisories"):
+            update_advisories(runtime, store, job, writer)
+        return Result(writes=tuple(writer.made))
     if job.routine and _is_indifferent_to_checks(runtime, store, job):
         return Result()
     try:
@@ -91,18 +97,19 @@ def problem_of(error: Exception) -> str:
 def _sweep(runtime: Runtime, store: Store, job: Job) -> Result:
     """Every parked job gets one more try, and every push that no visit has seen gets one."""
     repository = job.repository
-    numbers = {*threads_to_visit(runtime, repository, store.threads(repository)), *unchecked_pushes(store, repository)}
-    if is_hidden(store, repository):
-        look_again(runtime, store, repository)
-    others = []
+    look_again(runtime, store, repository)  # a fork without activity can become private too
+    changed = threads_to_visit(runtime, repository, store.threads(repository), job.created)
+    numbers, others = {*changed, *unchecked_pushes(store, repository)}, []
+    if runtime.config().repositories[repository].has("advisories"):
+        others.append(Job(kind="advisories", repository=repository, created=job.created))
     for failure in store.failures():
         if failure.repository != repository or not failure.parked or failure.key == job.key:
             continue
         if not (parked := Job.of_key(failure.key)):  # a merge queue does not wait that long
             store.clear_failure(failure.key)
-        elif parked.number:
+        elif parked.kind == "thread":
             numbers.add(parked.number)
-        else:
+        elif parked.kind != "advisories":
             others.append(parked)
     return Result([*_visits(job, sorted(numbers)), *others])
 
@@ -210,7 +217,7 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
         summary=summary_of(outcome),
     )
     follow_ups = _visits(job, sorted(outcome.released))
-    if policy.has("cherry-pick", "newer-first"):
+    if policy.has("cherry-pick", "newer-first", "advisories"):
         before = store.threads(job.repository, job.number).get(job.number)
         follow_ups += followers_of(store, job, thread, before)
     if policy.has("newer-first"):

@@ -10,13 +10,15 @@ from bot.github.repository import read_repository
 from bot.jobs.store import Remembered, Store
 from bot.visit.runtime import Runtime
 
-_HIDDEN = "hidden"
+_HIDDEN, _PUBLIC = "hidden", "public"
 
 
 def is_public(store: Store, repository: str, threads: Iterable[Remembered]) -> bool:
     """Only if the latest look showed that, and nothing since has said otherwise."""
     latest = max((thread for thread in threads if thread.summary), key=lambda thread: thread.seen, default=None)
-    return bool(latest and not latest.summary["private"]) and not is_hidden(store, repository)
+    shown_at = store.moments(_PUBLIC).get(repository, 0)
+    was_public = not latest.summary["private"] if latest and latest.seen > shown_at else bool(shown_at)
+    return was_public and not is_hidden(store, repository)
 
 
 def is_hidden(store: Store, repository: str) -> bool:
@@ -29,6 +31,7 @@ def hide(store: Store, repository: str) -> None:
 
 def note_public(store: Store, repository: str, looked_at: float) -> None:
     store.clear_moment(_HIDDEN, repository, up_to=looked_at)
+    store.set_moment(_PUBLIC, repository, looked_at)
 
 
 def look_again(runtime: Runtime, store: Store, repository: str) -> None:

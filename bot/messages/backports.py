@@ -72,5 +72,5 @@ def _next_step(change: Backport, rows: list[Row]) -> str:
 
 def _command(change: Backport, branches: Sequence[str]) -> str:
     pull = f"{change.repository}#{change.upstream_number}" if change.repository else change.upstream_number
-    command = "/cherry-pick" if change.is_copy else f"/pick {change.upstream_commit or pull}"
+    command = "/cherry-pick" if change.is_copy else f"/pick {change.advisory or change.upstream_commit or pull}"
     return code(" ".join([command, *branches]), 3000)

@@ -52,6 +52,7 @@ def _commit(judgement: Judgement) -> dict[str, Any]:
         "missing_commits": list(comparison.missing_commits),
         "differences": list(map(difference_data, comparison.differences)),
         "modules": list(map(module_data, shown_parts(comparison)[1])),
+        "advisories": list(judgement.advisories),
         "replayed": is_routine(judgement),
         "vendoring": judgement.evidence.vendoring.state if judgement.evidence.vendoring else None,
     }

@@ -133,6 +133,9 @@ def notes(judgement: Judgement, markup: Plain) -> list[str]:
     if evidence.in_upstream:
         return []
     found = [*_origin(judgement, markup), *_guessed_number(judgement, markup), *citation_notes(judgement, markup)]
+    if judgement.advisories:
+        fix = "upstream's fix" if comparison and comparison.content == "identical" else "based on upstream's fix"
+        found.append(f"This is {fix} for the security advisory {listed(map(markup.code, judgement.advisories))}.")
     if evidence.commit.has_root_author and judgement.reason != "root-author":
         found.append(_root_author(evidence, markup))
     if evidence.unresolved and judgement.reason != "conflict-markers":

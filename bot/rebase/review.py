@@ -48,7 +48,11 @@ def check_range(project: Project, commits: Range) -> Report:
         raise
     if report.problem:
         clone.require_trees(read)
-    return report
+    if not project.policy.advisories.source:
+        return report
+    from bot.validate.advisories import with_advisories  # its parsers take a while to import
+
+    return with_advisories(report, project.upstream(), project.policy, project.settings.cache_dir)
 
 
 def examine_range(

@@ -29,10 +29,12 @@ class Backport:
     upstream_commit: str | None = None
     # Patterns for the branches that have been cancelled since.
     cancelled: tuple[str, ...] = ()
+    # In place of a pull request: a security advisory, which stands for its fixes.
+    advisory: str | None = None
 
     @property
     def is_copy(self) -> bool:
-        return self.upstream_number is None and self.upstream_commit is None
+        return self.upstream_number is None and self.upstream_commit is None and self.advisory is None
 
     @property
     def change(self) -> "Backport":

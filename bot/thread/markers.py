@@ -5,6 +5,8 @@ import re
 from bot.thread.model import Post, Thread
 
 MARKER_VERSION = 1
+# The purpose of the issue that lists advisories.
+DASHBOARD = "advisories"
 # GitHub takes 65,536 characters. The rest is room for the marker.
 COMMENT_LIMIT = 56_000
 # Only the last line counts, and no user's text ever stands there.
@@ -26,6 +28,10 @@ def marker_data(post: Post) -> str:
     return (match["data"] or "") if match else ""
 
 
+def has_marker(body: str, purpose: str) -> bool:
+    return bool((match := _MARKER.search(body)) and match["purpose"] == purpose)
+
+
 def words_in_marker(body: str) -> list[str]:
     match = _MARKER.search(body)
     return (match["data"] or "").split() if match else []
@@ -34,7 +40,7 @@ def words_in_marker(body: str) -> list[str]:
 def own_comments(thread: Thread, purpose: str) -> list[Post]:
     """Anyone can paste a marker, so only the bot's own comments are searched."""
     mine = (post for post in thread.posts if post.mine and post.kind == "comment")
-    return [post for post in mine if (match := _MARKER.search(post.body)) and match["purpose"] == purpose]
+    return [post for post in mine if has_marker(post.body, purpose)]
 
 
 def own_comment(thread: Thread, purpose: str) -> Post | None:

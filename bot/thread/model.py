@@ -35,6 +35,8 @@ class Post:
     review_state: str | None = None
     # The commit that a review was made on.
     commit: str | None = None
+    # Who edited it last.
+    editor: str | None = None
 
     @property
     def written_at(self) -> int:

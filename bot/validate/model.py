@@ -161,6 +161,8 @@ class Judgement:
     reason: Reason
     suggested_subject: str | None = None
     suggested_commit: str | None = None
+    # The security advisories that name what it is a pick of as a fix.
+    advisories: tuple[str, ...] = ()
 
     @property
     def commit(self) -> Commit:

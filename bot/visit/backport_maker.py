@@ -6,6 +6,7 @@ The backport's branch has a fixed name, so each step can see whether an earlier 
 import re
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from itertools import zip_longest
 from urllib.parse import urlsplit
 
 from bot.backport.copies import Copies, OpenPull
@@ -51,10 +52,10 @@ class Branches:
 
 
 class BackportMaker:
-    """For one change: upstream's that is `wanted`, or else the thread's own pull request."""
+    """For one change: the parts of upstream's that are `wanted`, or else the thread's own pull request."""
 
     def __init__(
-        self, gatherer: Gatherer, writer: Writer, facts: Facts, locator: Locator, seen: Branches, wanted: Wanted | None
+        self, gatherer: Gatherer, writer: Writer, facts: Facts, locator: Locator, seen: Branches, wanted: list[Wanted]
     ) -> None:
         self._gatherer, self._writer, self._facts, self._locator = gatherer, writer, facts, locator
         self._seen, self._wanted, self._options = seen, wanted, facts.policy.cherry_pick
@@ -70,11 +71,11 @@ class BackportMaker:
         if own and own.state != "closed" and own.base == target and not (asked_at and _holds_conflict(own)):
             return self._following(row, own)
         picker = Picker(self._locator, self._tip(target), self._committer, signoff=self._options.signoff)
-        resolve = partial(self._resolution, target) if asked_at else None
-        skipped = picker.pick(self._wanted, resolve) if self._wanted else picker.copy(self._original.part, resolve)
-        if skipped:
-            return row.now("already there", note=self._about_skipped(skipped))
-        if other := self._open_copy(target, own.number if own else None):
+        skipped = {copies: self._apply(picker, copies, target, may_reuse=bool(asked_at)) for copies in self._copies}
+        if all(skipped.values()):
+            return row.now("already there", note=self._about_skipped(next(filter(None, skipped.values()))))
+        others = {self._open_copy(x, target, own.number if own else None) for x, why in skipped.items() if not why}
+        if len(others) == 1 and (other := others.pop()):
             return row.now("open", other.number, "It was open already, so I made no other.")
         if own and own.state == "closed" and not self._may_replace(own, branch, asked_at):
             return row.now("closed", own.number, f"For a new one, delete the branch {code(branch)} and ask again.")
@@ -104,18 +105,22 @@ class BackportMaker:
         is_asked_again = bool(asked_at and asked_at >= closed.closed_at)
         return is_asked_again and self._seen.refs.get(f"heads/{branch}") != closed.head
 
-    def _find_open_copy(self, target: str, other_than: int | None) -> OpenPull | None:
+    def _apply(self, picker: Picker, copies: Copies, target: str, *, may_reuse: bool) -> Skipped | None:
+        resolve = partial(self._resolution, copies, target) if may_reuse else None
+        return picker.pick(copies.wanted, resolve) if copies.wanted else picker.copy(self._original.parts[0], resolve)
+
+    def _find_open_copy(self, copies: Copies, target: str, other_than: int | None) -> OpenPull | None:
         others = [pull for pull in self._seen.open_pulls.get(target, []) if pull.number != other_than]
         self._sources.mirror.fetch_pulls(self._sources.fork_remote, {pull.number: pull.head for pull in others})
-        return self._copies.open_copy(others, self._tip(target))
+        return copies.open_copy(others, self._tip(target))
 
-    def _resolution(self, target: str, onto: str) -> Reuse | None:
+    def _resolution(self, copies: Copies, target: str, onto: str) -> Reuse | None:
         """An outsider's pull request is never reused: the bot would push their code to where workflows get secrets."""
         others = []
         for branch in newer_branches(self._facts.policy, target, self._thread.default_branch, self._seen.refs):
-            pull = self._open_copy(branch.name, None)
+            pull = self._open_copy(copies, branch.name, None)
             others += [*([Branch(f"#{pull.number}", pull.head)] if pull and self._is_trusted(pull) else []), branch]
-        return find_resolution(self._copies, onto, others)
+        return find_resolution(copies, onto, others)
 
     def _is_trusted(self, pull: OpenPull) -> bool:
         return pull.is_own_branch or bool(pull.author and self._gatherer.is_trusted(pull.author))
@@ -178,7 +183,7 @@ class BackportMaker:
         return [
             *(about_reuse(self._original.name, self._source_of(reuse), reuse, markup) for reuse in picker.reused),
             *self._original.warnings,
-            *(follow_up_warnings(wanted, picker.follow_ups(wanted), markup) if wanted else []),
+            *(line for each in wanted for line in follow_up_warnings(each, picker.follow_ups(each, wanted), markup)),
             *note_warnings(picker.settled_notes, markup),
         ]
 
@@ -198,7 +203,7 @@ class BackportMaker:
     def _branch_for(self, target: str) -> str:
         if not self._wanted:
             return f"{CHERRY_PICK_BRANCH}{self._thread.number}-to-{target}"
-        name = re.sub(r"\W", "-", self._wanted.reference)
+        name = re.sub(r"\W", "-", "-".join(each.reference for each in self._wanted[:5]))
         return f"{PICK_BRANCH}{name}-to-{target}"
 
     @cached_property
@@ -208,8 +213,11 @@ class BackportMaker:
         return f"{login} <{login}@users.noreply.{host}> {int(self._facts.now)} +0000"
 
     @cached_property
-    def _copies(self) -> Copies:
-        return Copies(self._locator, self._original.part.steps, self._wanted)
+    def _copies(self) -> list[Copies]:
+        return [
+            Copies(self._locator, part.steps, wanted)
+            for part, wanted in zip_longest(self._original.parts, self._wanted)
+        ]
 
     @cached_property
     def _original(self) -> Original:

@@ -7,8 +7,9 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 
+from bot.backport.security_fixes import fixes_to_pick
 from bot.backport.wanted import NotLanded, Wanted, look_up, wanted_commit
-from bot.base.errors import Refused, Unavailable
+from bot.base.errors import BotError, Refused, Unavailable
 from bot.base.names import OWN_BRANCHES
 from bot.changes import Locator
 from bot.commands.result import CommandResult
@@ -20,10 +21,11 @@ from bot.git.workbench import Workbench
 from bot.github.apply import Writer, lacks_permission
 from bot.github.backports import read_open_pulls, read_pull
 from bot.messages.picking import name_of
-from bot.messages.text import Markdown, code
+from bot.messages.text import Markdown, code, listed
 from bot.project.order import age_key
 from bot.thread.backports import MOST_BRANCHES, Backport, Request, Row, digest
 from bot.thread.facts import Facts
+from bot.validate.advisories import read_catalogue
 from bot.visit.backport_maker import BackportMaker, Branches, following
 from bot.visit.backport_table import TableComment
 from bot.visit.gather import Gatherer
@@ -164,11 +166,11 @@ class Backporter:
         rows, facts, main = self.table.rows, self.facts, self._sources.upstream()
         seen = Branches(read_open_pulls(self._gatherer.client, facts.thread.repository), self._fetch())
         try:
-            wanted = None if change.is_copy else self._look_up(change)
+            wanted = [] if change.is_copy else self._look_up(change)
         except _Impossible as reason:
             rows |= {key: replace(rows[key], note=str(reason)) for key in asked}
             return
-        with Workbench(main.git, wanted.upstream.git if wanted else main.git) as bench:
+        with Workbench(main.git, *(each.upstream.git for each in wanted)) as bench:
             locator = Locator(bench, main, facts.policy)
             maker = BackportMaker(self._gatherer, self._writer, facts, locator, seen, wanted)
             for key in sorted(asked, key=lambda key: age_key(key.branch), reverse=True):
@@ -208,10 +210,24 @@ class Backporter:
         if change.is_copy:
             return change, ""
         wanted = self._sources.mirror.repairing(partial(self._look_up, change), self._gatherer.commits.forget)
-        commit, number = (wanted.reference, None) if wanted.commit else (None, wanted.number)
-        return Backport("", number, wanted.repository, commit), name_of(wanted, self._markup)
+        names, first = listed(name_of(each, self._markup) for each in wanted), wanted[0]
+        if change.advisory:
+            return change, f"the fix for {code(change.advisory)} ({names})"
+        commit, number = (first.reference, None) if first.commit else (None, first.number)
+        return Backport("", number, first.repository, commit), names
 
-    def _look_up(self, change: Backport) -> Wanted:
+    def _look_up(self, change: Backport) -> list[Wanted]:
+        if not change.advisory:
+            return [self._look_up_one(change)]
+        try:
+            catalogue = read_catalogue(self._sources.upstream(), self.facts.policy, self._sources.cache_dir)
+            return fixes_to_pick(catalogue, change.advisory)
+        except Unavailable:
+            raise
+        except BotError as error:
+            raise _Impossible(f"I cannot pick {code(change.advisory)}: {code(error, 600)}.") from None
+
+    def _look_up_one(self, change: Backport) -> Wanted:
         if sha := change.upstream_commit:
             upstream = self._sources.upstream()
             if not (entry := upstream.history.get(resolve(upstream.git, sha) or "-")):

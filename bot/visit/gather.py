@@ -123,7 +123,10 @@ class Gatherer:
         return self._runtime.github.login
 
     def is_trusted(self, login: str) -> bool:
-        return login in self._look_up({login}, afresh=[login]).trusted
+        people = self._look_up({login}, afresh=[login])
+        if login in people.unknown:
+            raise Unavailable(f"could not look up the permissions of {login}")
+        return login in people.trusted
 
     def with_checks(self, facts: Facts) -> Facts:
         wanted = Read.CHECKS in self._reads and facts.report

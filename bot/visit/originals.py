@@ -1,6 +1,7 @@
 """The change that a command asks to have backported, and how to backport it by hand."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.backport.landed import what_landed
@@ -13,7 +14,7 @@ from bot.messages.backports import original_title
 from bot.messages.branches.wording import options_for, pick_command
 from bot.messages.picking import ONLY_TESTS, about_prerequisites, name_of
 from bot.messages.render import render
-from bot.messages.text import Markdown, sentence
+from bot.messages.text import Markdown, listed, sentence
 from bot.thread.description import read_note
 from bot.thread.facts import Facts
 from bot.visit.gather import Gatherer
@@ -27,24 +28,25 @@ class Original:
     name: str
     title: str
     number: str
-    part: Part
+    parts: list[Part]
     # The commands that make the same commits by hand, on a branch that is already checked out.
     by_hand: list[str]
     release_note: str
     warnings: list[str]
 
 
-def read_original(gatherer: Gatherer, facts: Facts, locator: Locator, wanted: Wanted | None) -> Original:
-    """Upstream's change that is `wanted`, or else the thread's own pull request."""
+def read_original(gatherer: Gatherer, facts: Facts, locator: Locator, wanted: Sequence[Wanted]) -> Original:
+    """Upstream's changes that are `wanted`, or else the thread's own pull request."""
     if not wanted:
         return _of_thread(gatherer, facts, locator)
-    pull, convention = wanted.landing.pull, locator.convention
+    first, convention, references = wanted[0], locator.convention, [each.reference for each in wanted]
+    pull = first.landing.pull
     return Original(
-        name_of(wanted, Markdown(facts.server_url)),
-        convention.title(pull.title, pull.number or None, wanted.repository),
-        str(pull.number or wanted.reference),
-        Part((wanted.reference,), tuple(steps_of(locator.bench, wanted, convention))),
-        [_pick_command(facts, wanted.reference)],
+        listed(name_of(each, Markdown(facts.server_url)) for each in wanted),
+        convention.title(pull.title, pull.number or None, first.repository),
+        str(pull.number or first.reference),
+        [Part((each.reference,), tuple(steps_of(locator.bench, each, convention))) for each in wanted],
+        [_pick_command(facts, *references)],
         read_note(pull.body),
         [],
     )
@@ -82,7 +84,7 @@ def _of_thread(gatherer: Gatherer, facts: Facts, locator: Locator) -> Original:
         f"#{thread.number}",
         original_title(options.title, thread.base, thread.title),
         str(thread.number),
-        Part(landed.references, tuple(landed.steps)),
+        [Part(landed.references, tuple(landed.steps))],
         [_fetch_command(facts, thread.base), " ".join(["git cherry-pick -x", *_signoff(facts), *landed.by_hand])],
         read_note(thread.opening.body),
         [_JOINED] if landed.is_joined else [],

@@ -14,6 +14,7 @@ from bot.project.repository import ForkRepository
 from bot.rebase.review import examine_range
 from bot.thread.model import Thread
 from bot.thread.record import PullChange
+from bot.validate.advisories import with_advisories
 from bot.validate.examine import cited_numbers
 from bot.validate.model import Report
 from bot.validate.oversize import refuse_oversized
@@ -124,7 +125,8 @@ class PullCommits:
             self._kept.keep(key, judged, self._sources)
         change = PullChange(min(starts, default=EMPTY_TREE), thread.head)
         follows_branches = judged.fork_tips is not None or judged.report.rebase is not None
-        return ExaminedPull(judged.report, change, base, len(starts) > 1, follows_branches)
+        report = with_advisories(judged.report, upstream, self._policy, self._sources.cache_dir)
+        return ExaminedPull(report, change, base, len(starts) > 1, follows_branches)
 
     def _examine(self, base: str, commits: list[Commit]) -> Judged:
         tips = cache(self._sources.fork_branch_tips)

@@ -212,7 +212,7 @@ class CommandRunner:
 
 
 def are_backports_behind(facts: Facts) -> bool:
-    return facts.policy.has("cherry-pick") and needs_update(
+    return facts.policy.has("cherry-pick", "advisories") and needs_update(
         facts.thread, backport_requests(facts), facts.record.commands_since
     )
 

@@ -2,6 +2,7 @@
 
 import hmac
 import re
+import time
 from urllib.parse import quote, urlencode
 
 from flask import Blueprint, Response, abort, redirect, render_template, request
@@ -12,26 +13,35 @@ from bot.base.names import LARGEST_NUMBER
 from bot.config.policy import Policy
 from bot.features.feature import Read
 from bot.features.registry import COMMANDS, commands_of, reads_of
+from bot.jobs.advisories import PAGE
 from bot.jobs.job import Job
 from bot.jobs.pushes import unchecked_pushes
 from bot.jobs.service import Service
-from bot.jobs.store import Failure, Remembered
+from bot.jobs.store import UNAUTHENTICATED, Failure, Remembered
 from bot.jobs.visibility import is_public
 from bot.messages.as_written import as_written, code_as_written
+from bot.messages.branches.advisories import SCOPE
+from bot.messages.branches.wording import options_for
 from bot.messages.differences import LEGEND
 from bot.messages.highlight import highlighted
 from bot.messages.rebase import LEFT_BEHIND_TITLES, LOST_TITLE, NAMED_TITLES, NEW_TITLE
 from bot.messages.text import pull_url
 from bot.messages.theme import theme
+from bot.web.advisories import advisories_view
 from bot.web.rows import FILTERS, Delays, matching, moment, row_of
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-_PULL_PAGE = re.compile(r"pulls/[\w-]+/[\w.-]+/\d+", re.ASCII)
+_PRIVATE_PAGE = re.compile(r"pulls/[\w-]+/[\w.-]+/\d+|advisories/[\w-]+/[\w.-]+", re.ASCII)
 
 
 def _isolated(text: object) -> Markup:
     """So that its direction does not reorder what stands beside it."""
     return Markup("<bdi>{}</bdi>").format(as_written(text))
+
+
+def _root() -> str:
+    """Links are relative, so that the pages work below any path of a proxy."""
+    return "../" * (request.path.count("/") - 1) or "./"
 
 
 def pages(service: Service) -> Blueprint:
@@ -65,16 +75,29 @@ def pages(service: Service) -> Blueprint:
         )
 
     def page(template: str, **values: object) -> str:
-        # Links are relative, so that the pages work below any path of a proxy.
-        root = "../" * (request.path.count("/") - 1) or "./"
         can_sign_in = bool(password) and not signed_in()
         return render_template(
-            f"{template}.html", root=root, github=settings.server_url, can_sign_in=can_sign_in, **values
+            f"{template}.html", root=_root(), github=settings.server_url, can_sign_in=can_sign_in, **values
         )
+
+    def unless_visible(repository: str) -> Redirect | None:
+        if repository in service.config.current.repositories and may_see(repository, store.threads(repository)):
+            return None
+        if not password or signed_in():
+            abort(404)
+        # A browser sends a password unasked only below the folder that asked for it, so the root must ask.
+        return redirect(f"{_root()}sign-in?{urlencode({'then': request.path[1:].lower()})}")
+
+    @routes.app_errorhandler(404)
+    def not_found(_error: Exception) -> Response:
+        return lock_down(Response(page("not_found"), 404))
 
     @routes.get("/")
     def overview() -> str:
-        failures, show = store.failures(), request.args.get("show", "")
+        policies, show = service.config.current.repositories, request.args.get("show", "")
+        failures = [failure for failure in store.failures() if failure.repository in policies]
+        credentials = set(map(service.runtime.github.credential_name, policies))
+        pauses = [until for name, until in store.moments("pause").items() if until > time.time()]
         if show not in FILTERS:
             abort(404)
         rows = {}
@@ -91,6 +114,11 @@ def pages(service: Service) -> Blueprint:
             counts={name: sum(len(matching(found, name)) for found in rows.values()) for name in FILTERS},
             show=show,
             without_checks=[name for name in rows if Read.CHECKS not in reads_of(policy_of(name))],
+            with_advisories=[name for name in rows if policy_of(name).has("advisories")],
+            paused_until=max(pauses, default=None),
+            refused_at=max(
+                (at for name, at in store.moments(UNAUTHENTICATED).items() if name in credentials), default=None
+            ),
             failures=shown,
             hidden_failures=len(failures) - len(shown),
         )
@@ -98,11 +126,8 @@ def pages(service: Service) -> Blueprint:
     @routes.get(f"/pulls/<owner>/<name>/<int(max={LARGEST_NUMBER}):number>")
     def pull(owner: str, name: str, number: int) -> str | Redirect:
         repository = f"{owner}/{name}".lower()
-        if repository not in service.config.current.repositories or not may_see(repository, store.threads(repository)):
-            if not password or signed_in():
-                abort(404)
-            # A browser sends a password unasked only below the folder that asked for it, so the root must ask.
-            return redirect(f"../../../sign-in?{urlencode({'then': f'pulls/{repository}/{number}'})}")
+        if refusal := unless_visible(repository):
+            return refusal
         stored = store.page(repository, number)
         if not stored:  # closed, or not read yet: comments still link here
             return redirect(f"{settings.server_url}/{repository}/pull/{number}")
@@ -116,6 +141,20 @@ def pages(service: Service) -> Blueprint:
             legend=LEGEND,
             titles={"lost": LOST_TITLE, "new": NEW_TITLE, "left_behind": LEFT_BEHIND_TITLES, **NAMED_TITLES},
         )
+
+    @routes.get("/advisories/<owner>/<name>")
+    def advisories(owner: str, name: str) -> str | Redirect:
+        repository, branch = f"{owner}/{name}".lower(), request.args.get("branch", "")
+        if refusal := unless_visible(repository):
+            return refusal
+        stored, policy = store.document(repository, PAGE), policy_of(repository)
+        data = stored.get("data")
+        if not policy.has("advisories") or (
+            branch and all(branch != x["branch"] for x in (data or {}).get("branches", ()))
+        ):
+            abort(404)
+        view = advisories_view(data, branch, options_for(policy)) if data else None
+        return page("advisories", repository=repository, stored=stored, view=view, scope=SCOPE)
 
     @routes.get("/commands")
     def commands() -> str:
@@ -131,7 +170,7 @@ def pages(service: Service) -> Blueprint:
     def sign_in() -> Redirect:
         then = request.args.get("then", "")
         return (
-            redirect(then if _PULL_PAGE.fullmatch(then) else "./")
+            redirect(then if _PRIVATE_PAGE.fullmatch(then) else "./")
             if signed_in() or not password
             else ask_for_password()
         )

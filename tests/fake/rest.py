@@ -91,7 +91,13 @@ def access_token(call):
 @route("GET", "~")
 def repository(call, repo):
     rights = {"push": repo.hooks and "Contents" not in call.hub.denied, "pull": True}
-    return {"full_name": repo.name, "default_branch": "main", "private": repo.private, "permissions": rights}
+    return {
+        "full_name": repo.name,
+        "default_branch": "main",
+        "private": repo.private,
+        "permissions": rights,
+        "has_issues": repo.has_issues,
+    }
 
 
 @route("GET", "~/contents/(.+)")
@@ -198,6 +204,22 @@ def request_reviews(call, repo, number):
     return {}
 
 
+@route("GET", "~/issues")
+def issues(call, repo):
+    own = [issue for issue in repo.issues.values() if issue.opening.user == call.query["creator"]]
+    shapes = [{"number": x.number, "body": x.opening.body, "user": {"login": x.opening.user}} for x in own]
+    return _page(
+        call, [shape | ({"pull_request": {}} if x.is_pull else {}) for shape, x in zip(shapes, own, strict=True)]
+    )
+
+
+@route("POST", "~/issues", "Issues")
+def open_issue(call, repo):
+    if not repo.has_issues:
+        return 410, {"message": "Issues are disabled for this repo"}
+    return 201, {"number": repo.open_issue(None, call.user, call.json["body"]).number}
+
+
 @route("GET", "~/issues/*")
 def issue(call, repo, number):
     return {"number": number} if number in repo.issues else NOT_FOUND
@@ -207,6 +229,10 @@ def issue(call, repo, number):
 def set_state(call, repo, number):
     if "milestone" in call.json:
         repo.issues[number].milestone = call.json["milestone"]
+        return {}
+    if "body" in call.json:
+        repo.issues[number].edit(call.json["body"], call.user)
+    if "state" not in call.json:
         return {}
     if repo.issues[number].state == "merged":
         return 422, {"message": "The pull request has been merged."}

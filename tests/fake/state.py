@@ -84,7 +84,7 @@ class Issue:
     def emit(self, action, user, **more):
         self.updated_at = self.hub.now()
         event, key = ("pull_request", "pull_request") if self.is_pull else ("issues", "issue")
-        self.repo.emit(event, action, user, **{key: {"number": self.number}}, **more)
+        self.repo.emit(event, action, user, **{key: {"number": self.number, "body": self.opening.body}}, **more)
 
     def record(self, kind, user, subject=None):
         self.events = [*self.events, (kind, user, self.hub.now(), subject)]
@@ -206,7 +206,7 @@ class Repo(Repository):
         super().__init__(hub.root / f"{name}.git", source)
         self.hub, self.name, self.hooks = hub, name, hooks
         self.private = self.merge_queue = False
-        self.default_branch = "main"
+        self.default_branch, self.has_issues = "main", True
         self.issues, self.statuses, self.landed, self.check_runs = {}, {}, {}, {}
         self.runs, self.dispatches = [], []
         self.milestones, self.signed = {}, set()

@@ -28,15 +28,20 @@ _WHY_LEFT_OUT = {
 
 
 class MissingView:
-    def __init__(self, found: Gaps, options: Sequence[str] = (), *, everything: bool = False) -> None:
+    def __init__(
+        self, found: Gaps, options: Sequence[str] = (), *, everything: bool = False, security: bool = False
+    ) -> None:
         """`options` are those that `pick` needs too. With `everything`, nothing is left out or folded."""
         self._found, self._options = found, options
         self.gaps = list(found.gaps) if everything else found.to_consider
+        self._not_security = sum(not gap.is_security for gap in self.gaps) if security else 0
+        self.gaps = [gap for gap in self.gaps if gap.is_security or not security]
+        self._is_security_only = security
         self._by_urgency = sorted(self.gaps, key=lambda gap: get_args(Group).index(gap.group))
         others = [gap for gap in self.gaps if gap.group == "other"]
         self._folded = others if len(others) > _MOST_OTHERS and not everything else []
         self._shown = [gap for gap in self._by_urgency if gap.group != "other" or not self._folded]
-        self._lists_taken_in = everything or len(found.taken_in) <= _MOST_OTHERS
+        self._lists_taken_in = not security and (everything or len(found.taken_in) <= _MOST_OTHERS)
         groups = Counter[str](gap.group for gap in found.gaps if gap.group in LEFT_OUT and not everything)
         self._left_out = {**groups, "regenerated": found.regenerated, "withdrawn": found.withdrawn}
 
@@ -50,6 +55,7 @@ class MissingView:
             "looked_at": found.looked_at,
             "regenerated": found.regenerated,
             "left_out": {key: self._left_out.get(key, 0) for key in _WHY_LEFT_OUT},
+            "not_security": self._not_security,
             "taken_in": [
                 {"sha": gap.first.commit.sha, "subject": gap.first.title, **presence_data(gap.presence, found.upstream)}
                 for gap in found.taken_in
@@ -141,7 +147,10 @@ class MissingView:
         said = [f"{branch} lacks nothing {'' if is_all else 'else '}that {source} has."]
         if self.gaps:
             said = [f"{branch} lacks {counted(len(self.gaps), 'change')} of {source}. Without a conflict: {clean}."]
-        if groups["security"]:
+        if self._is_security_only:
+            said = [f"{branch} lacks {len(self.gaps)} of the security fixes of {source}."]
+            said.append(f"Left out, as not known to be security fixes: {self._not_security}.")
+        elif groups["security"]:
             said.append(f"Security fixes, listed first: {groups['security']}.")
         if groups["follow-up"]:
             said.append(f"Fixes and reverts of what the branch has: {groups['follow-up']}.")
@@ -155,7 +164,7 @@ class MissingView:
             said.append(f"Had in another form: {len(found.taken_in)}.")
         said += [f"Left out, as {_WHY_LEFT_OUT[key]}: {count}." for key, count in self._left_out.items() if count]
         if len(self._shown) < len(found.gaps) or (found.taken_in and not self._lists_taken_in):
-            said.append(f"To list them all, pass {markup.code('--all')}.")
+            said.append(f"To list them all, pass {markup.code('--all')}{' alone' if self._is_security_only else ''}.")
         return ("\n\n" if isinstance(markup, Markdown) else "\n").join(said)
 
 

@@ -8,7 +8,7 @@ from bot.branches.where import Row, Whereabouts
 from bot.messages.branches.wording import account, commits_data, places, presence_data
 from bot.messages.picking import name_of
 from bot.messages.tables import markdown_table, spreadsheet_cell, tab_separated
-from bot.messages.text import Markdown, Plain, printable, sentence
+from bot.messages.text import Markdown, Plain, listed, printable, sentence
 
 _COLOURS = {"present": "green", "partial": "yellow", "reverted": "red", "missing": "red", "unknown": "magenta"}
 
@@ -19,6 +19,7 @@ def as_data(found: Whereabouts) -> dict[str, Any]:
         "version": 1,
         "upstream": upstream,
         "change": {"sha": change.commit.sha, "subject": change.title, "upstream_pr": change.number},
+        "advisory": found.advisory,
         "reverted_upstream": commits_data(found.reverts),
         "branches": [
             {
@@ -61,6 +62,9 @@ def as_tsv(found: Whereabouts) -> str:
 
 
 def _heading(found: Whereabouts, markup: Plain) -> str:
+    if found.advisory:
+        fixes = listed(name_of(fix, markup) for fix in (found.wanted, *found.further_fixes))
+        return f"The fix for {markup.code(found.advisory)} is {fixes}: {markup.code(found.change.title)}"
     return f"{sentence(name_of(found.wanted, markup))}: {markup.code(found.change.title)}"
 
 

@@ -1,0 +1,179 @@
+"""Reading the records about one project from a folder, a zip or a query service. What cannot be read is an error."""
+
+import hashlib
+import io
+import json
+import os
+import time
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from bot.base.cache_file import CacheFile
+from bot.base.download import download
+from bot.base.errors import BotError, Unavailable
+from bot.base.references import without_credentials
+from bot.base.yaml_file import FastTextLoader, decode_text, parse_yaml
+from bot.osv.records import Record, Subject, is_record, plain
+
+_MEGABYTE = 1 << 20
+LARGEST_RECORD, LARGEST_SOURCE, MOST_FILES = 16 * _MEGABYTE, 4096 * _MEGABYTE, 500_000
+LARGEST_ANSWER, MOST_PAGES, MOST_QUERIES, SERVICE_SECONDS = 64 * _MEGABYTE, 100, 60, 120
+CACHE_SECONDS = 3600
+_ENDINGS = (".json", ".yaml", ".yml")
+
+
+@dataclass(frozen=True)
+class Reading:
+    # Those that mention the subject.
+    records: tuple[Record, ...]
+    # When the source's newest record was changed, or when the service answered, as in `2030-01-31T12:00:00Z`.
+    as_of: str
+    is_service: bool = False
+
+
+def read_source(source: str, subject: Subject, cache: Path) -> Reading:
+    folder = cache / "advisories"
+    if source.lower().startswith(("http://", "https://")):
+        found, is_service = _from_service(source, subject, folder), True
+    else:
+        found, is_service = _from_disk(Path(source).expanduser(), subject, folder), False
+    return Reading(tuple(_record(each, source) for each in found["records"]), found["as_of"], is_service)
+
+
+def _record(document: Any, source: str) -> Record:
+    try:
+        return Record.model_validate(document)
+    except ValidationError as error:
+        problem, name = error.errors()[0], document.get("id") if isinstance(document, dict) else None
+        where = ".".join(map(str, problem["loc"]))
+        raise BotError(
+            f"{without_credentials(source)}: the record {name!r} is not valid: {where}: {problem['msg']}"
+        ) from None
+
+
+def _from_disk(path: Path, subject: Subject, cache: Path) -> dict[str, Any]:
+    try:
+        files = _files_below(path) if path.is_dir() else [path]
+        stamp = [(str(file), (facts := file.stat()).st_size, facts.st_mtime_ns, facts.st_ctime_ns) for file in files]
+        kept, state = (
+            CacheFile(cache, ascii((path.absolute(), sorted(subject.words)))),
+            hashlib.sha256(ascii(stamp).encode()).hexdigest(),
+        )
+        if not isinstance(found := kept.read(), dict) or found.get("state") != state:
+            kept.write(found := _mentioning(_contents(path, files), subject, path) | {"state": state})
+        return dict(found)
+    except OSError as error:
+        raise BotError(f"cannot read the advisories in {error.filename or path}: {error.strerror}") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+        raise BotError(
+            f"cannot read the advisories in {path}: it is no folder, record or sound zip ({error})"
+        ) from None
+
+
+def _files_below(top: Path) -> list[Path]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    found: list[Path] = []
+    for folder, inside, names in os.walk(top, onerror=fail):
+        inside[:] = sorted(filter(_is_visible, inside))
+        found += [Path(folder, name) for name in sorted(names) if _holds_record(name)]
+        if len(found) > MOST_FILES:
+            raise BotError(f"{top} has over {MOST_FILES:,} files; name the folder of one ecosystem")
+    return found
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith((".", "__MACOSX"))
+
+
+def _holds_record(path: str) -> bool:
+    return path.lower().endswith(_ENDINGS) and all(map(_is_visible, path.split("/")))
+
+
+def _contents(path: Path, files: list[Path]) -> Iterator[tuple[str, bytes]]:
+    """At most one byte over the limit of each."""
+    if path.is_dir() or _holds_record(path.name):
+        for file in files:
+            with file.open("rb") as opened:
+                yield str(file), opened.read(LARGEST_RECORD + 1)
+        return
+    with zipfile.ZipFile(path) as archive:
+        members = [member for member in archive.infolist() if _holds_record(member.filename.removeprefix("./"))]
+        if len(members) > MOST_FILES or sum(member.file_size for member in members) > LARGEST_SOURCE:
+            raise BotError(f"{path} unpacks to over {MOST_FILES:,} files or {LARGEST_SOURCE // _MEGABYTE:,} MB")
+        for member in members:
+            with archive.open(member) as content:
+                yield f"{path}: {member.filename}", content.read(LARGEST_RECORD + 1)
+
+
+def _mentioning(contents: Iterator[tuple[str, bytes]], subject: Subject, path: Path) -> dict[str, Any]:
+    """Every file is parsed, since one that is cut short could be about the subject."""
+    words, records, newest = subject.words, [], None
+    for name, data in contents:
+        if len(data) > LARGEST_RECORD:
+            raise BotError(f"{name} is larger than the limit of {LARGEST_RECORD // _MEGABYTE} MB")
+        text = decode_text(data)
+        try:
+            document = json.loads(text) if name.lower().endswith(".json") else parse_yaml(data, name, FastTextLoader)
+        except (ValueError, RecursionError) as error:
+            raise BotError(f"{name} is not valid JSON: {error}") from None
+        is_mentioned = any(map(plain(text).__contains__, words))
+        if is_record(document):
+            newest = max(newest or "", str(document.get("modified") or ""))
+            records += [document] if is_mentioned else []
+        elif isinstance(document, dict) and "affected" in document:
+            raise BotError(f"{name} has no `id`, so it is no OSV record")
+    if newest is None:
+        raise BotError(f"{path} holds no OSV record; name a folder or a zip of their JSON or YAML files")
+    return {"records": records, "as_of": newest}
+
+
+def _from_service(address: str, subject: Subject, cache: Path) -> dict[str, Any]:
+    url = f"{address.rstrip('/').removesuffix('/v1/query').removesuffix('/v1')}/v1/query"
+    names = [(package.ecosystem, package.name) for package in subject.packages]
+    names = names or [("GIT", f"https://github.com/{name}.git") for name in subject.repositories]
+    if len(names) > MOST_QUERIES:
+        raise BotError(
+            f"upstream has {len(names)} packages, and a service is asked about at most {MOST_QUERIES}; "
+            "name those that matter under `advisories.packages` in the policy"
+        )
+    kept = CacheFile(cache, ascii((url, names)))
+    if not isinstance(found := kept.read(CACHE_SECONDS), dict):
+        deadline = time.monotonic() + SERVICE_SECONDS
+        queries = ({"package": {"ecosystem": ecosystem, "name": name}} for ecosystem, name in names)
+        records = {str(each.get("id")): each for query in queries for each in _pages(url, query, deadline)}
+        found = {"records": list(records.values()), "as_of": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}
+        for each in records.values():
+            _record(each, address)
+        kept.write(found)
+    return found
+
+
+def _pages(url: str, query: dict[str, Any], deadline: float) -> Iterator[dict[str, Any]]:
+    shown, token, room = without_credentials(url), None, LARGEST_ANSWER
+    for _ in range(MOST_PAGES):
+        body, post = io.BytesIO(), query | ({"page_token": token} if token else {})
+        answer = download(url, body, room, max(0, deadline - time.monotonic()), post=post)
+        if answer.status != 200 or answer.is_too_large:
+            why = f"over {LARGEST_ANSWER // _MEGABYTE} MB" if answer.is_too_large else answer.status
+            raise Unavailable(f"the advisories could not be read: {shown} answered {why}")
+        room -= body.tell()
+        try:
+            page = json.loads(body.getvalue())
+            # An answer without records is `{}`. Any other object is some other service's.
+            if page and page.keys().isdisjoint({"vulns", "next_page_token"}):
+                raise ValueError
+            records, token = list(map(dict, page.get("vulns") or ())), page.get("next_page_token")
+        except (ValueError, TypeError, AttributeError, RecursionError):
+            raise Unavailable(f"the advisories could not be read: {shown} is no OSV query service") from None
+        yield from records
+        if not token:
+            return
+    raise Unavailable(f"the advisories could not be read: {shown} has over {MOST_PAGES} pages of them")

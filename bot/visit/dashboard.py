@@ -1,0 +1,55 @@
+"""Keeping the one issue that lists unfixed advisories, and opening the backports whose boxes are ticked there."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bot.base.errors import Refused, Unavailable
+from bot.commands.result import CommandResult
+from bot.config.policy import Policy
+from bot.github.apply import Writer
+from bot.github.repository import find_own_issue, read_own_login
+from bot.github.writes import edit_issue_write, open_issue_write
+from bot.messages.dashboard import TITLE, dashboard, ticked
+from bot.messages.text import code
+from bot.thread.markers import DASHBOARD, has_marker, with_marker
+from bot.thread.model import Thread
+from bot.visit.backports import Backporter
+from bot.visit.gather import Gatherer
+from bot.visit.runtime import Runtime
+
+
+def keep_dashboard(
+    runtime: Runtime, writer: Writer, repository: str, policy: Policy, data: Mapping[str, Any], number: int | None
+) -> int | None:
+    """`number` is the issue's, if that is remembered. Returns it; None in a dry run that would open it."""
+    page_url = runtime.page_url(f"advisories/{repository}")
+    with Gatherer(runtime, repository, policy) as gatherer:
+        if not (thread := _find(gatherer, repository, number)):
+            body = with_marker(dashboard(data, {}, [], page_url), DASHBOARD)
+            made = writer.perform(open_issue_write(TITLE, body))
+            return int(made["number"]) if made else None
+        backporter, result = Backporter(gatherer, writer, gatherer.facts(thread)), CommandResult()
+        post, asked = thread.opening, ticked(thread.opening.body, data)
+        if asked and post.editor and gatherer.is_trusted(post.editor) and not post.editor.endswith("[bot]"):
+            backporter.make_all(asked, post.editor, post.written_at, result)
+        elif asked:
+            result.failures.append(f"I opened nothing for {code(post.editor)}, who is no collaborator or member.")
+        body = with_marker(dashboard(data, backporter.table.rows, result.failures, page_url), DASHBOARD)
+        if body != post.body:
+            # GitHub cannot edit on a condition, so this look keeps the moment short in which a tick could be lost.
+            if asked and gatherer.thread(thread.number).opening.body != post.body:
+                raise Unavailable("the issue was edited meanwhile")
+            writer.perform(edit_issue_write(thread.number, body, reopen=thread.state != "open" and "- [ ]" in body))
+        return thread.number
+
+
+def _find(gatherer: Gatherer, repository: str, number: int | None) -> Thread | None:
+    try:
+        if number:
+            return gatherer.thread(number)
+    except Refused as error:
+        if error.status != 404:
+            raise
+    client = gatherer.client
+    found = find_own_issue(client, repository, read_own_login(client), lambda body: has_marker(body, DASHBOARD))
+    return gatherer.thread(found) if found else None
