@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bot.backport.wanted import Wanted, wanted_commit
 from bot.base.errors import BotError, Unavailable
-from bot.git.objects import is_ancestor, read_commits
+from bot.git.objects import is_ancestor, read_commits, resolve
 from bot.osv.records import Advisory
 from bot.upstream.source import Upstream
 from bot.validate.advisories import Catalogue
@@ -42,8 +42,10 @@ def fixes_to_pick(catalogue: Catalogue, word: str) -> list[Wanted]:
 
 def _look_up(name: str, upstream: Upstream) -> Wanted | None:
     if not name.startswith("#"):
+        # In a project's own repository, the history that is indexed is only the default branch's.
         entry = upstream.history.named(name)
-        return wanted_commit(upstream, read_commits(upstream.git, [entry.sha])[entry.sha]) if entry else None
+        sha = entry.sha if entry else resolve(upstream.git, name) if upstream.is_own else None
+        return wanted_commit(upstream, read_commits(upstream.git, [sha])[sha]) if sha else None
     [pull] = upstream.pulls([int(name[1:])]).values()
     if pull.state == "unknown":
         raise Unavailable(pull.problem)

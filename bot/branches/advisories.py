@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from bot.backport.security_fixes import Fixes, fixes_of
-from bot.backport.wanted import Wanted, change_of, wanted_commit
+from bot.backport.wanted import Wanted, change_of, later_commits, wanted_commit
 from bot.branches.exposure import Exposure, FixStanding, exposure
 from bot.branches.triage import is_release
 from bot.changes import Case, Locator, Presence
@@ -134,24 +134,36 @@ class Assessor:
         locator, tip, base = self._locator, footing.branch.sha, footing.base
         presence = self._presence(fix, tip)
         if presence.state != "present":
-            twins = (self._presence(backport, tip) for backport in self._backports(fix))
-            presence = next((each for each in twins if each.state == "present"), presence)
+            # The form of the fix that the branch comes closest to stands for it.
+            forms = [(fix, presence), *((other, self._presence(other, tip)) for other in self._backports(fix))]
+            fix, presence = max(forms, key=lambda x: (x[1].state == "present", x[1].was_taken_in, x[1].has_any))
         if presence.state == "present":
             return FixStanding(fix, presence)
         [query] = locator.read([change_of(locator, fix)])
         later = (*presence.undone_by, *presence.rewritten_by)
         edited = [file.old_path for file in query.code if file.old_mode != ABSENT]
+        absent = [path for path in edited if not locator.has_file(tip, path)]
         found = FixStanding(
             fix,
             presence,
             only_upstream_changed_it=all(self._upstream.history.get(commit.sha) for commit in later),
-            has_no_place=bool(edited) and not query.versions and not any(locator.has_file(tip, x) for x in edited),
+            has_no_place=bool(edited) and not query.versions and absent == edited,
+            absent_files=tuple(absent),
         )
         if base and by_version == "fixed":
             upstreams = self._presence(fix, base)
             # Where a clone lacks files, nothing is known to be absent, and that must not count as alike.
             is_alike = bool(presence.absent) and presence.absent <= upstreams.absent
-            return replace(found, is_as_upstream=is_alike, is_later=bool(self._precedes(base, query.change.span[0])))
+            is_undone = not set(presence.undone_by) <= set(upstreams.undone_by) or presence.state == "reverted"
+            is_rewritten = not is_undone and not set(presence.rewritten_by) <= set(upstreams.rewritten_by)
+            # In a project's own repository, whatever came after the release is upstream's work too.
+            is_alike = is_alike or (is_rewritten and locator.policy.is_own_upstream)
+            return replace(
+                found,
+                is_rewritten=is_rewritten,
+                is_as_upstream=is_alike,
+                is_later=bool(self._precedes(base, query.change.span[0])),
+            )
         if base and by_version == "not-affected":
             is_new = locator.lacks_what_it_edits(query, base) and not locator.lacks_what_it_edits(query, tip)
             return replace(found, has_picked_the_flaw=is_new)
@@ -161,11 +173,18 @@ class Assessor:
         return self._locator.locate([change_of(self._locator, fix)], [tip])[0][tip]
 
     def _upstreams_backports(self, fix: Wanted) -> list[Wanted]:
-        """Upstream's commits on its release branches that have the fix's title, and are the whole of it, adapted."""
+        """Upstream's own backports of the fix, and its second attempt after a revert. They have its title and lines."""
         locator, change = self._locator, change_of(self._locator, fix)
+        is_reverted = bool(later_commits(fix).reverts)
         entries = filter(None, map(self._upstream.history.get, sorted(locator.namesakes(change))))
         commits = locator.commits(
-            [entry.sha for entry in entries if not entry.on_default and entry.sha not in change.landed]
+            [
+                entry.sha
+                for entry in entries
+                if entry.landing not in change.landed
+                and entry.sha not in change.landed
+                and (is_reverted or not entry.on_default)
+            ]
         )
         compared = locator.comparer.compare([Case([commit], change.span, change.landing) for commit in commits])
         is_whole = (each.related and not each.missing_commits for [each] in compared)

@@ -12,7 +12,7 @@ State = Literal["fixed", "affected", "not-affected", "ignored", "unknown"]
 Basis = Literal["content", "version", "policy"]
 Reason = Literal[
     "has-fix", "upstream-built-on-it", "lacks-fix", "half", "undone", "no-such-files", "unproved", "unknown-fix",
-    "has-the-code", "version", "no-fix-named", "ignored",
+    "upstream-reverted", "has-the-code", "version", "no-fix-named", "ignored",
 ]  # fmt: skip
 
 
@@ -24,12 +24,15 @@ class FixStanding:
     presence: Presence
     # The branch lacks no more of it than the upstream commit under the branch does.
     is_as_upstream: bool = False
+    # Since that commit of upstream's, the fix's lines have been rewritten, and none has been undone.
+    is_rewritten: bool = False
     # That commit of upstream's came before the fix, on the fix's own line.
     is_later: bool = False
     # Every commit that has changed the fix's lines since is upstream's.
     only_upstream_changed_it: bool = False
     # The branch has none of the files that it edits.
     has_no_place: bool = False
+    absent_files: tuple[str, ...] = ()
     # The branch has the lines that it replaces, and the upstream commit under the branch does not.
     has_picked_the_flaw: bool = False
 
@@ -68,6 +71,8 @@ def exposure(lines: Sequence[Sequence[FixStanding]], by_version: Status, *, has_
         return answer("fixed", "content", "has-fix")
     # Upstream says that this version is fixed, and the branch has all of the fix that this version has.
     if by_version == "fixed" and all(each.is_as_upstream and not each.is_later for each in lacking):
+        if any(each.presence.state == "reverted" for each in lacking):
+            return answer("unknown", "content", "upstream-reverted")
         return answer(
             "fixed", "version", "upstream-built-on-it" if any(x.presence.has_any for x in lacking) else "version"
         )
@@ -75,6 +80,8 @@ def exposure(lines: Sequence[Sequence[FixStanding]], by_version: Status, *, has_
         return answer("unknown", "content", "unknown-fix")
     if all(each.is_built_on for each in lacking) and not has_unknown_fix:
         return answer("fixed", "content", "upstream-built-on-it")
+    if all(each.is_rewritten for each in lacking):
+        return answer("unknown", "content", "unproved")
     if any(each.presence.undone_by or each.presence.state == "reverted" for each in lacking):
         return answer("affected", "content", "undone")
     if by_version == "not-affected" and not any(each.presence.has_any for each in line):

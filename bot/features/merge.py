@@ -25,10 +25,9 @@ def decide(facts: Facts, decision: Decision) -> None:
     if ejected:
         decision.blockers.append("was removed from the merge queue")
     if not decision.blockers and not plan.unfinished:
-        method = facts.policy.merge.method
-        plan.actions.append(
-            enqueue_write(thread) if thread.has_merge_queue else merge_write(thread, method, facts.paths)
-        )
+        is_lowest = thread.base == thread.default_branch or facts.policy.is_release(thread.base)
+        merging = merge_write(thread, facts.policy.merge.method, facts.paths, is_lowest=is_lowest)
+        plan.actions.append(enqueue_write(thread) if thread.has_merge_queue else merging)
 
 
 def _waiting_for(facts: Facts) -> list[str]:

@@ -1,9 +1,9 @@
 """Saving a person's files and commits before they are discarded."""
 
-import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
+from bot.base.scratch import scratch_folder
 from bot.git.checkout import Checkout, terminated
 from bot.git.run import Git
 from bot.git.trees import NO_ENTRY, changed_entries, list_entries
@@ -16,7 +16,7 @@ def snapshot(files: Checkout, paths: Collection[str]) -> list[str]:
         f"{' '.join(stages[0])}\t{path}" for path, stages in files.index().items() if path in paths and 0 in stages
     )
     on_disk = (path for path in paths if not files.is_folder(path))
-    with tempfile.TemporaryDirectory(prefix="backport-bot-") as folder:
+    with scratch_folder() as folder:
         env = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
         files.run("read-tree", "HEAD", env=env)
         files.run("update-index", "-z", "--index-info", stdin=terminated(staged), env=env)

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO
 
 from bot.base.errors import BotError, Unavailable
+from bot.base.scratch import scratch_folder
 
 TIMEOUT_SECONDS = 600
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
@@ -225,7 +226,7 @@ def create_bare(directory: Path) -> None:
 
 @cache
 def empty_repository() -> Path:
-    folder = tempfile.TemporaryDirectory(prefix="backport-bot-")
+    folder = scratch_folder()
     atexit.register(folder.cleanup)
     create_bare(Path(folder.name))
     return Path(folder.name)

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from bot.base.scratch import scratch_folder
 from bot.git.objects import Commit, decode_path, iter_blobs
 from bot.git.run import EMPTY_TREE, Git, GitError, create_bare
 from bot.git.trees import Entry
@@ -48,7 +49,7 @@ class Workbench:
 
     @cached_property
     def git(self) -> Git:
-        self._folder = tempfile.TemporaryDirectory(prefix="backport-bot-")
+        self._folder = scratch_folder()
         directory = Path(self._folder.name)
         create_bare(directory)
         stores = dict.fromkeys(f"{source.object_store}\n" for source in self._sources)

@@ -95,10 +95,15 @@ class Writer:
                 return self._client.graphql(str(write.path[0]), **(write.body or {}))
             path = route(self._repository, *write.path)
             return self._client.request(write.method, path, write.body, write.harmless).data
-        except Refused:
-            if not write.fallback:
+        except Refused as error:
+            if not write.fallback or (write.fallback_on and error.status not in write.fallback_on):
                 raise
+            refusal = error
+        try:
             return self._send(write.fallback)
+        except Refused as error:
+            # An older server does not have the other way, which says less than the first refusal.
+            raise refusal if error.status == 404 else error from None
 
 
 def lacks_permission(error: Refused) -> bool:

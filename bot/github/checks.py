@@ -3,22 +3,23 @@
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
+from bot.base.errors import Refused
 from bot.base.names import COMMITS_STATUS, READY_STATUS
 from bot.github.client import Client, Json, expected_shape, route
 from bot.github.read import seconds
 from bot.thread.model import Check, CheckState, Run, Thread
 
 _STATUS_STATES: dict[str, CheckState] = {"success": "passed", "pending": "running"}
+# What cannot be read must not count as passed.
+_UNREADABLE = Check("possibly a check that the bot's credentials may not read", "running", "")
 
 
 def read_checks(client: Client, thread: Thread) -> tuple[Check, ...]:
-    with ThreadPoolExecutor(2) as pool, expected_shape():
+    with ThreadPoolExecutor(1) as pool, expected_shape():
         repository = thread.repository
-        listings = (
-            client.pages(route(repository, "actions", "runs"), "workflow_runs", head_sha=thread.head),
-            client.pages(route(repository, "commits", thread.head, "check-runs"), "check_runs"),
-        )
-        runs, check_runs = pool.map(list[Json], listings)
+        reading = pool.submit(_check_runs, client, thread)
+        runs = list(client.pages(route(repository, "actions", "runs"), "workflow_runs", head_sha=thread.head))
+        check_runs = reading.result() or []
         by_suite: dict[int, list[Json]] = defaultdict(list)
         for check_run in check_runs:
             by_suite[check_run["check_suite"]["id"]].append(check_run)
@@ -33,8 +34,20 @@ def read_checks(client: Client, thread: Thread) -> tuple[Check, ...]:
                 state = _state(check_run)
                 url = check_run.get("details_url") or check_run["html_url"] or ""
                 checks.append(Check(check_run["name"], "failed" if state == "held" else state, url))
+    if reading.result() is None:
+        checks.append(_UNREADABLE)
     statuses = {name: status for name, status in thread.statuses.items() if name not in (COMMITS_STATUS, READY_STATUS)}
     return (*checks, *(Check(name, _STATUS_STATES.get(s.state, "failed"), s.url) for name, s in statuses.items()))
+
+
+def _check_runs(client: Client, thread: Thread) -> list[Json] | None:
+    """None if these credentials may not use the Checks API, as a fine-grained token may not."""
+    try:
+        return list(client.pages(route(thread.repository, "commits", thread.head, "check-runs"), "check_runs"))
+    except Refused as error:
+        if error.status != 403:
+            raise
+        return None
 
 
 def _jobs(shape: Json, jobs: list[Json]) -> list[Check]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from bot.github.client import Client, Json, expected_shape, owner_and_name
 from bot.github.queries import query
-from bot.github.read import fingerprint_of, seconds
+from bot.github.read import MAY_BE_HIDDEN, fingerprint_of, seconds
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def fingerprints_since(
 def walk(client: Client, name: str, repository: str, **variables: object) -> Iterator[Json]:
     after = None
     while True:
-        data = client.graphql(query(name), **owner_and_name(repository), after=after, **variables)
+        data = client.graphql(query(name), MAY_BE_HIDDEN, **owner_and_name(repository), after=after, **variables)
         page = data["repository"]["list"]
         yield from filter(None, page["nodes"])
         if not page["pageInfo"]["hasNextPage"]:

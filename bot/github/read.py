@@ -10,8 +10,8 @@ from bot.github.client import Client, Json, expected_shape, owner_and_name, rout
 from bot.github.queries import query
 from bot.thread.model import Event, Post, Status, Thread
 
-# A team that was asked to review is an error for credentials that may not read the organisation's members.
-_MAY_BE_HIDDEN = ("requestedReviewer",)
+# These are errors for credentials that may not read the organisation's members, and for a fine-grained token.
+MAY_BE_HIDDEN = ("requestedReviewer", "checkSuites")
 _FINGERPRINTED = (
     "state",
     "updatedAt",
@@ -57,7 +57,7 @@ def read_thread(
         "queue": queue,
         "pushed": pushed,
     }
-    data = client.graphql(query("Thread"), _MAY_BE_HIDDEN, **owner_and_name(repository), **variables)
+    data = client.graphql(query("Thread"), MAY_BE_HIDDEN, **owner_and_name(repository), **variables)
     with expected_shape():
         me, node = data["viewer"]["login"].lower(), data["repository"]["thread"]
         is_pull = node["__typename"] == "PullRequest"
@@ -165,7 +165,7 @@ def _all(client: Client, node: Json, field: str) -> list[Json]:
     items: list[Json] = list(page["nodes"])
     while page["pageInfo"]["hasNextPage"]:
         page = client.graphql(
-            query(f"More_{field}"), _MAY_BE_HIDDEN, id=node["id"], after=page["pageInfo"]["endCursor"]
+            query(f"More_{field}"), MAY_BE_HIDDEN, id=node["id"], after=page["pageInfo"]["endCursor"]
         )["node"][field]
         items += page["nodes"]
     return [item for item in items if item]

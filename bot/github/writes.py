@@ -95,12 +95,16 @@ def reaction_write(thread: Thread, post: Post, content: str) -> Write:
     return mutation("react to a command", "addReaction", given, permission_for(thread))
 
 
-def merge_write(thread: Thread, method: str, paths: Iterable[str] = ()) -> Write:
+def merge_write(thread: Thread, method: str, paths: Iterable[str] = (), *, is_lowest: bool = False) -> Write:
+    """`is_lowest`: if the pull request is one of a stack, no other is below it."""
     body = {"sha": thread.head, "merge_method": method}
     changes_workflow = any(path.startswith(".github/workflows/") for path in paths)
     permission = "Contents and Workflows" if changes_workflow else "Contents"
     # Just after another merge, GitHub has yet to work out again whether this one is possible.
-    return Write("merge it", "PUT", ("pulls", thread.number, "merge"), body, permission, passing=(405,))
+    write = Write("merge it", "PUT", ("pulls", thread.number, "merge"), body, permission, passing=(405,))
+    # A stacked pull request takes only this call, which would also merge those below it, past their own gates.
+    stacked = replace(write, path=("pulls", thread.number, "merge-async"), harmless=(409,))
+    return replace(write, fallback=stacked, fallback_on=(403,)) if is_lowest else write
 
 
 def enqueue_write(thread: Thread) -> Write:

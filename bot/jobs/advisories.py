@@ -20,10 +20,17 @@ from bot.messages.branches.wording import options_for
 from bot.project.branches import Branch
 from bot.project.order import age_key
 from bot.validate.advisories import read_catalogue
-from bot.visit.dashboard import keep_dashboard
+from bot.visit.dashboard import KnownIssue, keep_dashboard
 from bot.visit.runtime import Runtime
 
 PAGE = "advisories"
+_TICKED, _PATIENT_ATTEMPTS = "ticked ", 3
+
+
+def note_ticks(store: Store, job: Job) -> None:
+    """When they are delivered: the job may give way to a later one."""
+    for tick in job.ticks:
+        store.set_moment(_TICKED + job.repository, tick, job.created)
 
 
 def update_advisories(runtime: Runtime, store: Store, job: Job, writer: Writer) -> None:
@@ -43,7 +50,12 @@ def update_advisories(runtime: Runtime, store: Store, job: Job, writer: Writer) 
     page |= assessed | {"problem": None, "seen": time.time()}
     store.keep_document(name, PAGE, page)
     if policy.advisories.issue and repository.get("has_issues", True):
-        number = keep_dashboard(runtime, writer, name, policy, page["data"], page.get("issue"))
+        noted = store.moments(_TICKED + name)
+        ticks = {key: login for key, _, login in (tick.partition(" ") for tick in (*noted, *job.ticks))}
+        known = KnownIssue(page.get("issue"), ticks, job.failures < _PATIENT_ATTEMPTS)
+        number = keep_dashboard(runtime, writer, name, policy, page["data"], known)
+        for tick, at in noted.items():
+            store.clear_moment(_TICKED + name, tick, up_to=at)
         if number != page.get("issue"):
             store.keep_document(name, PAGE, page | {"issue": number})
 

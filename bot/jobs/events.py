@@ -17,6 +17,8 @@ from bot.config.policy import Config, Policy
 from bot.features.feature import Read
 from bot.features.registry import COMMANDS, commands_of, enabled, follows_issues, reads_of
 from bot.jobs.job import Job
+from bot.messages.dashboard import ticks_in
+from bot.thread.backports import MOST_BRANCHES
 from bot.thread.markers import DASHBOARD, has_marker
 
 log = logging.getLogger(__name__)
@@ -133,14 +135,21 @@ def jobs_for(
     subject = parsed.pull_request or parsed.issue
     if alone and policy and subject and not fields and (parsed.pull_request or subject.pull_request is not None):
         fields = {"kind": "thread", "number": subject.number}
-    wanted = [fields, {"kind": "advisories"} if policy and _concerns_advisories(event, parsed, policy) else {}]
+    wanted = [fields, _about_advisories(event, parsed, policy) if policy and policy.has("advisories") else {}]
     return [Job(repository=repository, delivery=delivery, **each) for each in wanted if each]
 
 
-def _concerns_advisories(event: str, payload: _Payload, policy: Policy) -> bool:
+def _about_advisories(event: str, payload: _Payload, policy: Policy) -> dict[str, Any]:
     branch = payload.ref.removeprefix("refs/heads/")
-    has_moved = event == "push" and (policy.is_release(branch) or branch == payload.repository.default_branch)
-    return policy.has("advisories") and (has_moved or (event == "issues" and has_marker(payload.text, DASHBOARD)))
+    if event == "push" and (policy.is_release(branch) or branch == payload.repository.default_branch):
+        return {"kind": "advisories"}
+    if event != "issues" or not has_marker(payload.text, DASHBOARD):
+        return {}
+    match payload.changes:
+        case {"body": {"from": str(before)}} if payload.sender:
+            new, login = ticks_in(payload.text) - ticks_in(before), payload.sender.login.lower()
+            return {"kind": "advisories", "ticks": tuple(f"{key} {login}" for key in sorted(new)[:MOST_BRANCHES])}
+    return {"kind": "advisories"}
 
 
 @lru_cache(maxsize=1024)

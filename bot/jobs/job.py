@@ -39,6 +39,8 @@ class Job(BaseModel):
     announced: bool = False
     # Who made the push that the delivery told of.
     pusher: str = ""
+    # The boxes that the delivery told of being ticked, each as its key and a login.
+    ticks: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:

@@ -18,17 +18,21 @@ _INTRODUCTION = (
 )
 
 
-def ticked(body: str, data: Mapping[str, Any]) -> list[Backport]:
-    """Only what the assessment offers counts, whatever else somebody has written there."""
-    keys = set(_TICKED.findall(body))
-    offered = (_backport(each, cell) for each in data["advisories"] for cell in each["branches"] if cell["pick"])
-    return [backport for backport in offered if _key(backport) in keys]
+def ticks_in(body: str) -> set[str]:
+    """The key of each box that is ticked."""
+    return set(_TICKED.findall(body))
+
+
+def offered(data: Mapping[str, Any]) -> dict[str, Backport]:
+    """By the key of its box. Only these count, whatever else somebody writes into the issue."""
+    found = (_backport(each, cell) for each in data["advisories"] for cell in each["branches"] if cell["pick"])
+    return {_key(backport): backport for backport in found}
 
 
 def dashboard(data: Mapping[str, Any], rows: Mapping[Backport, Row], remarks: Sequence[str], page_url: str) -> str:
     sections = [text for each in reversed(data["advisories"]) if (text := "\n".join(_section(each, rows)))]
     # Without the days since, which would cost an edit each day.
-    ending = re.sub(r", \d+ days? ago", "", f"{age_of(data['as_of'][:10], data['from_service'])} {SCOPE}")
+    ending = re.sub(r", \d+ days? ago", "", f"{age_of(data['as_of'][:10], data['dated_by'])} {SCOPE}")
     ending += f" [The page]({page_url}) has every branch and the reasons." if page_url else ""
     opening = _INTRODUCTION if sections else "No branch is known to lack a security fix of upstream's."
     shown = len(sections)

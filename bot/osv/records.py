@@ -133,11 +133,18 @@ def advisories_about(subject: Subject, records: Iterable[Record]) -> list[Adviso
 
 
 def _about(subject: Subject, record: Record) -> Advisory | None:
+    # Upstream's clone may have no name, or a new one. A record about its package says where that is developed.
+    own = [entry for entry in record.affected if subject.has_package(entry.package)]
+    homes = (_REPOSITORY.fullmatch(each.repo or "") for entry in own for each in entry.ranges)
+    subject = replace(subject, repositories=(*subject.repositories, *(x["name"].lower() for x in homes if x)))
+
     def own_ranges(entry: Affected) -> list[Range]:
         return [each for each in entry.ranges if each.type == "GIT" and subject.rest_of(each.repo or "") is not None]
 
     def changes(*types: str) -> list[str]:
         urls = (reference.url for reference in record.references if reference.type in types)
+        if not subject.repositories:  # an id is looked for in upstream's history, whoever's page it is
+            return [commit[1].lower() for url in urls if (commit := _COMMIT.search(url))]
         return [change for url in urls if (change := _change_in(subject.rest_of(url) or ""))]
 
     affected = [entry for entry in record.affected if subject.has_package(entry.package) or own_ranges(entry)]

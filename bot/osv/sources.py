@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -32,18 +32,18 @@ _ENDINGS = (".json", ".yaml", ".yml")
 class Reading:
     # Those that mention the subject.
     records: tuple[Record, ...]
-    # When the source's newest record was changed, or when the service answered, as in `2030-01-31T12:00:00Z`.
+    # As in `2030-01-31T12:00:00Z`. It is the time of the newest record, or of the newest file, or of the answer.
     as_of: str
-    is_service: bool = False
+    dated_by: Literal["record", "file", "service"]
 
 
 def read_source(source: str, subject: Subject, cache: Path) -> Reading:
     folder = cache / "advisories"
-    if source.lower().startswith(("http://", "https://")):
-        found, is_service = _from_service(source, subject, folder), True
-    else:
-        found, is_service = _from_disk(Path(source).expanduser(), subject, folder), False
-    return Reading(tuple(_record(each, source) for each in found["records"]), found["as_of"], is_service)
+    is_service = source.lower().startswith(("http://", "https://"))
+    found = (
+        _from_service(source, subject, folder) if is_service else _from_disk(Path(source).expanduser(), subject, folder)
+    )
+    return Reading(tuple(_record(each, source) for each in found["records"]), found["as_of"], found["dated_by"])
 
 
 def _record(document: Any, source: str) -> Record:
@@ -65,15 +65,23 @@ def _from_disk(path: Path, subject: Subject, cache: Path) -> dict[str, Any]:
             CacheFile(cache, ascii((path.absolute(), sorted(subject.words)))),
             hashlib.sha256(ascii(stamp).encode()).hexdigest(),
         )
-        if not isinstance(found := kept.read(), dict) or found.get("state") != state:
+        found: dict[str, Any] = kept.read() or {}
+        if found.get("state") != state:
             kept.write(found := _mentioning(_contents(path, files), subject, path) | {"state": state})
-        return dict(found)
+        # Go's database gives its records their dates only when it publishes them.
+        if found["as_of"] < "1970":
+            return found | {"as_of": _stamp(max(written for _, _, written, _ in stamp) / 1e9), "dated_by": "file"}
+        return found | {"dated_by": "record"}
     except OSError as error:
         raise BotError(f"cannot read the advisories in {error.filename or path}: {error.strerror}") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
         raise BotError(
             f"cannot read the advisories in {path}: it is no folder, record or sound zip ({error})"
         ) from None
+
+
+def _stamp(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def _files_below(top: Path) -> list[Path]:
@@ -149,7 +157,7 @@ def _from_service(address: str, subject: Subject, cache: Path) -> dict[str, Any]
         deadline = time.monotonic() + SERVICE_SECONDS
         queries = ({"package": {"ecosystem": ecosystem, "name": name}} for ecosystem, name in names)
         records = {str(each.get("id")): each for query in queries for each in _pages(url, query, deadline)}
-        found = {"records": list(records.values()), "as_of": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}
+        found = {"records": list(records.values()), "as_of": _stamp(time.time()), "dated_by": "service"}
         for each in records.values():
             _record(each, address)
         kept.write(found)

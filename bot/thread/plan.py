@@ -26,6 +26,8 @@ class Write:
     # If one of these earlier writes failed, `otherwise` is sent in its place, or nothing.
     requires: tuple["Write", ...] = ()
     otherwise: "Write | None" = None
+    # If given, only these statuses lead to the fallback.
+    fallback_on: tuple[int, ...] = ()
 
 
 @dataclass

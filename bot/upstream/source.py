@@ -38,7 +38,7 @@ class Upstream(ABC):
         self, name: str | None, git: Git, branches: Sequence[str] | None, index_stem: Path, *, own: bool = False
     ) -> None:
         """`own`: it is the very repository whose release branches are checked."""
-        self.name, self.git, self._branches, self._own = name, git, branches, own
+        self.name, self.git, self._branches, self.is_own = name, git, branches, own
         self._index_stem = index_stem.with_name(f"{index_stem.name}-{_digest(repr(branches))}{'-own' if own else ''}")
         self._index: Index | None = None
         self._is_open = False
@@ -65,7 +65,7 @@ class Upstream(ABC):
 
     def _refresh(self) -> None:
         self._index = self._index or Index(self.git, self._index_stem)
-        self.tips = self._index.update(lambda: vouching_tips(self.refs(), self._branches, own=self._own))
+        self.tips = self._index.update(lambda: vouching_tips(self.refs(), self._branches, own=self.is_own))
 
     def close(self, *, damaged: bool = False) -> None:
         if self._index:

@@ -32,7 +32,7 @@ class Catalogue:
     advisories: tuple[Advisory, ...]
     source: str
     as_of: str
-    is_service: bool
+    dated_by: str
 
     def named(self, word: str) -> list[Advisory]:
         """One CVE may have several records."""
@@ -68,7 +68,7 @@ def read_catalogue(upstream: Upstream, policy: Policy, cache_dir: Path) -> Catal
         given = [fix for name, fixes in options.fixes.items() if advisory.is_named(name) for fix in fixes]
         linked = (name for name in advisory.linked if _came_with_a_fixed_version(name, advisory, upstream, releases()))
         found.append(replace(advisory, fixes=tuple(given or advisory.fixes or linked)))
-    return Catalogue(upstream, subject, tuple(found), options.source, reading.as_of, reading.is_service)
+    return Catalogue(upstream, subject, tuple(found), options.source, reading.as_of, reading.dated_by)
 
 
 def with_advisories(report: Report, upstream: Upstream, policy: Policy, cache_dir: Path) -> Report:

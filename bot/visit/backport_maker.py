@@ -107,7 +107,10 @@ class BackportMaker:
 
     def _apply(self, picker: Picker, copies: Copies, target: str, *, may_reuse: bool) -> Skipped | None:
         resolve = partial(self._resolution, copies, target) if may_reuse else None
-        return picker.pick(copies.wanted, resolve) if copies.wanted else picker.copy(self._original.parts[0], resolve)
+        place = self._copies.index(copies)
+        return (
+            picker.pick(self._wanted[place], resolve) if self._wanted else picker.copy(self._original.parts[0], resolve)
+        )
 
     def _find_open_copy(self, copies: Copies, target: str, other_than: int | None) -> OpenPull | None:
         others = [pull for pull in self._seen.open_pulls.get(target, []) if pull.number != other_than]

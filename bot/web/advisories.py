@@ -16,7 +16,7 @@ def advisories_view(data: Mapping[str, Any], branch: str, options: Sequence[str]
     cells = [cell for advisory in data["advisories"] for cell in advisory["branches"]]
     advisories = [_advisory(each, branch, options) for each in reversed(data["advisories"])]
     return {
-        "age": age_of(data["as_of"], data["from_service"]),
+        "age": age_of(data["as_of"], data["dated_by"]),
         "branch": branch,
         "branches": [
             _branch(each, [cell for cell in cells if cell["branch"] == each["branch"]])

@@ -11,6 +11,7 @@ from flask import Blueprint, Response, request
 
 from bot.base import logs
 from bot.base.errors import BotError
+from bot.jobs.advisories import note_ticks
 from bot.jobs.events import jobs_for
 from bot.jobs.pushes import note_push
 from bot.jobs.service import Service
@@ -52,6 +53,7 @@ def webhook(service: Service, secret: bytes) -> Blueprint:
                     hide(service.store, repository)
                 for job in jobs:
                     note_push(service.store, job)
+                    note_ticks(service.store, job)
                     service.queue.receive(job)
             except Exception as error:
                 log.error("could not store the job: %s", getattr(error, "orig", error))

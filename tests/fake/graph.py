@@ -57,6 +57,10 @@ def execute(root, text, variables):
     return {"data": select(root, operation.selection_set, [])} | ({"errors": errors} if errors else {})
 
 
+def forbidden(**_):
+    raise GraphError("FORBIDDEN", "Resource not accessible by integration")
+
+
 def connection(items, shape=lambda item: item):
     def page(first=None, last=None, after=None, **_):
         assert (first or last or 0) <= 100
@@ -146,12 +150,13 @@ class Graph:
         ]
         outcomes = [(run.conclusion, run.started_at) for run in repo.runs if run.sha == sha]
         outcomes += [(conclusion, None) for conclusion in repo.check_runs.get(sha, {}).values()]
+        suites = [{"status": "", "conclusion": conclusion, "updatedAt": stamp(at)} for conclusion, at in outcomes]
         merged = [repo.landed[sha]] if sha in repo.landed else []
         return {
             "__typename": "Commit",
             "oid": sha,
             "status": {"contexts": statuses} if statuses else None,
-            "checkSuites": connection([{"status": "", "conclusion": c, "updatedAt": stamp(at)} for c, at in outcomes]),
+            "checkSuites": forbidden if "Checks" in self.hub.denied else connection(suites),
             "associatedPullRequests": connection(merged, self.thread),
         }
 
@@ -163,10 +168,7 @@ class Graph:
         return login and {"__typename": "Bot" if "[bot]" in login else "User", "login": login.removesuffix("[bot]")}
 
     def reviewer(self, name):
-        def team():
-            raise GraphError("FORBIDDEN", "Resource not accessible by integration")
-
-        return team if name and name.startswith("acme/") else self.actor(name)
+        return forbidden if name and name.startswith("acme/") else self.actor(name)
 
     def written(self, comment):
         return {

@@ -183,8 +183,11 @@ def open_pull(call, repo):
 
 
 @route("PUT", "~/pulls/*/merge", "Contents")
+@route("PUT", "~/pulls/*/merge-async", "Contents")
 def merge(call, repo, number):
     pull = repo.issues[number]
+    if pull.is_stacked and not call.path.endswith("-async"):
+        return 403, {"message": "Merging stacked PRs via this endpoint is not supported."}
     if call.json["sha"] != pull.head:
         return 409, {"message": "Head branch was modified"}
     if pull.state != "open" or repo.merge_queue:
@@ -309,7 +312,7 @@ def _job_id(run, name):
     return run.id * 100 + list(run.jobs).index(name)
 
 
-@route("GET", "~/commits/*/check-runs")
+@route("GET", "~/commits/*/check-runs", "Checks")
 def check_runs(call, repo, sha):
     runs = [run for run in repo.runs if run.sha == sha and not run.held]
     checks = [(_job_id(run, name), name, result, run.id) for run in runs for name, result in run.jobs.items()]

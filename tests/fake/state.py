@@ -111,9 +111,9 @@ class Issue:
         self.repo.emit("issue_comment", action, user, issue=issue, comment={"body": comment.body}, **more)
 
     def edit(self, body, editor=None):
-        self.opening.body, self.opening.edited_at = body, self.hub.now()
+        before, self.opening.body, self.opening.edited_at = self.opening.body, body, self.hub.now()
         self.opening.editor = editor or self.opening.user
-        self.emit("edited", self.opening.editor, changes={"body": {}})
+        self.emit("edited", self.opening.editor, changes={"body": {"from": before}})
 
     def label(self, user, name):
         if name not in self.labels:
@@ -140,7 +140,7 @@ class Pull(Issue):
         super().__init__(repo, number, user, title, body)
         self.head, self.base, self.base_sha, self.head_ref = head, base, repo.tip(base), head_ref
         self.merge_commit, self.draft, self.queued = None, False, False
-        self.reviews, self.reviewers = [], set()
+        self.reviews, self.reviewers, self.is_stacked = [], set(), False
         repo.git("update-ref", f"refs/pull/{number}/head", head)
         self.commit_count = self._count()
 

@@ -27,7 +27,7 @@ def as_data(found: Assessment, options: Sequence[str] = ()) -> dict[str, Any]:
         "upstream": catalogue.upstream.name,
         "packages": [f"{package.ecosystem}:{package.name}" for package in catalogue.subject.packages],
         "as_of": catalogue.as_of,
-        "from_service": catalogue.is_service,
+        "dated_by": catalogue.dated_by,
         "branches": [
             {"branch": x.branch.name, "sha": x.branch.sha, "base": x.base, "release": x.release and x.release.tag}
             for x in found.footings
@@ -67,7 +67,7 @@ def as_text(found: Assessment, options: Sequence[str] = ()) -> str:
             state = click.style(f"{cell.exposure.state:12}", fg=_COLOURS[cell.exposure.state])
             lines.append(f"{branches:{width}}  {state}  by {cell.exposure.basis:7}  {why}")
         blocks.append("\n  ".join(lines))
-    blocks.append(f"{age_of(found.catalogue.as_of, found.catalogue.is_service)}\n{SCOPE}")
+    blocks.append(f"{age_of(found.catalogue.as_of, found.catalogue.dated_by)}\n{SCOPE}")
     if commands := _commands(found, options):
         blocks.append("\n  ".join(["To pick the fixes that are known:", *commands]))
     return "\n\n".join(blocks)
@@ -83,7 +83,7 @@ def as_markdown(found: Assessment, server_url: str, options: Sequence[str] = ())
     table = [markdown_table(("Advisory", "Branches", "State", "Basis", "Why"), rows)] if rows else []
     commands = [f"- {markup.code(command, 5000)}" for command in _commands(found, options)]
     picks = ["\n".join(["To pick the fixes that are known:", *commands])] if commands else []
-    age = age_of(found.catalogue.as_of, found.catalogue.is_service)
+    age = age_of(found.catalogue.as_of, found.catalogue.dated_by)
     return "\n\n".join([_headline(found), *table, f"{age} {SCOPE}", *picks])
 
 
@@ -97,17 +97,17 @@ def as_tsv(found: Assessment) -> str:
     return tab_separated([headings, *(row(each, cell) for each in found.advisories for cell in each.cells)])
 
 
-def age_of(as_of: str, is_service: bool) -> str:
+def age_of(as_of: str, dated_by: str) -> str:
     try:
         day = date.fromisoformat(as_of[:10])
     except ValueError:
         return "The records do not say when they were last changed."
-    if is_service:
+    if dated_by == "service":
         return f"The query service gave these records on {day}."
     days = (datetime.now(UTC).date() - day).days
     stale = " Update the source: newer advisories are not in it." if days > _OLD_DAYS else ""
     ago = f", {counted(days, 'day')} ago" if days > 0 else ""
-    return f"The source's newest record is from {day}{ago}.{stale}"
+    return f"The source's newest {dated_by} is from {day}{ago}.{stale}"
 
 
 def span_of(names: Sequence[str], code: Callable[[str], str] = printable) -> str:
@@ -149,12 +149,15 @@ def _why(each: Assessed, cell: Cell, markup: Plain) -> str:
     match exposure.reason:
         case "has-fix":
             is_merged = all(standing.presence.how == "merge" for standing in exposure.standings)
-            how = "upstream's release has it" if is_merged else accounts(exposure.standings)
-            return f"has {fixes}: {how}" if cell.by_version != "fixed" or not is_merged else f"has {fixes}"
+            return f"has {fixes}" if is_merged else f"has {fixes}: {accounts(exposure.standings)}"
         case "upstream-built-on-it":
             return f"has {fixes}, as upstream has changed it since"
         case "lacks-fix":
-            return f"lacks {fixes}"
+            absent = list(dict.fromkeys(path for standing in lacking for path in standing.absent_files))
+            also = f"; it also lacks {listed(map(markup.code, absent), 2)}, which the fix edits" if absent else ""
+            return f"lacks {fixes}{also}"
+        case "upstream-reverted":
+            return f"based on a fixed version, but upstream took the fix back: {accounts(lacking)}"
         case "has-the-code":
             return f"lacks {fixes}, and has the faulty code although its version is older"
         case "half":

@@ -1,0 +1,182 @@
+"""Reading OSV records, and what their ranges say."""
+
+import json
+import threading
+import time
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+import yaml
+
+from bot.base.errors import BotError
+from bot.deps.packages import Package, published_packages
+from bot.git.run import Git
+from bot.osv import sources
+from bot.osv.ranges import status_of_commit, status_of_version
+from bot.osv.records import Record, Subject, advisories_about
+from tests.advisories import MODULE, record
+
+SUBJECT = Subject(("upstream/widgets",), (Package("Go", f"{MODULE}/v2"), Package("PyPI", "My_Widgets")))
+
+
+def about(*records):
+    return advisories_about(SUBJECT, map(Record.model_validate, records))
+
+
+def ranged(kind, *events, ecosystem="PyPI", name="my-widgets", **more):
+    span = {"type": kind, "events": [dict([event.split("=")]) for event in events]}
+    return record(1, affected=[{"package": {"ecosystem": ecosystem, "name": name}, "ranges": [span], **more}])
+
+
+@pytest.mark.parametrize(
+    ("events", "statuses"),
+    [
+        ("introduced=2.0 fixed=2.1 introduced=0 fixed=1.1", "affected fixed affected fixed"),
+        ("introduced=1.1 last_affected=2.0", "not-affected affected affected fixed"),
+        ("introduced=0 fixed=1.1 introduced=1.1 fixed=2.0rc1", "affected affected fixed fixed"),
+        ("introduced=0 limit=2.0", "affected affected not-affected not-affected"),
+        ("introduced=0 fixed=soon", "unknown unknown unknown unknown"),
+    ],
+)
+def test_ranges_of_versions(events, statuses):
+    [advisory] = about(ranged("ECOSYSTEM", *events.split()))
+    assert [status_of_version(advisory, version) for version in ("1.0", "1.1.0", "2.0", "2.1")] == statuses.split()
+
+
+@pytest.mark.parametrize(
+    ("events", "statuses"),
+    [
+        ("introduced=b fixed=d", "not-affected affected affected fixed"),
+        ("introduced=0 last_affected=b", "affected affected fixed fixed"),
+        ("introduced=0 fixed=?", "unknown unknown unknown unknown"),
+    ],
+)
+def test_ranges_of_commits(events, statuses):
+    [advisory] = about(ranged("GIT", *events.split()))
+    found = [status_of_commit(advisory, sha, lambda x, y: None if x == "?" else x <= y) for sha in "abcd"]
+    assert found == statuses.split()
+
+
+def test_records_are_matched_by_module_package_or_repository_and_aliases_are_joined():
+    by_repository = {"ranges": [{"type": "GIT", "repo": f"https://{MODULE}.git", "events": [{"fixed": "a" * 40}]}]}
+    found = about(
+        record(1, "pull/5"),
+        record(1, "commit/abcdef1", id="GHSA-aaaa-bbbb-cccc", aliases=["GO-2030-0001"]),
+        record(2, affected=[by_repository]),
+        record(3, affected=[{"package": {"ecosystem": "Go", "name": f"{MODULE}-extra"}}]),
+        record(4, affected=[{"package": {"ecosystem": "npm", "name": "my-widgets"}}]),
+    )
+    assert [(each.id, each.fixes) for each in found] == [
+        ("GO-2030-0001", ("#5", "abcdef1")),
+        ("GO-2030-0002", ("a" * 40,)),
+    ]
+    assert "GHSA-aaaa-bbbb-cccc" in found[0].aliases
+
+
+def test_a_projects_own_manifests_name_its_packages(world):
+    files = {
+        "go.mod": f"module {MODULE}\n",
+        "web/package.json": '{"name": "widgets"}',
+        "docs/package.json": '{"name": "docs", "private": true}',
+        "vendor/x/go.mod": "module example.com/x\n",
+        "pyproject.toml": '[project]\nname = "widgets"\n',
+        "pom.xml": "<project><parent><groupId>org.x</groupId></parent><artifactId>w</artifactId></project>",
+        "Cargo.toml": "not toml",
+    }
+    tip = world.upstream.land(("Add", files))
+    found = {f"{each.ecosystem}:{each.name}" for each in published_packages(Git(world.upstream.path), tip)}
+    assert found == {f"Go:{MODULE}", "npm:widgets", "PyPI:widgets", "Maven:org.x:w"}
+
+
+def test_a_folder_and_a_zip_give_the_same_and_a_changed_file_is_read_again(tmp_path):
+    files = {
+        "a/1.json": json.dumps(record(1)).encode("utf-8-sig"),
+        "2.yaml": yaml.dump(record(2)).encode(),
+        "index.json": b"[]",
+    }
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        for name, data in files.items():
+            (tmp_path / "osv" / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / "osv" / name).write_bytes(data)
+            archive.writestr(name, data)
+    for source in ("osv", "all.zip"):
+        reading = sources.read_source(str(tmp_path / source), SUBJECT, tmp_path / "cache")
+        assert (len(reading.records), reading.as_of) == (2, "2030-01-01T00:00:00Z")
+    (tmp_path / "osv/a/1.json").write_text("{")
+    with pytest.raises(BotError, match=r"1\.json is not valid JSON"):
+        sources.read_source(str(tmp_path / "osv"), SUBJECT, tmp_path / "cache")
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [(None, "holds no OSV record"), ({"affected": []}, "has no `id`"), (record(1, aliases=5), "aliases")],
+)
+def test_a_folder_without_sound_records_is_an_error(tmp_path, content, words):
+    (tmp_path / "1.json").write_text(json.dumps(content))
+    with pytest.raises(BotError, match=words):
+        sources.read_source(str(tmp_path), SUBJECT, tmp_path / ".cache")
+
+
+@pytest.fixture
+def service(tmp_path):
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            query = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            server.asked.append((self.path, query))
+            status, chunks = server.answer(query)
+            self.send_response(status)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+            for chunk in chunks:
+                self.wfile.write(chunk.encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        server.asked, server.handle_error = [], lambda *_: None
+        server.read = lambda: sources.read_source(f"http://127.0.0.1:{server.server_port}", SUBJECT, tmp_path)
+        yield server
+        server.shutdown()
+
+
+def test_a_service_is_paged_through_and_its_answer_is_kept(service):
+    pages = {
+        None: {"next_page_token": "a"},
+        "a": {"vulns": [record(1)], "next_page_token": "b"},
+        "b": {"vulns": [record(2)]},
+    }
+    service.answer = lambda query: (200, [json.dumps(pages[query.get("page_token")])])
+    assert [len(service.read().records) for _ in range(2)] == [2, 2]
+    assert len(service.asked) == 3 * len(SUBJECT.packages)
+    assert service.asked[0] == ("/v1/query", {"package": {"ecosystem": "Go", "name": f"{MODULE}/v2"}})
+
+
+def trickle():
+    for _ in range(100):
+        yield " "
+        time.sleep(0.1)
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "words"),
+    [
+        (500, lambda: ["{}"], "answered 500"),
+        (307, lambda: ["{}"], "answered 307"),
+        (200, lambda: ["<html>"], "no OSV query service"),
+        (200, lambda: ['{"error": "no"}'], "no OSV query service"),
+        (200, lambda: ['{"next_page_token": "again"}'], "over 3 pages"),
+        (200, lambda: [" " * 2000], "answered over"),
+        (200, trickle, "took over"),
+    ],
+)
+def test_a_service_that_does_not_answer_in_full_is_an_error(service, monkeypatch, status, body, words):
+    monkeypatch.setattr(sources, "MOST_PAGES", 3)
+    monkeypatch.setattr(sources, "LARGEST_ANSWER", 1000)
+    monkeypatch.setattr(sources, "SERVICE_SECONDS", 1 if body is trickle else 60)
+    service.answer = lambda _: (status, body())
+    with pytest.raises(BotError, match=words):
+        service.read()
+    assert {path for path, _ in service.asked} == {"/v1/query"}
