@@ -27,8 +27,13 @@ def _root_of(pid: int) -> Path:
     root = Path(tempfile.mkdtemp(prefix=_PREFIX))
     # The lock is never released, so it ends only with the process, however that ends.
     fcntl.flock(os.open(root, os.O_RDONLY), fcntl.LOCK_EX)
-    atexit.register(lambda: os.getpid() == pid and shutil.rmtree(root, ignore_errors=True))
+    atexit.register(_remove, root, pid)
     return root
+
+
+def _remove(root: Path, owner: int) -> None:
+    if os.getpid() == owner:  # a forked worker inherits its parent's exit handlers
+        shutil.rmtree(root, ignore_errors=True)
 
 
 def remove_abandoned(folder: Path) -> None:

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -19,6 +19,7 @@ from bot.git.patches import MEGABYTE
 
 LARGEST_ZIP = 200 * MEGABYTE
 LARGEST_CONTENT = 500 * MEGABYTE
+_LARGEST_TEXT = 20 * MEGABYTE
 _SECONDS_IN_ALL = 300
 _MODULE = re.compile(r"\w[\w.~-]*(?:/[\w~-][\w.~+-]*)*@v[\w.+-]+", re.ASCII)
 _IGNORED = re.compile(rb"^//(?:go:build| ?\+build) .*\bignore\b", re.M)
@@ -36,6 +37,11 @@ class ModuleSource:
     blobs: Mapping[str, str]
     # The Go files that `go mod vendor` copies with their package.
     needed: Sequence[str]
+    # For a file with CRLF, git's id for it with LF, as `text=auto` or `core.autocrlf` stores it.
+    normalised: Mapping[str, str] = field(default_factory=dict)
+
+    def has(self, path: str, blob: str) -> bool:
+        return blob in (self.blobs.get(path), self.normalised.get(path))
 
 
 class Proxy:
@@ -47,7 +53,7 @@ class Proxy:
         if not _MODULE.fullmatch(name):
             raise NotOffered(f"{name} is no module's name")
         url = f"{self._url}/{_escaped(module)}/@v/{_escaped(version)}.zip"
-        kept = CacheFile(self._cache / "modules" if self._cache else None, url)
+        kept = CacheFile(self._cache / "modules" if self._cache else None, f"2 {url}")
         with suppress(TypeError):
             return ModuleSource(**kept.read())
         with tempfile.TemporaryFile() as file:
@@ -75,7 +81,7 @@ def _download(url: str, name: str, file: IO[bytes]) -> None:
 
 
 def _read(file: IO[bytes], name: str) -> ModuleSource:
-    summary, blobs, needed = hashlib.sha256(), {}, []
+    summary, blobs, needed, normalised = hashlib.sha256(), {}, [], {}
     try:
         with zipfile.ZipFile(file) as archive:
             members = sorted((m for m in archive.infolist() if not m.is_dir()), key=lambda member: member.filename)
@@ -92,11 +98,14 @@ def _read(file: IO[bytes], name: str) -> ModuleSource:
                         chunk = content.read(1 << 16)
                 summary.update(f"{digest.hexdigest()}  {member.filename}\n".encode())
                 blobs[path] = blob.hexdigest()
+                if b"\r\n" in start and b"\0" not in start and member.file_size <= _LARGEST_TEXT:
+                    text = archive.read(member).replace(b"\r\n", b"\n")
+                    normalised[path] = hashlib.sha1(b"blob %d\0%b" % (len(text), text)).hexdigest()
                 if _is_built(path, start):
                     needed.append(path)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError):
         raise Unavailable(f"what the Go proxy sent for {name} is no sound zip") from None
-    return ModuleSource(f"h1:{base64.b64encode(summary.digest()).decode()}", blobs, needed)
+    return ModuleSource(f"h1:{base64.b64encode(summary.digest()).decode()}", blobs, needed, normalised)
 
 
 def _is_built(path: str, start: bytes) -> bool:

@@ -24,7 +24,7 @@ def verify_vendoring(git: Git, commit: str, modules: Sequence[VendoredModule], p
             obstacles.append(str(error))
             continue
         packages = {path.rpartition("/")[0] for path in files if path.endswith(".go")}
-        differing += [folder + path for path, blob in files.items() if source.blobs.get(path) != blob]
+        differing += [folder + path for path, blob in files.items() if not source.has(path, blob)]
         differing += [
             folder + path for path in source.needed if path not in files and path.rpartition("/")[0] in packages
         ]

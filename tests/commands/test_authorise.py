@@ -8,7 +8,7 @@ from bot.features.feature import Feature
 from bot.features.registry import FEATURES, SWITCHES
 from tests.facts import facts, labelled, post
 
-EVERY_FEATURE = [name for name in SWITCHES if name]
+EVERY_FEATURE = [name for name in SWITCHES if name not in (None, "advisories")]
 
 
 def refusals(author, body, **given):

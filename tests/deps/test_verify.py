@@ -28,6 +28,7 @@ def proxy():
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             server.asked.append(self.path)
+            server.signed_in += [self.path] if "Authorization" in self.headers else []
             status, body = server.answers.get(self.path, (404, b""))
             self.send_response(status)
             self.send_header("Location", "/elsewhere")
@@ -38,7 +39,8 @@ def proxy():
             pass
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.asked, server.answers = [], {ZIP: (200, archive("golang.org/x/net@v0.17.0", SOURCE))}
+        server.asked, server.signed_in = [], []
+        server.answers = {ZIP: (200, archive("golang.org/x/net@v0.17.0", SOURCE))}
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -95,7 +97,6 @@ def test_nothing_is_fetched_by_default_and_nothing_twice(check, proxy):
     ("answer", "reason"),
     [
         ((404, b""), "vendor-unchecked"),
-        ((302, b""), "vendor-unchecked"),
         ((502, b""), "unchecked"),
         ((200, b"<html>"), "unchecked"),
     ],
@@ -118,3 +119,25 @@ def test_a_replacement_is_fetched_in_the_modules_place(check, proxy):
     files = vendored("v0.17.0") | go_mod(f"replace golang.org/x/net {replacement}", net="v0.17.0")
     files["vendor/modules.txt"] = f"# golang.org/x/net v0.17.0 {replacement}\n"
     assert check(files)[1] == "verified"
+
+
+def test_a_redirect_is_followed_without_credentials(check, proxy, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("machine 127.0.0.1 login me password secret\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    proxy.answers = {"/elsewhere": proxy.answers[ZIP], ZIP: (302, b"")}
+    assert check(vendored("v0.17.0")) == ("merged", "verified")
+    assert (proxy.asked, proxy.signed_in) == ([ZIP, "/elsewhere"], [ZIP])
+
+
+def test_a_module_path_may_have_a_tilde_and_may_not_climb(proxy):
+    client = proxy_module.Proxy(f"http://127.0.0.1:{proxy.server_port}", None)
+    proxy.answers["/git.sr.ht/~name/tool/@v/v1.0.0.zip"] = 200, archive("git.sr.ht/~name/tool@v1.0.0", SOURCE)
+    assert "net.go" in client.source("git.sr.ht/~name/tool", "v1.0.0").blobs
+    with pytest.raises(proxy_module.NotOffered, match="no module's name"):
+        client.source("git.sr.ht/../tool", "v1.0.0")
+
+
+@pytest.mark.parametrize(("line", "expected"), [("package net", "verified"), ("package other", "differs")])
+def test_a_file_that_git_stored_with_other_line_endings_is_still_the_modules(check, proxy, line, expected):
+    proxy.answers[ZIP] = 200, archive("golang.org/x/net@v0.17.0", SOURCE | {"net.go": f"// v0.17.0\r\n{line}\r\n"})
+    assert check(vendored("v0.17.0"))[1] == expected

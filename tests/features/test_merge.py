@@ -77,3 +77,28 @@ def test_the_merge_queue_is_entered_reported_to_and_left(world, pull):
     assert pull.said("removed from the merge queue")
     world.say(pull, "maintainer", "/lgtm")
     assert pull.queued
+
+
+def test_the_lowest_pull_request_of_a_stack_is_merged_by_the_call_for_stacks(world, pull):
+    pull.is_stacked = True
+    pull.run("unit", "success")
+    world.visit(pull)
+    assert pull.state == "merged"
+
+
+def test_a_pull_request_further_up_a_stack_does_not_take_those_below_it_along(world, pull):
+    world.fork.set_branch("topic", world.fork.tip())
+    upper = world.visited(world.pick(2), base="topic")
+    upper.is_stacked = True
+    upper.run("unit", "success")
+    world.say(upper, "maintainer", "/approve\n/lgtm")
+    assert upper.state == "open"
+    assert upper.said("stacked")
+
+
+def test_a_token_that_may_not_read_checks_still_validates_and_never_merges(world, hub, pull):
+    hub.denied.add("Checks")
+    pull.run("unit", "success")
+    other = world.open(world.pick(2))
+    world.sweep()
+    assert (pull.state, other.status()) == ("open", "success")

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -125,7 +126,7 @@ def busy_fork():
     with new_world() as world:
         hub = world.hub
         world.fork.land(("Owners", {"OWNERS": "approvers: [maintainer]\n"}))
-        world.configure(features=[name for name in SWITCHES if name])
+        world.configure(features=[name for name in SWITCHES if name not in (None, "advisories")])
         pulls = [world.open((CARRY[0], {f"pkg/file{max(i, 1)}": f"{i}\n"})) for i in range(201)]
         pulls[0].run("unit", "success")
         pulls[3].comments = [Comment("passerby", "A remark", hub.now()) for _ in range(2000)]
@@ -170,6 +171,29 @@ def vendoring():
         print(f"check of 5,000 vendored files: {time.monotonic() - start:.1f} s, peak {int(peak) / 1024:.0f} MB")
 
 
+def missing_changes():
+    def processor_seconds(count):
+        with new_world() as world:
+            files = {f"pkg/part{n}.py": code(f"part{n}", 200) for n in range(50)}
+            world.upstream.land(("Add the parts", files))
+            world.fork.git("fetch", "--quiet", world.upstream.path, "+main:main")
+            changes = []
+            for n in range(count):
+                path = f"pkg/part{n % 50}.py"
+                lines = files[path].splitlines(keepends=True)
+                lines[n // 50 * 9 + 3] = code(f"fix{n}", 2)
+                files[path] = "".join(lines)
+                changes.append((f"Change {n} (#{n + 1})", {path: files[path]}))
+            world.upstream.land(*changes)
+            words = ("missing", "origin/main", "--from-upstream", "main", "--upstream-dir", world.upstream.path)
+            clone, before = world.clone(), os.times()
+            assert f"lacks {count} changes" in world.run(*words, cwd=clone).stdout
+            return sum(os.times()[2:4]) - sum(before[2:4])
+
+    few, many = processor_seconds(100), processor_seconds(1000)
+    print(f"missing: {few:.1f} s of processor time for 100 changes, {many:.1f} s for 1,000; {many / few:.1f} times")
+
+
 def start_up():
     def once():
         start = time.monotonic()
@@ -180,6 +204,6 @@ def start_up():
 
 
 if __name__ == "__main__":
-    for benchmark in (start_up, verdicts, vendoring, sweep_and_acknowledgements, busy_fork):
+    for benchmark in (start_up, verdicts, vendoring, missing_changes, sweep_and_acknowledgements, busy_fork):
         if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
             benchmark()

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from tests.advisories import Upstream, record
 from tests.browser import DESKTOP, chromium, serve_a_fork
 from tests.repos import module
-from tests.world import new_world
+from tests.world import eventually, new_world
 
 IMAGES = Path(__file__).parents[2] / "docs/images"
 
@@ -25,13 +26,32 @@ def audit_page(world):
     return world.run("audit", "origin/main", *options, cwd=world.clone()).stdout
 
 
+def serve_advisories(world):
+    upstream = Upstream(world)
+    upstream.release("v1.0.0", "release-1.0", "release-1.1")
+    pick = world.pick(4182)
+    upstream.release("v1.1.0", "release-1.2", "main")
+    world.pick(4310)
+    world.fork.land(pick, branch="release-1.1")
+    source = upstream.publish(
+        record(1, "pull/4182", summary="A crafted header makes the parser loop for ever"),
+        record(2, "pull/4310", introduced="1.1.0", fixed="1.2.0", summary="Uploads can leave their folder"),
+    )
+    world.configure(features=["advisories"], advisories={"source": source})
+    server = world.serve()
+    eventually(lambda: "CVE-" in server.get("/advisories/acme/widgets")[1])
+    return server
+
+
 if __name__ == "__main__":
-    with new_world() as world, new_world() as audited, chromium() as browser:
+    with new_world() as world, new_world() as audited, new_world() as exposed, chromium() as browser:
         server, adapted = serve_a_fork(world)
         page = browser.new_page(viewport=DESKTOP | {"height": 400})
         for name, path in (("overview", ""), ("pull", f"pulls/acme/widgets/{adapted.number}")):
             page.goto(f"http://127.0.0.1:{server.port}/{path}")
             page.screenshot(path=IMAGES / f"{name}.png", full_page=True)
         page = browser.new_page(viewport=DESKTOP | {"height": 400})
+        page.goto(f"http://127.0.0.1:{serve_advisories(exposed).port}/advisories/acme/widgets")
+        page.screenshot(path=IMAGES / "advisories.png", full_page=True)
         page.set_content(audit_page(audited))
         page.screenshot(path=IMAGES / "audit.png", full_page=True)

@@ -2,6 +2,8 @@ import base64
 import re
 import time
 
+from bot.config.file import load_config
+from bot.jobs.events import jobs_for
 from bot.web.rows import Delays
 from tests.own_project import change, citing
 from tests.repos import code
@@ -106,3 +108,59 @@ def test_a_backports_page_has_its_citations_and_the_newer_branches(project, worl
         ("release-2", "missing"),
         ("main", "present"),
     ]
+
+
+def test_the_overview_says_when_the_token_has_expired_and_until_when_the_rate_limit_lasts(world, hub):
+    world.configure({"sweep_seconds": 1})
+    world.open(CARRY)
+    server = world.serve()
+    eventually(lambda: "acme/widgets" in server.get("/")[1])
+    hub.fail(".", status=401)
+    eventually(lambda: "does not accept the bot's credentials" in server.get("/")[1])
+    hub.faults.clear()
+    eventually(lambda: "credentials" not in server.get("/")[1])
+    hub.fail("graphql", status=429, **{"retry-after": "600"})
+    eventually(lambda: re.search(r"rate limit is used up until 20.*UTC", server.get("/")[1]))
+
+
+def test_a_removed_forks_banner_goes(world, hub):
+    hub.fail("graphql")
+    server = world.serve()
+    eventually(lambda: "Failing jobs" in server.get("/")[1])
+    hub.faults.clear()
+    hub.fail("git-upload-pack")
+    hub.create("acme/other", world.upstream)
+    world.configure({"repositories": {"acme/other": "upstream/widgets"}})
+    eventually(lambda: "Failing jobs" not in server.get("/")[1])
+
+
+def test_a_quiet_fork_that_turns_private_is_hidden_and_a_new_title_shows(world, hub):
+    pull = world.open(CARRY, title="Before")
+    server = world.serve()
+    eventually(lambda: "Before" in server.get("/")[1])
+    world.settle()
+    pull.title = "Afterwards"
+    pull.emit("edited", "contributor", changes={"title": {"from": "Before"}})
+    eventually(lambda: "Afterwards" in server.get("/")[1])
+    pull.merge()
+    world.settle()
+    world.fork.private = True
+    world.configure({"sweep_seconds": 1})
+    eventually(lambda: "acme/widgets" not in server.get("/")[1])
+
+
+def test_a_draft_that_becomes_ready_is_looked_at_again(world):
+    config = load_config(world.config)
+    payload = {"action": "ready_for_review", "repository": {"full_name": "acme/widgets"}, "pull_request": {"number": 1}}
+    assert [job.number for job in jobs_for("pull_request", payload, config, None)] == [1]
+
+
+def test_a_wrong_address_gets_a_page_with_a_way_back(world):
+    server = world.serve()
+    for path, back in (
+        ("/no/such/page", "../../"),
+        ("/commands?fork=acme/other", "./"),
+        ("/advisories/acme/widgets", "../../"),
+    ):
+        status, page = server.get(path)
+        assert (status, f'<a href="{back}">open pull requests</a>' in page) == (404, True)
