@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from bot.backport.wanted import NotLanded, Wanted, look_up, wanted_commit
-from bot.base.errors import BotError
+from bot.base.errors import BadArgument, BotError
 from bot.base.references import (
     PullReference,
     is_advisory_name,
@@ -59,7 +59,7 @@ def _change_named(project: Project, word: str | PullReference) -> Wanted:
         return wanted_commit(project.upstream(), commit)
     if reference:
         return _pull_named(project, reference)
-    raise BotError(
+    raise BadArgument(
         f"{without_credentials(word)!r} is not a pull request or a known commit: "
         "give a number, OWNER/NAME#N, a URL, or a commit's id"
     )
@@ -74,7 +74,7 @@ def _commit_named(project: Project, word: str) -> Commit | None:
         if sha := resolve(git, word):
             is_own = git is project.clone.git
             if not is_own and not project.upstream().history.get(sha):
-                raise BotError(f"{sha[:10]} is on none of upstream's branches that vouch; has it merged?")
+                raise BadArgument(f"{sha[:10]} is not on a trusted upstream branch; has it merged?")
             return read_commits(git, [sha])[sha]
     return None
 
@@ -107,8 +107,8 @@ def _is_the_forks(project: Project, repository: str | None) -> bool:
 def _own_pull(project: Project, number: int) -> Wanted:
     if commit := _own_merge(project, number):
         return wanted_commit(project.upstream(), commit)
-    raise BotError(
-        f"no default or release branch has a merge of the fork's pull request {number}; "
+    raise BadArgument(
+        f"no default or release branch has a merge of this repository's pull request {number}; "
         "give its commit's id, or for upstream's pull request the number alone"
     )
 

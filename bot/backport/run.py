@@ -4,6 +4,7 @@ Nothing of a person's is discarded unsaved. Before each move the state says whic
 interruption only those are put back, and a commit that was made since is built on.
 """
 
+import shlex
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -13,10 +14,10 @@ from bot.backport.executor import Executor, Settle, Stop
 from bot.backport.notes import NoteSettler
 from bot.backport.state import Phase, State, StateFile, steps_to_apply
 from bot.backport.steps import Step
-from bot.base.errors import BotError
+from bot.base.errors import BotError, Remedy
 from bot.changes import PathRules
 from bot.git import rescue
-from bot.git.checkout import Checkout
+from bot.git.checkout import STASH, Checkout
 from bot.git.clone import Clone
 from bot.git.objects import changed_paths, existing, is_ancestor, iter_blobs, read_commits, resolve
 from bot.git.rewrite import require_no_operation_under_way
@@ -36,7 +37,10 @@ def require_free(clone: Clone, files: Checkout, saved: StateFile, *, clean: bool
         saved.remove("pick")
         pick = None
     if state := pick or saved.load("rebase"):
-        raise BotError(f"a {state.command} is under way; run `backport-bot {state.command} --continue`, or --abort")
+        raise BotError(
+            f"a {state.command} is under way; finish it, or give it up with --abort",
+            remedy=_to_continue(state, "To finish it"),
+        )
     if clean:
         require_clean(clone, files)
 
@@ -45,7 +49,13 @@ def require_clean(clone: Clone, files: Checkout) -> None:
     require_no_operation_under_way(clone.git)
     if changed := files.changed():
         others = f" and {len(changed) - 1} more" if changed[1:] else ""
-        raise BotError(f"there are uncommitted changes in {repr(changed[0])[1:-1]}{others}; commit or stash them")
+        raise BotError(
+            f"there are uncommitted changes in {repr(changed[0])[1:-1]}{others}; commit or stash them", remedy=STASH
+        )
+
+
+def _to_continue(state: State, purpose: str) -> Remedy:
+    return Remedy(purpose, f"backport-bot {state.command} --continue")
 
 
 class Run:
@@ -73,7 +83,7 @@ class Run:
     def skip(self) -> None:
         self._recover()
         if self.state.phase != "stopped":
-            raise BotError(f"nothing is waiting to be skipped; run `backport-bot {self.state.command} --continue`")
+            raise BotError("nothing is waiting to be skipped", remedy=_to_continue(self.state, "To go on"))
         [step], paths = steps_to_apply(self._git, self.state.steps[:1]), self._concerned()
         self._discard_conflict()
         after = self._afterwards(1)
@@ -159,7 +169,9 @@ class Run:
         state, files = self.state, self._files
         [step] = steps_to_apply(self._git, state.steps[:1])
         if staged := files.staged():
-            raise BotError(f"{staged[0]!r} has staged changes; commit or stash them, then run with --continue")
+            raise BotError(
+                f"{staged[0]!r} has staged changes; commit or stash them", remedy=_to_continue(state, "Then")
+            )
         paths = {*changed_paths(self._git, state.head, stop.merged.tree), *stop.merged.conflicts, *stop.settled}
         with self._writing("applying", paths, [stop.merged.tree]):
             files.apply(step.commit.sha, without_union=self._mixes_line_endings(stop))
@@ -256,8 +268,8 @@ class Run:
                 self._saved.save(self.state)
             except (GitError, OSError):
                 if self.state.phase != "ready":
-                    again = f"put that right, then run `backport-bot {self.state.command}` with --continue or --abort"
-                    raise BotError(f"some files are half written: {error}; {again}") from None
+                    again = _to_continue(self.state, "To give up, pass --abort. To go on when that is put right")
+                    raise BotError(f"some files are half written: {error}", remedy=again) from None
             raise BotError(f"the files could not be written, and are as they were: {error}") from None
 
     # Going back
@@ -266,7 +278,11 @@ class Run:
         state = self.state
         if state.has_begun and not self._is_on_the_branch():
             place = state.branch or "a detached HEAD"
-            raise BotError(f"the {state.command} is on {place}; switch back there, or pass --abort")
+            back = shlex.join(["git", "switch", *([state.branch] if state.branch else ["--detach", state.head])])
+            raise BotError(
+                f"the {state.command} is on {place}; switch back there, or pass --abort",
+                remedy=Remedy("To switch back", back),
+            )
         if state.next and self._is_on_the_branch() and is_ancestor(self._git, state.next.head, "HEAD"):
             if state.phase != "moving":
                 self._files.end_cherry_pick()

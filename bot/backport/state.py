@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from bot.backport.steps import Step
-from bot.base.errors import BotError
+from bot.base.errors import BadArgument, BotError
 from bot.base.locks import file_lock
 from bot.git.objects import existing, read_commits, resolve
 from bot.git.run import Git
@@ -37,7 +37,10 @@ class PlannedStep:
 def steps_to_apply(git: Git, planned: Sequence[PlannedStep]) -> list[Step]:
     shas = {step.sha for step in planned}
     if existing(git, shas) != shas:
-        raise BotError("git has pruned the commits that are still to be applied; pass --abort, and start again")
+        raise BadArgument(
+            "git has pruned the commits that are still to be applied; give up with --abort, and start again",
+            correct=("--continue", "--abort"),
+        )
     commits = read_commits(git, shas)
     return [Step(commits[s.sha], s.message, folds=s.folds, patches_vendor=s.patches_vendor) for s in planned]
 

@@ -1,8 +1,36 @@
 """Failures that have a message fit for the person who reads it."""
 
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A command that mends a failure, and what it is for, as in "To fetch the whole history"."""
+
+    purpose: str
+    command: str
+
+    def __str__(self) -> str:
+        return f"{self.purpose}, run `{self.command}`"
+
 
 class BotError(Exception):
-    """Shown as it is, without a traceback."""
+    """A failure that is shown as it is, without a traceback."""
+
+    def __init__(self, *args: object, remedy: Remedy | None = None) -> None:
+        super().__init__(*args)
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}. {self.remedy}" if self.remedy else super().__str__()
+
+
+class BadArgument(BotError):
+    """The same command would fail again. If we know a better one, it has `add` as well, or one word corrected."""
+
+    def __init__(self, message: str, *, add: tuple[str, ...] = (), correct: tuple[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.add, self.correct = add, correct
 
 
 class Unavailable(BotError):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from bot.backport.naming import changes_named, names_an_advisory
 from bot.backport.wanted import change_of
-from bot.base.errors import BotError
+from bot.base.errors import BadArgument
 from bot.branches.gaps import Gaps, find_gaps
 from bot.branches.model import together
 from bot.branches.where import Row, Whereabouts, find_whereabouts
@@ -33,7 +33,10 @@ def where(project: Project, change: str, branches: Sequence[str]) -> Whereabouts
             return _where_advisory(project, locator, change, [(each, names.short(each.name)) for each in chosen])
         [wanted] = changes_named(project, [change])
         if wanted.repository:
-            raise BotError(f"only the main upstream's changes can be traced; pass --upstream {wanted.repository}")
+            raise BadArgument(
+                f"only the main upstream's changes can be traced; pass --upstream {wanted.repository}",
+                add=("--upstream", wanted.repository),
+            )
         return find_whereabouts(locator, wanted, chosen)
 
     return _with_locator(project, ask)
@@ -53,7 +56,7 @@ def _where_advisory(project: Project, locator: Locator, name: str, branches: lis
     catalogue = _catalogue(project)
     found = Assessor(locator, catalogue).assess(branches, catalogue.named(name), set_aside=False).advisories
     if without := next((each.advisory for each in found if each.fixes.unknown or not each.fixes.lines), None):
-        raise BotError(
+        raise BadArgument(
             f"{without.id} does not name a fix that upstream's history has; `backport-bot advisories` can judge it by "
             "version, or name its fix under `advisories.fixes` in the policy"
         )
@@ -75,7 +78,7 @@ def _catalogue(project: Project) -> "Catalogue":
 def _chosen(names: BranchNames, branches: Sequence[str]) -> list[Branch]:
     if chosen := names.named(branches) if branches else names.usual():
         return chosen
-    raise BotError("this clone has no default or release branch; name the branches to look at")
+    raise BadArgument("this clone has no default or release branch; name the branches to look at")
 
 
 def missing(project: Project, branch: str, source: str, *, of_upstream: bool, since: str | None = None) -> Gaps:
@@ -88,7 +91,7 @@ def missing(project: Project, branch: str, source: str, *, of_upstream: bool, si
 
         other = own or Branch(source, upstreams(source))
         if not merge_base(locator.bench.git, target.sha, other.sha):
-            raise BotError(f"{target.name} and {other.name} have no commit in common")
+            raise BadArgument(f"{target.name} and {other.name} have no commit in common")
         earlier = [] if since is None else [upstreams(since) if of_upstream else names.one(since).sha]
         catalogue = _catalogue(project) if project.policy.advisories.source else None
         return replace(find_gaps(locator, target, other, earlier, catalogue), of_upstream=of_upstream)

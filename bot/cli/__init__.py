@@ -2,7 +2,7 @@
 
 import io
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -31,11 +31,22 @@ class _Group(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
-        except (BotError, Paused, OSError) as error:
-            from bot.base.logs import redact
+        except (BotError, Paused, OSError, click.UsageError) as error:
+            _fail(ctx, error)
 
-            click.echo(f"error: {redact(str(error))}", err=True)
-            ctx.exit(2)
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["arguments"] = list(args)
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            _fail(ctx, error)
+
+
+def _fail(ctx: click.Context, error: Exception) -> NoReturn:
+    from bot.cli.failures import show_failure
+
+    show_failure(error, ctx.invoked_subcommand, ctx.meta["arguments"])
+    ctx.exit(2)
 
 
 @click.group(
@@ -48,4 +59,4 @@ class _Group(click.Group):
 )
 @click.version_option(__version__)
 def main() -> None:
-    """Make, check and review the backports of a downstream fork."""
+    """Make, check and review backports, in a fork or on a project's own release branches."""

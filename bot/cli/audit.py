@@ -10,7 +10,7 @@ _FORMATS = ["text", "json", "tsv", "todo", "html"]
 @click.command()
 @click.argument("branch", default="HEAD")
 @click.option("--onto", required=True, metavar="REF", help="The upstream tag or branch to rebase onto.")
-@click.option("--since", metavar="REV", help="Leave out this commit of the fork and all before it.")
+@click.option("--since", metavar="REV", help="Leave out this commit of the branch and all before it.")
 @options.upstream_options
 @options.convention_option
 @click.option("--format", "form", type=click.Choice(_FORMATS), default="text", show_default=True)

@@ -15,6 +15,7 @@ _format_option = click.option(
 @click.command()
 @click.argument("change")
 @click.argument("branches", nargs=-1, metavar="[BRANCH]...")
+@click.option("--all", "everything", is_flag=True, help="Give each branch a row, even where neighbours are alike.")
 @options.upstream_options
 @options.convention_option
 @options.advisories_option
@@ -28,11 +29,13 @@ def where(
     convention: str | None,
     form: str,
     source: str | None = None,
+    everything: bool = False,
 ) -> None:
     """Say which branches have a change, by its content.
 
-    CHANGE is upstream's pull request, any commit, the fork's own pull request as `origin#12`, or an advisory such as
-    CVE-2024-0874. A BRANCH may be a pattern or any revision; by default, the default and release branches are used.
+    CHANGE is upstream's pull request, any commit, this repository's own pull request as `origin#12`, or an advisory
+    such as CVE-2024-0874. A BRANCH may be a pattern or any revision. Without one, the default branch and the release
+    branches are used.
     """
     from bot.branches.asking import where as find
     from bot.messages.branches import where as view
@@ -40,17 +43,19 @@ def where(
     chosen = options.choices(config, upstream, upstream_dir, convention=convention, advisories=source)
     with options.project(chosen) as project:
         found = find(project, change, branches)
+    # A span would suggest an answer for the branches between those that were named one by one.
+    fold = not everything and len(branches) < 2
     if form == "json":
         click.echo(json.dumps(view.as_data(found), indent=2))
     elif form == "markdown":
-        click.echo(view.as_markdown(found, project.settings.server_url))
+        click.echo(view.as_markdown(found, project.settings.server_url, fold=fold))
     else:
-        click.echo(view.as_tsv(found) if form == "tsv" else view.as_text(found))
+        click.echo(view.as_tsv(found) if form == "tsv" else view.as_text(found, fold=fold))
 
 
 @click.command()
 @click.argument("branch")
-@click.option("--from", "own", metavar="REF", help="Another branch of the fork.")
+@click.option("--from", "own", metavar="REF", help="Another branch of this repository.")
 @click.option("--from-upstream", "upstreams", metavar="REF", help="A branch or tag of upstream.")
 @click.option("--since", metavar="REV", help="Leave out this commit of the other branch, and all before it.")
 @click.option("--all", "everything", is_flag=True, help="Fold nothing, and list releases, notes and what cannot apply.")

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.base.errors import BotError
+from bot.base.errors import BadArgument
 from bot.base.references import PullReference, parse_pull_reference
 from bot.cli import options
 
@@ -36,7 +36,7 @@ def _go_proxy(_context: click.Context, _option: click.Parameter, value: str | No
     type=click.Choice(["related", "strict", "off"], case_sensitive=False),
     help="Override the content policy.",
 )
-@click.option("--go-proxy", metavar="URL", callback=_go_proxy, help="Hold vendored Go modules against this proxy's.")
+@click.option("--go-proxy", metavar="URL", callback=_go_proxy, help="Compare vendored Go modules with this proxy's.")
 @click.option("--format", "form", type=click.Choice(["text", "markdown", "json"]), default="text", show_default=True)
 @click.option("--strict", is_flag=True, help="Also fail on commits that need approval.")
 def check(
@@ -56,7 +56,7 @@ def check(
 ) -> None:
     """Judge local commits, or a pull request as a dry run.
 
-    Without a range, checks what this branch adds to the fork's base branch. Exits 0 if there is nothing to
+    Without a range, checks what this branch adds to its base branch. Exits 0 if there is nothing to
     correct, 1 if there is, and 2 if it could not find out.
     """
     from bot.cli.findings import exit_status, show
@@ -67,11 +67,13 @@ def check(
         raise click.UsageError("a revision is empty; is a variable unset?")
     chosen = options.choices(config, upstream, upstream_dir, content, prefixes, go_proxy, convention, source)
     pull = parse_pull_reference(target or "")
+    repeated = [*options.to_repeat(), *(word for prefix in prefixes for word in ("--prefix", prefix))]
     if pull and pull.repository:
         findings = _check_pull(pull.repository, pull, chosen)
     else:
         findings = _check_range(*(options.split_range(target) if target else (start, end or "HEAD")), chosen)
-    show(findings, form)
+        repeated = [findings.name, *repeated] if target or start or end else repeated
+    show(findings, form, repeated)
     raise SystemExit(exit_status(findings, strict))
 
 
@@ -94,6 +96,6 @@ def _check_pull(repository: str, pull: PullReference, chosen: "Choices") -> "Fin
     from bot.cli.dry_run import dry_run, settings_for
 
     if chosen.upstream_dir:
-        raise BotError("a pull request is read from GitHub, so --upstream-dir cannot be used; check a range instead")
+        raise BadArgument("a pull request is read from GitHub, so --upstream-dir cannot be used; check a range instead")
     settings = settings_for(options.start(), pull.server)
     return dry_run(settings, repository, pull.number, chosen)

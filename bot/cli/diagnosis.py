@@ -209,7 +209,7 @@ def _release_branches(github: GitHub, fork: str, policy: Policy, default_branch:
     branches = [ref.removeprefix("heads/") for ref in refs if ref.startswith("heads/")]
     if checked := [branch for branch in branches if policy.checks(branch, default_branch)]:
         names = listed(checked, 5)
-        return Diagnosis("ok", f"{fork}: {default_branch} vouches for {names}; pull requests into other branches pass")
+        return Diagnosis("ok", f"{fork}: backports to {names} are compared with {default_branch}, and no others")
     remedy = "Set `release_branches`; or, if it is a fork, `upstream`."
     return Diagnosis("warning", f"{fork} is its own upstream and has no release branch, so nothing is checked", remedy)
 

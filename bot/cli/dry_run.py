@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 from functools import cache
 
-from bot.base.errors import BotError, Refused
+from bot.base.errors import BadArgument, BotError, Refused
 from bot.base.names import COMMITS_STATUS
 from bot.cli.findings import Findings
 from bot.config.discovery import CONFIG_IN_REPOSITORY, Choices, discover_policy, own_policy
@@ -45,7 +45,7 @@ def dry_run(settings: Settings, repository: str, number: int, chosen: Choices) -
         with Gatherer(Runtime(github, lambda: config, dry_run=True), repository, policy) as gatherer:
             thread = gatherer.thread(number)
             if not thread.is_pull:
-                raise BotError(f"{repository}#{number} is an issue, not a pull request")
+                raise BadArgument(f"{repository}#{number} is an issue, not a pull request")
             if not policy.checks(thread.base, thread.default_branch):
                 context = ReportContext(Markdown(settings.server_url), repository)
                 plan = Plan(statuses={COMMITS_STATUS: PASSED_OVER})
@@ -75,7 +75,7 @@ def _policy(client: Client, repository: str, number: int, chosen: Choices) -> Po
         policy = own_policy(described, repository) or policy
     policy = chosen.override(policy, chosen.upstream or policy.upstream).used_for(repository)
     if not policy.upstream:
-        raise BotError(
+        raise BadArgument(
             f"cannot tell which repository is upstream of {repository}; pass --upstream OWNER/NAME or --config"
         )
     return policy

@@ -1,10 +1,12 @@
 """What `check` found, as text, Markdown or JSON."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import click
 
+from bot.base.errors import Unavailable
 from bot.changes import LONGEST_LINE, Comparison
 from bot.cli.views import diff_view, modules_view, rebase_view
 from bot.messages.citations import suggested_line, what_to_do_with_line
@@ -13,7 +15,7 @@ from bot.messages.convention import describe_forms
 from bot.messages.data import report_data
 from bot.messages.differences import LEGEND, shown_parts
 from bot.messages.rebase import is_routine
-from bot.messages.report import ReportContext, report_markdown, summary
+from bot.messages.report import ReportContext, fix_command, report_markdown, summary
 from bot.messages.text import Plain, code, counted, printable
 from bot.messages.verdicts import explain, notes
 from bot.thread.markers import without_marker
@@ -54,13 +56,18 @@ def exit_status(findings: Findings, strict: bool) -> int:
     return int(invalid or bool(findings.problem) or (strict and waiting))
 
 
-def show(findings: Findings, form: str) -> None:
-    {"json": _show_json, "markdown": _show_markdown, "text": _show_text}[form](findings)
-    if problem := findings.report.problem:
-        level = "error" if findings.report.verdict is Verdict.ERROR else "warning"
-        click.echo(f"{level}: {printable(problem, 1000)}", err=True)
+def show(findings: Findings, form: str, fix_options: Sequence[str] = ()) -> None:
+    """`fix_options` are the arguments with which `fix` would see the same commits in the same way."""
+    if form == "text":
+        _show_text(findings, fix_options)
+    else:
+        (_show_json if form == "json" else _show_markdown)(findings)
     if findings.problem:
-        click.echo(f"error: {printable(findings.problem)}", err=True)
+        click.echo(f"Correct this too: {printable(findings.problem)}", err=True)
+    if problem := findings.report.problem:
+        if findings.report.verdict is Verdict.ERROR:
+            raise Unavailable(printable(problem, 1000))
+        click.echo(f"warning: {printable(problem, 1000)}", err=True)
 
 
 def _comments(plan: Plan | None) -> dict[str, str]:
@@ -100,7 +107,7 @@ def _show_markdown(findings: Findings) -> None:
     click.echo("\n\n---\n\n".join(parts))
 
 
-def _show_text(findings: Findings) -> None:
+def _show_text(findings: Findings, fix_options: Sequence[str]) -> None:
     from rich.console import Console
     from rich.text import Text
 
@@ -112,12 +119,14 @@ def _show_text(findings: Findings) -> None:
     report = findings.report
     own = [j for j in report.judgements if j.reason != "upstream-commit" and not is_routine(j)]
     replayed = sum(map(is_routine, report.judgements))
-    against = f", held against {printable(findings.held_against)}" if findings.held_against else ""
+    against = f", compared with {printable(findings.held_against)}" if findings.held_against else ""
     say(f"{findings.name}: {counted(len(report.judgements), 'commit')}{against}", "bold")
+    if report.judgements:
+        say(f"{summary(report, findings.context.accepted_by, findings.context.overridden_by)}.", "bold")
     for line, style in rebase_view(report):
         say(printable(line, 2 * LONGEST_LINE), style)
     if replayed:
-        say(f"\nneeds-approval  {counted(replayed, 'old commit')} of the fork, replayed unchanged", "yellow")
+        say(f"\nneeds-approval  {counted(replayed, 'old commit')} of the branch, replayed unchanged", "yellow")
     synced = len(report.judgements) - len(own) - replayed
     if synced and report.judgements[0].evidence.in_own_project:
         brought = f"{counted(synced, 'commit')} of the default branch itself, not backported"
@@ -131,12 +140,8 @@ def _show_text(findings: Findings) -> None:
             say(_INDENT + printable(line, 2 * LONGEST_LINE), style)
     if any(j.reason in ("no-prefix", "absent", "issue") and not j.suggested_subject for j in own):
         say("\n".join(["", *describe_forms(findings.context.convention)]))
-    if report.judgements:
-        say(f"\n{summary(report, findings.context.accepted_by, findings.context.overridden_by)}.", "bold")
-    if any(judgement.suggested_subject for judgement in own):
-        say("`backport-bot fix` applies the suggested subjects.")
-    if any(judgement.suggested_commit for judgement in own):
-        say("`backport-bot fix` writes the suggested lines.")
+    if command := fix_command(report, fix_options):
+        say(f"\nTo correct the messages, run `{command}`", "bold")
     for purpose, body in _comments(findings.plan).items():
         if purpose != "report":
             say(f"\n{body}")

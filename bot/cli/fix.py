@@ -5,7 +5,7 @@ from typing import Literal
 
 import click
 
-from bot.base.errors import BotError
+from bot.base.errors import BadArgument, BotError
 from bot.cli import options
 
 
@@ -64,9 +64,10 @@ def fix(
             subjects[judgement.commit.sha] = form.own(judgement.commit.subject.strip(), kind)
     changed = [*subjects, *edits]
     if changed and not target and (published := clone.published_in(changed[0])):
-        raise BotError(
+        raise BadArgument(
             f"nothing was changed: {changed[0][:10]} is already in {published[0]}; "
-            f"give the range that is yours, such as {published[0]}..HEAD"
+            f"give the range that is yours, such as {published[0]}..HEAD",
+            add=(f"{published[0]}..HEAD",),
         )
     for judgement in report.judgements:
         commit = judgement.commit
@@ -98,7 +99,7 @@ def fix(
         reworded = judgement.commit.sha in changed
         why = doubt_about_number(judgement, Plain()) if reworded else explain(judgement, Plain())
         if not reworded and judgement.reason == "no-prefix":
-            why = f"{why} If it is the fork's own change, pass `--as carry` or `--as drop`."
+            why = f"{why} If it is the fork's own change, run this again with `--as carry` or `--as drop`."
         if why := why or ("Its author is root@." if judgement.commit.has_root_author else None):
             click.echo(f"Left for you: {printable(judgement.commit.subject)}\n  {why} `backport-bot check` says more.")
             left = True
@@ -118,4 +119,6 @@ def _agrees(question: str) -> bool:
     try:
         return click.confirm(question, err=True)
     except click.Abort:
-        raise BotError("no answer, so nothing was changed; pass --yes to go ahead without being asked") from None
+        raise BadArgument(
+            "no answer, so nothing was changed; --yes goes ahead without asking", add=("--yes",)
+        ) from None

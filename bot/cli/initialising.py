@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from bot.base.errors import BotError, Paused
+from bot.base.errors import BadArgument, BotError, Paused
 from bot.cli import options
 from bot.config.discovery import CONFIG_IN_REPOSITORY, Choices
 from bot.config.policy import Policy
@@ -28,7 +28,7 @@ def write_policy(choices: Choices, *, yes: bool, force: bool) -> None:
         habits = HabitReader(project).read()
         is_there = path.is_symlink() or path.exists() or read_file(project.clone.git, "HEAD", CONFIG_IN_REPOSITORY)
     if is_there and not force:
-        raise BotError(f"{CONFIG_IN_REPOSITORY} exists, and was not changed; to replace it, pass --force")
+        raise BadArgument(f"{CONFIG_IN_REPOSITORY} exists, and was not changed; --force replaces it", add=("--force",))
     try:
         outcome = _try_on_past_merges(choices, habits)
     except (BotError, Paused) as error:
@@ -40,7 +40,9 @@ def write_policy(choices: Choices, *, yes: bool, force: bool) -> None:
     try:
         is_agreed = yes or click.confirm(f"\nWrite this to {CONFIG_IN_REPOSITORY}?", err=True)
     except click.Abort:
-        raise BotError("no answer, so nothing was written; pass --yes to go ahead without being asked") from None
+        raise BadArgument(
+            "no answer, so nothing was written; --yes goes ahead without asking", add=("--yes",)
+        ) from None
     if not is_agreed:
         click.echo("Nothing was written.")
         raise SystemExit(1)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from bot.base.errors import BadArgument
 from bot.base.names import repository_name
 from bot.base.references import without_credentials
 
@@ -51,7 +52,7 @@ def upstream_options(command: F) -> F:
 
 
 prefix_option = click.option(
-    "--prefix", "prefixes", multiple=True, help="A further prefix that the fork allows. May be repeated."
+    "--prefix", "prefixes", multiple=True, help="A further prefix that subjects may have. May be repeated."
 )
 convention_option = click.option(
     "--convention",
@@ -117,7 +118,6 @@ def split_range(text: str | None) -> tuple[str | None, str]:
         return f"{text[:-2]}^", text[:-2]
     first, dots, last = text.replace("...", "..").partition("..")
     if not dots:
-        raise click.UsageError(
-            f"{text!r} is no range; write {text}..HEAD for what follows it, or {text}^! for it alone"
-        )
+        problem = f"{text!r} is no range; write {text}^! for that commit alone, or {text}..HEAD for what follows it"
+        raise BadArgument(problem, correct=(text, f"{text}..HEAD"))
     return first or "HEAD", last or "HEAD"

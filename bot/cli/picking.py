@@ -10,7 +10,7 @@ from bot.backport.onto_head import plan_picks, stale_modules
 from bot.backport.prerequisites import Prerequisites
 from bot.backport.run import Run, require_free
 from bot.backport.state import State, StateFile
-from bot.base.errors import BotError
+from bot.base.errors import BadArgument
 from bot.base.references import PullReference
 from bot.branches.pick_to import Picking, pick_to
 from bot.changes import PathRules
@@ -69,7 +69,7 @@ def go_on(*, skip: bool, abort: bool) -> None:
     clone, files = Clone(Path.cwd()), Checkout(Path.cwd())
     with StateFile(clone.git).locked() as saved:
         if not (state := saved.load("pick")):
-            raise BotError("no pick is under way")
+            raise BadArgument("no pick is under way")
         state.notes = {}  # those were shown when it stopped
         run, start = Run(clone, files, state, warn), state.start[:10]
         if not abort:

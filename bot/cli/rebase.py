@@ -9,7 +9,7 @@ from bot.cli import options
 @click.argument("branch", required=False)
 @click.option("--onto", metavar="REF", help="The upstream tag or branch to rebase onto.")
 @click.option("--name", metavar="NEW", help="The new branch.  [default: rebase-REF]")
-@click.option("--since", metavar="REV", help="Leave out this commit of the fork and all before it.")
+@click.option("--since", metavar="REV", help="Leave out this commit of the branch and all before it.")
 @click.option(
     "--plan",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),

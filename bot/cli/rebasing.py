@@ -11,7 +11,7 @@ import click
 
 from bot.backport.run import require_free
 from bot.backport.state import PlannedStep, StateFile
-from bot.base.errors import BotError, Paused
+from bot.base.errors import BadArgument, BotError, Paused, Remedy
 from bot.base.yaml_file import decode_text
 from bot.cli import options
 from bot.conventions.trailers import signed_off
@@ -101,7 +101,7 @@ def _under_way() -> Iterator[RebaseRun]:
     clone = Clone(Path.cwd())
     with StateFile(clone.git).locked() as saved:
         if not (state := saved.load("rebase")):
-            raise BotError("no rebase is under way")
+            raise BadArgument("no rebase is under way")
         yield RebaseRun(clone, Checkout(Path.cwd()), state, _warn, _say)
 
 
@@ -138,7 +138,10 @@ def _conclude(project: Project, run: RebaseRun) -> None:
     try:
         finished = finish(project, run.details, state.head)
     except BotError as error:
-        raise BotError(f"{name} is ready, but not its review: {error}. Try again with --continue") from None
+        raise BotError(
+            f"{name} is ready, but not its review: {error}",
+            remedy=Remedy("To try again", "backport-bot rebase --continue"),
+        ) from None
     markup, report = Markdown(project.settings.server_url), finished.report
     description = rebase_description(report, state.notes, markup, project.fork)
     path = clone.git.directory / "backport-bot-rebase.md"
@@ -154,7 +157,8 @@ def _conclude(project: Project, run: RebaseRun) -> None:
     _say(f"{name} is ready: {summary(report)}. The text above is in {path}, for the pull request.")
     _say(f"To push: git push {shlex.quote(clone.push_remote)} {shlex.quote(name)}")
     if report.verdict is Verdict.ERROR:
-        raise BotError(report.problem or "some commits could not be checked")
+        again = shlex.join(["backport-bot", "check", f"{run.details.old[:10]}..{name}", *options.to_repeat()])
+        raise BotError(report.problem or "some commits could not be checked", remedy=Remedy("To check again", again))
 
 
 def _report_conflict(project: Project, run: RebaseRun, conflicts: list[str]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from bot.base.errors import BotError
+from bot.base.errors import BadArgument, BotError
 from bot.base.names import RELEASES, repository_name
 from bot.base.references import PullReference
 from bot.base.yaml_file import TextLoader, parse_yaml
@@ -99,7 +99,7 @@ def _entry(config: Config, known_as: Collection[str], upstream: str | None) -> t
     for test in tests:
         if len(forks := list(filter(test, config.repositories))) == 1:
             return forks[0], config.repositories[forks[0]]
-    raise BotError(
+    raise BadArgument(
         f"cannot tell which of {', '.join(config.repositories)} this is a copy of; "
         "in a clone, add it as a remote, or pass --upstream"
     )
@@ -117,4 +117,4 @@ def upstream_named(reference: PullReference, policy: Policy, fork: str | None, s
         return named
     if not named or named == policy.upstream or (not policy.upstream and named != fork):
         return None
-    raise BotError(f"{named} is not this fork's upstream, nor listed under other_upstreams")
+    raise BadArgument(f"{named} is not this repository's upstream, nor listed under other_upstreams")

@@ -23,7 +23,7 @@ def parse_config(data: bytes, name: str) -> Config:
         return found
     if not (fork := os.environ.get("GITHUB_REPOSITORY")):  # as Actions sets it
         raise BotError(
-            f"{name}: it holds one policy but names no fork; put it under 'repositories', or set GITHUB_REPOSITORY"
+            f"{name}: this policy names no repository; put it under 'repositories', or set GITHUB_REPOSITORY"
         )
     return _validated(Config, {"repositories": {fork: found}}, name)
 
@@ -36,7 +36,7 @@ def parse_config_or_policy(data: bytes, name: str) -> Config | Policy:
         return _validated(Policy, document, name)
     config = _validated(Config, document, name)
     if not config.repositories:
-        raise BotError(f"{name}: list at least one fork under 'repositories'")
+        raise BotError(f"{name}: list at least one repository under 'repositories'")
     return config
 
 

@@ -221,9 +221,8 @@ class Policy(Section):
     )
     upstream_branches: OneOrMore[Text] | None = Field(
         None,
-        description="Patterns for upstream's branches that vouch, beside its default branch and tags. "
-        "`<releases>`, the default, stands for names like `release-1.2`. "
-        "In a repository that is its own upstream, no tag vouches, and by default no further branch.",
+        description="Patterns for the trusted upstream branches, beside the default branch. "
+        "In a fork the default is `<releases>`, which stands for names like `release-1.2`.",
     )
     other_upstreams: OneOrMore[Repository] = Field(
         (), description="Further repositories whose pull requests may be cited, by their name."
@@ -233,8 +232,7 @@ class Policy(Section):
     )
     unprefixed: Word[Literal["correct", "approve"]] = Field(
         "correct",
-        description="Under `prefix`, with `approve`, a commit of the fork's own that lacks a prefix needs approval, "
-        "as a carry does, and no correction.",
+        description="With the value `approve`, a commit without a prefix needs approval instead of correction.",
     )
     automation: OneOrMore[Login] = Field(
         (),
@@ -249,7 +247,7 @@ class Policy(Section):
     notes: OneOrMore[Text] = Field((), description="Patterns for further changelogs and release notes.")
     go_proxy: GoProxy | None = Field(
         None,
-        description="A Go module proxy's URL. The vendored files of a bumped module are then held against its zip.",
+        description="A Go module proxy's URL. The vendored files of a bumped module must then equal its zip.",
     )
     regenerate: Text | None = Field(
         None, description="The command that `rebase` runs at its end. It counts only in a file given as `--config`."
@@ -294,7 +292,7 @@ class Policy(Section):
 
     @property
     def is_own_upstream(self) -> bool:
-        """Whether it guards a project's release branches, for which that project's default branch vouches."""
+        """Whether it guards a project's own release branches, whose backports come from its default branch."""
         return self._is_own_upstream
 
     def following(self, upstream: str | None, *, itself: bool) -> Self:
@@ -331,7 +329,7 @@ class Config(Section):
         None, description="Where people reach the status pages. Comments and statuses then link to them."
     )
     repositories: dict[Repository, Policy] = Field(
-        default_factory=dict, description="Each fork, with its policy or just its upstream's name."
+        default_factory=dict, description="Each repository, with its policy or just its upstream's name."
     )
 
     @field_validator("repositories", mode="before")

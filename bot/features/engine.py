@@ -8,6 +8,7 @@ from bot.commands.pending import PendingPost, find_pending
 from bot.commands.result import DONE, REFUSED, CommandResult, Handler, Unmet, overtaken
 from bot.config.policy import Policy
 from bot.features.feature import Decision, Feature, Read
+from bot.features.refusals import outdated_refusals
 from bot.features.registry import commands_of, enabled, reads_of
 from bot.messages.text import listed
 from bot.thread.backports import Request
@@ -26,6 +27,7 @@ def decide(facts: Facts) -> Decision:
     for feature in enabled(facts.policy):
         if feature.decide and (facts.report or feature.on_any_thread):
             feature.decide(facts, decision)
+    decision.plan.comments |= dict.fromkeys(outdated_refusals(facts, respond))
     return decision
 
 

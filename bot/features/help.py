@@ -13,7 +13,12 @@ from bot.thread.markers import with_marker
 from bot.thread.model import Post
 
 HELP = Command(
-    "help", "List the commands that work in this fork.", Who.ANYONE, None, posts=NOT_THE_BODY, always_answered=True
+    "help",
+    "List the commands that work in this repository.",
+    Who.ANYONE,
+    None,
+    posts=NOT_THE_BODY,
+    always_answered=True,
 )
 
 

@@ -20,7 +20,7 @@ from bot.validate.model import Report, Verdict
 VALIDATE = Command(
     "validate-backports", "Check the commits again.", Who.ANYONE, None, posts=NOT_THE_BODY, rechecks=True
 )
-BY_LABEL = f"Someone with write access accepts it by adding the label `{VALIDATED}`."
+BY_LABEL = f"Anyone with write access can accept it by adding the label `{VALIDATED}`."
 
 _STATES: dict[Verdict, StatusState] = {
     Verdict.ERROR: "error",

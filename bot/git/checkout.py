@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from bot.base.errors import BotError
+from bot.base.errors import BotError, Remedy
 from bot.git.objects import decode_path
 from bot.git.patches import NO_BLOB
 from bot.git.run import GitError, environment, start
@@ -17,6 +17,7 @@ from bot.git.trees import NO_ENTRY, Entry
 
 # A large file that the fork's Git LFS store lacks stays a pointer, in place of ending the checkout half-way.
 _NO_SURPRISES = {"submodule.recurse": "false", "rerere.autoUpdate": "false", "lfs.skipDownloadErrors": "true"}
+STASH = Remedy("To stash them", "git stash")
 _LFS_POINTER = b"version https://git-lfs"
 
 
@@ -37,7 +38,7 @@ class Checkout:
     def __init__(self, folder: Path) -> None:
         self.top = folder
         if self.text("rev-parse", "--is-inside-work-tree") != "true":
-            raise BotError("there is no work tree here; run this in a checkout of the fork")
+            raise BotError("there is no work tree here; change to a folder in which the project is checked out")
         self.top = Path(os.fsdecode(self.run("rev-parse", "--show-toplevel").rstrip(b"\n")))
 
     def committer(self) -> str:
@@ -98,7 +99,7 @@ class Checkout:
         if found := self.in_the_way(paths):
             raise BotError(f"the untracked file {found[0]!r} would be overwritten; move it away, then try again")
         if edited := sorted(set(self.changed()).intersection(paths)):
-            raise BotError(f"your changes to {edited[0]!r} would be overwritten; commit or stash them, then try again")
+            raise BotError(f"your changes to {edited[0]!r} would be overwritten; commit or stash them", remedy=STASH)
 
     def require_resolved(self, commit: str, since: str = "HEAD") -> None:
         for paths, problem in (

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from bot.base.errors import BotError
+from bot.base.errors import BadArgument, BotError, Remedy
 from bot.base.names import is_long_lived, is_release_branch
 from bot.git.objects import is_ancestor, is_shallow, read_refs, resolve
 from bot.git.run import Git, lines
 
 log = logging.getLogger(__name__)
+
+FETCH = Remedy("If it is new", "git fetch --all --tags")
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,11 @@ class Clone:
         except BotError as error:
             if "not a git repository" not in str(error):
                 raise
-            raise BotError(f"{folder} is not in a git repository; run this in a clone of the fork") from None
+            raise BotError(f"{folder} is not in a git repository; change to your clone of the project") from None
         if is_shallow(self.git):
             raise BotError(
-                "this clone is shallow, so commits could go unchecked; run `git fetch --unshallow` "
-                "(in GitHub Actions, check out with `fetch-depth: 0`)"
+                "this clone is shallow, so commits could go unchecked (in GitHub Actions, set `fetch-depth: 0`)",
+                remedy=Remedy("To fetch its whole history", "git fetch --unshallow"),
             )
         # A policy may know further ones.
         self.is_release: Callable[[str], bool] = is_release_branch
@@ -98,16 +100,18 @@ class Clone:
         options = ("--objects", "--no-walk", "--filter=blob:none", "--missing=print", "--quiet", "--stdin")
         if remotes and self.git.objects_only.run("rev-list", *options, stdin=lines(commits)):
             raise BotError(
-                "this clone is treeless, and lacks directories that the check reads; "
-                f"run `git fetch --refetch --no-filter {shlex.quote(remotes[0])}`, or use a full clone"
+                "this clone is treeless, and lacks directories that the check reads",
+                remedy=Remedy("To fetch them", f"git fetch --refetch --no-filter {shlex.quote(remotes[0])}"),
             )
 
     def commit(self, revision: str) -> str:
         if sha := resolve(self.git, revision):
             return sha
         remote = next((name for name in self.remotes if resolve(self.git, f"{name}/{revision}")), None)
-        remedy = f"did you mean {remote}/{revision}?" if remote else "check its spelling, or run `git fetch`"
-        raise BotError(f"unknown revision {revision!r}; {remedy}")
+        if remote:
+            meant = f"{remote}/{revision}"
+            raise BadArgument(f"unknown revision {revision!r}; did you mean {meant}?", correct=(revision, meant))
+        raise BotError(f"unknown revision {revision!r}; check its spelling", remedy=FETCH)
 
     def range(self, start: str | None, end: str, ignored_remotes: set[str]) -> Range:
         head = self.commit(end)
@@ -117,7 +121,7 @@ class Clone:
             # It is no mistake to have done nothing yet. But with several remotes, the guess may be a pushed copy.
             plainly_nothing = base == head if start else len(self.remotes) < 2 and not self._is_own_release_copy(name)
             if not plainly_nothing:
-                raise BotError(f"{name}..{end} holds no commit, so nothing was checked; give a range as BASE..{end}")
+                raise BadArgument(f"{name}..{end} holds no commit, so nothing was checked; give a range as BASE..{end}")
         return Range(base, head, f"{name}..{end}")
 
     def _is_own_release_copy(self, name: str) -> bool:
@@ -165,7 +169,7 @@ class Clone:
         for name in self._copies_of(own, candidates) if own else ():
             del candidates[name]
         if not candidates:
-            raise BotError("cannot tell which branch this work is based on; give a range, such as origin/main..HEAD")
+            raise BadArgument("cannot tell which branch this work is based on; give a range, such as origin/main..HEAD")
 
         def distance(name: str) -> tuple[int, bool, int]:
             ahead, behind = self.git.text("rev-list", "--count", "--left-right", f"{head}...{candidates[name]}").split()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from bot.base.errors import BotError
+from bot.base.errors import BotError, Remedy
 from bot.git.objects import Commit, resolve
 from bot.git.run import Git
 from bot.git.write import signed, signs_commits
@@ -67,7 +67,10 @@ def require_no_operation_under_way(git: Git) -> None:
         # git keeps these two as refs, which need not be files.
         is_ref = marker in ("CHERRY_PICK_HEAD", "REVERT_HEAD")
         if resolve(git, marker) if is_ref else (git.directory / marker).exists():
-            raise BotError(f"a {operation} is under way; finish it, or run `git {operation} --abort`")
+            raise BotError(
+                f"a {operation} is under way; finish it first",
+                remedy=Remedy("To give it up instead", f"git {operation} --abort"),
+            )
 
 
 def _encode(subject: str, old: bytes, headers: bytes) -> bytes:

@@ -17,7 +17,7 @@ MOST_NAMED = 8
 
 
 def doubts(evidence: Evidence, markup: Plain) -> dict[Reason, str]:
-    """Each thing that keeps upstream from vouching, as a clause."""
+    """Each reason why a pick of a merged change still needs approval, as a clause."""
     comparison, vendoring = evidence.comparison or Comparison(None), evidence.vendoring or Vendoring("unverified")
 
     def named(names: Iterable[object]) -> str:

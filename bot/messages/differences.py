@@ -9,7 +9,7 @@ from bot.changes import LONGEST_LINE, Comparison, Difference, Excerpt
 from bot.deps.bumps import ModuleChange
 from bot.messages.as_written import diff_as_written
 
-LEGEND = "From what upstream's change would give (-) to what this commit gives (+)"
+LEGEND = "Differences from a clean cherry-pick (- expected, + this commit)"
 MODULE_HEADINGS = ("Module", "Before", "After", "Upstream's")
 
 

@@ -27,16 +27,14 @@ _FATES: dict[Fate, str] = {
     "dropped": "dropped as marked",
     "superseded": "superseded",
 }
-LOST_TITLE = "What is lost: from the fork's change as it would stand on the target (-) to the result (+)"
-NEW_TITLE = (
-    "What is new, and how conflicts were resolved: from git's replay of the fork's changes (-) to the result (+)"
-)
+LOST_TITLE = "What is lost (- expected from the branch's old changes, + the result)"
+NEW_TITLE = "What is new, and how conflicts were resolved (- expected, + the result)"
 LEFT_BEHIND_TITLES = {
-    False: "Changes of upstream's release branch that the fork had, and the result is not shown to have",
+    False: "Changes of upstream's release branch that were there before, and that the result may lack",
     True: "Changes of that release branch for which the target has a similar commit, but not the same lines",
 }
 NAMED_TITLES = {
-    "still_removed": "Files that the fork removes, and that upstream has edited since",
+    "still_removed": "Files that the branch removes, and that upstream has edited since",
     "regenerated": "Vendored files and lock files that were made anew, and follow from the versions",
 }
 _FOLDED_PAST = 24
@@ -45,12 +43,12 @@ _FOLDED_PAST = 24
 def headline(report: Report, review: RebaseReview, markup: Plain) -> str:
     target = markup.code(review.tag) if review.tag else markup.commit(report.upstream, review.target)
     brought = counted(sum(judgement.evidence.in_upstream for judgement in report.judgements), "commit")
-    return f"A rebase onto {target}, with {brought} of upstream's."
+    return f"This is a rebase onto {target}, with {brought} of upstream's."
 
 
 def fate_totals(review: RebaseReview) -> str:
     counts = [f"{count} {words}" for fate, words in _FATES.items() if (count := len(review.having(fate)))]
-    carries = f"Of the fork's {counted(len(review.carries), 'commit')}: {listed(counts)}." if counts else ""
+    carries = f"Of the branch's {counted(len(review.carries), 'old commit')}: {listed(counts)}." if counts else ""
     lost, new = map(_count, (review.lost_lines, review.new_lines))
     lines = f"{counted(lost, 'line')} lost, {new} new." if lost or new else "No line is lost, and none is new."
     return f"{carries} {lines}".strip()

@@ -161,7 +161,8 @@ def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
             "replayed": len(everything) - len(judgements),
         }
     invalid = report.having(Verdict.INVALID)
-    rewordable = [judgement for judgement in invalid if judgement.has_suggestion]
+    mended = list(filter(_fix_mends, invalid))
+    needs_kind = not all(judgement.has_suggestion for judgement in mended)
     # Another message does nothing for these.
     to_reword = [j for j in invalid if j.has_suggestion or j.reason not in ("root-author", "fixup", "conflict-markers")]
     return render(
@@ -171,10 +172,10 @@ def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
         sections=sections,
         rebase=review_markdown(report, context.markup, context.fork, detail.review_lines) if report.rebase else "",
         forms=context.convention.forms() if any(map(_needs_forms, to_reword)) else (),
-        can_fix=bool(invalid) and all(map(_fix_mends, invalid)),
-        fix_needs_kind=len(rewordable) < len(invalid),
+        mended=len(mended),
+        fix_needs_kind=needs_kind,
         commands=_git_commands(report, to_reword) if to_reword else [],
-        fix_command=_fix_command(report, context),
+        fix_command=fix_command(report, _options(report, context)),
         longest=_LONGEST_SUBJECT,
         longest_line=2 * LONGEST_LINE,
         legend=LEGEND,
@@ -200,11 +201,20 @@ def _fix_mends(judgement: Judgement) -> bool:
     return judgement.reason == "no-prefix"
 
 
-def _fix_command(report: Report, context: ReportContext) -> str:
-    flags = ["--upstream", report.upstream] if report.upstream else []
+def fix_command(report: Report, options: Sequence[str]) -> str | None:
+    """The `fix` command that corrects as many commits as it can, or None if it can correct none."""
+    if not (mended := list(filter(_fix_mends, report.having(Verdict.INVALID)))):
+        return None
+    kind = [] if all(judgement.has_suggestion for judgement in mended) else ["--as", "carry"]
+    return shlex.join(["backport-bot", "fix", *options, *kind])
+
+
+def _options(report: Report, context: ReportContext) -> list[str]:
+    """A contributor's clone may not have the server's configuration."""
+    options = ["--upstream", report.upstream] if report.upstream else []
     if context.convention_name != "prefix":
-        flags += ["--convention", context.convention_name]
-    return shlex.join(["backport-bot", "fix", *flags, *(x for p in context.prefixes for x in ("--prefix", p))])
+        options += ["--convention", context.convention_name]
+    return [*options, *(word for prefix in context.prefixes for word in ("--prefix", prefix))]
 
 
 def _git_commands(report: Report, to_reword: list[Judgement]) -> list[str]:

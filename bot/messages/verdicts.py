@@ -27,7 +27,7 @@ def explain(judgement: Judgement, markup: Plain) -> str:
     merged = f"{sentence(cited)} {'have' if len(evidence.cited) > 1 else 'has'} merged"
     match judgement.reason:
         case "unchecked":
-            return f"Not checked: {markup.code(evidence.problem or 'no answer')}"
+            return f"It could not be checked: {markup.code(evidence.problem or 'no answer')}"
         case "root-author":
             return _root_author(evidence, markup)
         case "near-miss":
@@ -47,9 +47,9 @@ def explain(judgement: Judgement, markup: Plain) -> str:
         case "inherited":
             return f"The branch already descends from {cited}, so this is no backport of it."
         case "automation" if evidence.reading.well_formed:
-            return "A robot's commit that cites nothing, for which upstream cannot vouch."
+            return "A robot made this commit, and it cites no upstream change."
         case "automation":
-            return "A robot's commit without a prefix, for which upstream cannot vouch."
+            return "A robot made this commit, and it has no prefix that cites an upstream change."
         case "fixup":
             return f"Fold this into the commit that it amends: {markup.code('git rebase -i --autosquash')}."
         case "absent":
@@ -61,17 +61,18 @@ def explain(judgement: Judgement, markup: Plain) -> str:
         case "conflict-markers":
             return _unresolved(evidence, markup)
         case "carry" if evidence.in_own_project:
-            return "Marked as the branch's own change."
+            return "It is marked as the branch's own change."
         case "carry":
-            return "The fork's own change, to keep through rebases."
+            return "It is the fork's own change, to keep through rebases."
         case "drop":
-            return "The fork's own change, to leave behind at the next rebase."
+            owner = "branch" if evidence.in_own_project else "fork"
+            return f"It is the {owner}'s own change, to leave behind at the next rebase."
         case "revert":
-            return "A revert, for which upstream cannot vouch."
+            return "It reverts a commit, and cites no upstream change."
         case "merge":
-            return "A merge commit that is not simply a clean merge of two parents."
+            return "It is a merge commit, and is not simply git's clean merge of two parents."
         case "foreign-repository":
-            return f"{markup.code(repository)} is not one of this fork's upstreams, so it cannot vouch for a commit."
+            return f"{markup.code(repository)} is not listed as an upstream in the policy, so it was not checked."
         case "open":
             return f"{sentence(cited)} has not yet merged."
         case "closed":
@@ -111,17 +112,17 @@ def explain(judgement: Judgement, markup: Plain) -> str:
             fit = _FIT.get(comparison.content or "", "") if comparison else ""
             return " ".join([*shortfalls(comparison, markup), f"{merged}{fit}."])
         case "upstream-commit" if evidence.in_own_project:
-            return "One of the default branch's own commits, and so no backport."
+            return "It is one of the default branch's own commits, and so is not a backport."
         case "upstream-commit":
-            return "One of upstream's own commits."
+            return "It is one of upstream's own commits."
         case "clean-merge":
-            return "A clean merge of its parents."
+            return "It is a clean merge of its parents."
         case "join":
             return _join(evidence)
         case "replayed":
-            return "One of the fork's old commits, replayed unchanged."
+            return "It is one of the branch's old commits, replayed unchanged."
         case "rebase-loses":
-            about = _join(evidence) if evidence.role in ("tie", "join") else "The last commit of a rebase."
+            about = _join(evidence) if evidence.role in ("tie", "join") else "It is the last commit of a rebase."
             return f"{about} The rebase loses something, as its review shows."
         case _:
             assert_never(judgement.reason)
@@ -220,7 +221,7 @@ def _later(commits: tuple[LaterCommit, ...], evidence: Evidence, markup: Plain) 
 
 def _join(evidence: Evidence) -> str:
     if evidence.role == "tie":
-        return "Joins the old history to the rebased one, and takes none of its files."
+        return "It joins the old history to the rebased one, and takes no file from the old."
     if evidence.clean_merge:
-        return "Merges upstream's commits with the fork's, cleanly."
-    return "Merges upstream's commits with the fork's, but not provably as git would. The review shows the result."
+        return "It merges upstream's commits with the branch's, cleanly."
+    return "It merges upstream's commits with the branch's, but not provably as git would. The review shows how."

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.base.errors import BotError
+from bot.base.errors import BadArgument
 from bot.base.names import RELEASES, is_release_branch, repository_name
 from bot.changes import PathRules
 from bot.config.discovery import COMMITCHECKER, commitchecker_policy
@@ -91,7 +91,7 @@ class HabitReader:
                 found += [(name if name != project.remote_names.get("origin") else None, f"{manifest} names it.")]
         name, seen = next((each for each in found if each[0]), (None, "Backports come from the default branch."))
         if is_fork and not name:
-            raise BotError("cannot tell which repository is upstream; run `backport-bot init --upstream OWNER/NAME`")
+            raise BadArgument("cannot tell which repository is upstream; run `backport-bot init --upstream OWNER/NAME`")
         self._habits.note("upstream", seen, name)
 
     def _note_release_branches(self) -> None:

@@ -7,7 +7,8 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from bot.base.errors import BotError
+from bot.base.errors import BadArgument, BotError
+from bot.git.clone import FETCH
 from bot.git.objects import is_ancestor, read_refs, resolve
 from bot.project.order import age_key, newer_than
 from bot.project.project import Project
@@ -60,17 +61,20 @@ class BranchNames:
         """As `named`, but only that remote's branches: a local one may have commits that nobody has pushed."""
         found = self.named([f"{remote}/{self.short(word)}" for word in words])
         if stray := next((branch for branch in found if branch.name not in self._remote), None):
-            raise BotError(f"{stray.name} is not a branch of {remote}, so no pull request can go into it")
+            raise BadArgument(f"{stray.name} is not a branch of {remote}, so no pull request can go into it")
         return found
 
     def one(self, word: str) -> Branch:
         if not word:
-            raise BotError("a branch's name is empty; is a variable unset?")
+            raise BadArgument("a branch's name is empty; is a variable unset?")
         if sha := resolve(self._clone.git, word):
             return self._unless_stale(Branch(word, sha))
         having = {sha: name for name, sha in reversed(self._remote.items()) if self.short(name) == word}
         if len(having) > 1:
-            raise BotError(f"{word} could be {' or '.join(sorted(having.values()))}; name one")
+            raise BadArgument(
+                f"{word} could be {' or '.join(sorted(having.values()))}; name one",
+                correct=(word, min(having.values())),
+            )
         for sha, name in having.items():
             return Branch(name, sha)
         raise self._unknown(f"there is no branch {word!r}", word)
@@ -106,9 +110,9 @@ class BranchNames:
             else [*map(self.short, self._remote), *self._local]
         )
         near = get_close_matches(word, names, n=1, cutoff=0.5)
-        return BotError(
-            f"{problem}; {f'did you mean {near[0]}?' if near else 'check its spelling, or run `git fetch`'}"
-        )
+        if near:
+            return BadArgument(f"{problem}; did you mean {near[0]}?", correct=(word, near[0]))
+        return BotError(f"{problem}; check its spelling", remedy=FETCH)
 
     @cached_property
     def _remote(self) -> dict[str, str]:

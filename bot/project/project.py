@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol, Self, TypeVar
 
-from bot.base.errors import BotError
+from bot.base.errors import BadArgument, BotError
 from bot.base.names import repository_name
 from bot.base.yaml_file import TextLoader, parse_yaml
 from bot.config.discovery import COMMITCHECKER, CONFIG_IN_REPOSITORY, Choices, discover_policy
@@ -121,12 +121,12 @@ class Project:
         if folder:
             self._offline = ClonedUpstream(folder, upstream, self.policy.upstream_branches, self.settings.cache_dir)
         elif not upstream and not has_remote:
-            raise BotError(
+            raise BadArgument(
                 "the remote `upstream` has UPSTREAM: commits, so it is the fork, and not what the fork follows; "
                 "pass --upstream OWNER/NAME, or run `backport-bot init`"
             )
         elif not upstream:
-            raise BotError(
+            raise BadArgument(
                 "cannot tell which repository is upstream; pass --upstream OWNER/NAME or --upstream-dir PATH, "
                 "or add a remote named upstream; for a project's own release branches, pass --convention trailer"
             )
@@ -156,7 +156,7 @@ class Project:
     def upstream(self, name: str = UNNAMED) -> Upstream:
         if self._offline:
             if name not in (UNNAMED, self.policy.upstream):
-                raise BotError(f"{name} cannot be looked up offline; run without --upstream-dir")
+                raise BadArgument(f"{name} cannot be looked up offline; run without --upstream-dir")
             return self._offline
         if not self._sources:
             self._sources = self._connect(self)

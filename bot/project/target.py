@@ -2,7 +2,7 @@
 
 from difflib import get_close_matches
 
-from bot.base.errors import BotError
+from bot.base.errors import BadArgument
 from bot.git.clone import Clone
 from bot.git.objects import resolve
 from bot.upstream.source import Upstream
@@ -20,8 +20,8 @@ def find_target(name: str, upstream: Upstream, clone: Clone) -> str:
         if sha in refs.values() or upstream.history.get(sha):
             return sha
     if local:
-        raise BotError(f"{name!r} is not one of upstream's commits; --onto takes a tag or branch of upstream")
+        raise BadArgument(f"{name!r} is not one of upstream's commits; --onto takes a tag or branch of upstream")
     known = [ref.partition("/")[2] for ref in refs if ref.startswith(("tags/", "heads/"))]
-    near = get_close_matches(name, known, n=1)
-    remedy = f"did you mean {near[0]!r}?" if near else "check its spelling"
-    raise BotError(f"upstream has no tag or branch {name!r}; {remedy}")
+    if near := get_close_matches(name, known, n=1):
+        raise BadArgument(f"upstream has no tag or branch {name!r}; did you mean {near[0]!r}?", correct=(name, near[0]))
+    raise BadArgument(f"upstream has no tag or branch {name!r}; check its spelling")

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from bot.backport.copies import OpenPull
-from bot.base.errors import BotError
+from bot.base.errors import BotError, Remedy
 from bot.branches.pick_to import Backported, Backports, Picking, pick_onto_each
 from bot.conventions import convention_of
 from bot.git.objects import existing
@@ -59,7 +59,10 @@ class _Publisher:
         self._repository, self._owner = self._name_of(base), self._name_of(remote or base).partition("/")[0]
         self._client = GitHub(with_cli_token(project.settings)).client(self._repository)
         if not self._client.token():
-            raise BotError("--open needs to know who you are at GitHub; set GITHUB_TOKEN, or run `gh auth login`")
+            raise BotError(
+                "--open needs to know who you are at GitHub; set GITHUB_TOKEN",
+                remedy=Remedy("Or, with GitHub's own tool", "gh auth login"),
+            )
         self._writer = Writer(self._client, self._repository, lambda: _WRITES_PER_MINUTE, dry_run=False)
         self._people = PeopleReader(self._client, self._repository)
 
@@ -117,7 +120,9 @@ class _Publisher:
 
     def _name_of(self, remote: str) -> str:
         if remote not in self._project.remote_names:
-            raise BotError(f"this clone has no remote {remote!r}; `git remote -v` lists those that it has")
+            raise BotError(
+                f"this clone has no remote {remote!r}", remedy=Remedy("To list those that it has", "git remote -v")
+            )
         if not (name := self._project.remote_names[remote]):
             raise BotError(f"--open needs the remote {remote!r} to be a repository at GitHub, and its URL is not one")
         return name

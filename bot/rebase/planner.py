@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from bot.backport.wanted import Wanted, change_of, wanted_commit
-from bot.base.errors import BotError, Unavailable
+from bot.base.errors import BadArgument, Unavailable
 from bot.changes import Change, Locator, OriginFinder, Presence, is_contained
 from bot.config.environment import GITHUB_COM
 from bot.config.policy import Policy
@@ -45,7 +45,7 @@ def plan_rebase(
     upstream.open()
     with Workbench(fork.git, upstream.git) as bench:
         if not merge_base(bench.git, branch.sha, target):
-            raise BotError(f"{branch.name} and {onto.name} have no commit in common; is that the right upstream?")
+            raise BadArgument(f"{branch.name} and {onto.name} have no commit in common; is that the right upstream?")
         lineage = own_commits(bench.git, branch.sha, [target, *upstream.tips.all, *earlier])
         planner = _Planner(fork, upstream_for, policy, bench, target, lineage)
         items, base = planner.run(), planner.old_base(branch.sha)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from bot.backport.run import Run, require_clean
 from bot.backport.state import RebaseDetails, State
 from bot.backport.steps import Step
-from bot.base.errors import BotError
+from bot.base.errors import BotError, Remedy
 from bot.changes import PathRules
 from bot.deps.vendoring import vendor_folder
 from bot.git.checkout import Checkout
@@ -72,7 +72,10 @@ class RebaseRun(Run):
         elif state.has_begun:
             super()._follow_head()
         else:
-            raise BotError(f"the branch {state.branch} was made by hand meanwhile; pass --abort, and start again")
+            raise BotError(
+                f"the branch {state.branch} was made by hand meanwhile, so the rebase must start again",
+                remedy=Remedy("To give this one up", "backport-bot rebase --abort"),
+            )
 
     def _settler(self, bench: Workbench, state: State) -> Settler:
         assert state.rebase
@@ -113,8 +116,8 @@ class RebaseRun(Run):
             self._discard({*files.changed(), *made})
             self._enter("ready")
             raise BotError(
-                f"the command to regenerate ended with status {status}. Put that right, commit what you change, and "
-                "run `backport-bot rebase --continue`; or go on without it, by `backport-bot rebase --skip`"
+                f"the command to regenerate ended with status {status}; `backport-bot rebase --skip` leaves it out",
+                remedy=Remedy("Or put that right, and commit what you change. Then", "backport-bot rebase --continue"),
             )
         files.run("add", "--update")
         files.stage(made)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import count
 
 from bot.backport.state import PlannedStep, RebaseDetails, State
-from bot.base.errors import BotError
+from bot.base.errors import BadArgument
 from bot.changes import PathRules
 from bot.deps.vendoring import Mismatch, read_manifests, vendor_folder
 from bot.git.clone import Clone
@@ -33,9 +34,11 @@ class Finished:
 
 def require_free_name(clone: Clone, name: str) -> None:
     if name.startswith("-") or not clone.git.text("check-ref-format", "--normalize", f"refs/heads/{name}", ok=(0, 1)):
-        raise BotError(f"{name!r} cannot be the name of a branch; choose another with --name")
+        raise BadArgument(f"{name!r} cannot be the name of a branch; choose another with --name")
     if resolve(clone.git, f"refs/heads/{name}"):
-        raise BotError(f"the branch {name} exists; delete it, or choose another with --name")
+        others = (f"{name}-{n}" for n in count(2))
+        free = next(other for other in others if not resolve(clone.git, f"refs/heads/{other}"))
+        raise BadArgument(f"the branch {name} exists; delete it, or choose another with --name", add=("--name", free))
 
 
 def is_routine_in(project: Project, audit: Audit) -> Callable[[Item], bool]:

@@ -2,13 +2,14 @@
 
 import hashlib
 import logging
+import shlex
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from bot.base.errors import BotError
+from bot.base.errors import BotError, Remedy
 from bot.base.names import LARGEST_NUMBER
 from bot.git.mirror import Mirror, Remote
 from bot.git.objects import Commit, existing, is_shallow, iter_commits, merge_base, read_refs, resolve
@@ -167,7 +168,12 @@ class ClonedUpstream(Upstream):
         if git.directory.parent in folder.resolve().parents and git.directory != folder.resolve():
             raise BotError(f"{folder} is a folder inside {git.directory.parent}, not a clone of upstream")
         if is_shallow(git):
-            raise BotError(f"{folder} is a shallow clone; run `git fetch --unshallow` there")
+            raise BotError(
+                f"{folder} is a shallow clone",
+                remedy=Remedy(
+                    "To fetch its whole history", shlex.join(["git", "-C", str(folder), "fetch", "--unshallow"])
+                ),
+            )
         super().__init__(name, git, branches, cache / "indexes" / _digest(str(git.directory)), own=own)
 
     def refs(self) -> dict[str, str]:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from bot.base.errors import BotError
+from bot.base.errors import BotError, Remedy
 from bot.base.names import RELEASES, is_release_branch, matches_branch
 from bot.git.objects import read_refs
 from bot.git.run import Git
@@ -67,10 +67,10 @@ def own_default_branch(git: Git, remote: str | None) -> tuple[str, str]:
     if not default:
         name = shlex.quote(remote or "")
         remedy = f"git remote set-branches {name} '*' && git fetch {name} && git remote set-head {name} --auto"
-        raise BotError(
-            "this clone lacks the project's default branch, which vouches for backports; "
-            + (f"run `{remedy}`" if remote else "add the project as a remote, and fetch it")
-        )
+        problem = "this clone lacks the project's default branch, with which backports are compared"
+        if not remote:
+            raise BotError(f"{problem}; add the project as a remote, and fetch it")
+        raise BotError(problem, remedy=Remedy("To fetch it", remedy))
     return f"{remote}/{default}" if remote else default, branches[default]
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from bot.base.errors import BotError
+from bot.base.errors import BadArgument, BotError
 from bot.base.names import repository_name
 from bot.base.versions import version_key
 from bot.config.policy import Policy
@@ -39,7 +39,7 @@ class Catalogue:
         by_id = [advisory for advisory in self.advisories if advisory.id.lower() == word.lower()]
         if found := by_id or [advisory for advisory in self.advisories if advisory.is_named(word)]:
             return found
-        raise BotError(f"{word} is none of the {len(self.advisories)} advisories that the source has about upstream")
+        raise BadArgument(f"{word} is none of the {len(self.advisories)} advisories that the source has about upstream")
 
     def fixed_by(self, number: int | None, shas: Collection[str]) -> list[Advisory]:
         """Those that name the pull request or one of the commits, or a commit that one of them merged."""
@@ -57,7 +57,7 @@ def read_catalogue(upstream: Upstream, policy: Policy, cache_dir: Path) -> Catal
     """Upstream is open."""
     options = policy.advisories
     if not options.source:
-        raise BotError(
+        raise BadArgument(
             "no source of advisories is named; pass --advisories with a folder or a zip of OSV records, or with "
             "the address of a query service such as https://api.osv.dev, or set `advisories.source` in the policy"
         )
@@ -106,7 +106,7 @@ def _subject(upstream: Upstream, policy: Policy) -> Subject:
     packages = given or published_packages(upstream.git, upstream.tips.default)
     repositories = [upstream.name] if upstream.name else list(_repositories_of(upstream, packages))
     if not packages and not repositories:
-        raise BotError(
+        raise BadArgument(
             "cannot tell which advisories are about upstream; pass --upstream OWNER/NAME, "
             "or list its packages under `advisories.packages` in the policy, such as PyPI:urllib3"
         )

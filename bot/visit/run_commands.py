@@ -15,7 +15,7 @@ from bot.github.writes import comment_writes, dropped_assignees, reaction_write
 from bot.messages.text import code, listed, mention
 from bot.thread.backports import needs_update
 from bot.thread.facts import Facts
-from bot.thread.markers import COMMENT_LIMIT, with_marker
+from bot.thread.markers import BY_FAILURE, BY_RULE, COMMENT_LIMIT, with_marker
 from bot.thread.model import Post, Thread
 from bot.thread.plan import Write
 from bot.visit.backports import Backporter, unsettled_branches
@@ -158,13 +158,15 @@ class CommandRunner:
 
     def _carry_out(self, facts: Facts, pending: PendingPost, result: CommandResult, *, is_whole: bool) -> None:
         thread, post = facts.thread, pending.post
+        by_rule = len(result.refusals) + len(result.failures)
         if result.one_off:
             self._react(thread, post, BEGUN)
         for write in (*result.writes, *result.one_off):
             self._attempt(write, result)
         if result.backports:
             self._backporter(facts).make_all(result.backports, post.author or "", post.written_at, result)
-        self._reply(thread, pending, result)
+        has_failed = len(result.refusals) + len(result.failures) > by_rule or bool(pending.void)
+        self._reply(thread, pending, result, BY_FAILURE if has_failed else BY_RULE)
         for reaction in _acknowledgement(thread, pending, result) if is_whole else [QUEUED]:
             self._react(thread, post, reaction)
         if is_whole and not self._writer.dry_run:
@@ -184,8 +186,8 @@ class CommandRunner:
                 "who are collaborators or members, or have commented here."
             )
 
-    def _reply(self, thread: Thread, pending: PendingPost, result: CommandResult) -> None:
-        """Nobody is told the same thing twice."""
+    def _reply(self, thread: Thread, pending: PendingPost, result: CommandResult, kind: str) -> None:
+        """Nobody is told the same thing twice. A reply that only refuses is marked with its `kind`."""
         address = f"{mention(pending.post.author)}: "
         purpose = f"{'picked' if pending.after_merge or pending.is_rest else 'reply'}:{pending.post.id}"
         told = [
@@ -200,7 +202,8 @@ class CommandRunner:
         while len("".join(lines)) > COMMENT_LIMIT:
             lines.pop()
         if lines:
-            self._writer.apply([comment_writes(thread, purpose, with_marker(address + "\n\n".join(lines), purpose))])
+            body = with_marker(address + "\n\n".join(lines), purpose, "" if result.answers or result.notes else kind)
+            self._writer.apply([comment_writes(thread, purpose, body)])
 
     def _react(self, thread: Thread, post: Post, content: str) -> None:
         if content in post.reactions:

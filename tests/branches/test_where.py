@@ -241,3 +241,18 @@ def test_a_hunk_counts_at_another_indentation_only_if_it_keeps_its_shape_and_its
     ):
         branch(f"b-{name}", carry(file(8, old, old)), ("UPSTREAM: 50: Fix", fixed))
     assert [name for name, state in states(where(50, "b-*")).items() if state == "present"] == ["b-shifted"]
+
+
+def test_neighbours_with_one_answer_share_a_row(world, branch, bot):
+    pick = world.pick(5)
+    for minor in range(1, 6):
+        branch(f"release-1.{minor}", *([pick] if minor == 5 else []))
+    lines = bot("where", 5).stdout.splitlines()
+    assert lines[1] == "Of 6 branches, it is present on 1 and missing on 5."
+    assert [line.split("  ")[0] for line in lines[4:]] == [
+        "origin/release-1.1 to origin/release-1.4 (4)",
+        "origin/release-1.5",
+        "origin/main",
+    ]
+    assert "origin/release-1.2" in bot("where", 5, "--all").stdout
+    assert " to " not in bot("where", 5, "release-1.1", "release-1.3", "release-1.4", "main").stdout

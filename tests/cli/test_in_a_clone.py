@@ -37,10 +37,10 @@ def test_fix_as_gives_a_prefix_only_where_nothing_is_better(world, cli):
     assert git(clone, "log", "-2", "--format=%s").splitlines() == ["UPSTREAM: <drop>: Tidy", subject]
 
 
-def test_the_comment_does_not_offer_a_fix_that_cannot_finish(world):
+def test_the_comment_does_not_push_after_a_fix_that_cannot_finish(world):
     pull = world.visited(("Add part 5", world.pick(5)[1]), ("UPSTREAM: 999: Nothing", module("other")))
     assert pull.said("must be corrected")
-    assert not pull.said("backport-bot fix")
+    assert pull.said("backport-bot fix --upstream upstream/widgets\n")
 
 
 def test_the_forks_file_may_hold_just_its_policy(world):

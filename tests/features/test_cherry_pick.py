@@ -91,7 +91,7 @@ def test_a_request_can_be_cancelled(world, later, bases):
     for user, words in [("maintainer", "release-1 release-2"), *later]:
         world.say(pull, user, f"/cherry-pick {words}")
     world.visit(pull.merge())
-    assert [copy.base for copy in opened(world)] == bases
+    assert sorted(copy.base for copy in opened(world)) == bases
 
 
 def test_a_closed_copy_is_made_again_once_its_branch_is_gone(world):

@@ -21,7 +21,7 @@ def test_a_top_level_approver_overrides_that_change_only(world):
     assert pull.status() == "success"
     [report] = pull.said("@maintainer accepted them with `/override`")
     assert "Next" not in report
-    assert not pull.said("has yet to accept")
+    assert not pull.said("must still accept")
     pull.push(world.branch(("Fix it now", module("other"))))
     world.visit(pull)
     assert pull.status() == "failure"

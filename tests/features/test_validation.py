@@ -314,7 +314,7 @@ class TestSweep:
         world.pick(2)
         hub.calls.clear()
         assert world.sweep() == []
-        assert len(hub.api_calls) == 1
+        assert len(hub.api_calls) == 2  # the list, and whether the repository is still public
         pulls[1].unlabel("maintainer", UNVALIDATED)
         assert world.sweep() == [pulls[1].number]
         world.configure(content="strict")

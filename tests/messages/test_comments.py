@@ -253,7 +253,7 @@ def test_backport_and_its_reply(world):
     issue = world.fork.open_issue()
     world.say(issue, "maintainer", "/pick 5")
     [pull] = world.fork.pulls
-    assert posted(world, issue, "@maintainer") == snapshot(
+    assert posted(world, issue, "### Backports") == snapshot(
         "@maintainer: The pick of [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5) for `main` is #2."
     )
     assert without_marker(pull.opening.body).replace(world.hub.env["GITHUB_SERVER_URL"], "") == snapshot("""\
@@ -368,3 +368,52 @@ What is new, and how conflicts were resolved: from git's replay of the fork's ch
 
 - 1 commit from upstream's own history.\
 """)
+
+
+def test_report_of_a_subject_that_fix_corrects(world):
+    _, files = world.pick(5)
+    assert posted(world, world.visited(("UPSTREAM #5 Add part 5", files)), "validated") == snapshot()
+
+
+def test_report_of_commits_of_which_fix_corrects_one(world):
+    _, files = world.pick(5)
+    pull = world.visited(("Add part 5", files), ("UPSTREAM: 999: Tweak", module("tweak")))
+    assert posted(world, pull, "validated") == snapshot()
+
+
+def test_report_for_a_robot(world):
+    world.configure(automation=["contributor"])
+    pull = world.visited(("UPSTREAM: 999: Tweak", module("tweak")))
+    assert posted(world, pull, "validated") == snapshot()
+
+
+def test_notice_when_the_files_are_approved_and_a_carry_is_not(world):
+    world.fork.land(("Owners", {"OWNERS": "approvers: [admin]\n", "pkg/OWNERS": "approvers: [maintainer]\n"}))
+    world.configure(features=["approve"])
+    pull = world.visited(CARRY)
+    world.say(pull, "maintainer", "/approve")
+    assert "approved" in pull.labels
+    assert posted(world, pull, "APPROVALNOTIFIER") == snapshot()
+
+
+def test_notice_when_only_a_review_is_lacking():
+    assert planned("notice", "approve", posts=[post("lead", "/approve")]) == snapshot()
+
+
+def test_refusal(world):
+    pull = world.visited(CARRY)
+    world.say(pull, "maintainer", "/override backport-bot/commits")
+    assert posted(world, pull, "@maintainer") == snapshot()
+
+
+def test_newer_branches(world):
+    world.configure(features=["newer-first", "cherry-pick"])
+    pick = world.pick(5)
+    for name in ("release-1", "release-2", "release-3"):
+        world.fork.set_branch(name, world.fork.tip())
+    world.fork.land(pick, branch="release-3")
+    assert posted(world, world.visited(pick, base="release-1"), "would lose it") == snapshot()
+
+
+def test_closed_for_its_age():
+    assert render("lifecycle", stage="closed", author="dev") == snapshot()

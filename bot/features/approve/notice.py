@@ -22,6 +22,7 @@ def plan_notice(facts: Facts, approval: Approval, plan: Plan, *, overridden: boo
     waiting = Counter(
         levels[0].file.path if (levels := owners.levels(path, "approvers")) else "" for path in approval.unapproved
     )
+    unaccepted = sum(not logins for logins in approval.accepters.values())
     text = render(
         "notice",
         approval=approval,
@@ -29,7 +30,8 @@ def plan_notice(facts: Facts, approval: Approval, plan: Plan, *, overridden: boo
         changes_nothing=not facts.paths,
         waiting=sorted(waiting.items())[:_MOST_FILES],
         more_waiting=max(0, len(waiting) - _MOST_FILES),
-        unaccepted=sum(not logins for logins in approval.accepters.values()),
+        unaccepted=unaccepted,
+        is_complete=approval.approved and not unaccepted and not approval.unsigned,
         suggested=list(filter(is_login, approval.suggested))[:10],
         problems=owners.problems[:_MOST_FILES],
         broken=facts.broken_owners[:_MOST_FILES],

@@ -29,8 +29,8 @@ def show(audit: Audit) -> None:
             details.append(f"\nConflicts: {listed(map(printable, row.conflicts))}", "red")
         table.add_row(Text(row.action, f"bold {_COLOURS[row.action]}"), row.sha[:10], age(row.age_days), details)
     with console.capture() as captured:
-        console.print(Text(printable(f"{audit.branch} onto {audit.onto}"), "bold"), end="\n\n")
-        if audit.items:
-            console.print(table, "")
+        console.print(Text(printable(f"{audit.branch} onto {audit.onto}"), "bold"))
         console.print(Text(totals(audit), "bold"), *map(Text, remarks(audit)), sep="\n")
+        if audit.items:
+            console.print("", table, sep="\n")
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))

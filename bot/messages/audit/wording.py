@@ -50,16 +50,16 @@ def _why(item: Item, audit: Audit) -> str:
     undone = listed(commit.sha[:10] for commit in facts.undoes)
     match item.basis:
         case "marked-drop":
-            return "Marked to be left behind at this rebase."
+            return "It is marked to be left behind at this rebase."
         case "empty":
             return "The commit is empty: it changes no file."
         case "undone":
-            return f"Reverted by {revert}."
+            return f"It was reverted by {revert}."
         case "undoes":
-            return f"Reverts {undone}, which is dropped with it."
+            return f"It reverts {undone}, which is dropped with it."
         case "undoes-rebase":
             merge = facts.undoes_rebase.sha[:10] if facts.undoes_rebase else ""
-            return f"Reverts the rebase that landed as {merge}. To replay it would take upstream's code out of {onto}."
+            return f"It reverts the rebase {merge}, so to replay it would take upstream's code out of {onto}."
         case "same-content":
             return f"{onto} already has this change: applying it there changes nothing."
         case "released":
@@ -69,19 +69,19 @@ def _why(item: Item, audit: Audit) -> str:
         case "passed":
             return f"It only raises modules, and {onto} has those versions or later ones."
         case "carry":
-            return "The fork's own change."
+            return "It is the branch's own change."
         case "unreleased":
             return f"{cited} has merged, but {onto} lacks it."
         case "unmerged":
             return explain(judgement, _PLAIN) if judgement and facts.well_formed else f"{onto} lacks {cited}."
         case "other-repository":
-            return f"A pick of {cited}. Check whether {onto} uses a version of that repository which has it."
+            return f"It is a pick of {cited}. Check whether {onto} uses a version of that repository which has it."
         case "no-prefix":
             return "The subject does not say whether to carry or drop it."
         case "unsure-drop":
             return "The subject seems to mean <drop>, but is not in the exact form."
         case "merge":
-            return "A merge with changes of its own, which a rebase does not replay."
+            return "It is a merge with changes of its own, which a rebase does not replay."
         case "miscited":
             return _miscited(facts, cited)
         case "closed":
@@ -98,11 +98,11 @@ def _why(item: Item, audit: Audit) -> str:
         case "gone-again":
             return f"{onto} had {cited}, and has since taken some of it out again."
         case "comes-back":
-            return f"Reverts {undone}, whose change {onto} has. Dropping this revert would bring that change back."
+            return f"It reverts {undone}, whose change {onto} has. Dropping this revert would bring that change back."
         case "undone-for-now" if audit.convention.cites_commits:
-            return f"Reverted by {revert}, which is marked as a drop, so it may be meant to come back."
+            return f"It was reverted by {revert}, which is marked as a drop, so it may be meant to come back."
         case "undone-for-now":
-            return f"Reverted by {revert}, which is marked <drop>, so it may be meant to come back."
+            return f"It was reverted by {revert}, which is marked <drop>, so it may be meant to come back."
         case "unpaired-revert":
             return "A revert that does not exactly undo any commit in this list."
         case "unchecked":

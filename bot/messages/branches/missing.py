@@ -86,7 +86,7 @@ class MissingView:
             lines = [f"{security}{click.style(self._name(gap, markup), bold=True)}  {printable(gap.first.title)}"]
             lines += filter(None, (self._note(gap, markup), _fit(gap, markup), self._command(gap)))
             blocks.append("\n    ".join(lines))
-        return "\n\n".join([*blocks, *self._taken_in(markup, "  "), self._total(markup)])
+        return "\n\n".join([self._total(markup), *blocks, *self._taken_in(markup, "  ")])
 
     def as_markdown(self, server_url: str) -> str:
         markup = Markdown(server_url)
@@ -146,7 +146,7 @@ class MissingView:
         is_all = not found.taken_in and len(self.gaps) == len(found.gaps)
         said = [f"{branch} lacks nothing {'' if is_all else 'else '}that {source} has."]
         if self.gaps:
-            said = [f"{branch} lacks {counted(len(self.gaps), 'change')} of {source}. Without a conflict: {clean}."]
+            said = [f"{branch} lacks {counted(len(self.gaps), 'change')} of {source}. {clean} would apply cleanly."]
         if self._is_security_only:
             said = [f"{branch} lacks {len(self.gaps)} of the security fixes of {source}."]
             said.append(f"Left out, as not known to be security fixes: {self._not_security}.")
@@ -161,7 +161,7 @@ class MissingView:
                 f"{sum(gap.is_all_aside for gap in self._folded)} touch only tests or documents."
             )
         if found.taken_in:
-            said.append(f"Had in another form: {len(found.taken_in)}.")
+            said.append(f"Changes that the branch has had, but whose lines now differ: {len(found.taken_in)}.")
         said += [f"Left out, as {_WHY_LEFT_OUT[key]}: {count}." for key, count in self._left_out.items() if count]
         if len(self._shown) < len(found.gaps) or (found.taken_in and not self._lists_taken_in):
             said.append(f"To list them all, pass {markup.code('--all')}{' alone' if self._is_security_only else ''}.")

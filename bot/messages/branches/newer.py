@@ -1,13 +1,13 @@
 """How a pull request's change stands on newer branches: the note, and the table that its page shows."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from bot.branches.model import NewerBranch
 from bot.messages.branches.wording import account, options_for, pick_command
 from bot.messages.render import render
-from bot.messages.tables import markdown_table
-from bot.messages.text import Markdown, Plain, code, listed
+from bot.messages.text import Markdown, Plain, listed
 from bot.thread.facts import Facts
 
 _MOST_BRANCHES = 20
@@ -17,23 +17,31 @@ _MOST_COMMANDS = 20
 
 def newer_note(facts: Facts, lacking: Sequence[NewerBranch], waiver: str) -> str:
     policy, markup, shown = facts.policy, Markdown(facts.server_url), lacking[-_MOST_BRANCHES:]
-    rows = [(code(each.branch.name), each.state, _account(each, markup, policy.upstream)) for each in shown]
+    remarks = [(each.branch.name, said) for each in shown if (said := _account(each, markup, policy.upstream))]
     to_do = [each for each in shown if not each.open_pull]
     picks = {each.branch.name: list(dict.fromkeys(one.reference for one in each.lacking)) for each in to_do}
     all_upstreams = all(one.is_upstreams for each in to_do for one in each.lacking)
-    asks = [f"/pick {reference} {name}" for name, references in picks.items() for reference in references]
+    # Branches that lack the same changes share a command.
+    alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for name, references in picks.items():
+        alike[tuple(references)].append(name)
+    asks = [f"/pick {reference} {' '.join(names)}" for references, names in alike.items() for reference in references]
+    by_hand = [
+        pick_command(references, *(word for name in names for word in ("--to", name)), *options_for(policy))
+        for references, names in alike.items()
+    ]
     return render(
         "newer_first",
         author=facts.author,
         base=facts.thread.base,
         branches=[each.branch.name for each in shown],
         waiting=[f"#{each.open_pull}" for each in shown if each.open_pull],
-        table=markdown_table(("Branch", "State", "Details"), rows),
+        remarks=remarks,
         is_required=policy.newer_first.required,
         can_copy=policy.has("cherry-pick"),
         copy=f"/cherry-pick {' '.join(picks)}",
         asks=asks if all_upstreams and len(asks) <= _MOST_COMMANDS else [],
-        by_hand=[pick_command(references, "--to", name, *options_for(policy)) for name, references in picks.items()],
+        by_hand=by_hand,
         waiver=waiver,
     )
 

@@ -1,6 +1,7 @@
 """What `pick --to` did. JSON fields may be added; none is removed or changed."""
 
 import shlex
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
@@ -56,7 +57,7 @@ def as_data(done: Backports, options: Sequence[str] = ()) -> dict[str, Any]:
 
 
 def as_text(done: Backports, options: Sequence[str] = ()) -> str:
-    blocks = []
+    blocks = [[click.style(_headline(done), bold=True)]] if len(done.branches) > 1 else []
     # Neighbours with the same conflict, or with nothing to pick for the same reason, share a paragraph.
     for lines, group in groupby(done.branches, _lines):
         names = click.style(listed((printable(each.branch.name) for each in group), 100), bold=True)
@@ -66,6 +67,21 @@ def as_text(done: Backports, options: Sequence[str] = ()) -> str:
     elif any(each.commits and not each.pull and not each.problem for each in done.branches):
         blocks.append(["To push the new branches and open their pull requests, run the same command with --open."])
     return "\n\n".join("\n  ".join(lines) for lines in blocks)
+
+
+def _headline(done: Backports) -> str:
+    outcomes = Counter(map(_outcome, done.branches))
+    return f"Of {len(done.branches)} branches: {listed(f'{count} {words}' for words, count in outcomes.items())}."
+
+
+def _outcome(each: Backported) -> str:
+    if each.problem:
+        return "with an error"
+    if each.stuck:
+        return "with a conflict"
+    if each.pull:
+        return "with a pull request"
+    return "with a new local branch" if each.commits else "with nothing to pick"
 
 
 def _is_there(skipped: Skipped) -> bool:

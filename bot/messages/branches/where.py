@@ -1,16 +1,25 @@
 """What `where` found. JSON fields may be added; none is removed or changed."""
 
+from collections import Counter
+from itertools import groupby
 from typing import Any
 
 import click
 
 from bot.branches.where import Row, Whereabouts
+from bot.changes import State
 from bot.messages.branches.wording import account, commits_data, places, presence_data
 from bot.messages.picking import name_of
 from bot.messages.tables import markdown_table, spreadsheet_cell, tab_separated
-from bot.messages.text import Markdown, Plain, listed, printable, sentence
+from bot.messages.text import Markdown, Plain, listed, sentence
 
-_COLOURS = {"present": "green", "partial": "yellow", "reverted": "red", "missing": "red", "unknown": "magenta"}
+_COLOURS: dict[State, str] = {
+    "present": "green",
+    "partial": "yellow",
+    "reverted": "red",
+    "missing": "red",
+    "unknown": "magenta",
+}
 
 
 def as_data(found: Whereabouts) -> dict[str, Any]:
@@ -33,24 +42,20 @@ def as_data(found: Whereabouts) -> dict[str, Any]:
     }
 
 
-def as_text(found: Whereabouts) -> str:
-    names = [printable(row.branch.name) for row in found.in_version_order]
-    width = max(map(len, ["Branch", *names]))
-    lines = [click.style(_heading(found, Plain()), bold=True), "", f"{'Branch':{width}}  State     How"]
-    for name, row in zip(names, found.in_version_order, strict=True):
-        state, how = row.presence.state, _how(found, row, Plain())
+def as_text(found: Whereabouts, *, fold: bool = False) -> str:
+    rows = _table(found, Plain(), fold)
+    width = max(map(len, ["Branch", *(name for name, _, _ in rows)]))
+    lines = [click.style(_heading(found, Plain()), bold=True), _answer(found), "", f"{'Branch':{width}}  State     How"]
+    for name, state, how in rows:
         lines.append(f"{name:{width}}  {click.style(state, fg=_COLOURS[state])}{' ' * (10 - len(state))}{how}".rstrip())
     notes = _notes(found, Plain())
     return "\n".join([*lines, "", *notes] if notes else lines)
 
 
-def as_markdown(found: Whereabouts, server_url: str) -> str:
+def as_markdown(found: Whereabouts, server_url: str, *, fold: bool = False) -> str:
     markup = Markdown(server_url)
-    rows = (
-        (markup.code(row.branch.name), row.presence.state, _how(found, row, markup)) for row in found.in_version_order
-    )
-    table = markdown_table(("Branch", "State", "How"), rows)
-    return "\n\n".join([_heading(found, markup), table, *_notes(found, markup)])
+    table = markdown_table(("Branch", "State", "How"), _table(found, markup, fold))
+    return "\n\n".join([_heading(found, markup), _answer(found), table, *_notes(found, markup)])
 
 
 def as_tsv(found: Whereabouts) -> str:
@@ -59,6 +64,24 @@ def as_tsv(found: Whereabouts) -> str:
         for row in found.in_version_order
     )
     return tab_separated([("branch", "state", "commits", "how"), *(list(map(spreadsheet_cell, row)) for row in rows)])
+
+
+def _answer(found: Whereabouts) -> str:
+    states = Counter(row.presence.state for row in found.rows)
+    if len(found.rows) == 1:
+        return f"It is {found.rows[0].presence.state} on this branch."
+    counts = listed(f"{state} on {states[state]}" for state in _COLOURS if states[state])
+    return f"Of {len(found.rows)} branches, it is {counts}."
+
+
+def _table(found: Whereabouts, markup: Plain, fold: bool) -> list[tuple[str, State, str]]:
+    """With `fold`, three or more neighbours with the same answer share a row. The newest branch keeps its own."""
+    rows = [(markup.code(x.branch.name), x.presence.state, _how(found, x, markup)) for x in found.in_version_order]
+    table: list[tuple[str, State, str]] = []
+    for (state, how), group in groupby(rows[:-1], lambda row: row[1:]):
+        run = list(group)
+        table += [(f"{run[0][0]} to {run[-1][0]} ({len(run)})", state, how)] if fold and len(run) > 2 else run
+    return [*table, *rows[-1:]]
 
 
 def _heading(found: Whereabouts, markup: Plain) -> str:

@@ -9,7 +9,7 @@ from bot.config.policy import Policy
 from bot.messages.text import Plain, listed
 from bot.upstream.history import LaterCommit
 
-_HOW = {"pick": "picked as", "twin": "by its twin,", "inside": "as a part of", "bump": "bumped in"}
+_HOW = {"pick": "picked as", "twin": "has the same change as", "inside": "as a part of", "bump": "bumped in"}
 _MOST_NAMED = 3
 
 
