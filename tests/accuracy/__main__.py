@@ -1,0 +1,85 @@
+"""The command behind `make accuracy`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tests.accuracy import backportbench, product, runner, table
+from tests.accuracy.clones import Clones, Unusable, repositories_of
+from tests.accuracy.groups import citations, habits, picks, rebases, replays, security, slips, where
+from tests.accuracy.model import Case, Group
+
+GROUPS: dict[str, Group[Any]] = {
+    module.GROUP.name: module.GROUP for module in (picks, where, rebases, replays, citations, habits, security, slips)
+}
+# The cases of each group, or None where they would come from a clone of BackportBench that is not there.
+Plan = dict[str, list[Case] | None]
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.argument("folder", metavar="CLONES", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
+@click.option("--group", "names", multiple=True, type=click.Choice(list(GROUPS)), help="Only this. May be repeated.")
+@click.option("--repository", "text", default="", metavar="TEXT", help="Only repositories whose name contains this.")
+@click.option("--list-lacking", is_flag=True, help="Only print the commands that make the lacking mirrors.")
+@click.option("--jobs", type=click.IntRange(1), default=min(os.cpu_count() or 1, 4), help="Cases to try at once.")
+def main(folder: Path, names: tuple[str, ...], text: str, list_lacking: bool, jobs: int) -> None:
+    """Measure the commands on real backports, and print a Markdown table.
+
+    CLONES holds a mirror of each repository, at OWNER+NAME/repo or OWNER+NAME. Nothing is written there.
+    """
+    clones = Clones(folder)
+    try:
+        plan = _plan([name for name in GROUPS if name in names or not names], text, clones)
+        cases = [case for chosen in plan.values() for case in chosen or ()]
+        if list_lacking:
+            later = [backportbench.NAME, *_bench_projects(text)] if None in plan.values() else []
+            for command in clones.commands_for_lacking([*repositories_of(cases), *later]):
+                click.echo(command)
+            return
+        clones.require(cases)
+    except Unusable as error:
+        raise click.ClickException(str(error)) from None
+    click.echo("\n".join(_report(plan, clones, jobs)))
+
+
+def _plan(names: list[str], text: str, clones: Clones) -> Plan:
+    plan: Plan = {}
+    for name in names:
+        if load := GROUPS[name].cases:
+            cases = load()
+        elif not _bench_projects(text):
+            continue
+        elif bench := clones.find(backportbench.NAME, any_clone=True):
+            cases = backportbench.read(bench)
+        else:
+            plan[name] = None
+            continue
+        if chosen := [case for case in cases if text in case.repository]:
+            plan[name] = chosen
+    if not plan:
+        raise Unusable(f"No repository of these groups has {text!r} in its name.")
+    return plan
+
+
+def _bench_projects(text: str) -> list[str]:
+    return [name for name in backportbench.PROJECTS.values() if text in name]
+
+
+def _report(plan: Plan, clones: Clones, jobs: int) -> list[str]:
+    product.preload()
+    lines = list(table.HEADER)
+    for name, cases in plan.items():
+        group = GROUPS[name]
+        if cases is None:
+            lines.append(table.skipped(group, clones.command(backportbench.NAME)))
+        else:
+            lines += table.rows(group, runner.measure(group, cases, clones, jobs))
+    if any(cases and not GROUPS[name].cases for name, cases in plan.items()):
+        lines += ["", backportbench.CREDIT]
+    return lines
+
+
+if __name__ == "__main__":
+    main(prog_name="python -m tests.accuracy")

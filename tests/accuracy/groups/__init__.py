@@ -1,0 +1,1 @@
+"""The groups of questions. Each module turns one labelled case into trials, and marks the answers."""

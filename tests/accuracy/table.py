@@ -1,0 +1,15 @@
+"""The Markdown table that the manual prints."""
+
+from tests.accuracy.model import C, Group
+from tests.accuracy.runner import Tally
+
+HEADER = ("| Group | Question | Right |", "|---|---|---|")
+
+
+def rows(group: Group[C], tally: Tally) -> list[str]:
+    asked = (question for question in group.questions if tally.total[question])
+    return [f"| {group.name} | {each.value} | {tally.right[each]}/{tally.total[each]} |" for each in asked]
+
+
+def skipped(group: Group[C], command: str) -> str:
+    return f"| {group.name} | Skipped. It needs BackportBench: `{command}` | |"
