@@ -2,7 +2,7 @@ PYTHON ?= python3
 CONFIG ?= config/bot.yaml
 BIN := .venv/bin
 
-.PHONY: demo test lint format run bench soak fuzz reference pictures install
+.PHONY: demo test lint format run bench soak fuzz accuracy reference pictures install
 
 demo: install
 	$(BIN)/python -m tests.tools.demo
@@ -33,6 +33,10 @@ soak: install
 fuzz: install
 	$(BIN)/pip install --quiet --disable-pip-version-check atheris
 	for parser in subject commands owners diff; do $(BIN)/python -m tests.tools.fuzz $$parser -max_total_time=60 || exit; done
+
+accuracy: install
+	@test -n "$(CLONES)" || { echo "Name a folder for the clones: make accuracy CLONES=folder" >&2; exit 2; }
+	@$(BIN)/python -m tests.accuracy $(CLONES) $(ARGS)
 
 reference: install
 	$(BIN)/python -m tests.tools.reference
