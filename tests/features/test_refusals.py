@@ -44,8 +44,9 @@ def test_a_backport_that_was_not_made_stays_refused_until_it_is(world):
     assert not issue.said("There is no branch")
 
 
-def test_a_reply_that_also_answers_stays(world):
+def test_a_refusal_goes_when_what_was_left_out_is_given(world):
     pull = world.visited(CARRY)
-    world.say(pull, "admin", "/help\n/override")
-    world.say(pull, "admin", "/help\n/override backport-bot/commits")
+    world.say(pull, "admin", "/override")
     assert pull.said("Name the check")
+    world.say(pull, "admin", "/override backport-bot/commits")
+    assert not pull.said("Name the check")

@@ -32,15 +32,21 @@ def test_report_of_commits_to_correct(world):
     assert posted(world, pull, "validated") == snapshot("""\
 @contributor: the commits could not be automatically validated.
 
-**Next:** correct the 2 commits as shown below, then push again.
+**Next:** run this in your clone. It corrects the subjects, changes no file, and pushes again.
+
+```sh
+backport-bot fix --upstream upstream/widgets --as carry && git push --force-with-lease
+```
+
+`--as carry` marks a commit that has no suggested subject as the fork's own change, to keep through every rebase. Use `--as drop` instead if the next rebase should leave it behind.
+
+<details><summary>To do it by hand, without installing backport-bot</summary>
 
 ```sh
 # In the editor, change "pick" to "reword" for SHA and SHA
 git rebase -i SHA^
 git push --force-with-lease
 ```
-
-Or, if what has no suggested subject is the fork's own change, let `backport-bot fix --upstream upstream/widgets --as carry` do the rewording in your clone. Use `--as drop` for a change to leave behind at the next rebase.
 
 Each subject must take one of these forms:
 
@@ -49,6 +55,8 @@ Each subject must take one of these forms:
 | `UPSTREAM: 12345: Title` | a pick of upstream's pull request 12345 |
 | `UPSTREAM: <carry>: Title` | the fork's own change, to keep through every rebase |
 | `UPSTREAM: <drop>: Title` | the fork's own change, to leave behind at the next rebase |
+
+</details>
 
 #### These commits must be corrected
 
@@ -70,18 +78,18 @@ def test_report_of_an_adapted_pick_and_a_carry(world):
     assert posted(world, pull, "validated") == snapshot("""\
 @contributor: the commits could not be automatically validated.
 
-**Next:** the subjects are in order; ask a top-level approver to review what upstream does not vouch for. Someone with write access accepts it by adding the label `backports/validated-commits`.
+**Next:** ask a top-level approver to review what needs approval below. You have nothing to correct. Anyone with write access can accept it by adding the label `backports/validated-commits`.
 
 #### These commits must be approved by a top-level approver
 
 - [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: <carry>: Brand the console`
-  The fork's own change, to keep through rebases.
+  It is the fork's own change, to keep through rebases.
 
 #### These commits are valid
 
 - [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: 5: Add part 5`
   [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5) has merged, and this is an adapted copy.
-  From what upstream's change would give (-) to what this commit gives (+):
+  Differences from a clean cherry-pick (- expected, + this commit):
   ```diff
   @@ pkg/part5.py:13 @@
    part5_9 = '9b8ec58dd82f'
@@ -99,7 +107,7 @@ def test_report_of_an_accepted_carry():
 #### These commits have been accepted
 
 - [`cccccccccc`](https://github.com/acme/widgets/commit/cccccccccccccccccccccccccccccccccccccccc) `UPSTREAM: <carry>: Brand the console`
-  The fork's own change, to keep through rebases.
+  It is the fork's own change, to keep through rebases.
   Accepted by @lead.\
 """)
 
@@ -108,12 +116,12 @@ def test_report_of_an_error():
     assert planned("report", verdict=Verdict.ERROR) == snapshot("""\
 @dev: the commits could not be automatically validated.
 
-**Next:** a check failed through no fault of yours. It will be tried again by itself; `/validate-backports` tries at once.
+**Next:** wait, or comment `/validate-backports` to try again at once. A lookup failed through no fault of yours, and I will repeat it by myself.
 
 #### These commits could not be processed
 
 - [`cccccccccc`](https://github.com/acme/widgets/commit/cccccccccccccccccccccccccccccccccccccccc) `UPSTREAM: <carry>: Brand the console`
-  Not checked: `no answer`\
+  It could not be checked: `no answer`\
 """)
 
 
@@ -123,13 +131,13 @@ def test_notice_while_waiting():
 
 Ask `lead` to `/approve`. To do that, comment `/assign @lead`.
 
-It still needs an approver from each of these:
+It still needs an approver from each of these owners files:
 
 - `OWNERS`, for 1 changed file
 
-A top-level approver has yet to accept 1 commit that upstream does not vouch for.
+A top-level approver must still accept 1 commit, for the reasons in the validation comment.
 
-It needs `/lgtm` from a collaborator other than its author.
+It also needs `/lgtm` from a collaborator other than its author.
 
 <sub>`/help` lists the commands.</sub>
 
@@ -157,7 +165,9 @@ Its tests will start once a collaborator or a member has looked at it and commen
 
 def test_failures():
     assert planned("failures", "ci", checks=(check("unit", "failed"),)) == snapshot("""\
-@dev: these checks failed. `/retest` reruns them all.
+@dev: these checks failed.
+
+**Next:** push a correction, or comment `/retest` to rerun them all.
 
 | Check | Commit | Result | To rerun it |
 |---|---|---|---|
@@ -167,21 +177,27 @@ def test_failures():
 
 def test_needs_rebase():
     assert planned("rebase", "needs-rebase", conflicts=("pkg/core.py",)) == snapshot("""\
-@dev: this pull request needs rebase. It conflicts with `main` in:
+@dev: this pull request needs rebase, because it conflicts with `main`.
 
-- `pkg/core.py`
+**Next:** run this in your clone.
 
 ```sh
 git pull --rebase https://github.com/acme/widgets.git main
 # Resolve each conflict, `git add` the files, run `git rebase --continue`, and then:
 git push --force-with-lease
-```\
+```
+
+These files conflict:
+
+- `pkg/core.py`\
 """)
 
 
 def test_release_note():
     assert planned("release-note", "release-note") == snapshot("""\
-@dev: this pull request needs a release note. Add this block to its description:
+@dev: this pull request needs a release note.
+
+**Next:** add this block to its description.
 
 ````
 ```release-note
@@ -195,25 +211,35 @@ If nothing changes for them, write `NONE` in the block, or comment `/release-not
 
 def test_stale():
     assert planned("lifecycle", "lifecycle", now=OPENED + 91 * DAY) == snapshot("""\
-@dev: this is marked stale. If it stays idle, it turns rotten 30 days after that label, and is closed 30 days later.
+@dev: nothing has happened here for a while, so this is marked stale.
 
-Any comment or push clears the label. `/lifecycle frozen` stops the ageing, and `/close` closes it now.\
+**Next:** comment or push, if you still want it. That removes the label.
+
+Otherwise it is marked rotten in 30 days, and closed 30 days after that.
+`/lifecycle frozen` keeps it open for good, and `/close` closes it now.\
 """)
 
 
 def test_rotten():
     stale = {"labels": ["lifecycle/stale"], "thread": {"events": (labelled("lifecycle/stale"),)}}
     assert planned("lifecycle", "lifecycle", now=OPENED + 31 * DAY, **stale) == snapshot("""\
-@dev: this is marked rotten. If it stays idle, it is closed 30 days after that label.
+@dev: nothing has happened here for a while, so this is marked rotten.
 
-Any comment or push clears the label. `/lifecycle frozen` stops the ageing, and `/close` closes it now.\
+**Next:** comment or push, if you still want it. That removes the label.
+
+Otherwise it is closed in 30 days.
+`/lifecycle frozen` keeps it open for good, and `/close` closes it now.\
 """)
 
 
 def test_ejected():
     removal = Event("RemovedFromMergeQueue", None, OPENED + 50)
     assert planned("ejected", "approve", "merge", thread={"events": (removal,)}) == snapshot(
-        "@dev: this pull request was removed from the merge queue. I will queue it again after a push, or when a collaborator repeats `/lgtm`."
+        """\
+@dev: this pull request was removed from the merge queue.
+
+**Next:** push a correction, or ask a collaborator to repeat `/lgtm`. I will then queue it again.\
+"""
     )
 
 
@@ -227,7 +253,7 @@ Start a line of a comment with any of these. A trusted person is a collaborator 
 |---|---|---|
 | `/override backport-bot/commits`, `/override cancel` | Accept the commits as they stand, even invalid ones. | A top-level approver; without the approve feature, an administrator |
 | `/validate-backports` | Check the commits again. | Anyone |
-| `/help` | List the commands that work in this fork. | Anyone |
+| `/help` | List the commands that work in this repository. | Anyone |
 | `/release-note-none` | Say that no release note is needed. | The author, or a trusted person |\
 """)
 
@@ -254,10 +280,16 @@ def test_backport_and_its_reply(world):
     world.say(issue, "maintainer", "/pick 5")
     [pull] = world.fork.pulls
     assert posted(world, issue, "### Backports") == snapshot(
-        "@maintainer: The pick of [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5) for `main` is #2."
+        """\
+### Backports of [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5)
+
+| Branch | State | Details |
+| --- | --- | --- |
+| `main` | open | #2 |\
+"""
     )
     assert without_marker(pull.opening.body).replace(world.hub.env["GITHUB_SERVER_URL"], "") == snapshot("""\
-A backport of [`upstream/widgets#5`](/upstream/widgets/pull/5), which @maintainer asked for in #1.
+This is a backport of [`upstream/widgets#5`](/upstream/widgets/pull/5), which @maintainer asked for in #1.
 
 [`upstream/widgets#5`](/upstream/widgets/pull/5) has a follow-up fix in [`upstream/widgets#6`](/upstream/widgets/pull/6) (`Repair part 5`); consider picking that too.\
 """)
@@ -270,7 +302,15 @@ def test_conflict(world):
     issue = world.fork.open_issue()
     world.say(issue, "maintainer", "/pick 5")
     assert posted(world, issue, "@maintainer") == snapshot("""\
-@maintainer: [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5) does not apply to `main`, so I opened nothing. It conflicts in `pkg/part5.py`. To do it by hand, run this in your clone, resolve the conflicts as it tells you, and open a pull request from the new branch:
+### Backports of [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5)
+
+@maintainer: resolve the conflict for `main`, as shown below the table.
+
+| Branch | State | Details |
+| --- | --- | --- |
+| `main` | conflict | It conflicts in `pkg/part5.py`. |
+
+[`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5) does not apply to `main`. It conflicts in `pkg/part5.py`. Run this in your clone, resolve the conflicts as it tells you, and open a pull request from the new branch:
 
 ```sh
 git fetch https://github.example.com/acme/widgets.git refs/heads/main
@@ -300,7 +340,7 @@ def test_report_of_a_bump_with_code_of_its_own(world):
   It redoes upstream's dependency bump.
   The vendored files of `golang.org/x/net` are unverified: the policy sets no `go_proxy`.
   Generated or vendored files that differ: `vendor/golang.org/x/net/net.go` and `vendor/modules.txt`.
-  From what upstream's change would give (-) to what this commit gives (+):
+  Differences from a clean cherry-pick (- expected, + this commit):
   ```diff
   @@ auth.go:2 @@ func Authorize() error {
    func Authorize() error {
@@ -325,13 +365,15 @@ def test_report_of_a_rebase(world):
     assert posted(world, pull, "validated") == snapshot("""\
 @contributor: the commits could not be automatically validated.
 
-**A rebase onto `v2.0.0`, with 1 commit of upstream's.** Of the fork's 2 commits: 1 lost and 1 kept. 1 line lost, 1 new.
+**Next:** ask a top-level approver to review this rebase. You have nothing to correct. Anyone with write access can accept it by adding the label `backports/validated-commits`.
+
+**This is a rebase onto `v2.0.0`, with 1 commit of upstream's.** Of the branch's 2 old commits: 1 lost and 1 kept. 1 line lost, 1 new.
 
 Lost commits:
 
 - [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: <carry>: Build the image`
 
-What is lost: from the fork's change as it would stand on the target (-) to the result (+):
+What is lost (- expected from the branch's old changes, + the result):
 
 ```diff
 @@ Dockerfile @@
@@ -340,7 +382,7 @@ What is lost: from the fork's change as it would stand on the target (-) to the 
 -FROM builder
 ```
 
-What is new, and how conflicts were resolved: from git's replay of the fork's changes (-) to the result (+):
+What is new, and how conflicts were resolved (- expected, + the result):
 
 ```diff
 @@ new.py @@
@@ -349,18 +391,16 @@ What is new, and how conflicts were resolved: from git's replay of the fork's ch
 +new = 1
 ```
 
-**Next:** the subjects are in order; ask a top-level approver to review what upstream does not vouch for. Someone with write access accepts it by adding the label `backports/validated-commits`.
-
 #### These commits must be approved by a top-level approver
 
-- 1 old commit of the fork, replayed unchanged.
+- 1 old commit of the branch, replayed unchanged.
 
 <details><summary>2 other commits</summary>
 
 - [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `Join`
-  Joins the old history to the rebased one, and takes none of its files. The rebase loses something, as its review shows.
+  It joins the old history to the rebased one, and takes no file from the old. The rebase loses something, as its review shows.
 - [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: <carry>: New`
-  The fork's own change, to keep through rebases.
+  It is the fork's own change, to keep through rebases.
 
 </details>
 
@@ -372,19 +412,92 @@ What is new, and how conflicts were resolved: from git's replay of the fork's ch
 
 def test_report_of_a_subject_that_fix_corrects(world):
     _, files = world.pick(5)
-    assert posted(world, world.visited(("UPSTREAM #5 Add part 5", files)), "validated") == snapshot()
+    assert posted(world, world.visited(("UPSTREAM #5 Add part 5", files)), "validated") == snapshot("""\
+@contributor: the commits could not be automatically validated.
+
+**Next:** run this in your clone. It corrects the subject, changes no file, and pushes again.
+
+```sh
+backport-bot fix --upstream upstream/widgets && git push --force-with-lease
+```
+
+<details><summary>To do it by hand, without installing backport-bot</summary>
+
+```sh
+git commit --amend --only --allow-empty -m 'UPSTREAM: 5: Add part 5' -m "$(git log -1 --format=%B | tail -n +2)"
+git push --force-with-lease
+```
+
+</details>
+
+#### These commits must be corrected
+
+- [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM #5 Add part 5`
+  The subject does not specify an upstream backport in the exact form required.
+  Use this subject:
+  ```text
+  UPSTREAM: 5: Add part 5
+  ```\
+""")
 
 
 def test_report_of_commits_of_which_fix_corrects_one(world):
     _, files = world.pick(5)
     pull = world.visited(("Add part 5", files), ("UPSTREAM: 999: Tweak", module("tweak")))
-    assert posted(world, pull, "validated") == snapshot()
+    assert posted(world, pull, "validated") == snapshot("""\
+@contributor: the commits could not be automatically validated.
+
+**Next:** run this in your clone to correct 1 subject. Then correct the other commit as shown below, and push again.
+
+```sh
+backport-bot fix --upstream upstream/widgets
+```
+
+<details><summary>To do it by hand, without installing backport-bot</summary>
+
+```sh
+# In the editor, change "pick" to "reword" for SHA and SHA
+git rebase -i SHA^
+git push --force-with-lease
+```
+
+Each subject must take one of these forms:
+
+| Subject | For |
+|---|---|
+| `UPSTREAM: 12345: Title` | a pick of upstream's pull request 12345 |
+| `UPSTREAM: <carry>: Title` | the fork's own change, to keep through every rebase |
+| `UPSTREAM: <drop>: Title` | the fork's own change, to leave behind at the next rebase |
+
+</details>
+
+#### These commits must be corrected
+
+- [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `Add part 5`
+  The subject does not specify an upstream backport.
+  This change is already upstream, in [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5).
+  Use this subject:
+  ```text
+  UPSTREAM: 5: Add part 5
+  ```
+- [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: 999: Tweak`
+  [`upstream/widgets#999`](https://github.example.com/upstream/widgets/pull/999) does not exist.\
+""")
 
 
 def test_report_for_a_robot(world):
     world.configure(automation=["contributor"])
     pull = world.visited(("UPSTREAM: 999: Tweak", module("tweak")))
-    assert posted(world, pull, "validated") == snapshot()
+    assert posted(world, pull, "validated") == snapshot("""\
+@contributor: the commits could not be automatically validated.
+
+**Next:** ask an administrator to comment `/override backport-bot/commits`. A robot opened this pull request, so otherwise whoever runs the robot must correct what is shown below.
+
+#### These commits must be corrected
+
+- [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: 999: Tweak`
+  [`upstream/widgets#999`](https://github.example.com/upstream/widgets/pull/999) does not exist.\
+""")
 
 
 def test_notice_when_the_files_are_approved_and_a_carry_is_not(world):
@@ -393,17 +506,42 @@ def test_notice_when_the_files_are_approved_and_a_carry_is_not(world):
     pull = world.visited(CARRY)
     world.say(pull, "maintainer", "/approve")
     assert "approved" in pull.labels
-    assert posted(world, pull, "APPROVALNOTIFIER") == snapshot()
+    assert posted(world, pull, "APPROVALNOTIFIER") == snapshot("""\
+[APPROVALNOTIFIER] This pull request is **NOT APPROVED**
+
+Ask `admin` to `/approve`. To do that, comment `/assign @admin`.
+
+The owners of its files have approved, which is what the label `approved` stands for. That is not enough here.
+
+A top-level approver must still accept 1 commit, for the reasons in the validation comment.
+
+Approved by `maintainer`.
+It also needs `/lgtm` from a collaborator other than its author.
+
+<sub>`/help` lists the commands.</sub>
+
+<!-- META={"approvers":["admin"]} -->\
+""")
 
 
 def test_notice_when_only_a_review_is_lacking():
-    assert planned("notice", "approve", posts=[post("lead", "/approve")]) == snapshot()
+    assert planned("notice", "approve", posts=[post("lead", "/approve")]) == snapshot("""\
+[APPROVALNOTIFIER] This pull request is **APPROVED**
+
+**Next:** ask a collaborator other than the author to review it, and to comment `/lgtm`.
+
+Approved by `lead`.
+
+<sub>`/help` lists the commands.</sub>\
+""")
 
 
 def test_refusal(world):
     pull = world.visited(CARRY)
     world.say(pull, "maintainer", "/override backport-bot/commits")
-    assert posted(world, pull, "@maintainer") == snapshot()
+    assert posted(world, pull, "@maintainer") == snapshot(
+        "@maintainer: Only an administrator of this repository may use `/override`."
+    )
 
 
 def test_newer_branches(world):
@@ -412,8 +550,24 @@ def test_newer_branches(world):
     for name in ("release-1", "release-2", "release-3"):
         world.fork.set_branch(name, world.fork.tip())
     world.fork.land(pick, branch="release-3")
-    assert posted(world, world.visited(pick, base="release-1"), "would lose it") == snapshot()
+    assert posted(world, world.visited(pick, base="release-1"), "would lose it") == snapshot("""\
+@contributor: `release-2` and `main` do not have all of this change, so an upgrade from `release-1` would lose it.
+
+**Next:** comment `/cherry-pick release-2 main`, and I will open the pull requests when this one merges.
+
+<details><summary>To make the branches in your clone instead</summary>
+
+```sh
+backport-bot pick 5 --to release-2 --to main --upstream upstream/widgets
+```
+
+</details>
+
+If only `release-1` needs the change, a maintainer can add the label `backports/this-branch-only` instead.\
+""")
 
 
 def test_closed_for_its_age():
-    assert render("lifecycle", stage="closed", author="dev") == snapshot()
+    assert render("lifecycle", stage="closed", author="dev") == snapshot(
+        "@dev: this was closed because nothing has happened here for a long time. Comment `/reopen` to take it up again."
+    )
