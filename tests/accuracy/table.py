@@ -7,7 +7,9 @@ HEADER = ("| Group | Question | Right |", "|---|---|---|")
 
 
 def rows(group: Group[C], tally: Tally) -> list[str]:
-    asked = (question for question in group.questions if tally.total[question])
+    """Whether the command ran at all is worth a row only if it sometimes did not."""
+    asked = (each for each in group.questions if tally.total[each])
+    asked = (each for each in asked if not each.name.startswith("RAN") or tally.right[each] < tally.total[each])
     return [f"| {group.name} | {each.value} | {tally.right[each]}/{tally.total[each]} |" for each in asked]
 
 

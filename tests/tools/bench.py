@@ -1,4 +1,4 @@
-"""`make bench`: the real server against the fake GitHub. Prints figures; docs/performance.md has the targets."""
+"""`make bench`: the real server against the fake GitHub. Prints figures; docs/figures.md has the results."""
 
 import itertools
 import json

@@ -15,6 +15,7 @@ console = Console(width=100)
 
 
 def as_github_breaks_lines(comment):
+    comment = re.sub(r"<details><summary>(.*)</summary>", r"▸ \1", comment)
     return re.sub(r"(?<=\S)\n(?=[^\n|])", "  \n", comment)
 
 
@@ -40,10 +41,23 @@ def backport(world, pull):
     show(world, pull, "It merges, a maintainer comments /cherry-pick release-*, and one copy merges", "### Backports")
 
 
+def first_pull(world):
+    """The README's example: one pick with a mistyped number, and one with a changed line."""
+    retry = "def wait(delay):\n    time.sleep(delay)\n    return min(delay * 2, 60)\n"
+    world.upstream_pull(4182, ("Back off between retries", {"retry.py": retry}))
+    world.upstream_pull(4301, ("Tidy the logs", module("logs")))
+    world.upstream_pull(4310, ("Limit uploads", module("uploads")))
+    return world.open(
+        ("UPSTREAM: 4182: Back off between retries", {"retry.py": retry.replace("60", "300")}),
+        ("UPSTREAM: 4301: Limit uploads", module("uploads")),
+    )
+
+
 def play(world):
     files = module("shutdown")
     origin = world.upstream_pull(96129, ("Add graceful node shutdown", files)).head
     world.serve()
+    show(world, first_pull(world), "A contributor opens a pull request with two picks")
     pull = None
     for subject in (
         "Stop probing pods during shutdown",
@@ -56,7 +70,7 @@ def play(world):
             pull.push(world.branch((subject, files)))
         else:
             pull = world.open((subject, files))
-        show(world, pull, f"The contributor pushes: {subject}")
+        show(world, pull, f"On another pull request, the contributor pushes: {subject}")
 
     owners = ("UPSTREAM: <carry>: Name the approvers", {"OWNERS": "approvers: [maintainer]\n"})
     world.fork.land(owners)

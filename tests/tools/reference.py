@@ -70,14 +70,15 @@ def tables():
         "top-level keys": table(("Key", "Default", "Meaning"), keys(Config)),
         "policy keys": table(("Key", "Default", "Meaning"), keys(Policy)),
         "commands": table(
-            ("Command", "Effect", "Who", "On", "Feature"),
-            ((quoted(c.forms), c.summary, c.who.value, c.place, quoted(filter(None, [c.feature]))) for c in COMMANDS),
+            ("Command", "Effect", "Who", "Feature"),
+            ((quoted(c.forms), c.summary, c.who.value, quoted(filter(None, [c.feature]))) for c in COMMANDS),
         ),
         "permissions": table(
             ("For", "Permissions", "Events"),
             (
                 (name, quoted(f"{key}: {level}" for key, level in needs.permissions.items()), quoted(needs.events))
                 for name, needs in features.items()
+                if needs.permissions
             ),
         ),
     }
