@@ -28,7 +28,7 @@ _NOT_LANDED = {
 
 
 class NotLanded(BotError):
-    """The pull request has put nothing on a branch that vouches."""
+    """The pull request has put nothing on a trusted upstream branch."""
 
     def __init__(self, upstream: str | None, pull: UpstreamPull) -> None:
         super().__init__(f"pull request {pull.number} of {upstream or 'upstream'} has not landed")

@@ -119,7 +119,9 @@ class Locator:
 
     def _search(self, pairs: list[tuple[Query, str]], explain: bool) -> Iterable[tuple[Query, str, Presence]]:
         files, own = self._files, self.lineages({tip for _, tip in pairs})
-        ancestry = Ancestry(self.bench.git, own, {query.change.span[0] for query, _ in pairs})
+        # Newest first, git finds the commit that precedes them all in one pass.
+        changes = sorted({query.change for query, _ in pairs}, key=lambda change: -change.commit.committed_at)
+        ancestry = Ancestry(self.bench.git, own, dict.fromkeys(change.span[0] for change in changes))
         cites = self._citations({commit for lineage in own.values() for commit in lineage.commits})
         files.read_trees(own)
         homes = ((tip, path) for q, tip in pairs for file in (*q.code, *q.aside) for path in homes_of(file, tip, files))

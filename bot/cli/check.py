@@ -89,7 +89,7 @@ def _check_range(start: str | None, end: str, chosen: "Choices") -> "Findings":
         policy, markup = project.policy, Markdown(project.settings.server_url)
         context = ReportContext(markup, project.fork, prefixes=policy.prefixes, convention_name=policy.convention)
         problem = project.merge_base_problem(commits.head)
-        return Findings(commits.name, report, context, problem, held_against=project.vouching_branch)
+        return Findings(commits.name, report, context, problem, held_against=project.trusted_branch)
 
 
 def _check_pull(repository: str, pull: PullReference, chosen: "Choices") -> "Findings":

@@ -55,7 +55,7 @@ def discover_policy(choices: Choices, known_as: Collection[str], read: ReadFile)
     """The fork's name, if a configuration gives it, and its policy before the command line overrides any of it.
 
     `known_as` has the names that the repository goes by. Files come from the base, so that a branch cannot choose
-    who vouches for it.
+    the upstream that it is checked against.
     """
     if choices.policy:
         return None, choices.policy

@@ -312,7 +312,7 @@ class Policy(Section):
 
     @property
     def upstreams(self) -> tuple[str, ...]:
-        """Every repository that may vouch for a commit."""
+        """Every repository that a commit may cite."""
         return tuple(filter(None, (self.upstream, *self.other_upstreams)))
 
     @property

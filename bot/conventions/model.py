@@ -46,7 +46,7 @@ class Reading:
     sha: str | None = None
     # The commits that it cites as its origin, in lower case and perhaps abbreviated.
     commits: tuple[str, ...] = ()
-    # Where subjects cite: the commits that its trailers name. They vouch for nothing, but are worth comparing.
+    # Where subjects cite: the commits that its trailers name. They validate nothing, but are compared.
     mentioned: tuple[str, ...] = ()
     # What may be a citation in other words: `#50`, or a commit's id. One counts only if the content bears it out.
     hints: tuple[str, ...] = ()

@@ -26,7 +26,7 @@ class Vendoring:
     state: VendoringState
     # Paths that are not as the module's source has them.
     differing: tuple[str, ...] = ()
-    # Why the proxy could not vouch for a module.
+    # Why the proxy could not confirm a module.
     obstacles: tuple[str, ...] = ()
 
 

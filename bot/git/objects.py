@@ -120,6 +120,13 @@ def is_ancestor(git: Git, older: str, newer: str) -> bool:
         return process.wait() == 0
 
 
+def ancestors_among(git: Git, shas: Iterable[str], newer: str) -> set[str]:
+    """Those of the commits that `newer` descends from, found in one walk."""
+    if not (known := existing(git, shas)):
+        return set()
+    return known - set(git.text("rev-list", "--stdin", stdin=lines([*known, f"^{newer}"])).split())
+
+
 def is_shallow(git: Git) -> bool:
     return git.text("rev-parse", "--is-shallow-repository") == "true"
 

@@ -20,8 +20,7 @@ class Replay:
         return self._bench.merge(self._bench.commit(self.tree, start), end, find_renames=find_renames)
 
     def attempt_as_able(self, change: Span) -> Merged:
-        start, end = change
-        return self._bench.merge_as_able(self._bench.commit(self.tree, start), end)
+        return self._bench.pick_as_able(change, self.tree)
 
     def keep(self, merged: Merged) -> None:
         self.tree = merged.tree

@@ -10,6 +10,7 @@ from typing import Self
 
 from bot.base.scratch import scratch_folder
 from bot.git.objects import Commit, decode_path, iter_blobs
+from bot.git.patches import Span
 from bot.git.run import EMPTY_TREE, Git, GitError, create_bare
 from bot.git.trees import Entry
 
@@ -39,6 +40,7 @@ class Workbench:
     def __init__(self, *sources: Git) -> None:
         self._sources = sources
         self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._picked: dict[tuple[Span, str], Merged] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -83,6 +85,12 @@ class Workbench:
             if self.git.complete:
                 raise
             return self.merge(ours, theirs, find_renames=False, to_read=to_read)
+
+    def pick_as_able(self, change: Span, tree: str) -> Merged:
+        """Apply the change to the tree. The result is kept, because a plan and its steps make the same trials."""
+        if (change, tree) not in self._picked:
+            self._picked[change, tree] = self.merge_as_able(self.commit(tree, change[0]), change[1])
+        return self._picked[change, tree]
 
     @cached_property
     def _long_markers(self) -> Path:

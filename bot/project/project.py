@@ -63,7 +63,7 @@ class Project:
         return self.policy.is_own_upstream
 
     @property
-    def vouching_branch(self) -> str | None:
+    def trusted_branch(self) -> str | None:
         """Where a branch of this very clone stands for upstream."""
         return self._offline.default_branch if isinstance(self._offline, OwnUpstream) else None
 

@@ -1,1 +1,1 @@
-"""Planning a fork's next rebase."""
+"""A fork's rebase onto a newer upstream: planning it, carrying it out, and reviewing its result."""

@@ -24,17 +24,20 @@ def audit_branch(project: Project, branch: str, onto: str, since: str | None = N
     def plan() -> Audit:
         upstream = project.upstream()
         upstream.open()
-        found = plan_rebase(
-            project.repository,
-            project.upstream,
-            project.policy,
-            Revision(branch, head),
-            Revision(onto, find_target(onto, upstream, clone)),
-            earlier=earlier,
-            fork_name=project.fork,
-            server_url=project.settings.server_url,
-        )
-        return _with_stops(project, found) if not found.problem and any(i.conflicts for i in found.items) else found
+        with Workbench(clone.git, upstream.git) as bench:
+            found = plan_rebase(
+                bench,
+                project.repository,
+                project.upstream,
+                project.policy,
+                Revision(branch, head),
+                Revision(onto, find_target(onto, upstream, clone)),
+                earlier=earlier,
+                fork_name=project.fork,
+                server_url=project.settings.server_url,
+            )
+            may_stop = not found.problem and any(item.conflicts for item in found.items)
+            return _with_stops(project, bench, found) if may_stop else found
 
     return project.repairing(plan)
 
@@ -53,10 +56,9 @@ def details_of(project: Project, bench: Workbench, audit: Audit, steps: Sequence
     )
 
 
-def _with_stops(project: Project, audit: Audit) -> Audit:
-    """By the very steps that `rebase` would take."""
+def _with_stops(project: Project, bench: Workbench, audit: Audit) -> Audit:
+    """Predicts the stops by taking, in memory, the same steps that `rebase` would take."""
     steps, target = steps_of(audit), audit.onto.sha
-    with Workbench(project.clone.git, project.upstream().git) as bench:
-        details = details_of(project, bench, audit, steps)
-        stops = predict_stops(bench, State("rebase", None, None, target, target, steps, rebase=details), details)
+    details = details_of(project, bench, audit, steps)
+    stops = predict_stops(bench, State("rebase", None, None, target, target, steps, rebase=details), details)
     return replace(audit, items=tuple(replace(item, stops=stops.get(item.commit.sha, ())) for item in audit.items))

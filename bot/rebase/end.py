@@ -1,11 +1,11 @@
 """Working out where a rebase is going, before its first step."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 
 from bot.backport.state import End
 from bot.changes import PathRules, read_texts
 from bot.deps.merge import merge_go_mod
-from bot.git.objects import Commit, is_ancestor
+from bot.git.objects import Commit
 from bot.git.replay import Replay
 from bot.git.run import EMPTY_TREE
 from bot.git.trees import NO_ENTRY, Entry
@@ -19,9 +19,10 @@ def find_end(bench: Workbench, audit: Audit, kept: Collection[str], rules: PathR
     """The old branch without the commits that are left out is merged onto the target, all at once."""
     left_out = [item for item in audit.items if item.commit.sha not in kept and not item.commit.is_merge]
     wanted = Replay(bench, audit.branch.sha)
+    recent = _made_after(bench, audit.base, audit.branch.sha)
     for item in reversed(left_out):
         has_source = not all(rules.is_generated(file.path) for file in item.facts.files)
-        if has_source and _must_be_taken_out(item, kept, lambda sha: _descends(bench, sha, audit.base)):
+        if has_source and _must_be_taken_out(item, kept, item.commit.sha in recent):
             _take_out(bench, wanted, item.commit, rules)
     merged = Replay(bench, audit.onto.sha).attempt_as_able((audit.base, bench.commit(wanted.tree, audit.base)))
     settled = {path: entry for path, each in merged.stages.items() if (entry := _without_a_person(bench, path, each))}
@@ -45,7 +46,7 @@ def _without_a_person(bench: Workbench, path: str, stages: Mapping[int, Entry]) 
     return NO_ENTRY if stages.keys() == {1, 2} else merged_by_module(bench, path, stages)
 
 
-def _must_be_taken_out(item: Item, kept: Collection[str], is_after_the_base: Callable[[str], bool]) -> bool:
+def _must_be_taken_out(item: Item, kept: Collection[str], is_after_the_base: bool) -> bool:
     facts = item.facts
     match item.basis:
         # A commit and its revert cancel out, unless one of them is kept.
@@ -57,11 +58,13 @@ def _must_be_taken_out(item: Item, kept: Collection[str], is_after_the_base: Cal
             return False  # the old base is the one from before that rebase
         case basis:
             # A fork that merges upstream may have got the same lines from there since, and those stay.
-            return basis not in _TARGET_HAS_IT or is_after_the_base(item.commit.sha)
+            return basis not in _TARGET_HAS_IT or is_after_the_base
 
 
-def _descends(bench: Workbench, sha: str, base: str) -> bool:
-    return base == EMPTY_TREE or is_ancestor(bench.git, base, sha)
+def _made_after(bench: Workbench, base: str, head: str) -> set[str]:
+    """The commits of the branch that descend from the base."""
+    limits = () if base == EMPTY_TREE else ("--ancestry-path", f"^{base}")
+    return set(bench.git.text("rev-list", *limits, head).split())
 
 
 def _take_out(bench: Workbench, replay: Replay, commit: Commit, rules: PathRules) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from bot.backport.wanted import change_of, wanted_commit
 from bot.changes import NOT_VENDORED, Change, Departure, Locator, compare_replay
 from bot.deps.vendoring import is_vendored, read_manifests
-from bot.git.objects import Commit, is_ancestor
+from bot.git.objects import Commit, ancestors_among
 from bot.git.patches import ABSENT, FileChange, Span, iter_changed_files, read_patches
 from bot.git.trees import MOST_PATHSPECS
 from bot.project.repository import UNNAMED
@@ -59,15 +59,16 @@ class OldCommits:
             replace(each, own=()) for x in findings.values() for each in x.departures if each.lacking or each.is_cut
         ]
 
-    def note_what_the_target_has(self, suspects: Sequence[OldCommit], picks: Iterable[Evidence], target: str) -> None:
+    def note_what_the_target_has(self, suspects: Sequence[OldCommit], picks: Sequence[Evidence], target: str) -> None:
         """`picks` is what `check` found out about those of them that cite upstream."""
         locator, by_sha, cited = self._locator, {old.commit.sha: old for old in suspects}, {}
+        in_target = ancestors_among(self._git, (sha for evidence in picks for sha in evidence.landed_as), target)
         for evidence in picks:
             landed = evidence.landed_as if evidence.repository == (locator.policy.upstream or UNNAMED) else ()
             is_sound = landed and not evidence.reverts and not evidence.inherited
             if not (is_sound and evidence.comparison and evidence.comparison.related):
                 continue
-            if all(is_ancestor(self._git, sha, target) for sha in landed):
+            if in_target.issuperset(landed):
                 origins = [change_of(locator, wanted_commit(locator.upstream, locator.commit(sha))) for sha in landed]
                 cited[evidence.commit.sha] = evidence.comparison, origins
         own = {old.commit.sha: Change(old.commit, old.commit.subject) for old in suspects}

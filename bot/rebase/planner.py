@@ -13,7 +13,7 @@ from bot.config.policy import Policy
 from bot.conventions import convention_of
 from bot.deps.vendoring import holds_versions
 from bot.git.lineage import Lineage, own_commits
-from bot.git.objects import Commit, existing, is_ancestor, merge_base
+from bot.git.objects import Commit, ancestors_among, existing, is_ancestor, merge_base
 from bot.git.patches import iter_changed_files
 from bot.git.run import GitError, lines
 from bot.git.workbench import Workbench
@@ -30,6 +30,7 @@ from bot.validate.verdict import settles_origin
 
 
 def plan_rebase(
+    bench: Workbench,
     fork: ForkRepository,
     upstream_for: UpstreamFor,
     policy: Policy,
@@ -42,15 +43,13 @@ def plan_rebase(
 ) -> Audit:
     """`earlier` are commits of the fork to leave out, with all before them. The name and the URL serve for links."""
     upstream, target = upstream_for(UNNAMED), onto.sha
-    upstream.open()
-    with Workbench(fork.git, upstream.git) as bench:
-        if not merge_base(bench.git, branch.sha, target):
-            raise BadArgument(f"{branch.name} and {onto.name} have no commit in common; is that the right upstream?")
-        lineage = own_commits(bench.git, branch.sha, [target, *upstream.tips.all, *earlier])
-        planner = _Planner(fork, upstream_for, policy, bench, target, lineage)
-        items, base = planner.run(), planner.old_base(branch.sha)
-        bases = [sha for sha in lineage.bases if upstream.history.get(sha)]
-        lacking = bench.git.text("rev-list", "--count", "--no-merges", "--stdin", stdin=lines([*bases, f"^{target}"]))
+    if not merge_base(bench.git, branch.sha, target):
+        raise BadArgument(f"{branch.name} and {onto.name} have no commit in common; is that the right upstream?")
+    lineage = own_commits(bench.git, branch.sha, [target, *upstream.tips.all, *earlier])
+    planner = _Planner(fork, upstream_for, policy, bench, target, lineage)
+    items, base = planner.run(), planner.old_base(branch.sha)
+    bases = [sha for sha in lineage.bases if upstream.history.get(sha)]
+    lacking = bench.git.text("rev-list", "--count", "--no-merges", "--stdin", stdin=lines([*bases, f"^{target}"]))
     offline = isinstance(upstream, ClonedUpstream)
     source = str(upstream.git.directory) if offline else f"{server_url}/{upstream.name}.git"
     return Audit(
@@ -86,7 +85,6 @@ class _Planner:
         self._upstream = upstream_for(UNNAMED)
         self._locator = Locator(bench, self._upstream, policy)
         self._rehearsal = Rehearsal(bench, target)
-        self._in_target = self._history_of_target([])
         self._never_merged = self._history_of_target(lineage.bases)
         # A fork that merges upstream may have older carries whose twins it has merged since.
         since_first_commit = self._history_of_target(commit.sha for commit in lineage.commits[:1])
@@ -143,11 +141,12 @@ class _Planner:
             if facts.claim and facts.claim.kind == "pick" and not facts.claim.revert and not facts.commit.is_merge
         ]
         report = examine(self._fork, [facts.commit for facts in picks], self._policy, self._upstream_for)
+        in_target = self._in_target(sha for each in report.judgements for sha in each.evidence.landed_as)
         for facts, judgement in zip(picks, report.judgements, strict=True):
             evidence = judgement.evidence
             facts.judgement = judgement
             facts.cites_other_repository = evidence.repository != (self._policy.upstream or "")
-            facts.released = bool(evidence.landed_as) and self._in_target.issuperset(evidence.landed_as)
+            facts.released = bool(evidence.landed_as) and in_target.issuperset(evidence.landed_as)
 
     def _read_ahead(self, everything: list[CommitFacts]) -> None:
         self._locator.read([_own_change(facts) for facts in everything if _sets_versions(facts)])
@@ -207,7 +206,7 @@ class _Planner:
             origin
             for origin in self._finder.candidates(commit, facts.reading)
             # What the fork had before it made the commit cannot stand in for that commit.
-            if origin.sha in self._in_target and not self._came_before(origin.sha, commit)
+            if self._in_target([origin.sha]) and not self._came_before(origin.sha, commit)
         ]
         origins.sort(key=lambda origin: (origin.comparison.exact, origin.comparison.share), reverse=True)
         # The same lines may stand elsewhere in the file, so only a trial proves a twin.
@@ -221,13 +220,18 @@ class _Planner:
     def _came_before(self, sha: str, commit: Commit) -> bool:
         return sha not in self._never_merged and is_ancestor(self._bench.git, sha, commit.sha)
 
+    def _in_target(self, shas: Iterable[str]) -> set[str]:
+        """Those that the target descends from. Listing its whole history would take longer."""
+        asked = set(shas)
+        return asked & self._never_merged | ancestors_among(self._bench.git, asked - self._never_merged, self._target)
+
     def _history_of_target(self, excluded: Iterable[str]) -> set[str]:
         revisions = lines([self._target, *(f"^{sha}" for sha in excluded)])
         return set(self._bench.git.text("rev-list", "--stdin", stdin=revisions).split())
 
     def _target_brings(self, undone: CommitFacts) -> bool:
         reverts = undone.judgement.evidence.reverts if undone.judgement else ()
-        if undone.released and not any(revert.sha in self._in_target for revert in reverts):
+        if undone.released and not self._in_target(revert.sha for revert in reverts):
             return True
         return self._rehearsal.attempt(undone.commit).contained
 

@@ -171,7 +171,7 @@ class _Reviewer:
         picks = [old.commit for old in suspects if self._is_pick(old)]
         policy = self._policy.model_copy(update={"content": "related", "go_proxy": None})
         judgements = examine(self._fork, picks, policy, self._upstream_for).judgements if picks else ()
-        self._old.note_what_the_target_has(suspects, (judgement.evidence for judgement in judgements), self._target)
+        self._old.note_what_the_target_has(suspects, [judgement.evidence for judgement in judgements], self._target)
 
     def replays(self, commits: Sequence[Commit]) -> dict[str, Role]:
         """Those with the subject, the very lines and the vendored files of an old commit."""

@@ -81,7 +81,7 @@ class Upstream(ABC):
         return History(self._index, self.name)
 
     def branches_with(self, sha: str) -> list[str]:
-        """Those that have the commit, whether they vouch or not."""
+        """Those that have the commit, trusted or not."""
         full = resolve(self.git, sha)
         if not full or not full.startswith(sha):
             return []
@@ -97,7 +97,7 @@ class Upstream(ABC):
         return {entry.sha: number for entry in entries if (number := self.history.number_of(entry))}
 
     def landings(self, pulls: Iterable[UpstreamPull]) -> dict[int, Landing]:
-        """Leaves out what has not merged, or has merged only into a branch that vouches for nothing."""
+        """Leaves out what has not merged, or has merged only into a branch that is not trusted."""
         tips = {pull: tip for pull in pulls if (tip := self._merge_of(pull))}
         perhaps_rebased = [
             pull

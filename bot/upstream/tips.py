@@ -1,4 +1,4 @@
-"""Which of upstream's refs vouch for a commit."""
+"""Upstream's trusted refs. A commit counts as merged if one of them has it."""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -24,13 +24,13 @@ def vouching_tips(refs: Mapping[str, str], patterns: Sequence[str] | None, *, ow
     """From refs named `default`, `heads/...` and `tags/...`. A project's `own` releases are what is being checked."""
     usual = [] if own else [RELEASES]
 
-    def vouches(ref: str) -> bool:
+    def is_trusted(ref: str) -> bool:
         kind, _, name = ref.partition("/")
         if kind != "heads":
             return kind == "tags" and not own
         return matches_branch(name, usual if patterns is None else patterns)
 
-    return Tips(refs["default"], frozenset(sha for ref, sha in refs.items() if vouches(ref)))
+    return Tips(refs["default"], frozenset(sha for ref, sha in refs.items() if is_trusted(ref)))
 
 
 def clone_refs(git: Git) -> dict[str, str]:
@@ -49,7 +49,7 @@ def clone_refs(git: Git) -> dict[str, str]:
 
 
 def own_refs(git: Git, remote: str | None) -> dict[str, str]:
-    """A project's refs in its own clone: as that remote has them, so that nothing unpushed vouches."""
+    """A project's refs in its own clone: as that remote has them, so that nothing unpushed counts as merged."""
     prefix = _prefix(remote)
     return _named(read_refs(git, prefix, "refs/tags"), prefix, own_default_branch(git, remote)[1])
 

@@ -25,7 +25,7 @@ class Citations:
         self._upstream, self._comparer, self._bench, self._rules = upstream, comparer, bench, rules
 
     def resolve(self, evidence: Evidence) -> None:
-        """Note which of its citations a branch that vouches has."""
+        """Note which of its citations are on a trusted upstream branch."""
         history, written = self._upstream.history, evidence.reading.commits or evidence.reading.mentioned
         known = list(dict.fromkeys(filter(None, map(history.named, written))))
         # What the branch had all along is no backport: to bring it again undoes whatever replaced it.
@@ -110,7 +110,7 @@ class Citations:
 
 
 def citing_the_same(picks: Sequence[Evidence]) -> list[list[Evidence]]:
-    """These are judged by their sum, so that no line of upstream's vouches twice."""
+    """These are judged by their sum, so that no line of upstream's counts twice."""
     groups: dict[frozenset[Entry], list[Evidence]] = defaultdict(list)
     for evidence in picks:
         if evidence.cited:

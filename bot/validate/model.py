@@ -80,7 +80,7 @@ Role = Literal["tie", "join", "replay"]
 
 @dataclass(frozen=True)
 class Unvouched:
-    """A citation of a commit that no branch that vouches has."""
+    """A citation of a commit that is on no trusted upstream branch."""
 
     # As it was written.
     cited: str
@@ -98,7 +98,7 @@ class Evidence:
 
     commit: Commit
     reading: Reading
-    # The upstream that the subject cites; None if that is no repository which may vouch.
+    # The upstream that the subject cites; None if the policy does not allow that repository.
     repository: str | None = None
     in_upstream: bool = False
     clean_merge: bool = False

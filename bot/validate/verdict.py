@@ -115,7 +115,7 @@ def _decide_landed(evidence: Evidence, content_policy: str) -> tuple[Verdict, Re
 
 
 def _doubt(evidence: Evidence, comparison: Comparison, *, strict: bool) -> Reason | None:
-    """The first reason why upstream does not vouch for this content."""
+    """The first reason why this content cannot be validated."""
     vendoring = evidence.vendoring
     doubts: dict[Reason, object] = {
         "too-large": comparison.too_large,

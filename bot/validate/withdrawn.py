@@ -1,4 +1,4 @@
-"""Lines that a pull request had only on its way. Upstream vouches for what landed, and so not for these."""
+"""Lines that a pull request added and then took out again. They never landed, so they are not upstream's."""
 
 from collections.abc import Sequence
 
