@@ -26,5 +26,5 @@ def doctor(config: Path) -> None:
             click.echo(f"{'':<8} {line}")
         return finding.level == "problem"
 
-    show(Diagnosis("ok", f"{config} lists {counted(len(loaded.repositories), 'fork')}"))
+    show(Diagnosis("ok", f"{config} lists {counted(len(loaded.repositories), 'repository')}"))
     raise SystemExit(int(sum(map(show, examine_set_up(settings, loaded))) > 0))

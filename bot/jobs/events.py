@@ -155,7 +155,7 @@ def _about_advisories(event: str, payload: _Payload, policy: Policy) -> dict[str
 @lru_cache(maxsize=1024)
 def _note_unconfigured(repository: str, _hour: int) -> None:
     """Once an hour for each."""
-    log.warning("ignoring events of %s, which is not configured; a renamed fork needs its new name there", repository)
+    log.warning("ignoring events of %s, which is not configured; a renamed one needs its new name there", repository)
 
 
 def _is_own_write(event: str, payload: _Payload) -> bool:

@@ -55,7 +55,7 @@ def test_only_what_an_upgrade_would_lose_is_listed(world, branch, upstream_tip, 
 def test_a_change_that_the_branch_has_rewritten_is_listed_apart(world, bot):
     world.fork.land(world.pick(11), carry("Rework", {"pkg/part11.py": code("part11", 6) + code("reworked", 6)}))
     done = bot("missing", "main", "--from-upstream", "main")
-    heading, row, _, total, _ = done.stdout.splitlines()
+    total, *_, heading, row = done.stdout.splitlines()
     assert done.exit_code == 0
     assert heading.startswith("The branch has had these")
     assert f"its lines were rewritten by {world.fork.tip()[:10]}" in row
@@ -90,7 +90,7 @@ def test_security_fixes_come_first_and_each_command_works(world, bot, ask, monke
     assert done.exit_code == 1
     assert [row.split("\t")[2] for row in done.stdout.splitlines()[1:]] == ["Check it", "Authorise", "'=Tidy | @all"]
     assert "| `=Tidy \u2223 @all` |" in bot(*question, "--format", "markdown").stdout
-    assert bot(*question).stdout.startswith("[CVE-2026-12345] upstream pull request 12")
+    assert bot(*question).stdout.split("\n\n")[1].startswith("[CVE-2026-12345] upstream pull request 12")
     assert subjects(ask(*question, "--since", first)) == ["Check it", "Authorise"]
     for change in changes:
         [row] = ask(*shlex.split(change["command"])[1:])["branches"]

@@ -79,7 +79,7 @@ def test_a_commit_is_picked_by_its_id(world, branch, bot):
     direct = world.upstream.land(("Pushed", module("pushed")))
     own = branch("release-1", ("UPSTREAM: <carry>: Brand", module("brand")))
     proposed = world.upstream_pull(6, ("Proposed", module("proposed")), merge=None)
-    assert "on none of upstream's branches" in bot("pick", proposed.head).stderr
+    assert "not on a trusted upstream branch" in bot("pick", proposed.head).stderr
     assert bot("pick", pull.head[:9], direct, own).exit_code == 0
     assert git(bot.clone, "log", "--reverse", "--format=%s", "origin/main..").splitlines() == [
         "UPSTREAM: 5: Two",
@@ -108,7 +108,7 @@ def test_a_project_that_cites_commits_needs_no_upstream(world, branch, cli, monk
         run("missing", "release-1", "--from", "release-2"),
         run("pick", fix, "--to", "release-*"),
     ]
-    assert [row.split()[1] for row in said[0].splitlines()[3:]] == ["missing", "present", "present"]
+    assert [row.split()[1] for row in said[0].splitlines()[4:]] == ["missing", "present", "present"]
     assert "lacks 1 change" in said[1]
     assert "UPSTREAM" not in "".join(said)
     message = git(".", "log", "--format=%B", f"origin/release-1..pick-{fix[:12]}-to-release-1")

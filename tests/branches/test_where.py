@@ -154,7 +154,7 @@ def test_follow_ups_order_and_formats(world, branch, bot):
     world.upstream_pull(6, ("Mend =it|\n\nFixes #5", module("mend")))
     branch("release-4.10", pick, carry(module("mend")))
     branch("release-4.9", pick)
-    heading, _, _, *rows, _, note = bot("where", 5).stdout.splitlines()
+    heading, _, _, _, *rows, _, note = bot("where", 5).stdout.splitlines()
     assert heading == "Upstream pull request 5: Add part 5"
     assert [row.split()[:2] for row in rows] == [
         ["origin/release-4.9", "present"],
@@ -196,7 +196,7 @@ def test_what_is_unknown_is_refused_with_the_nearest_name(world, branch, bot):
         ("where", 50, "relase-4.9"): "did you mean release-4.9?",
         ("where", 50, "release-5*"): "no branch matches",
         ("where", 51): "the nearest that has merged is 50",
-        ("where", "origin#7"): "the fork's pull request 7",
+        ("where", "origin#7"): "pull request 7",
         ("where", "f" * 12): "not a pull request or a known commit",
         ("missing", "main", "--from-upstream", "mian"): "did you mean 'main'?",
         ("missing", "main", "--from", ""): "empty",

@@ -78,7 +78,7 @@ def test_what_cannot_be_checked_is_exit_2_with_the_remedy(world, hub):
         (clone, ("--upstream-dir", "pkg"), "not a clone of upstream"),
         (clone, online, "502"),
         (world.folder / "shallow", online, "--unshallow"),
-        (world.folder, online, "clone of the fork"),
+        (world.folder, online, "clone of the project"),
         (world.folder, ("acme/widgets#99", *online), "acme/widgets#99"),
     ):
         done = world.run("check", *args, cwd=folder, env={"GIT_CEILING_DIRECTORIES": str(world.folder.parent)})

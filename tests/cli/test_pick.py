@@ -153,7 +153,7 @@ def test_bad_input_changes_nothing(world, bot):
         ((5, 99), "does not exist"),
         ((5, "5x"), "not a pull request"),
         (("acme/widgets#5",), "for upstream's pull request the number alone"),
-        (("acme/other#5",), "not this fork's upstream"),
+        (("acme/other#5",), "not this repository's upstream"),
         (("https://example.com/upstream/widgets/pull/5",), "is not on"),
         ((), "give the pull requests"),
         ((5, "--abort"), "give the pull requests"),

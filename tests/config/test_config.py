@@ -46,7 +46,7 @@ def test_files_as_people_save_them(data):
         ("repositories: [acme/widgets]\n", "expected keys with values"),
         ("repositories: !!set [acme/widgets]\n", "not YAML"),
         ('repositories: "C:\\UFFFFFFFF"\n', "not YAML"),
-        ("", "at least one fork"),
+        ("", "at least one repository"),
     ],
 )
 def test_mistakes_are_named(text, named):

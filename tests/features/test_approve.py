@@ -22,7 +22,7 @@ def world(world, hub):
 def notice(pull):
     [body] = pull.said("[APPROVALNOTIFIER]")
     assert body.startswith("[APPROVALNOTIFIER]")
-    assert ("**APPROVED**" in body) == ("approved" in pull.labels)
+    assert ("**APPROVED**" in body) == ("approved" in pull.labels and "`/approve`" not in body)
     return body
 
 
@@ -174,7 +174,7 @@ def test_where_a_pick_departs_an_explicit_approval_is_needed(world):
     world.say(pull, "member", "/lgtm")
     assert pull.labels == {VALIDATED, "approved", "lgtm"}
     assert gate(pull) == "pending"
-    assert "departs from upstream in `pkg/part1.py`" in notice(pull)
+    assert "differs from upstream's change in `pkg/part1.py`" in notice(pull)
     world.say(pull, "lead", "/approve")
     assert gate(pull) == "success"
 

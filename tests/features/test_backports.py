@@ -202,7 +202,7 @@ def test_newer_first_names_an_open_backport_as_soon_as_it_opens(world):
     older = world.visited(CARRY, base="release-2")
     assert older.said("/cherry-pick release-3")
     newer = world.visited(CARRY, base="release-3")
-    assert older.said(f"please see that #{newer.number} merges")
+    assert older.said(f"see that #{newer.number} merges")
     assert not older.said("/cherry-pick release-3")
 
 

@@ -94,7 +94,7 @@ def test_the_notice_names_an_earlier_head(world):
     approved = pull.head
     pull.push(world.fork.stack(pull.head, (CARRY[0], module("more"))))
     world.visit(pull)
-    assert pull.said(f"approved an earlier head, `{approved[:10]}`")
+    assert pull.said(f"approved it at an earlier commit, `{approved[:10]}`")
 
 
 def test_only_one_next_step_stands(world):

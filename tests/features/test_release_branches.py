@@ -53,7 +53,7 @@ def test_a_dry_run_and_the_doctor_say_what_is_checked(project, world):
     done = project.run(world.folder, "check", f"acme/widgets#{pull.number}", "--convention", "trailer")
     assert "success: Not checked: its base is no release branch" in done.stdout
     assert (
-        "main vouches for release-1 and release-2"
+        "backports to release-1 and release-2 are compared with main"
         in project.run(world.folder, "doctor", "--config", world.config).stdout
     )
 

@@ -36,7 +36,7 @@ def test_neither_a_copy_nor_a_local_branch_nor_the_branchs_own_policy_vouches(pr
     git(clone, "pull", "--quiet", copy.path, "work")
     git(clone, "branch", "main", unmerged)
     text = project.run(clone, "check").stdout
-    assert text.startswith("upstream/release-1..HEAD: 2 commits, held against upstream/main")
+    assert text.startswith("upstream/release-1..HEAD: 2 commits, compared with upstream/main")
     assert f"Commit {unmerged[:10]} is not on the default branch." in text
 
 

@@ -189,8 +189,8 @@ def test_the_comment_on_many_carries_is_short_and_the_page_has_the_loss(world):
     world.fork.land(*carries, IMAGE)
     pull = world.fork.open_pull(rebased(world, release(world), *carries))
     server = world.serve()
-    [comment] = eventually(lambda: pull.said("A rebase onto `v2.0.0`"))
-    assert "150 old commits of the fork, replayed unchanged" in comment
+    [comment] = eventually(lambda: pull.said("a rebase onto `v2.0.0`"))
+    assert "150 old commits of the branch, replayed unchanged" in comment
     assert len([line for line in comment.splitlines() if line]) < 32
     world.settle()
     assert "image_11" in server.get(f"/pulls/acme/widgets/{pull.number}")[1]
@@ -203,4 +203,4 @@ def test_the_review_follows_the_base(world):
     perform(runtime, world.store, job)
     world.fork.land(IMAGE)
     perform(runtime, world.store, job)
-    assert pull.said("Of the fork's 2 commits: 2 kept.")
+    assert pull.said("Of the branch's 2 old commits: 2 kept.")

@@ -86,11 +86,11 @@ def test_other_repositories_get_one_answer_and_only_when_asked(world, hub):
     assert not pull.labels
 
 
-def test_set_up_mistakes_get_one_line(world):
+def test_set_up_mistakes_get_a_cause_and_a_command(world):
     def complaint(*flags, **env):
         done = world.run("serve", "--config", world.config, "--data-dir", world.folder / "data", *flags, env=env)
         assert done.returncode == 2, done.stderr
-        assert done.stderr.count("\n") == 1, done.stderr
+        assert done.stderr.count("\n") == 2, done.stderr
         return done.stderr
 
     assert "GITHUB_WEBHOOK_SECRET" in complaint(GITHUB_WEBHOOK_SECRET="")

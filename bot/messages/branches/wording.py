@@ -44,7 +44,7 @@ def account(presence: Presence, markup: Plain, upstream: str | None) -> str:
     if presence.rewritten_by:
         parts.append(f"its lines were rewritten by {named(presence.rewritten_by)}")
     if presence.lacking:
-        parts.append(f"lacks {'only ' if presence.state == 'present' else ''}{some(presence.lacking)}")
+        parts.append(f"lacks {'only ' if presence.state == 'present' else ''}its change to {some(presence.lacking)}")
     if presence.impostors:
         parts.append(f"{named(presence.impostors)} cites it, but is other code")
     if presence.remark:
