@@ -87,7 +87,7 @@ def pick_onto_each(
         locator, tips = Locator(bench, main, project.policy), {branch.sha for branch in chosen}
         locator.locate([change_of(locator, each) for each in wanted if not each.repository], tips, explain=False)
         others, first = _OtherWork(clone, names, locator, wanted, chosen, pulls), None
-        with progress("Picking", len(chosen), after_seconds=1) as advance:
+        with progress("Picking onto each branch", len(chosen), after_seconds=1) as advance:
             for branch in newest_first:
                 picker = Picker(locator, branch.sha, committer, signoff=picking.signoff)
                 _pick_onto(results[branch], picker, locator, wanted, others)

@@ -130,17 +130,20 @@ def _after_trial(state: FileState, trial: Trial, elsewhere: list[str], tip: str,
     return replace(state, is_disputed=True, lacks_more=state.lacks_more or not is_at_home) if applies else state
 
 
-def read_versions(query: Query, tip: str, files: Files) -> Versions:
+def read_versions(query: Query, tip: str, files: Files, *, with_vendor: bool = True) -> Versions:
     found = Versions()
 
     def manifest(path: str) -> Manifest | None:
         return files.manifest(path, files.entry(tip, path))
 
     for path, (old, new) in query.versions.items():
+        if path.endswith(LISTING) and not with_vendor:
+            continue
         homes = files.homes(tip, path)
         for home in homes if kind_of(path) == "lock" else homes or [path]:
             if have := manifest(home):
-                found.hold(old, new, have, manifest(home[:-6] + LISTING) if home.endswith("go.mod") else None)
+                vendored = manifest(home[:-6] + LISTING) if with_vendor and home.endswith("go.mod") else None
+                found.hold(old, new, have, vendored)
             else:
                 found.settings.append(f"+{home}, which cannot be parsed")
     found.met = {name: version for name, version in found.met.items() if name not in found.short}

@@ -73,10 +73,11 @@ class Locator:
                     advance(1)
         return [{tip: self._found[change, tip, explain] for tip in tips} for change in changes]
 
-    def has_versions(self, change: Change, tree: str) -> bool:
+    def has_versions(self, change: Change, tree: str, *, with_vendor: bool = True) -> bool:
         """Whether the change sets versions, and the tree has each that it uses at that version or a later one."""
         [query] = self.read([change])
-        return bool(query.versions) and self._as_able(lambda: read_versions(query, tree, self._files).are_met) is True
+        read = partial(read_versions, query, tree, self._files, with_vendor=with_vendor)
+        return bool(query.versions) and self._as_able(lambda: read().are_met) is True
 
     def lacks_what_it_edits(self, query: Query, tip: str) -> bool:
         """Whether the tip has none of the files that the change edits, or none of the lines that it replaces there."""

@@ -85,7 +85,7 @@ class Writer:
         self.made.append(write)
         given = write.body or {}
         texts = [str(given[key]) for key in ("title", "description", "body") if self.dry_run and given.get(key)]
-        log.info("%s %s", "would" if self.dry_run else "did", ":\n".join([write.description, *texts]))
+        log.info("%s %s", "would" if self.dry_run else "done:", ":\n".join([write.description, *texts]))
 
     def _send(self, write: Write) -> Any:
         if self.dry_run:

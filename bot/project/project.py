@@ -20,6 +20,7 @@ from bot.git.workbench import Workbench
 from bot.project.home import Home, HomeFinder
 from bot.project.repository import UNNAMED, ForkRepository
 from bot.upstream.source import ClonedUpstream, OwnUpstream, Upstream
+from bot.upstream.tips import own_default_branch
 
 T = TypeVar("T")
 _RECENT_COMMITS = 200
@@ -150,6 +151,8 @@ class Project:
         self.fork, self.policy = self._described(commit)
         if self.policy == Policy() and not self.choices.policy:
             self.policy = self._homes.policy_on_default_branch(commit) or self.policy
+        if self.policy == Policy() and not self.choices.policy:
+            self.fork, self.policy = self._described_on_the_forks_default_branch() or (self.fork, self.policy)
         self.clone.is_release = self.policy.is_release
         self._home = self._homes.find(self.policy, commit)
 
@@ -191,6 +194,17 @@ class Project:
 
     def _described(self, commit: str) -> tuple[str | None, Policy]:
         return discover_policy(self.choices, self._names, lambda path: read_file(self.clone.git, commit, path))
+
+    def _described_on_the_forks_default_branch(self) -> tuple[str | None, Policy] | None:
+        """A fork's release branch may be older than its policy. The branch is read as the remote has it."""
+        remote = self.own_remote
+        with suppress(BotError):
+            _, tip = own_default_branch(self.clone.git, remote)
+            data = read_file(self.clone.git, tip, CONFIG_IN_REPOSITORY)
+            fork, policy = discover_policy(self.choices, self._names, {CONFIG_IN_REPOSITORY: data}.get)
+            if policy.upstream and not policy.is_own_upstream and policy.upstream != self.remote_names.get(remote):
+                return fork, policy
+        return None
 
     def _close(self) -> None:
         for source in (self._offline, self._sources):

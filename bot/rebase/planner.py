@@ -172,9 +172,11 @@ class _Planner:
             facts.trial = replace(facts.trial, problem=str(error))
 
     def _hold_versions_against_target(self, facts: CommitFacts) -> None:
-        """The commits kept so far may use modules that the target does not."""
-        change, trees = _own_change(facts), (self._target, self._rehearsal.tree)
-        if _sets_versions(facts) and all(self._locator.has_versions(change, tree) for tree in trees):
+        """The commits kept so far may use modules that the target does not. What they vendor is to be made again."""
+        change, has_versions = _own_change(facts), self._locator.has_versions
+        if not _sets_versions(facts) or not has_versions(change, self._target):
+            return
+        if has_versions(change, self._rehearsal.tree, with_vendor=False):
             [query] = self._locator.read([change])
             facts.bump_covered = True
             if not query.code and all(file.generated for file in query.aside):

@@ -5,6 +5,7 @@ from bot.git.objects import Commit
 from bot.git.replay import Replay
 from bot.git.run import GitError
 from bot.git.workbench import Merged, Workbench
+from bot.rebase.end import merged_by_module
 from bot.rebase.model import Attempt
 
 
@@ -31,6 +32,8 @@ class Rehearsal:
         return self._replay.tree
 
     def keep(self) -> None:
-        """Build on the commit last attempted. Its conflict markers stay, and stop only commits to the same lines."""
-        if self._tried:
-            self._replay.keep(self._tried)
+        """Build on the commit last attempted. A `go.mod` is merged by module, and other conflicts stay marked."""
+        if tried := self._tried:
+            merged = ((path, merged_by_module(self._bench, path, stages)) for path, stages in tried.stages.items())
+            settled = {path: entry for path, entry in merged if entry}
+            self._replay.tree = self._bench.with_entries(tried.tree, settled) if settled else tried.tree

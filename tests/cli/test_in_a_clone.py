@@ -48,6 +48,14 @@ def test_the_forks_file_may_hold_just_its_policy(world):
     assert "1 commit validated" in world.run("check", cwd=world.clone(world.pick(5))).stdout
 
 
+def test_a_forks_release_branch_that_is_older_than_its_policy_follows_the_default_branchs(world):
+    world.fork.set_branch("release-1.2", world.fork.tip())
+    world.fork.land((CARRY[0], {".github/backport-bot.yaml": "upstream: upstream/widgets\n"}))
+    own = (CARRY[0], {".github/backport-bot.yaml": "upstream: acme/other\n"})
+    done = world.run("check", "origin/release-1.2..HEAD~", cwd=world.clone(world.pick(5), own, base="release-1.2"))
+    assert "1 commit validated" in done.stdout, done.stderr
+
+
 def test_a_treeless_clone_is_told_a_remedy_that_works(world, cli):
     world.fork.land(CARRY)
     world.fork.set_branch("work", world.branch(world.pick(5)))

@@ -101,6 +101,25 @@ def test_a_redone_bump_is_dropped_only_once_the_target_has_caught_up(world, audi
     expect(world, audit, [(("UPSTREAM: 1: Bump", requiring(ours)), outcome)])
 
 
+@pytest.mark.parametrize(("bumped", "outcome"), [("net", "drop passed"), ("own", "keep carry")])
+def test_a_passed_bump_is_dropped_after_a_carry_that_vendors_and_conflicts_in_go_mod(world, audit, bumped, outcome):
+    def requiring(**versions):
+        listed = "".join(f"\texample.com/{name} {version}\n" for name, version in versions.items())
+        return {"go.mod": f"module widgets\n\nrequire (\n{listed})\n"}
+
+    def vendoring(**versions):
+        listed = "".join(f"# example.com/{name} {version}\n## explicit\n" for name, version in versions.items())
+        files = {f"vendor/example.com/{name}/a.go": f"// {version}\n" for name, version in versions.items()}
+        return requiring(**versions) | files | {"vendor/modules.txt": listed}
+
+    for repo in (world.upstream, world.fork):
+        repo.set_branch("main", repo.stack(repo.tip(), ("Require", requiring(net="v1.0.0")), at=1_600_000_000))
+    world.upstream_pull(1, ("Bump", requiring(net="v1.3.0")))
+    old = {"net": "v1.0.0", "own": "v1.0.0"}
+    bump = carry("Bump", vendoring(**old | {bumped: "v1.2.0"}))
+    expect(world, audit, [(carry("Vendor", vendoring(**old)), "keep carry"), (bump, outcome)])
+
+
 def test_carries_are_tried_on_top_of_each_other(world, audit):
     world.upstream_pull(1, ("Theirs", module("both") | {"README.md": "# Theirs\n"}))
     table = [
