@@ -13,7 +13,7 @@ from bot.changes.paths import PathRules
 from bot.changes.similarity import LEAST_SHARE, Similarity
 from bot.changes.study import Study, StudyReader, unstudied
 from bot.deps.vendoring import manifest_paths
-from bot.git.objects import Commit, existing, first_wider_than, is_ancestor, iter_commits, tree_of
+from bot.git.objects import Commit, ancestors_among, existing, first_wider_than, is_ancestor, iter_commits, tree_of
 from bot.git.patches import Patch, Span, read_patches
 from bot.git.replay import Replay
 from bot.git.run import EMPTY_TREE, Git, GitError
@@ -56,6 +56,9 @@ class Comparer:
 
     def descends_from(self, commit: Commit, sha: str) -> bool:
         return is_ancestor(self._bench.git, sha, commit.sha)
+
+    def ancestors_among(self, commit: Commit, shas: Iterable[str]) -> set[str]:
+        return ancestors_among(self._bench.git, shas, commit.sha)
 
     def compare(self, cases: Sequence[Case]) -> list[list[Comparison]]:
         """For each case, a comparison for each of its commits."""

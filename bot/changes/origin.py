@@ -49,7 +49,8 @@ class OriginFinder:
     def find(self, commit: Commit, reading: Reading) -> Origin | None:
         # If the fork has had that commit all along, upstream has since undone it, and this is the fork's own choice.
         found = self.candidates(commit, reading)
-        return _best([origin for origin in found if not self._comparer.descends_from(commit, origin.sha)])
+        inherited = self._comparer.ancestors_among(commit, (origin.sha for origin in found))
+        return _best([origin for origin in found if origin.sha not in inherited])
 
     def find_commit(self, commit: Commit, reading: Reading) -> Origin | None:
         """The one commit to cite: a merge only where no single commit will do."""

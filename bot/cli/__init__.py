@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Any, NoReturn
@@ -24,6 +26,9 @@ from bot.cli.serverless import handle, sweep
 
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        # A command makes many objects and few cycles. Looking for those would take a fifth of a short run.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="replace")  # a subject may hold what the terminal's encoding lacks

@@ -1,7 +1,5 @@
 """Options and set-up that several commands share."""
 
-import atexit
-import gc
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -67,9 +65,6 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Log what would be
 
 
 def start(*, json_logs: bool = False) -> "Settings":
-    # A command makes many objects and few cycles. Looking for those would take a fifth of a short run.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     from bot.base import logs
     from bot.config.environment import load_settings
 

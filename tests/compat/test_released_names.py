@@ -129,3 +129,10 @@ def test_only_the_hook_is_imported_from_outside():
     root = Path(bot.__file__).parent
     outside = [path for path in root.rglob("*.py") if "compat" not in path.parts and "bot.compat" in path.read_text()]
     assert outside == [root / "__init__.py"]
+
+
+def test_the_first_settings_still_read_a_dotenv_file(tmp_path):
+    from bot.settings import Settings
+
+    (tmp_path / ".env").write_text("GITHUB_SERVER_URL=https://git.example/\n")
+    assert Settings(_env_file=tmp_path / ".env").api_url == "https://git.example/api/v3"

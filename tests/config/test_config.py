@@ -73,6 +73,14 @@ def test_one_address_implies_the_others(given, server, graphql):
     assert Settings(**given).graphql_url == graphql
 
 
+def test_an_argument_wins_over_a_variable_and_an_empty_variable_is_unset(monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "from-the-environment")
+    monkeypatch.setenv("BACKPORT_BOT_LOG_LEVEL", "")
+    assert Settings().secrets == ["from-the-environment"]
+    assert Settings(github_token="given").secrets == ["given"]
+    assert Settings().backport_bot_log_level == "info"
+
+
 def test_a_bad_token_is_named_but_not_shown(monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", "two words")
     with pytest.raises(BotError, match=r"^GITHUB_TOKEN: holds a space") as caught:
