@@ -1,7 +1,9 @@
 """What a commit says of its origin, and what a convention must be able to do."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, Protocol
 
 Kind = Literal["pick", "carry", "drop"]
@@ -48,10 +50,15 @@ class Reading:
     commits: tuple[str, ...] = ()
     # Where subjects cite: the commits that its trailers name. They validate nothing, but are compared.
     mentioned: tuple[str, ...] = ()
-    # What may be a citation in other words: `#50`, or a commit's id. One counts only if the content bears it out.
-    hints: tuple[str, ...] = ()
+    # Put off until `hints` is read, because a search through a whole branch needs only the claims.
+    find_hints: Callable[[], tuple[str, ...]] = field(default=tuple, compare=False, repr=False)
     # The number in a `PR-URL:` line, which the original may have too.
     pull_url: int | None = None
+
+    @cached_property
+    def hints(self) -> tuple[str, ...]:
+        """What may be a citation in other words: `#50`, or a commit's id. One counts only if content bears it out."""
+        return self.find_hints()
 
     @property
     def repaired(self) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar, Literal
 
 from bot.conventions.model import Claim, Reading, claim_with_prefix
@@ -26,7 +27,7 @@ class TrailerConvention:
         commits = cited_commits(message)
         if commits:
             return Reading(Claim("pick", subject), True, subject, commits=commits)
-        return Reading(None, True, subject, hints=hints_in(message), pull_url=pull_url_in(message))
+        return Reading(None, True, subject, find_hints=partial(hints_in, message), pull_url=pull_url_in(message))
 
     def cite(self, message: str, sha: str, number: int | None = None, repository: str | None = None) -> str:
         return with_origin(message, sha)
