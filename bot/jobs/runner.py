@@ -13,7 +13,7 @@ from bot.jobs.job import Job
 from bot.jobs.metrics import Metrics
 from bot.jobs.queue import Queue
 from bot.jobs.store import UNAUTHENTICATED, Failure, Store
-from bot.jobs.tasks import Result, perform, problem_of
+from bot.jobs.tasks import Result, perform, problem_of, receipts_of
 from bot.jobs.visibility import look_again
 from bot.visit.first_fetches import GRACE_SECONDS
 from bot.visit.reconcile import mark_unchecked, mark_waiting
@@ -43,6 +43,7 @@ class Runner:
             superseded = job.retry_token and (not failure or failure.retry_token != job.retry_token)
             if superseded or self._queue.has_successor(job):
                 return
+            answered = receipts_of(self._store, job).given if failure else set()
             try:
                 result = self._attempt(job)
             except Busy as busy:
@@ -50,7 +51,7 @@ class Runner:
             except Paused as pause:
                 self._postpone(job, pause.seconds)
             except Exception as error:
-                attempts = self._retry(job, failure, problem_of(error))
+                attempts = self._retry(job, failure, answered, problem_of(error))
                 if isinstance(error, Unauthenticated):
                     self._store.set_moment(UNAUTHENTICATED, self._credential(job), time.time())
                 if isinstance(error, (Refused, Unauthenticated, GitError)):
@@ -64,7 +65,7 @@ class Runner:
                 if job.kind == "sweep" or failure:
                     self._store.clear_moment(UNAUTHENTICATED, self._credential(job))
                 if result.unfinished:
-                    self._retry(job, failure, result.unfinished)
+                    self._retry(job, failure, answered, result.unfinished)
                 elif result.obstacle:
                     # Parked at once: it may be the very comment that would name the permission that is refused.
                     parked = Failure(job.key, job.repository, 1, "", result.obstacle, time.time())
@@ -113,9 +114,15 @@ class Runner:
         if job.urgent or not self._queue.has_successor(job, even_if_delayed=True):
             self._queue.put(job, delay)
 
-    def _retry(self, job: Job, earlier: Failure | None, problem: str) -> int:
-        """A new delivery starts the count again; a sweep gives a parked job one more try."""
-        attempts = 1 if not earlier or (job.delivery and not job.retry_token) else earlier.attempts + 1
+    def _retry(self, job: Job, earlier: Failure | None, answered: set[tuple[str, str]], problem: str) -> int:
+        """`answered` has the reactions that the bot had given on the thread before this attempt.
+
+        A new delivery starts the count again. So does an attempt that got through a command, or else a long backlog
+        would be parked half done. A sweep gives a parked job one more try.
+        """
+        attempts = 1
+        if earlier and (job.retry_token or not job.delivery) and receipts_of(self._store, job).given <= answered:
+            attempts += earlier.attempts
         token = uuid.uuid4().hex if attempts < MOST_ATTEMPTS else ""
         log.warning("attempt %d failed%s: %s", attempts, "" if token else ", so the job is parked", problem)
         self._store.note_failure(Failure(job.key, job.repository, attempts, token, logs.redact(problem), time.time()))

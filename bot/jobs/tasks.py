@@ -196,7 +196,7 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
             may_close=may_close,
             awaited=not job.caused_by,
             patient=job.failures < PATIENT_ATTEMPTS,
-            receipts=_receipts(store, job),
+            receipts=receipts_of(store, job),
             defer_backports=True,
             pushers=pushers(store, job) if policy.automation else (),
         )
@@ -236,7 +236,7 @@ def _make_backports(runtime: Runtime, store: Store, job: Job) -> Result:
     """These can take minutes, so they have a turn of their own, and the thread's other commands do not wait."""
     policy = runtime.config().repositories[job.repository]
     try:
-        done = make_backports(runtime, job.repository, policy, job.number, job.created, _receipts(store, job))
+        done = make_backports(runtime, job.repository, policy, job.number, job.created, receipts_of(store, job))
     except Refused as error:
         if not _is_gone(error):
             raise
@@ -251,7 +251,7 @@ def _is_gone(error: Refused) -> bool:
     return error.status == 404 and "with the number of" in str(error)
 
 
-def _receipts(store: Store, job: Job) -> Receipts:
+def receipts_of(store: Store, job: Job) -> Receipts:
     key = Job(kind="thread", repository=job.repository, number=job.number).key
     return Receipts(store.reactions(key), partial(store.note_reaction, key))
 

@@ -11,7 +11,7 @@ import pytest
 from bot.jobs import direct, runner, tasks
 from bot.jobs.job import Job
 from bot.jobs.metrics import Metrics
-from bot.visit import first_fetches
+from bot.visit import first_fetches, run_commands
 from tests.world import CARRY, ListQueue, eventually
 
 
@@ -128,6 +128,21 @@ def test_a_job_that_keeps_failing_backs_off_and_is_parked(world, hub):
     run(Job(kind="thread", repository="acme/widgets", number=pull.number))
     assert not world.store.failures()
     assert pull.status() == "pending"
+
+
+def test_a_backlog_of_commands_is_neither_slowed_nor_parked_while_it_shrinks(world, monkeypatch):
+    monkeypatch.setattr(run_commands, "_MOST_POSTS", 1)
+    world.configure(features=["approve"])
+    pull, queue = world.visited(CARRY), ListQueue()
+    comments = [pull.comment("maintainer", text) for text in ("/hold", "/unhold") * runner.MOST_ATTEMPTS]
+    run = runner.Runner(world.runtime(), world.store, queue, Metrics()).run
+    run(Job(kind="thread", repository="acme/widgets", number=pull.number, delivery="1"))
+    for job, _ in queue:
+        run(job)
+    assert all(comment.reactions for comment in comments)
+    assert "do-not-merge/hold" not in pull.labels
+    assert {delay for _, delay in queue} == {runner.wait_before_retry(1)}
+    assert not world.store.failures()
 
 
 def test_a_slow_first_fetch_is_announced_and_holds_no_worker(world, hub, monkeypatch):

@@ -93,6 +93,8 @@ def faults(expected, reruns):
             found.append(f"#{pull.number} has {pull.status()} and {pull.labels}, not {each.state} and {labels}")
         if not pull.said("automatically validated") or not pull.said("[APPROVALNOTIFIER]"):
             found.append(f"#{pull.number} lacks a comment")
+        if waiting := sum(not comment.reactions for comment in pull.comments if comment.body.startswith("/")):
+            found.append(f"#{pull.number} has {waiting} commands that were never acknowledged")
     return found
 
 
