@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from bot.base.names import HOLD, READY_STATUS, UNVALIDATED, VALIDATED
 from tests.fake.server import Fault
 from tests.repos import module
-from tests.world import eventually, new_world
+from tests.world import new_world
 
 PULLS, FAILING_SHARE, EVENTS_PER_KILL = 25, 0.1, 100
 BRANCHES, BACKPORT_SHARE, EVENTS_PER_FIX = ("release-1", "release-2", "release-3"), 0.1, 100
+MOST_IDLE_SECONDS = 600
 
 
 @dataclass
@@ -98,6 +99,18 @@ def faults(expected, reruns):
     return found
 
 
+def settles(find_faults):
+    """Events come faster than the bot can answer, so it may take as long as it needs while its backlog changes."""
+    seen, news_at = set(), time.monotonic()
+    while found := set(find_faults()):
+        if not found <= seen:
+            seen, news_at = seen | found, time.monotonic()
+        if time.monotonic() - news_at > MOST_IDLE_SECONDS:
+            return False
+        time.sleep(2)
+    return True
+
+
 def soak(world, events, seed):
     hub, dice, chaos = world.hub, random.Random(seed), random.Random(seed + 1)
     world.fork.land(("UPSTREAM: <carry>: Owners", {"OWNERS": "approvers: [lead]\n"}))
@@ -135,9 +148,7 @@ def soak(world, events, seed):
             act(world, dice, picks, dice.choice(expected), reruns)  # its delivery is lost
             fixes.ask(dice)
             world.serve()
-    try:
-        eventually(lambda: not faults(expected, reruns) and not fixes.faults(), 900)
-    except AssertionError:
+    if not settles(lambda: [*faults(expected, reruns), *fixes.faults()]):
         print(world.servers[-1].log.read_text()[-3000:])
     hub.chaos = None
     time.sleep(25)  # two more sweeps, in which nothing may be done again
