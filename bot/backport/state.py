@@ -56,7 +56,7 @@ class End:
     unknown: list[str]
     # Paths that a commit which is left out touches too. Their end counts only once a step has conflicted there.
     approximate: list[str]
-    # Paths at which a step has conflicted.
+    # Paths that get their end from the last step that touches them: where one conflicted, and generated files that go.
     settled: list[str] = field(default_factory=list)
 
 

@@ -8,7 +8,7 @@ from bot.deps.merge import merge_go_mod
 from bot.git.objects import Commit
 from bot.git.replay import Replay
 from bot.git.run import EMPTY_TREE
-from bot.git.trees import NO_ENTRY, Entry
+from bot.git.trees import NO_ENTRY, Entry, list_entries
 from bot.git.workbench import Workbench
 from bot.rebase.model import Audit, Item
 
@@ -28,8 +28,11 @@ def find_end(bench: Workbench, audit: Audit, kept: Collection[str], rules: PathR
     settled = {path: entry for path, each in merged.stages.items() if (entry := _without_a_person(bench, path, each))}
     touched = {file.path for item in left_out for file in item.facts.files}
     generated = set(filter(rules.is_generated, touched))
+    gone = _absent_from(bench, generated, audit.branch.sha, audit.onto.sha)
+    settled |= dict.fromkeys(gone, NO_ENTRY)
     tree = bench.with_entries(merged.tree, settled) if settled else merged.tree
-    return End(tree, audit.base, sorted(merged.stages.keys() - settled.keys() | generated), sorted(touched - generated))
+    unknown = merged.stages.keys() - settled.keys() | generated - gone
+    return End(tree, audit.base, sorted(unknown), sorted(touched - generated), sorted(gone))
 
 
 def merged_by_module(bench: Workbench, path: str, stages: Mapping[int, Entry]) -> Entry | None:
@@ -39,6 +42,11 @@ def merged_by_module(bench: Workbench, path: str, stages: Mapping[int, Entry]) -
     if not (lines := merge_go_mod(*(texts.get(stages[stage][1]) or () for stage in (1, 2, 3)))):
         return None
     return stages[2][0], bench.write_blob("".join(lines).encode(errors="surrogateescape"))
+
+
+def _absent_from(bench: Workbench, paths: set[str], *trees: str) -> set[str]:
+    """When a bump is left out, the carry before it must not bring back the vendored files that the bump removed."""
+    return paths - {path for tree in trees if paths for path, _ in list_entries(bench.git, tree)}
 
 
 def _without_a_person(bench: Workbench, path: str, stages: Mapping[int, Entry]) -> Entry | None:

@@ -16,6 +16,7 @@ from bot.rebase.end import merged_by_module
 from bot.validate.comment_budget import folded
 
 _SETTLED = "Commits that did not apply to a file whose final content is known, and were settled towards that"
+_GONE = "Commits that no longer add a generated file, because neither the old branch nor the target has it"
 
 
 class Settler:
@@ -47,7 +48,10 @@ class Settler:
         if settled := list(filter(self._is_known, merged.stages)):
             self._end.settled = sorted({*self._end.settled, *settled})
             self._state.note(_SETTLED, step, f": {', '.join(folded(settled))}")
-        for_the_last_time = filter(self._is_known, paths.intersection(self._end.settled) - ahead)
+        for_the_last_time = list(filter(self._is_known, paths.intersection(self._end.settled) - ahead))
+        added = {file.path for file in own if file.entries[0] == NO_ENTRY and self._rules.is_generated(file.path)}
+        if gone := [path for path in for_the_last_time if path in added and self._final(path) == NO_ENTRY]:
+            self._state.note(_GONE, step, f": {', '.join(folded(sorted(gone)))}")
         return entries | {path: self._final(path) for path in for_the_last_time}
 
     def rest(self, tree: str) -> dict[str, Entry]:

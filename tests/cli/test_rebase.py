@@ -265,6 +265,18 @@ def test_what_only_a_merge_changed_gets_a_commit_of_its_own(world, rebase, clone
     ]
 
 
+@pytest.mark.parametrize("source", [{}, module("dropped")])
+def test_a_vendored_file_that_a_drop_removed_comes_back_only_if_the_target_has_it(world, rebase, clone, source):
+    kept, gone, theirs = (f"vendor/example.com/{name}/a.go" for name in ("kept", "gone", "theirs"))
+    vendoring = ("UPSTREAM: <carry>: Vendor", dict.fromkeys((kept, gone, theirs), "package a\n"))
+    world.fork.land(vendoring, ("UPSTREAM: <drop>: Vendor again", {gone: None, theirs: None} | source))
+    release(world, ("Vendor", {theirs: "package a\n"}))
+    done = rebase()
+    assert done.exit_code == 0
+    assert git(clone, "ls-files", "vendor").split() == [kept, theirs]
+    assert "no longer add a generated file" in done.stdout
+
+
 def test_what_a_person_changes_at_a_stop_is_not_settled_away(world, rebase, clone):
     world.fork.land(CARRY, OURS, ("UPSTREAM: <carry>: More", module("more")))
     release(world, THEIRS)
