@@ -7,3 +7,7 @@ from bot.config import environment
 
 class Settings(BaseSettings, environment.Settings):
     model_config = SettingsConfigDict(env_ignore_empty=True)
+
+
+def load_settings() -> Settings:
+    return Settings(**dict(environment.load_settings()))

@@ -159,7 +159,9 @@ RELEASED = {
     "bot.review.signoffs": Entry("features.approve.signoffs"),
     "bot.review.validation": Entry("features.validation", decide="features.validation:plan_report"),
     "bot.runtime": Entry("visit.runtime"),
-    "bot.settings": Entry("config.environment", Settings="compat.settings:Settings"),
+    "bot.settings": Entry(
+        "config.environment", Settings="compat.settings:Settings", load_settings="compat.settings:load_settings"
+    ),
     "bot.shared_heads": Entry("visit.shared_heads"),
     "bot.sources": Entry("github.sources"),
     "bot.yaml_file": Entry("base.yaml_file"),

@@ -136,3 +136,17 @@ def test_the_first_settings_still_read_a_dotenv_file(tmp_path):
 
     (tmp_path / ".env").write_text("GITHUB_SERVER_URL=https://git.example/\n")
     assert Settings(_env_file=tmp_path / ".env").api_url == "https://git.example/api/v3"
+
+
+def test_the_first_loader_gives_the_first_settings(monkeypatch):
+    from bot.settings import Settings, load_settings
+
+    from bot.base.errors import BotError
+
+    monkeypatch.setenv("GITHUB_TOKEN", "ghp_secret\n")
+    settings = load_settings()
+    assert isinstance(settings, Settings)
+    assert settings.secrets == ["ghp_secret"]
+    monkeypatch.setenv("GITHUB_APP_ID", "7")
+    with pytest.raises(BotError, match="set both"):
+        load_settings()
