@@ -35,7 +35,7 @@ LEFT_BEHIND_TITLES = {
 }
 NAMED_TITLES = {
     "still_removed": "Files that the branch removes, and that upstream has edited since",
-    "regenerated": "Vendored files and lock files that were made anew, and follow from the versions",
+    "regenerated": "Vendored files and lock files that are not compared, as they follow from the modules' versions",
 }
 _FOLDED_PAST = 24
 
