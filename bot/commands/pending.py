@@ -3,7 +3,7 @@
 Commands are found in the thread, not in deliveries, so a lost delivery loses none and a repeated one repeats none.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bot.commands.declaration import Command, Order, orders_that_apply
@@ -28,10 +28,10 @@ class PendingPost:
         return all(order.command.may_wait for order in self.orders)
 
 
-def find_pending(facts: Facts, commands: Sequence[Command]) -> list[PendingPost]:
+def find_pending(facts: Facts, commands: Sequence[Command]) -> Iterator[PendingPost]:
     posts = sorted((facts.thread.opening, *facts.thread.posts), key=lambda post: post.written_at)
     found = (_left_to_do(facts, post, commands) for post in posts)
-    return [pending for pending in found if pending.orders or pending.void]
+    return (pending for pending in found if pending.orders or pending.void)
 
 
 def _left_to_do(facts: Facts, post: Post, commands: Sequence[Command]) -> PendingPost:

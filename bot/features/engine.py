@@ -1,5 +1,6 @@
 """Asking the features that are on, without knowing any of them."""
 
+from collections.abc import Iterator
 from itertools import dropwhile
 
 from bot.commands.authorise import refusal
@@ -32,6 +33,11 @@ def decide(facts: Facts) -> Decision:
 
 
 def pending_posts(facts: Facts) -> list[PendingPost]:
+    return list(iter_pending_posts(facts))
+
+
+def iter_pending_posts(facts: Facts) -> Iterator[PendingPost]:
+    """Oldest first. A post is only parsed when it is reached, which matters in a backlog of hundreds."""
     commands = commands_of(facts.policy)
     if is_passed_over(facts.thread, facts.policy):
         commands = [command for command in commands if command.place != "open pull requests"]
@@ -39,7 +45,7 @@ def pending_posts(facts: Facts) -> list[PendingPost]:
         return find_pending(facts, commands)
     # A fork that only validates gets few replies, and none to what was said long before the bot came.
     found = find_pending(facts, [command for command in commands if command.always_answered])
-    return [pending for pending in found if pending.post.written_at >= facts.now - GRACE_SECONDS]
+    return (pending for pending in found if pending.post.written_at >= facts.now - GRACE_SECONDS)
 
 
 def _unmet(facts: Facts) -> Unmet:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from bot.base.errors import Refused, Unavailable
 from bot.commands.pending import PendingPost
 from bot.commands.result import BACKPORTED, BEGUN, DONE, QUEUED, REFUSED, CommandResult
-from bot.features.engine import backport_requests, pending_posts, respond
+from bot.features.engine import backport_requests, iter_pending_posts, respond
 from bot.github.apply import Writer, lacks_permission
 from bot.github.effects import after_write
 from bot.github.writes import comment_writes, dropped_assignees, reaction_write
@@ -74,10 +74,10 @@ class CommandRunner:
         """Returns the facts as they are afterwards. Order matters, so a failed lookup holds up later posts too."""
         facts, is_read = self.facts(number), True
         for _ in range(_MOST_POSTS):
-            pending = next(iter(pending_posts(facts)), None)
+            pending = next(iter_pending_posts(facts), None)
             if not pending and not is_read:
                 facts, is_read = self.facts(number), True
-                pending = next(iter(pending_posts(facts)), None)
+                pending = next(iter_pending_posts(facts), None)
             if not pending:
                 break
             facts = self._gatherer.confirming(facts, filter(None, [pending.post.author]))
@@ -114,7 +114,7 @@ class CommandRunner:
     def _run_slow_posts(self, number: int) -> Facts:
         facts = self.facts(number)
         for _ in range(_MOST_POSTS):
-            if not (pending := next((each for each in pending_posts(facts) if each.may_wait), None)):
+            if not (pending := next((each for each in iter_pending_posts(facts) if each.may_wait), None)):
                 return facts
             facts = self._gatherer.confirming(facts, filter(None, [pending.post.author]))
             if {pending.post.author, facts.thread.author} & facts.people.unknown:
