@@ -1,5 +1,6 @@
 PYTHON ?= python3
 CONFIG ?= config/bot.yaml
+WORKERS ?= auto
 BIN := .venv/bin
 
 .PHONY: demo test lint format run bench soak fuzz accuracy reference pictures install
@@ -8,7 +9,7 @@ demo: install
 	$(BIN)/python -m tests.tools.demo
 
 test: install
-	$(BIN)/pytest -q -n auto $(ARGS)
+	$(BIN)/pytest -q -n $(WORKERS) --dist worksteal $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -76,10 +76,10 @@ def can_be_found(clone, text):
     return on_disk or git(clone, "grep", "-l", text, *git(clone, "rev-list", "--all", "HEAD").split(), check=False)
 
 
-@pytest.mark.parametrize("then", ["--continue", "--skip", "--abort"])
-@pytest.mark.parametrize("commits", [True, False], ids=["edit and commit", "edit"])
-def test_an_edit_and_a_commit_can_always_be_found(cli, command, clones, then, commits):
-    for clone in clones:
+def test_an_edit_and_a_commit_can_always_be_found(cli, command, clones):
+    # The cases share one test because the clones take longer to make than to copy.
+    for left, then, commits in itertools.product(clones, ["--continue", "--skip", "--abort"], [True, False]):
+        clone = shutil.copytree(left, left.with_name(f"{left.name}{then}-{'committed' if commits else 'edited'}"))
         if commits:
             (clone / "mine.txt").write_text("Committed work\n")
             git(clone, "add", "--all")
