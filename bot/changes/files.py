@@ -1,8 +1,9 @@
 """The files at the tips of branches. Branches share most, so each version is read once."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache, lru_cache
 
 from bot.base.linediff import Text, split_lines
@@ -32,10 +33,13 @@ class Files:
         self.hunks = lru_cache(256)(lambda before, after: proof.Hunks(self.text(before), self.text(after)))
         self.places = cache(lambda before, after, file: self.hunks(before, after).places(self.text(file)))
 
-    def read_trees(self, tips: Iterable[str]) -> None:
-        """Several at a time, ahead of their use."""
+    @contextmanager
+    def reading_trees(self, tips: Iterable[str]) -> Iterator[None]:
+        """Read them while the `with` block does other work. One that cannot be read fails later, if it is used."""
         with ThreadPoolExecutor(2) as pool:
-            list(pool.map(self._tree, tips))
+            for tip in tips:
+                pool.submit(self._tree, tip)
+            yield
 
     def entry(self, tip: str, path: str) -> Entry:
         return self._tree(tip).get(path, NO_ENTRY)

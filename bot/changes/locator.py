@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cache, partial
 from itertools import product
@@ -97,6 +98,10 @@ class Locator:
         self._queries |= {q.change: q for q in read_queries(self.bench.git, self._files, self.rules, wanted)}
         return [self._queries[change] for change in changes]
 
+    def reading_trees(self, tips: Collection[str]) -> AbstractContextManager[None]:
+        """List the files of these tips while the `with` block does other work."""
+        return self._files.reading_trees(tips)
+
     def lineages(self, tips: Collection[str]) -> dict[str, Lineage]:
         if wanted := set(tips) - self._lineages.keys():
             self._lineages |= lineages(self.bench.git, wanted, self.upstream.tips.all)
@@ -122,9 +127,9 @@ class Locator:
         files, own = self._files, self.lineages({tip for _, tip in pairs})
         # Newest first, git finds the commit that precedes them all in one pass.
         changes = sorted({query.change for query, _ in pairs}, key=lambda change: -change.commit.committed_at)
-        ancestry = Ancestry(self.bench.git, own, dict.fromkeys(change.span[0] for change in changes))
-        cites = self._citations({commit for lineage in own.values() for commit in lineage.commits})
-        files.read_trees(own)
+        with files.reading_trees(own):
+            ancestry = Ancestry(self.bench.git, own, dict.fromkeys(change.span[0] for change in changes))
+            cites = self._citations({commit for lineage in own.values() for commit in lineage.commits})
         homes = ((tip, path) for q, tip in pairs for file in (*q.code, *q.aside) for path in homes_of(file, tip, files))
         files.read(files.entry(*at) for at in {*homes, *((tip, path) for q, tip in pairs for path in q.versions)})
         to_trace = []

@@ -1,6 +1,7 @@
 """Working out where a rebase is going, before its first step."""
 
 from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 from bot.backport.state import End
 from bot.changes import PathRules, read_texts
@@ -8,7 +9,7 @@ from bot.deps.merge import merge_go_mod
 from bot.git.objects import Commit
 from bot.git.replay import Replay
 from bot.git.run import EMPTY_TREE
-from bot.git.trees import NO_ENTRY, Entry, list_entries
+from bot.git.trees import MOST_PATHSPECS, NO_ENTRY, Entry, list_entries
 from bot.git.workbench import Workbench
 from bot.rebase.model import Audit, Item
 
@@ -18,17 +19,19 @@ _TARGET_HAS_IT = ("same-content", "released", "twin", "passed")
 def find_end(bench: Workbench, audit: Audit, kept: Collection[str], rules: PathRules) -> End:
     """The old branch without the commits that are left out is merged onto the target, all at once."""
     left_out = [item for item in audit.items if item.commit.sha not in kept and not item.commit.is_merge]
-    wanted = Replay(bench, audit.branch.sha)
-    recent = _made_after(bench, audit.base, audit.branch.sha)
-    for item in reversed(left_out):
-        has_source = not all(rules.is_generated(file.path) for file in item.facts.files)
-        if has_source and _must_be_taken_out(item, kept, item.commit.sha in recent):
-            _take_out(bench, wanted, item.commit, rules)
-    merged = Replay(bench, audit.onto.sha).attempt_as_able((audit.base, bench.commit(wanted.tree, audit.base)))
-    settled = {path: entry for path, each in merged.stages.items() if (entry := _without_a_person(bench, path, each))}
     touched = {file.path for item in left_out for file in item.facts.files}
     generated = set(filter(rules.is_generated, touched))
-    gone = _absent_from(bench, generated, audit.branch.sha, audit.onto.sha)
+    wanted = Replay(bench, audit.branch.sha)
+    with ThreadPoolExecutor(1) as pool:
+        absent = pool.submit(_absent_from, bench, generated, audit.branch.sha, audit.onto.sha)
+        recent = _made_after(bench, audit.base, audit.branch.sha)
+        for item in reversed(left_out):
+            has_source = not all(rules.is_generated(file.path) for file in item.facts.files)
+            if has_source and _must_be_taken_out(item, kept, item.commit.sha in recent):
+                _take_out(bench, wanted, item.commit, rules)
+        merged = Replay(bench, audit.onto.sha).attempt_as_able((audit.base, bench.commit(wanted.tree, audit.base)))
+    settled = {path: entry for path, each in merged.stages.items() if (entry := _without_a_person(bench, path, each))}
+    gone = absent.result()
     settled |= dict.fromkeys(gone, NO_ENTRY)
     tree = bench.with_entries(merged.tree, settled) if settled else merged.tree
     unknown = merged.stages.keys() - settled.keys() | generated - gone
@@ -46,7 +49,9 @@ def merged_by_module(bench: Workbench, path: str, stages: Mapping[int, Entry]) -
 
 def _absent_from(bench: Workbench, paths: set[str], *trees: str) -> set[str]:
     """When a bump is left out, the carry before it must not bring back the vendored files that the bump removed."""
-    return paths - {path for tree in trees if paths for path, _ in list_entries(bench.git, tree)}
+    tops = {path.partition("/")[0] for path in paths}
+    below = tops if len(tops) <= MOST_PATHSPECS else ()
+    return paths - {path for tree in trees if paths for path, _ in list_entries(bench.git, tree, below)}
 
 
 def _without_a_person(bench: Workbench, path: str, stages: Mapping[int, Entry]) -> Entry | None:

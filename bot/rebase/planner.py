@@ -109,8 +109,9 @@ class _Planner:
         for sha, merge in rebases.items():
             everything[sha].undoes_rebase = merge
         # Picks of one pull request are judged by their sum, to which a reverted attempt does not belong.
-        self._judge_picks([facts for facts in everything.values() if facts.undone_by])
-        self._judge_picks([facts for facts in everything.values() if not facts.undone_by])
+        with self._locator.reading_trees([self._target]):
+            self._judge_picks([facts for facts in everything.values() if facts.undone_by])
+            self._judge_picks([facts for facts in everything.values() if not facts.undone_by])
         self._read_ahead([facts for facts in everything.values() if needs_trial(facts)])
         items = []
         for facts in everything.values():
