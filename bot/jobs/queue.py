@@ -16,6 +16,7 @@ from typing import Any
 from dbos import DBOS, DBOSClient, EnqueueOptions, WorkflowSerializationFormat, error
 from pydantic import ValidationError
 
+from bot.jobs.intake import Intake
 from bot.jobs.job import Job
 
 WORKERS = 8
@@ -54,6 +55,7 @@ class Queue:
 
     def __init__(self, url: str, executor: str) -> None:
         self._url, self._executor = url, executor
+        self.intake = Intake()
         self._running: set[str] = set()
         self._idle_before: set[str] = set()
         self._last_put: dict[str, float] = {}
@@ -76,6 +78,7 @@ class Queue:
             name = DBOS.workflow_id or ""
             self._running.add(name)
             try:
+                self.intake.wait_for_a_lull()
                 # Outside DBOS's context. Inside it, the job's calls to the queue would be recorded as steps, and a
                 # resumed job, which may decide otherwise, would get the old answers and queue nothing.
                 Context().run(self._take_turn, name, Job.model_validate(stored), run)

@@ -1,6 +1,7 @@
 """What the bot remembers beside its queue. It saves work, and backs up what GitHub shows."""
 
 import json
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -100,6 +101,7 @@ class Store:
     def __init__(self, url: str) -> None:
         self.url = url
         self.is_sqlite = url.startswith("sqlite")
+        self._writing = threading.Lock()
         if self.is_sqlite:
             self._engine = sa.create_engine(url, connect_args={"timeout": 8}, hide_parameters=True)
         else:
@@ -210,8 +212,15 @@ class Store:
         self._run(insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values))
 
     def _run(self, statement: sa.Executable) -> None:
-        with self._engine.begin() as db:
-            db.execute(statement)
+        # SQLite has one writer, and the others sleep ever longer between tries, so our threads line up here instead.
+        # One that gets no turn goes on all the same, and the database's own timeout decides whether it fails.
+        has_turn = self.is_sqlite and self._writing.acquire(timeout=1)
+        try:
+            with self._engine.begin() as db:
+                db.execute(statement)
+        finally:
+            if has_turn:
+                self._writing.release()
 
     def _rows(self, statement: sa.Executable) -> list[dict[str, Any]]:
         with self._engine.connect() as db:

@@ -1,5 +1,6 @@
 """gunicorn with one threaded worker, which also runs the jobs. Two would each run every recovered job."""
 
+import gc
 import logging
 import os
 import socket
@@ -124,7 +125,11 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
         runtime = Runtime(GitHub(self._settings), lambda: self._config.current, self._dry_run)
         self._service = Service(runtime, self._config, Store(self._url))
         self._service.start()
-        return create_app(self._service)
+        app = create_app(self._service)
+        # Collecting garbage stops every thread. Done often, and without what is loaded by now, it is over quickly.
+        gc.freeze()
+        gc.set_threshold(5000)
+        return app
 
     def _drain(self, _arbiter: object, _worker: object) -> None:
         if self._service:

@@ -49,12 +49,13 @@ def webhook(service: Service, secret: bytes) -> Blueprint:
             except BotError as error:
                 return answer(400, "refused", str(error))
             try:
-                for repository in closed_by(event, payload, config.repositories):
-                    hide(service.store, repository)
-                for job in jobs:
-                    note_push(service.store, job)
-                    note_ticks(service.store, job)
-                    service.queue.receive(job)
+                with service.queue.intake.storing():
+                    for repository in closed_by(event, payload, config.repositories):
+                        hide(service.store, repository)
+                    for job in jobs:
+                        note_push(service.store, job)
+                        note_ticks(service.store, job)
+                        service.queue.receive(job)
             except Exception as error:
                 log.error("could not store the job: %s", getattr(error, "orig", error))
                 return answer(503, "failed", "the job could not be stored; deliver it again")
