@@ -12,7 +12,7 @@ from bot.changes.order import is_significant
 from bot.changes.paths import PathRules
 from bot.git.patches import NO_BLOB, FileChange, Hunk, Patch, Span, iter_changed_files, read_patches
 from bot.git.run import Git
-from bot.git.trees import MOST_PATHSPECS
+from bot.git.trees import pathspec_if_few
 
 _BATCH = 300
 # Changed lines with their signs, and without whitespace, punctuation or imports.
@@ -89,8 +89,8 @@ class FileHistory:
         self._versions |= {path: sorted(found[path], key=lambda x: self._ancestry.age(x.sha)) for path in wanted}
 
     def _pathspec(self, paths: set[str]) -> list[str]:
-        if len(paths) <= MOST_PATHSPECS:
-            return [f":(top,literal){path}" for path in paths]
+        if few := pathspec_if_few(paths):
+            return few
         generated = [path for path in paths if self._rules.is_generated(path)]
         return [] if generated else [*self._rules.not_vendored, ":(top,glob,exclude)**/go.sum"]
 

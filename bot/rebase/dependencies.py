@@ -19,7 +19,8 @@ class Dependencies:
         """`old` runs from upstream's old base to the fork's branch, and `new` from the target to the result."""
         self._git, self._rules, self._old_tip, self._result = git, rules, old[1], new[1]
         self._from_old, self._from_target = changed_entries(git, old[1], new[1]), changed_entries(git, *new)
-        paths = {*changed_paths(git, *old), *self._from_old, *self._from_target}
+        self.forks_paths = set(changed_paths(git, *old))
+        paths = {*self.forks_paths, *self._from_old, *self._from_target}
         self._forks, self._since_old, self._since_target = (
             read_manifests(git, paths, span) for span in (old, (old[1], new[1]), new)
         )

@@ -9,7 +9,7 @@ from bot.deps.merge import merge_go_mod
 from bot.git.objects import Commit
 from bot.git.replay import Replay
 from bot.git.run import EMPTY_TREE
-from bot.git.trees import MOST_PATHSPECS, NO_ENTRY, Entry, list_entries
+from bot.git.trees import NO_ENTRY, Entry, files_among
 from bot.git.workbench import Workbench
 from bot.rebase.model import Audit, Item
 
@@ -49,9 +49,7 @@ def merged_by_module(bench: Workbench, path: str, stages: Mapping[int, Entry]) -
 
 def _absent_from(bench: Workbench, paths: set[str], *trees: str) -> set[str]:
     """When a bump is left out, the carry before it must not bring back the vendored files that the bump removed."""
-    tops = {path.partition("/")[0] for path in paths}
-    below = tops if len(tops) <= MOST_PATHSPECS else ()
-    return paths - {path for tree in trees if paths for path, _ in list_entries(bench.git, tree, below)}
+    return paths.difference(*(files_among(bench.git, tree, paths) for tree in trees))
 
 
 def _without_a_person(bench: Workbench, path: str, stages: Mapping[int, Entry]) -> Entry | None:

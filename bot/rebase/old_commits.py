@@ -8,7 +8,7 @@ from bot.changes import NOT_VENDORED, Change, Departure, Locator, compare_replay
 from bot.deps.vendoring import is_vendored, read_manifests
 from bot.git.objects import Commit, ancestors_among
 from bot.git.patches import ABSENT, FileChange, Span, iter_changed_files, read_patches
-from bot.git.trees import MOST_PATHSPECS
+from bot.git.trees import pathspec_if_few
 from bot.project.repository import UNNAMED
 from bot.rebase.fates import OldCommit, lines_of
 from bot.validate.model import Evidence
@@ -34,8 +34,7 @@ class OldCommits:
     def read_vendored(self, paths: set[str]) -> list[FileChange]:
         """Count the lines of these vendored files among their commits'."""
         touching = [old for old in self.all if not paths.isdisjoint(old.paths)]
-        pathspec = [f":(top,literal){path}" for path in paths] if len(paths) <= MOST_PATHSPECS else ()
-        patches, found = self.read([old.commit.span for old in touching], pathspec), list[FileChange]()
+        patches, found = self.read([old.commit.span for old in touching], pathspec_if_few(paths)), list[FileChange]()
         for old in touching:
             files = [file for file in patches[old.commit.span] if file.path in paths]
             old.files, old.lines, found = old.files + files, old.lines + lines_of(files), found + files

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from bot.changes import Departure, Locator, compare_replay, excerpts, within
 from bot.config.policy import Policy
 from bot.deps.vendoring import is_vendored
-from bot.git.objects import Commit, changed_paths, is_ancestor
+from bot.git.objects import Commit, is_ancestor
 from bot.git.patches import Span, iter_changed_files
 from bot.git.workbench import Workbench
 from bot.project.repository import UNNAMED, ForkRepository, UpstreamFor
@@ -54,7 +54,7 @@ class Reviewer:
             for departure in dependencies.without_met_versions(path, finding.departures)
         ]
         departures += self._old.lost_patches(set(replayed.excused), self._base, result)
-        traced, carries = self._trace(departures, old, new)
+        traced, carries = self._trace(departures, old, new, dependencies.forks_paths)
         lost = [place for place in traced if place.lost or place.departure.is_cut]
         # How a conflict was resolved is shown even if nothing is lost or new there.
         others = [p for p in traced if not p.lost and not p.departure.is_cut and (p.new or not p.is_excused)]
@@ -76,7 +76,9 @@ class Reviewer:
             tuple(replayed.removed),
         )
 
-    def _trace(self, departures: list[Departure], old: Span, new: Span) -> tuple[list[Traced], tuple[Carry, ...]]:
+    def _trace(
+        self, departures: list[Departure], old: Span, new: Span, forks_paths: set[str]
+    ) -> tuple[list[Traced], tuple[Carry, ...]]:
         commits, net = self._old.all, self._old.read([old, new])
         vendored = self._old.read_vendored(
             {each.path for each in departures if each.lacking and is_vendored(each.path)}
@@ -91,8 +93,7 @@ class Reviewer:
         for place in traced:
             for writer in {writer for _, writer in place.lost}:
                 by_writer[writer].append(place)
-        paths = set(changed_paths(self._git, *old))
-        found = ((c.commit, fates.of(c, by_writer[c], not paths.isdisjoint(c.paths))) for c in commits)
+        found = ((c.commit, fates.of(c, by_writer[c], not forks_paths.isdisjoint(c.paths))) for c in commits)
         return traced, tuple(Carry(commit.sha, commit.subject, fate) for commit, fate in found)
 
     def _is_pick(self, old: OldCommit) -> bool:
