@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from bot.backport.state import End
 from bot.changes import PathRules, read_texts
 from bot.deps.merge import merge_go_mod
 from bot.git.objects import Commit
+from bot.git.patches import Span
 from bot.git.replay import Replay
 from bot.git.run import EMPTY_TREE
 from bot.git.trees import NO_ENTRY, Entry, files_among
@@ -25,10 +27,10 @@ def find_end(bench: Workbench, audit: Audit, kept: Collection[str], rules: PathR
     with ThreadPoolExecutor(1) as pool:
         absent = pool.submit(_absent_from, bench, generated, audit.branch.sha, audit.onto.sha)
         recent = _made_after(bench, audit.base, audit.branch.sha)
-        for item in reversed(left_out):
-            has_source = not all(rules.is_generated(file.path) for file in item.facts.files)
-            if has_source and _must_be_taken_out(item, kept, item.commit.sha in recent):
-                _take_out(bench, wanted, item.commit, rules)
+        with_source = (i for i in reversed(left_out) if not all(rules.is_generated(f.path) for f in i.facts.files))
+        unwanted = [item.commit for item in with_source if _must_be_taken_out(item, kept, item.commit.sha in recent)]
+        for revert in pool.map(partial(_revert_of, bench), unwanted):
+            _take_out(bench, wanted, revert, rules)
         merged = Replay(bench, audit.onto.sha).attempt_as_able((audit.base, bench.commit(wanted.tree, audit.base)))
     settled = {path: entry for path, each in merged.stages.items() if (entry := _without_a_person(bench, path, each))}
     gone = absent.result()
@@ -78,9 +80,13 @@ def _made_after(bench: Workbench, base: str, head: str) -> set[str]:
     return set(bench.git.text("rev-list", *limits, head).split())
 
 
-def _take_out(bench: Workbench, replay: Replay, commit: Commit, rules: PathRules) -> None:
-    """Where a later commit has built on its lines, that commit's lines stay."""
-    merged = replay.attempt_as_able((commit.sha, bench.commit(commit.parent, commit.sha)))
+def _revert_of(bench: Workbench, commit: Commit) -> Span:
+    return commit.sha, bench.commit(commit.parent, commit.sha)
+
+
+def _take_out(bench: Workbench, replay: Replay, revert: Span, rules: PathRules) -> None:
+    """Where a later commit has built on the reverted lines, that commit's lines stay."""
+    merged = replay.attempt_as_able(revert)
     entries = {path: stages.get(2, NO_ENTRY) for path, stages in merged.stages.items()}
     for path, stages in merged.stages.items():
         if not rules.is_generated(path) and (data := bench.merge_blobs(stages, "--ours")) is not None:

@@ -152,9 +152,9 @@ class _Planner:
     def _read_ahead(self, everything: list[CommitFacts]) -> None:
         self._locator.read([_own_change(facts) for facts in everything if _sets_versions(facts)])
         released = (facts.judgement for facts in everything if facts.released and not facts.cites_other_repository)
-        self._at_target(
-            [c for each in released if each and each.evidence.comparison for c in self._cited(each.evidence)]
-        )
+        compared = [each.evidence for each in released if each and each.evidence.comparison]
+        self._locator.commits([sha for evidence in compared for sha in evidence.landed_as])  # in one process
+        self._at_target([change for evidence in compared for change in self._cited(evidence)])
 
     def _at_target(self, changes: list[Change]) -> list[Presence]:
         return [found[self._target] for found in self._locator.locate(changes, [self._target], explain=False)]
