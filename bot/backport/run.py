@@ -28,7 +28,7 @@ from bot.git.write import copy_objects, signed_if_wanted
 LEFT_OUT = "Left out, since they change nothing any more"
 
 
-def require_free(clone: Clone, files: Checkout, saved: StateFile, *, clean: bool = True) -> None:
+def require_free(clone: Clone, files: Checkout, saved: StateFile) -> None:
     """Before a pick or a rebase begins."""
     pick = saved.load("pick")
     has_ended = pick and pick.phase == "stopped" and resolve(clone.git, "CHERRY_PICK_HEAD") != pick.steps[0].sha
@@ -41,8 +41,7 @@ def require_free(clone: Clone, files: Checkout, saved: StateFile, *, clean: bool
             f"a {state.command} is under way; finish it, or give it up with --abort",
             remedy=_to_continue(state, "To finish it"),
         )
-    if clean:
-        require_clean(clone, files)
+    require_clean(clone, files)
 
 
 def require_clean(clone: Clone, files: Checkout) -> None:

@@ -32,8 +32,8 @@ def onto_branches(
     form: str,
     signoff: bool,
     *,
-    opens: bool = False,
-    remote: str | None = None,
+    opens: bool,
+    remote: str | None,
 ) -> None:
     picking = Picking(changes, signoff, all_prerequisites=form == "json")
     if opens:

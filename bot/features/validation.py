@@ -30,7 +30,7 @@ _STATES: dict[Verdict, StatusState] = {
 }
 
 
-def state_of(report: Report, accepted_by: Sequence[str], *, overridden: bool = False) -> StatusState:
+def state_of(report: Report, accepted_by: Sequence[str], *, overridden: bool) -> StatusState:
     return "success" if report.passes(accepted=bool(accepted_by), overridden=overridden) else _STATES[report.verdict]
 
 

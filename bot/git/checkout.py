@@ -83,7 +83,7 @@ class Checkout:
     def is_folder(self, path: str | Path) -> bool:
         return (self.top / path).is_dir() and not (self.top / path).is_symlink()
 
-    def with_conflict_markers(self, commit: str, since: str = "HEAD") -> list[str]:
+    def with_conflict_markers(self, commit: str, since: str) -> list[str]:
         """Staged files with a marker from picking the commit. Their length is the file's `conflict-marker-size`."""
         marker = f"-G^(<+ HEAD|>+ {commit[:7]})"
         return self._paths("diff-index", "--cached", "-z", "--name-only", "--diff-filter=AM", marker, since, "--")
@@ -101,7 +101,7 @@ class Checkout:
         if edited := sorted(set(self.changed()).intersection(paths)):
             raise BotError(f"your changes to {edited[0]!r} would be overwritten; commit or stash them", remedy=STASH)
 
-    def require_resolved(self, commit: str, since: str = "HEAD") -> None:
+    def require_resolved(self, commit: str, since: str) -> None:
         for paths, problem in (
             (self.unmerged(), "still has a conflict; resolve it and run `git add`"),
             (self.unstaged(), "has changes that are not staged; run `git add` or `git restore`"),

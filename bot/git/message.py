@@ -21,10 +21,6 @@ def with_trailer(message: str, line: str) -> str:
     return f"{text}\n{line}\n" if joins else f"{text}\n\n{line}\n"
 
 
-def kept_subject(file: Path) -> str:
-    return kept_text(file).partition("\n")[0]
-
-
 def kept_text(file: Path) -> str:
     """Without blank lines. For a commit-msg hook, which git runs before it cleans the message up."""
     text, settings = file.read_bytes().decode(errors="replace"), _settings()

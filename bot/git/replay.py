@@ -14,10 +14,10 @@ class Replay:
         self._bench = bench
         self.tree = tree_of(bench.git, onto)
 
-    def attempt(self, change: Span, *, find_renames: bool = True) -> Merged:
+    def attempt(self, change: Span) -> Merged:
         """What the change would give. Nothing moves until `keep`."""
         start, end = change
-        return self._bench.merge(self._bench.commit(self.tree, start), end, find_renames=find_renames)
+        return self._bench.merge(self._bench.commit(self.tree, start), end)
 
     def attempt_as_able(self, change: Span) -> Merged:
         return self._bench.pick_as_able(change, self.tree)

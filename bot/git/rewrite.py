@@ -17,13 +17,12 @@ def reword(
     git: Git,
     commits: Sequence[Commit],
     subjects: Mapping[str, str],
-    edits: Mapping[str, Callable[[str], str]] | None = None,
+    edits: Mapping[str, Callable[[str], str]],
 ) -> tuple[str, int]:
     """Write the new commits, parents first. Returns the new head, and how many signatures could not be kept.
 
     `edits` change whole messages, and may add only ASCII, since a message keeps its encoding.
     """
-    edits = edits or {}
     renamed: dict[bytes, bytes] = {}
     unsigned, signs = 0, signs_commits(git)
     for commit in commits:

@@ -63,7 +63,7 @@ class Limits:
         self.pause_until(time.time() + seconds)
         raise Paused(seconds)
 
-    def reserve_writes(self, count: int, per_minute: float, begun: bool = False) -> None:
+    def reserve_writes(self, count: int, per_minute: float, begun: bool) -> None:
         """A pull request's writes go out together, or wait together for room."""
         with self._lock:
             now, rate = time.monotonic(), per_minute / 60

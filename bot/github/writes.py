@@ -95,7 +95,7 @@ def reaction_write(thread: Thread, post: Post, content: str) -> Write:
     return mutation("react to a command", "addReaction", given, permission_for(thread))
 
 
-def merge_write(thread: Thread, method: str, paths: Iterable[str] = (), *, is_lowest: bool = False) -> Write:
+def merge_write(thread: Thread, method: str, paths: Iterable[str], *, is_lowest: bool) -> Write:
     """`is_lowest`: if the pull request is one of a stack, no other is below it."""
     body = {"sha": thread.head, "merge_method": method}
     changes_workflow = any(path.startswith(".github/workflows/") for path in paths)
@@ -170,7 +170,7 @@ def move_ref_write(ref: str, sha: str) -> Write:
     return Write(f"move {ref}", "PATCH", ("git", *ref.split("/")), {"sha": sha, "force": True}, "Contents")
 
 
-def hand_over_writes(number: int, assignee: str, labels: list[str], milestone: int | None = None) -> list[Write]:
+def hand_over_writes(number: int, assignee: str, labels: list[str], milestone: int | None) -> list[Write]:
     """For a pull request that the bot has opened. The assignee comes last, since it shows that this was done."""
     path, given = ("issues", number), {"milestone": milestone}
     first = [Write(f"set the milestone of #{number}", "PATCH", path, given)] if milestone else []

@@ -140,7 +140,7 @@ class Store:
 
     def threads(self, repository: str, number: int | None = None) -> dict[int, Remembered]:
         chosen = _one_thread(repository, number) if number else (_threads.c.repository == repository,)
-        columns = [column for column in _threads.c if column.name != "details"]
+        columns = [column.label(column.key) for column in _threads.c if column.name != "details"]
         rows = self._rows(sa.select(*columns).where(*chosen))
         decoded = (row | {name: json.loads(row[name]) for name in ("watch", "summary")} for row in rows)
         return {row["number"]: Remembered(**row) for row in decoded}

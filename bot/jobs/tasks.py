@@ -197,7 +197,6 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
             awaited=not job.caused_by,
             patient=job.failures < PATIENT_ATTEMPTS,
             receipts=receipts_of(store, job),
-            defer_backports=True,
             pushers=pushers(store, job) if policy.automation else (),
         )
     except Refused as error:

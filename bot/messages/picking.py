@@ -35,7 +35,7 @@ def about_reuse(name: str, source: str, reuse: Reuse, markup: Plain) -> str:
     return f"{sentence(name)} conflicts, so this is its resolution from {source} ({commits}); check that it fits"
 
 
-def why_skipped(name: str, skipped: Skipped, markup: Plain, where: str = "") -> str:
+def why_skipped(name: str, skipped: Skipped, markup: Plain) -> str:
     """A sentence without its full stop."""
     if skipped.is_empty:
         return f"{sentence(name)} is empty: it changes no file"
@@ -43,7 +43,7 @@ def why_skipped(name: str, skipped: Skipped, markup: Plain, where: str = "") -> 
         return f"{sentence(name)} is in the open pull request #{skipped.open_pull}"
     rewriters = [markup.commit(None, x.sha) for presence in skipped.presences for x in presence.rewritten_by]
     lacking = [path for presence in skipped.presences for path in presence.lacking]
-    said = f"{sentence(name)} is already there{where}"
+    said = f"{sentence(name)} is already there"
     said += f", as {markup.commit(None, skipped.picked_as)}" if skipped.picked_as else ""
     said += f", and was rewritten by {listed(dict.fromkeys(rewriters), 3)}" if rewriters else ""
     return said + (f", except in {listed(map(markup.code, lacking), 3)}" if lacking else "")

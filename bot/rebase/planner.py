@@ -8,7 +8,6 @@ from dataclasses import replace
 from bot.backport.wanted import Wanted, change_of, wanted_commit
 from bot.base.errors import BadArgument, Unavailable
 from bot.changes import Change, Locator, OriginFinder, Presence, is_contained
-from bot.config.environment import GITHUB_COM
 from bot.config.policy import Policy
 from bot.conventions import convention_of
 from bot.deps.vendoring import holds_versions
@@ -37,9 +36,9 @@ def plan_rebase(
     branch: Revision,
     onto: Revision,
     *,
-    earlier: Iterable[str] = (),
-    fork_name: str | None = None,
-    server_url: str = GITHUB_COM,
+    earlier: Iterable[str],
+    fork_name: str | None,
+    server_url: str,
 ) -> Audit:
     """`earlier` are commits of the fork to leave out, with all before them. The name and the URL serve for links."""
     upstream, target = upstream_for(UNNAMED), onto.sha

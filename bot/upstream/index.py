@@ -90,7 +90,7 @@ class Index:
             self._inode = self._path.stat().st_ino
             self.db.executescript(_SCHEMA)
 
-    def discard(self) -> None:
+    def _discard(self) -> None:
         for suffix in ("", "-wal", "-shm"):
             Path(f"{self._path}{suffix}").unlink(missing_ok=True)
 
@@ -114,10 +114,6 @@ class Index:
 
         return self._mending(read)
 
-    def scan_paths(self) -> None:
-        """Note the files of commits not yet scanned. Left until a search needs it."""
-        self._mending(self._scan_paths)
-
     def _mending(self, work: Callable[[], T]) -> T:
         try:
             try:
@@ -128,7 +124,7 @@ class Index:
                 log.warning("rebuilding the damaged index of upstream's history: %s", error)
             with file_lock(self._lock):
                 if self._path.exists() and self._path.stat().st_ino == self._inode:  # or another job was quicker
-                    self.discard()
+                    self._discard()
             self._connect()
             if self._read_tips:
                 self._update(self._read_tips)
@@ -157,6 +153,7 @@ class Index:
         return tips
 
     def _scan_paths(self) -> None:
+        """Note the files of commits not yet scanned. Left until a search needs it."""
         if not self.db.execute("SELECT 1 FROM unscanned LIMIT 1").fetchall():
             return
         with file_lock(self._lock), self.db:

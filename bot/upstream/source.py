@@ -68,11 +68,9 @@ class Upstream(ABC):
         self._index = self._index or Index(self.git, self._index_stem)
         self.tips = self._index.update(lambda: vouching_tips(self.refs(), self._branches, own=self.is_own))
 
-    def close(self, *, damaged: bool = False) -> None:
+    def close(self) -> None:
         if self._index:
             self._index.db.close()
-            if damaged:
-                self._index.discard()
         self._index, self._is_open = None, False
 
     @property

@@ -39,10 +39,10 @@ class PullCommits:
         sources: Sources,
         policy: Policy,
         pool: ThreadPoolExecutor,
-        kept: KeptReports | None = None,
-        require_mirror: Callable[[], None] = lambda: None,
+        kept: KeptReports,
+        require_mirror: Callable[[], None],
     ) -> None:
-        self._kept, self._require_mirror = kept or KeptReports(), require_mirror
+        self._kept, self._require_mirror = kept, require_mirror
         self._sources, self._policy, self._pool = sources, policy, pool
         self._mirror = sources.mirror
         self._opening: Future[None] | None = None

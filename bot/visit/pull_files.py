@@ -30,17 +30,17 @@ class Ownership:
     owners: Owners
     paths: tuple[str, ...]
     commit_paths: dict[str, tuple[str, ...]]
-    invalid_paths: tuple[str, ...] = ()
-    broken_owners: tuple[str, ...] = ()
+    invalid_paths: tuple[str, ...]
+    broken_owners: tuple[str, ...]
 
 
 class PullFiles:
     """Answers depend on commits alone, so each is worked out once for a job."""
 
-    def __init__(self, sources: Sources, trial_merges: TrialMerges | None = None) -> None:
+    def __init__(self, sources: Sources, trial_merges: TrialMerges) -> None:
         self._sources, self._git = sources, sources.mirror.git
         self._ownerships: dict[tuple[PullChange, str, int], Ownership] = {}
-        self._trial_merges = trial_merges or TrialMerges(1000)
+        self._trial_merges = trial_merges
         self._equivalent: dict[tuple[PullChange, PullChange], bool] = {}
 
     def ownership(self, pull: ExaminedPull, options: OwnersOptions) -> Ownership:

@@ -35,9 +35,9 @@ class Outcome:
     # Pull requests whose status this one no longer holds back.
     released: frozenset[int]
     # A permission that is missing, or another refusal of a label, comment or status. Trying again would not help.
-    obstacle: str | None = None
+    obstacle: str | None
     # There are backports to make or to follow, which have been left to `make_backports`.
-    has_backports: bool = False
+    has_backports: bool
 
 
 def reconcile(
@@ -46,21 +46,20 @@ def reconcile(
     policy: Policy,
     number: int,
     *,
-    pushed: bool = False,
-    since: float | None = None,
-    may_close: Callable[[], bool] = lambda: False,
-    awaited: bool = True,
-    patient: bool = False,
-    receipts: Receipts | None = None,
-    pushers: Iterable[str] = (),
-    defer_backports: bool = False,
+    pushed: bool,
+    since: float,
+    may_close: Callable[[], bool],
+    awaited: bool,
+    patient: bool,
+    receipts: Receipts,
+    pushers: Iterable[str],
 ) -> Outcome:
     """If `patient`, a refusal that may pass leaves the visit unfinished, and is not yet shown to anybody."""
     writer = runtime.writer(repository)
     with Gatherer(runtime, repository, policy, since, awaited=awaited, pushers=pushers) as gatherer:
         if pushed:
             gatherer.commits.start(pushed_to=number)
-        commands = CommandRunner(gatherer, writer, receipts, defer_backports=defer_backports)
+        commands = CommandRunner(gatherer, writer, receipts)
         facts, decision = evaluate(gatherer, commands.run(number))
         released = released_by(gatherer, facts.thread)
         for withdrawal in decision.plan.withdrawals:
@@ -83,8 +82,6 @@ def reconcile(
             decision.blockers += [status.description for status in plan.without_labels.values()]
         _name_obstacles(writer, facts.thread)
         has_backports = commands.has_deferred or are_backports_behind(facts)
-        if has_backports and not defer_backports:
-            commands.follow_backports(facts)
     plan.unfinished = plan.unfinished or commands.unfinished
     behind = bool(stages) and not writer.forbidden and not refused
     if (behind and plan.actions) or pending_posts(facts):
@@ -94,7 +91,7 @@ def reconcile(
     obstacles = [f"cannot {write.description} without write access to {write.permission}" for write in writer.forbidden]
     obstacles += [f"cannot {description}: {reason}" for description, reason in refused]
     obstacle = next(iter(obstacles), None)
-    return Outcome(facts, decision, tuple(writer.made), settled, released, obstacle, has_backports and defer_backports)
+    return Outcome(facts, decision, tuple(writer.made), settled, released, obstacle, has_backports)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from bot.base.errors import Refused, Unavailable
 from bot.commands.pending import PendingPost
@@ -30,8 +30,8 @@ class Receipts:
     """Our own record of the reactions that we gave on a thread. GitHub may not tell an App which are its own."""
 
     # Each is a post's node id and a reaction.
-    given: set[tuple[str, str]] = field(default_factory=set)
-    store: Callable[[str, str], None] = lambda _post, _content: None
+    given: set[tuple[str, str]]
+    store: Callable[[str, str], None]
 
     def note(self, post: Post, content: str) -> None:
         self.store(post.node_id, content)
@@ -49,12 +49,11 @@ class Receipts:
 
 
 class CommandRunner:
-    def __init__(
-        self, gatherer: Gatherer, writer: Writer, receipts: Receipts | None = None, *, defer_backports: bool = False
-    ) -> None:
-        """With `defer_backports`, `run` leaves those to `run_backports`."""
-        self._defers, self.has_deferred = defer_backports, False
-        self._gatherer, self._writer, self._receipts = gatherer, writer, receipts or Receipts()
+    """`run` leaves backports, which can take minutes, to `run_backports`."""
+
+    def __init__(self, gatherer: Gatherer, writer: Writer, receipts: Receipts) -> None:
+        self._gatherer, self._writer, self._receipts = gatherer, writer, receipts
+        self.has_deferred = False
         self._handled: set[int] = set()
         self.unfinished: str | None = None
         self._acknowledged: list[int] = []
@@ -83,7 +82,7 @@ class CommandRunner:
             facts = self._gatherer.confirming(facts, filter(None, [pending.post.author]))
             if {pending.post.author, facts.thread.author} & facts.people.unknown:
                 break
-            foreseen = self._take_turn(facts, pending)
+            foreseen = self._take_turn(facts, pending, may_defer=True)
             facts, is_read = foreseen or self.facts(number), not foreseen
         return facts if is_read else self.facts(number)
 
@@ -92,9 +91,7 @@ class CommandRunner:
 
         Returns the branches on which a backport has yet to merge.
         """
-        return self.follow_backports(self._run_slow_posts(number))
-
-    def follow_backports(self, facts: Facts) -> set[str]:
+        facts = self._run_slow_posts(number)
         facts = self._gatherer.confirming(facts, (each.requester for each in backport_requests(facts) if each.label))
         backporter = self._backporter(facts)
         if facts.people.unknown:
@@ -121,7 +118,7 @@ class CommandRunner:
                 self.unfinished = "a permission could not be looked up"
                 return facts
             if _is_slow(facts, respond(facts, pending)):
-                self._take_turn(facts, pending)
+                self._take_turn(facts, pending, may_defer=False)
                 facts = self.facts(number)
             else:
                 self._handled.add(pending.post.id)
@@ -129,10 +126,10 @@ class CommandRunner:
         self.unfinished = "more backports are waiting"
         return facts
 
-    def _take_turn(self, facts: Facts, pending: PendingPost) -> Facts | None:
+    def _take_turn(self, facts: Facts, pending: PendingPost, *, may_defer: bool) -> Facts | None:
         """The facts afterwards, if they follow from what was written."""
         result, before, self._surprised = respond(facts, pending), len(self._writer.made), False
-        is_deferred = self._defers and _is_slow(facts, result)
+        is_deferred = may_defer and _is_slow(facts, result)
         if is_deferred:
             self.has_deferred, pending = (
                 True,

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from bot.git.message import kept_subject
+from bot.git.message import kept_text
 from tests.repos import git, module
 from tests.world import CARRY
 
@@ -27,7 +27,7 @@ def test_the_hook_sees_the_subject_that_git_keeps(tmp_path, monkeypatch, setting
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GIT_EDITOR", editor)
     (file := tmp_path / ".git/COMMIT_EDITMSG").write_text(message)
-    assert kept_subject(file) == subject
+    assert kept_text(file).partition("\n")[0] == subject
 
 
 def test_fix_as_gives_a_prefix_only_where_nothing_is_better(world, cli):

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from bot.features.approve.signoffs import replay
 from bot.owners.files import Role
@@ -25,10 +25,10 @@ class Approval:
     lapsed: list[str]
     suggested: list[str]
     # Approvers whose approval stands although it was for an earlier head, with that head if it is known.
-    earlier: dict[str, str | None] = field(default_factory=dict)
+    earlier: dict[str, str | None]
 
 
-def evaluate(facts: Facts, overriders: Sequence[str] = ()) -> Approval:
+def evaluate(facts: Facts, overriders: Sequence[str]) -> Approval:
     assert facts.owners
     assert facts.report
     owners, signoffs = facts.owners, replay(facts)

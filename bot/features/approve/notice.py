@@ -16,7 +16,7 @@ BY_COMMAND = "They accept it with `/approve`, or an approving review."
 _MOST_FILES = 30
 
 
-def plan_notice(facts: Facts, approval: Approval, plan: Plan, *, overridden: bool = False) -> None:
+def plan_notice(facts: Facts, approval: Approval, plan: Plan, *, overridden: bool) -> None:
     assert facts.owners
     owners = facts.owners
     waiting = Counter(
