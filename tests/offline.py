@@ -22,6 +22,10 @@ def judge(world, *changes, **policy):
     return judge_range(world, world.fork.tip(), world.branch(*changes), **policy)
 
 
+def judge_related(world, *changes, **policy):
+    return judge(world, *changes, content="related", **policy)
+
+
 def outcomes(judgements):
     return [(j.verdict.value, j.comparison.content if j.comparison else None) for j in judgements]
 

@@ -137,8 +137,8 @@ class Text:
         return Counter(self.lines)
 
     @cached_property
-    def squeezed(self) -> set[str]:
-        return set(map(squeezed, self.counts))
+    def squeezed(self) -> Counter[str]:
+        return Counter(map(squeezed, self.lines))
 
     @cached_property
     def common(self) -> CommonLines:

@@ -1,16 +1,18 @@
 """Classifying the commits that cite one change, from the study of their net change. No I/O."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from bot.changes.departures import Departure
 from bot.changes.differences import Difference, Kind, inverted, shown, within
+from bot.changes.lines import exact_lines
 from bot.changes.markers import markers_in
 from bot.changes.model import Comparison, excerpts
-from bot.changes.overlap import LinePool, all_loose_lines, exact_lines
+from bot.changes.overlap import LinePool, all_loose_lines
 from bot.changes.paths import PathRules
+from bot.changes.proving.model import Gap
 from bot.changes.similarity import LEAST_SHARE, MOST_LINES_BESIDE_BUMP, Similarity
 from bot.changes.study import Study
 from bot.deps.bumps import Bump
@@ -56,11 +58,14 @@ class Classifier:
     def _classify(self, patch: Patch) -> Comparison:
         study = self._study
         if not study.ours.files or not patch.files:
-            return Comparison("identical", 1.0) if study.is_identical else Comparison("unrelated")
+            return Comparison("identical", 1.0, study.proof) if study.is_identical else Comparison("unrelated")
         paths, departing = self._paths(patch), self._departing(patch)
         base = self._base(patch, paths)
         if study.is_identical:
             return replace(base, content="identical", share=1.0)
+        base = replace(
+            base, may_be_chance=not _is_its_bump(study.bump) and not self._similarity.is_more_than_chance(patch)
+        )
         if not departing and (paths or not any(map(self._departing, self._patches))):
             return self._partial(patch, base) if self._has_substance else base
         files = [file for path in departing for file in (self._net_files[path], study.pairs.get(path)) if file]
@@ -83,6 +88,7 @@ class Classifier:
         touched = manifest_paths(own_paths) if mismatches else ()
         return Comparison(
             "unrelated",
+            proof=study.proof,
             same_bump=bool(rows) and study.bump.same and own <= max(MOST_LINES_BESIDE_BUMP, code * (1 - LEAST_SHARE)),
             guarded=tuple((kind, path) for path in paths if (kind := self._guard(path))),
             unresolved=tuple(path for path in paths if self._is_unresolved(path)),
@@ -113,13 +119,11 @@ class Classifier:
         study = self._study
         omitting = [path for path in self._paths(patch) if path in study.differing]
         found = self._with_differences(patch, base)
-        lacking_code = (each.path for each in found.omitted if any(line[1:].strip() for line in each.lines))
         return replace(
             found,
             content="partial",
             share=1.0,
             same_bump=False,
-            halved=() if study.whole_commits else tuple(path for path in lacking_code if not self._rules.is_note(path)),
             whole_commits=study.whole_commits,
             missing_files=tuple(dict.fromkeys([*study.left_out, *omitting])),
             missing_commits=self._missing_commits,
@@ -143,8 +147,11 @@ class Classifier:
         findings = self._study.findings
         paths = sorted((p for p in self._paths(patch) if p in findings), key=lambda p: self._net_files[p].generated)
         places = [each for path in paths for each in findings[path].departures if self._answers_for(patch, each)]
-        found = [replace(one, kind=self._kind(one)) for each in places for one in each.differences]
-        found.sort(key=lambda difference: ("source", "modules", "generated").index(difference.kind))
+        unproved = set(self._study.proof.paths) if self._study.proof else set(paths)
+        found = [replace(one, kind=self._kind(one), proved=one.path not in unproved) for one in _for_a_reader(places)]
+        found.sort(
+            key=lambda difference: (difference.proved, ("source", "modules", "generated").index(difference.kind))
+        )
         return replace(
             base,
             differences=tuple(within(found, MOST_EXCERPT_LINES)),
@@ -207,3 +214,39 @@ class Classifier:
             if (landed & ours).total() < landed.total() * LEAST_SHARE:
                 missing.append(original.subject)
         return tuple(missing)
+
+
+def with_transient(comparison: Comparison, lines: Mapping[str, Sequence[str]]) -> Comparison:
+    """The commit's own lines count against it, although a sibling undoes them."""
+    if not lines or not comparison.related:
+        return comparison
+    remark = " ! another commit that cites the same change undoes these lines"
+    differences = (Difference(path, 0, (remark, *each)) for path, each in lines.items())
+    proof = comparison.proof
+    return replace(
+        comparison,
+        content="adapted",
+        proof=proof and replace(proof, gaps=(*proof.gaps, *(Gap("edits", path) for path in lines))),
+        transient=tuple(lines),
+        departing=tuple(dict.fromkeys([*comparison.departing, *lines])),
+        differences=tuple(within([*differences, *comparison.differences], MOST_EXCERPT_LINES)),
+        foreign=excerpts(
+            [*lines.items(), *((each.path, each.lines) for each in comparison.foreign)], MOST_EXCERPT_LINES
+        ),
+    )
+
+
+def _is_its_bump(bump: Bump) -> bool:
+    """Whether it moves a module that upstream's change is about, and leaves none of those behind."""
+    subjects = [row for row in bump.rows if row.is_subject]
+    return any(row.before != row.after for row in subjects) and not any(row.stops_short for row in subjects)
+
+
+def _for_a_reader(places: Sequence[Departure]) -> Iterator[Difference]:
+    """A conflict that is resolved with just upstream's lines is shown only where its file has nothing else to show."""
+    telling = {each.path for each in places if each.without_markers != ()}
+    for each in places:
+        if each.without_markers is None:
+            yield from each.differences
+        else:
+            yield from each.without_markers or (() if each.path in telling else each.resolution)

@@ -5,13 +5,17 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from bot.changes import proof
-from bot.changes.classify import Classifier
+from bot.changes.classify import Classifier, with_transient
+from bot.changes.lines import net_lines
 from bot.changes.model import Comparison, Original
 from bot.changes.originals import have_landed, originals_taken, stand_to_the_end
-from bot.changes.overlap import LinePool, all_loose_lines, net_lines
+from bot.changes.overlap import LinePool, all_loose_lines
 from bot.changes.paths import PathRules
+from bot.changes.proving.model import Proof
+from bot.changes.proving.pick import Prover
 from bot.changes.similarity import LEAST_SHARE, Similarity
 from bot.changes.study import Study, StudyReader, unstudied
+from bot.changes.transient import transient_lines
 from bot.deps.vendoring import manifest_paths
 from bot.git.objects import Commit, ancestors_among, existing, first_wider_than, is_ancestor, iter_commits, tree_of
 from bot.git.patches import Patch, Span, read_patches
@@ -40,12 +44,20 @@ class Case:
 
 class Comparer:
     def __init__(
-        self, fork: Git, upstream: Upstream, rules: PathRules, bench: Workbench, source: Git | None = None
+        self,
+        fork: Git,
+        upstream: Upstream,
+        rules: PathRules,
+        bench: Workbench,
+        source: Git | None = None,
+        prover: Prover | None = None,
     ) -> None:
         """`source` has the changes that commits are held against, where those may not be upstream's."""
         self._fork, self._upstream, self._rules, self._bench = fork, upstream, rules, bench
         self._source = source or upstream.git
-        self._reader = StudyReader(bench, rules, upstream.name)
+        self._reader = StudyReader(bench, rules, upstream.name, prover)
+        # Leads are many, and only have to be ranked.
+        self._reader_of_leads = StudyReader(bench, rules, upstream.name, None)
 
     def patches(self, commits: Iterable[Commit]) -> dict[str, Patch]:
         found = self._read(self._fork, [commit.span for commit in commits])
@@ -106,11 +118,19 @@ class Comparer:
         if case.landing and case.thorough and not study.is_identical and _is_likely(study):
             study = self._by_originals(case, case.landing, span, study)
         found = Classifier(patches, study, self._rules).classify()
+        transient = transient_lines(patches, net, lambda: self._drafts(case, theirs))
         # One commit may be the whole change, while its sibling is something else.
         return [
-            replace(each, content="identical") if each.exact and (commit.span, case.span) in proved else each
-            for commit, each in zip(case.commits, found, strict=True)
+            replace(each, content="identical", proof=each.proof and Proof())
+            if each.exact and (commit.span, case.span) in proved
+            else with_transient(each, lines)
+            for commit, each, lines in zip(case.commits, found, transient, strict=True)
         ]
+
+    def _drafts(self, case: Case, theirs: Patch) -> list[Patch]:
+        """Upstream's change as a whole, and commit by commit."""
+        commits = self._upstream.originals(case.landing) if case.landing else []
+        return [theirs, *self._read(self._source, [commit.span for commit in commits]).values()]
 
     def _study(self, case: Case, span: Span, net: Patch, theirs: Patch, *, by_blobs: bool = False) -> Study:
         study = unstudied(net, theirs)
@@ -120,7 +140,8 @@ class Comparer:
             is_worth_it = Similarity(net, theirs, study.pairs, self._rules).share(net, at_home=True) > LEAST_SHARE
         if net.too_large or not (is_worth_it or by_blobs):
             return study
-        return self._reader.study(study, span, case.span, lambda: self._titles(case), by_blobs=by_blobs)
+        reader = self._reader if case.thorough else self._reader_of_leads
+        return reader.study(study, span, case.span, lambda: self._titles(case), by_blobs=by_blobs)
 
     def _by_originals(self, case: Case, landing: Landing, span: Span, study: Study) -> Study:
         """The pull request's separate commits may explain what its whole change does not."""

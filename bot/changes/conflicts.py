@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from bot.base.linediff import edits, is_meaningful, meaningful
+from bot.base.linediff import edits, is_meaningful, matches, meaningful
 from bot.git.workbench import MARKER_SIZE
 
 _OPENING, _BASE, _THEIRS, _CLOSING = (sign * MARKER_SIZE for sign in "<|=>")
@@ -38,6 +38,30 @@ class Conflict:
         ended = (line if line.endswith("\n") else f"{line}\n" for line in (*before, *lines, *after))
         return list(ended)
 
+    def with_edits(self, *, last: bool) -> list[str]:
+        """The file's lines, less those that the change removes, and with those that it adds near their neighbours.
+
+        It is a guess, which only leaves less to read. With `last`, added lines follow the file's own at their place.
+        """
+        kept, lines = matches(self.base, self.ours), [[line] for line in self.ours]
+        inserted: list[list[str]] = [[] for _ in range(len(lines) + 1)]
+        had = set(matches(self.ours, self.theirs).values()) - set(matches(self.base, self.theirs).values())
+        for edit in edits(self.base, self.theirs):
+            removed = [kept[place] for place in range(edit.start, edit.end) if place in kept]
+            for place in removed:
+                lines[place] = []
+            top = max((twin + 1 for place, twin in kept.items() if place < edit.start), default=0)
+            bottom = min((twin for place, twin in kept.items() if place >= edit.end), default=len(lines))
+            has_top, has_bottom = (
+                edit.start == 0 or edit.start - 1 in kept,
+                edit.end == len(self.base) or edit.end in kept,
+            )
+            goes_last = last if has_top == has_bottom else has_bottom
+            new = range(edit.new_start, edit.new_end)
+            if not had.issuperset(new):
+                inserted[removed[0] if removed else bottom if goes_last else top] += self.theirs[new.start : new.stop]
+        return [line for before, own in zip(inserted, [*lines, []], strict=True) for line in (*before, *own)]
+
     def still_to_add(self) -> Counter[str]:
         """The file may have some of the change's lines already."""
         return Counter(self.adds) - (Counter(self.ours) - Counter(self.base))
@@ -67,6 +91,14 @@ class Expected:
     def as_ours(self) -> list[int]:
         """The places of its lines if every conflict is left as the file had it."""
         return [place for place in range(len(self.lines)) if place not in self.notes and place not in self.adds]
+
+    def with_edits(self, places: range, *, last: bool) -> list[str]:
+        """The lines at these places, with each conflict's edits put in instead of its markers."""
+        lines = self.lines[places.start : places.stop]
+        for at, conflict in reversed(self.conflicts.items()):
+            if at.start in places:
+                lines[at.start - places.start : at.stop - places.start] = conflict.with_edits(last=last)
+        return lines
 
     def add(self, conflict: Conflict) -> None:
         """The lines around the change, which git's conflict also has, are neither the file's nor the change's."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.base.linediff import Edit, edits, is_meaningful, matches
 from bot.changes.conflicts import Expected
@@ -18,6 +18,10 @@ class Departure:
     own: tuple[str, ...] = ()
     # What the change does there and the commit does not.
     lacking: tuple[str, ...] = ()
+    # In a routine conflict: how the commit differs from the file with upstream's edits put in. It may not differ.
+    without_markers: tuple[Difference, ...] | None = None
+    # Where it does not: the lines as they stand.
+    resolution: tuple[Difference, ...] = ()
 
     @property
     def path(self) -> str:
@@ -59,10 +63,33 @@ class _Departures:
         found = []
         for group in _grouped(self._edits, list(conflicts)):
             met = [at for at in conflicts if group[0].start <= at.start < group[-1].end]
-            differences = tuple(self._difference(part, bool(met)) for part in _grouped(group, whole))
+            parts = _grouped(group, whole)
+            differences = tuple(self._difference(self._expected, part, conflict=bool(met)) for part in parts)
             own, lacking = self._in_conflict(group, met) if met else self._by_place(group)
-            found.append(Departure(differences, tuple(map(shown, own)), tuple(map(shown, lacking))))
+            departure = Departure(differences, tuple(map(shown, own)), tuple(map(shown, lacking)))
+            found.append(self._without_markers(departure, group, met) if met else departure)
         return found
+
+    def _without_markers(self, departure: Departure, group: list[Edit], met: list[range]) -> Departure:
+        """Markers stay where the commit keeps a line in place of one that upstream removes: only they show that."""
+        expected, start, end = self._expected, group[0].new_start, group[-1].new_end
+        result = self._result[start:end]
+        removed = Counter(line for at in met for line in expected.conflicts[at].ours) - Counter(result)
+        if any(expected.conflicts[at].kept_in_another_form(removed) for at in met):
+            return departure
+        orders = (expected.with_edits(range(group[0].start, group[-1].end), last=last) for last in (True, False))
+        lines, found = min(((lines, edits(lines, result)) for lines in orders), key=lambda each: _size(each[1]))
+        moved = [Edit(edit.start, edit.end, edit.new_start + start, edit.new_end + start) for edit in found]
+        plain = tuple(self._difference(Expected(lines), part, conflict=True, context=1) for part in _grouped(moved, ()))
+        return replace(departure, without_markers=plain, resolution=() if plain else (self._resolution(start, end),))
+
+    def _resolution(self, start: int, end: int) -> Difference:
+        lines = self._result[max(start - 1, 0) : min(end + 1, start + 2 * CONTEXT)]
+        remark = "+! git's cherry-pick conflicts here, and the commit has upstream's edits beside the branch's lines"
+        function = heading(self._result, start, self._result[start:end])
+        return Difference(
+            self._path, start + 1, (remark, *(shown(f" {line}") for line in lines)), function, conflict=True
+        )
 
     def _by_place(self, group: list[Edit]) -> tuple[list[str], list[str]]:
         own: list[str] = []
@@ -93,9 +120,9 @@ class _Departures:
         own = [*_signed("-", removed - dropped - to_remove), *_signed("+", added - to_add)]
         return own, [*_signed("-", unremoved - moved + Counter(stand_ins)), *_signed("+", unadded - moved)]
 
-    def _difference(self, group: list[Edit], conflict: bool) -> Difference:
-        expected, result, first = self._expected.lines, self._result, group[0]
-        lines, at = [], max(first.new_start - CONTEXT, 0)
+    def _difference(self, wanted: Expected, group: list[Edit], *, conflict: bool, context: int = CONTEXT) -> Difference:
+        expected, result, first = wanted.lines, self._result, group[0]
+        lines, at = [], max(first.new_start - context, 0)
         for edit in group:
             lines += [f" {line}" for line in result[at : edit.new_start]]
             removed, added = expected[edit.start : edit.end], result[edit.new_start : edit.new_end]
@@ -104,8 +131,8 @@ class _Departures:
                 if side and not side[-1].endswith("\n") and f"{side[-1]}\n" in other:
                     lines.append(sign + NO_NEWLINE)
             at = edit.new_end
-        lines += [f" {line}" for line in result[at : at + CONTEXT]]
-        changed = [expected[n] for n in range(first.start, first.end) if n not in self._expected.notes]
+        lines += [f" {line}" for line in result[at : at + context]]
+        changed = [expected[n] for n in range(first.start, first.end) if n not in wanted.notes]
         changed += result[first.new_start : first.new_end] or (() if changed else result[first.new_start :][:1])
         function = heading(result, first.new_start, changed)
         cut = any(len(line) > LONGEST_LINE + 1 for line in lines if line[0] != " ")
@@ -126,6 +153,10 @@ def _grouped(found: Sequence[Edit], unbroken: Sequence[range]) -> list[list[Edit
         else:
             groups.append([edit])
     return groups
+
+
+def _size(found: Sequence[Edit]) -> int:
+    return sum(edit.end - edit.start + edit.new_end - edit.new_start for edit in found)
 
 
 def _signed(sign: str, lines: Counter[str]) -> Iterator[str]:

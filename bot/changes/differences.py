@@ -33,6 +33,8 @@ class Difference:
     conflict: bool = False
     # If the commit lacks the file: a commit that has it.
     found_in: str | None = None
+    # The file is proved all the same, so nobody needs to read this.
+    proved: bool = False
 
     @property
     def changes(self) -> list[str]:

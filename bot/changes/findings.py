@@ -1,23 +1,19 @@
 """Reading the files at which a result differs from git's cherry-pick, and finding how. Picks and rebases share it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.base.linediff import edits, split_lines
+from bot.base.linediff import edits
 from bot.changes.conflicts import Conflict, Expected, read_conflicts
 from bot.changes.departures import Departure, covers, departures
 from bot.changes.differences import Difference, shown
 from bot.changes.order import Moves
-from bot.git.objects import iter_blobs, object_ids
-from bot.git.patches import ABSENT, MEGABYTE, NO_BLOB, SUBMODULE
-from bot.git.run import Git
+from bot.changes.texts import Texts, read_texts
+from bot.git.objects import object_ids
+from bot.git.patches import ABSENT, NO_BLOB, SUBMODULE
 from bot.git.trees import NO_ENTRY, Entry
 from bot.git.trial import Trial
 from bot.git.workbench import Workbench
-
-# The lines of each blob that could be read; None for one that is binary or too large.
-Texts = Mapping[str, Sequence[str] | None]
-_MOST_BYTES, _LARGEST_FILE = 64 * MEGABYTE, 8 * MEGABYTE
 
 
 @dataclass
@@ -88,17 +84,6 @@ def find(
     return {path: _finding(path, file, texts, trial) for path, file in files.items()}
 
 
-def read_texts(git: Git, blobs: Iterable[str]) -> Texts:
-    texts: dict[str, list[str] | None] = {NO_BLOB: []}
-    room = _MOST_BYTES
-    for blob, data in iter_blobs(git, (blob for blob in blobs if blob != NO_BLOB)):
-        # git takes a file for binary by the same sign.
-        is_text = len(data) <= min(room, _LARGEST_FILE) and b"\0" not in data[:8000]
-        room -= len(data) if is_text else 0
-        texts[blob] = split_lines(data) if is_text else None
-    return texts
-
-
 def _versions(trial: Trial, made: Mapping[str, tuple[Entry, Entry]], path: str) -> _Versions:
     stages = trial.conflicts.get(path)
     ours, _ = trial.changed.get(path) or made.get(path) or ((stages or {}).get(2, NO_ENTRY),) * 2
@@ -132,7 +117,7 @@ def _finding(path: str, file: _Versions, texts: Texts, trial: Trial) -> Finding:
     if file.result == NO_ENTRY:
         holder = trial.onto if file.ours != NO_ENTRY else trial.sides[1]
         finding.departures = [
-            replace(each, differences=tuple(replace(d, found_in=holder) for d in each.differences))
+            Departure(tuple(replace(d, found_in=holder) for d in each.differences), each.own, each.lacking)
             for each in finding.departures
         ]
     return finding

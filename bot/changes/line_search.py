@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Container
 from functools import lru_cache
 
-from bot.changes.overlap import exact_lines
+from bot.changes.lines import exact_lines
 from bot.git.objects import iter_blobs
 from bot.git.patches import FileChange, Patch
 from bot.upstream.history import Touch

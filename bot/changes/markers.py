@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from bot.changes.overlap import exact_lines
+from bot.changes.lines import exact_lines
 from bot.git.objects import Commit
 from bot.git.patches import FileChange, read_patches
 from bot.git.run import Git

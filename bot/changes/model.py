@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from bot.changes.differences import Difference
+from bot.changes.proving.model import Proof
 from bot.deps.bumps import Bump
 from bot.deps.vendoring import Mismatch, VendoredModule
 from bot.git.patches import Patch
@@ -24,9 +25,13 @@ class Comparison:
     # None when the comparison could not be made; `too_large` or `unreadable` says why.
     content: Content | None
     share: float = 0.0
+    # Of all the commits that cite the change, together. None unless a proof was asked for.
+    proof: Proof | None = None
     too_large: bool = False
     unreadable: tuple[str, ...] = ()
     same_bump: bool = False
+    # What it shares with the change is so small a part of that, that two people may well have written it apart.
+    may_be_chance: bool = False
     # Every path at which the pick is not exactly upstream's.
     departing: tuple[str, ...] = ()
     # The changed lines of `differences`: those that are not upstream's, and upstream's that the same files lack.
@@ -44,8 +49,8 @@ class Comparison:
     differences: tuple[Difference, ...] = ()
     # Files that have upstream's lines in another place, or once too often.
     misplaced: tuple[str, ...] = ()
-    # Files of which it takes some of upstream's hunks, and leaves others out.
-    halved: tuple[str, ...] = ()
+    # Files in which it does something of its own that a sibling undoes.
+    transient: tuple[str, ...] = ()
     # It is whole commits of the pull request, so its differences are only what the others would add.
     whole_commits: bool = False
     # Files to which it adds conflict markers.
@@ -55,6 +60,15 @@ class Comparison:
     vendored: tuple[VendoredModule, ...] = ()
     # Paths that differ from git's result, and are neither shown, named as left out, nor excused. A fault of ours.
     unaccounted: tuple[str, ...] = ()
+
+    @property
+    def is_proved(self) -> bool:
+        return self.proof is not None and self.proof.holds
+
+    @property
+    def to_review(self) -> Sequence[str]:
+        """The files that a person must read."""
+        return self.proof.paths if self.proof else self.departing
 
     @property
     def exact(self) -> bool:

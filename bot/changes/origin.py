@@ -1,7 +1,7 @@
 """Finding the upstream pull request or commit that a commit came from. Every lead is confirmed by content."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 from bot.base.errors import Unavailable
@@ -40,6 +40,20 @@ class Origin:
     is_forward_port: bool = False
 
 
+@dataclass(frozen=True)
+class _Leads:
+    """Upstream's commits, by how each was found."""
+
+    commit: Sequence[Entry] = ()
+    lines: Sequence[Entry] = ()
+    title: Sequence[Entry] = ()
+    was_searched: bool = True
+
+    def names(self, sha: str) -> bool:
+        """Whether the commit's message points to this commit of upstream's, or to one that it merged."""
+        return any(sha in (entry.sha, entry.landing) for entry in (*self.commit, *self.title))
+
+
 class OriginFinder:
     def __init__(self, upstream: Upstream, comparer: Comparer, among: Container[str] | None = None) -> None:
         """`among` narrows the search by lines to those commits."""
@@ -55,11 +69,12 @@ class OriginFinder:
     def find_commit(self, commit: Commit, reading: Reading) -> Origin | None:
         """The one commit to cite: a merge only where no single commit will do."""
         history = self._upstream.history
-        leads = [entry for found in self._leads(commit, reading) or () for entry in found]
-        tried = self._try(commit, leads)
+        found_by = self._leads(commit, reading)
+        leads = [*found_by.commit, *found_by.lines, *found_by.title]
+        tried = self._try(commit, leads, found_by)
         if not any(comparison.content == "identical" for comparison in tried.values()):
             merges = (history.get(entry.landing) for entry in leads)
-            tried |= self._try(commit, [merge for merge in merges if merge and merge not in leads])
+            tried |= self._try(commit, [merge for merge in merges if merge and merge not in leads], found_by)
         written = read_commits(self._upstream.git, [entry.sha for entry in tried])
 
         def described(entry: Entry, comparison: Comparison) -> Origin:
@@ -80,45 +95,46 @@ class OriginFinder:
 
         return found[max(found, key=rank)] if found else None
 
-    def _try(self, commit: Commit, entries: list[Entry]) -> dict[Entry, Comparison]:
+    def _try(self, commit: Commit, entries: list[Entry], found_by: _Leads) -> dict[Entry, Comparison]:
         """Those that its content confirms, and that it does not descend from."""
         entries = list(dict.fromkeys(entries))
         results = self._comparer.compare([Case([commit], entry.span, thorough=False) for entry in entries])
         return {
             entry: comparison
             for entry, [comparison] in zip(entries, results, strict=True)
-            if _confirms(comparison) and not self._comparer.descends_from(commit, entry.sha)
+            if _confirms(comparison, is_named=found_by.names(entry.sha))
+            and not self._comparer.descends_from(commit, entry.sha)
         }
 
     def candidates(self, commit: Commit, reading: Reading) -> list[Origin]:
         """Every confirmed origin, in the order of the leads."""
-        if not (found := self._leads(commit, reading)):
+        found_by = self._leads(commit, reading)
+        if not found_by.was_searched:
             return []
-        by_commit, by_title = found
+        by_commit, by_title = [*found_by.commit, *found_by.lines], found_by.title
         numbers = self._upstream.numbers_of([*by_commit, *by_title])
         leads: list[tuple[int | None, Entry | None]] = [
             *((numbers.get(entry.sha), entry) for entry in by_commit),
             *((int(number), None) for number in _SUFFIX.findall(commit.subject)[-2:]),
             *((numbers.get(entry.sha), entry) for entry in by_title),
         ]
-        return self._confirm(commit, list(dict.fromkeys(leads)))
+        return self._confirm(commit, list(dict.fromkeys(leads)), found_by)
 
-    def _leads(self, commit: Commit, reading: Reading) -> tuple[list[Entry], list[Entry]] | None:
-        """By id or by lines, and by title. None if the commit is not worth a search."""
+    def _leads(self, commit: Commit, reading: Reading) -> _Leads:
         is_own = reading.well_formed and reading.claim and reading.claim.kind != "pick"
         if is_own and self._comparer.is_wider_than(commit, _MOST_OWN_FILES):
-            return None
+            return _Leads(was_searched=False)
         patch = self._comparer.patches([commit])[commit.sha]
         if not patch.files or patch.too_large:
-            return None
+            return _Leads(was_searched=False)
         history = self._upstream.history
         shas = [*_TRAILER.findall(commit.message)[-3:], *filter(None, [reading.sha]), *reading.commits[-3:]]
-        shas += self._search.commits_like(patch, _LEADS_BY_LINES)
         by_commit = [entry for sha in shas if (entry := history.get(sha.lower()))]
+        by_lines = [entry for sha in self._search.commits_like(patch, _LEADS_BY_LINES) if (entry := history.get(sha))]
         by_title = history.titled(reading.title, _LEADS_BY_TITLE) if reading.title else []
-        return by_commit, by_title
+        return _Leads(by_commit, by_lines, by_title)
 
-    def _confirm(self, commit: Commit, leads: list[tuple[int | None, Entry | None]]) -> list[Origin]:
+    def _confirm(self, commit: Commit, leads: list[tuple[int | None, Entry | None]], found_by: _Leads) -> list[Origin]:
         pulls = self._upstream.pulls(number for number, _ in leads if number)
         if problem := next((pull.problem for pull in pulls.values() if pull.state == "unknown"), None):
             raise Unavailable(problem)
@@ -134,16 +150,17 @@ class OriginFinder:
                 # The commit alone, too: the rest of its pull request may have rewritten its lines.
                 trials.setdefault(entry.span, (landing, entry.sha, entry.on_default))
         results = self._comparer.compare([Case([commit], span, thorough=False) for span in trials])
+        numbered = {landings[number].after for number, entry in leads if not entry and number in landings}
         return [
             Origin(landing.pull.number if landing else None, sha, comparison, on_default)
             for (landing, sha, on_default), [comparison] in zip(trials.values(), results, strict=True)
-            if _confirms(comparison)
+            if _confirms(comparison, is_named=sha in numbered or found_by.names(sha))
         ]
 
 
-def _confirms(comparison: Comparison) -> bool:
-    """Many pull requests raise the same module, so that alone names no origin."""
-    return comparison.related and comparison.share > LEAST_SHARE
+def _confirms(comparison: Comparison, *, is_named: bool) -> bool:
+    """Many pull requests set the same version or write the same line, so that alone names no origin."""
+    return comparison.related and comparison.share > LEAST_SHARE and (is_named or not comparison.may_be_chance)
 
 
 def _best(origins: list[Origin]) -> Origin | None:

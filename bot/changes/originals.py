@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from bot.changes.lines import marks, net_lines
 from bot.changes.model import Original
-from bot.changes.overlap import all_loose_lines, marks, net_lines
+from bot.changes.overlap import all_loose_lines
 from bot.changes.similarity import LEAST_SHARE
 from bot.git.patches import FileChange, Patch
 

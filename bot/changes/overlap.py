@@ -5,28 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
-from bot.git.patches import ABSENT, FileChange, Patch
+from bot.changes.lines import exact_lines
+from bot.git.patches import FileChange, Patch
 
 # Lines of punctuation alone are in every change, so they show no likeness.
 _MEANINGFUL = re.compile(rb"[A-Za-z0-9\x80-\xff]")
-
-
-def marks(file: FileChange) -> set[str]:
-    """What changes about a file besides its lines."""
-    if file.new_mode == ABSENT:
-        return {"deleted file"}
-    found = {f"content {file.new_blob}"} if file.opaque else set()
-    if file.old_mode != file.new_mode:
-        found.add(f"{'new file ' if file.old_mode == ABSENT else ''}mode {file.new_mode}")
-    if file.old_path != file.path:
-        found.add(f"renamed from {file.old_path} to {file.path}")
-    return found
-
-
-def exact_lines(file: FileChange) -> list[bytes]:
-    """Changed lines with their signs; for a change without any, what describes it."""
-    found = [line for hunk in file.hunks for line in hunk.lines]
-    return found or [f"!{mark}".encode(errors="surrogateescape") for mark in sorted(marks(file))]
 
 
 def loose_lines(file: FileChange) -> Counter[bytes]:
@@ -65,10 +48,3 @@ class LinePool:
         generated = [file for file in self._patch.files if file.generated]
         digests = Counter({hunk.digest: hunk.size for file in generated for hunk in file.hunks})
         return self.source + all_loose_lines(generated) + digests
-
-
-def net_lines(files: Iterable[FileChange]) -> Counter[bytes]:
-    """Exact lines, once those that are both removed and added have cancelled out."""
-    lines = Counter(line for file in files for line in exact_lines(file) if not line.startswith(b"!"))
-    opposite = Counter({(b"-" if line[:1] == b"+" else b"+") + line[1:]: count for line, count in lines.items()})
-    return lines - opposite

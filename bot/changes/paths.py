@@ -6,6 +6,8 @@ from fnmatch import translate
 from typing import Self
 
 from bot.config.policy import Policy
+from bot.deps.manifests import kind_of
+from bot.deps.vendoring import is_vendored
 from bot.git.patches import SUBMODULE, SYMLINK, FileChange
 
 _LOCK_FILES = ("go.sum", "go.work.sum", "*.lock", "package-lock.json", "pnpm-lock.yaml")
@@ -40,7 +42,7 @@ _DOCUMENTS = re.compile(r".*/(?:docs?/.*|[^/]*\.(?:md|rst|adoc))\Z", re.S)
 # Only files of prose: `history.py` and `changes/model.py` are code. `news/12.bugfix` is a fragment.
 _NOTES = re.compile(
     r".*/(?:(?:change-?log|changes|news|history|release[-_]?notes|releases)(?:[-_]v?\d+(?:\.[\dx]+)*)?(?:\.(?:md|rst|txt|adoc))?"
-    r"|changelog\.xml|releasenotes/.*\.yaml"
+    r"|docs/changelog\.xml|releasenotes/notes/[^/]*\.yaml"
     r"|(?:changelogs?|changes|news|newsfragments|release[-_]?notes|releases|whatsnew|\.changeset)(?:\.d)?/"
     r"(?:.*\.(?:md|rst|txt|adoc)|\d+\.(?:bugfix|feature|doc|removal|misc|security)))\Z",
     re.S | re.I,
@@ -66,7 +68,7 @@ class PathRules:
 
     def is_note(self, path: str) -> bool:
         """A changelog, a news fragment or release notes."""
-        return bool(_NOTES.match(f"/{path}") or self._notes.match(f"/{path}"))
+        return bool(self._notes.match(f"/{path}") or (_NOTES.match(f"/{path}") and not is_read_by_tools(path)))
 
     def is_test(self, path: str) -> bool:
         return bool(_TESTS.match(f"/{path}"))
@@ -80,7 +82,7 @@ class PathRules:
 
     def is_listed(self, path: str) -> bool:
         """Whether the fork itself says that it is generated."""
-        return bool(self._listed.match(f"/{path}"))
+        return bool(self._listed.match(f"/{path}")) and not self._exempt.match(f"/{path}")
 
     def guard(self, file: FileChange) -> str | None:
         """What kind of file this is, if a change to it can grant rights or run code."""
@@ -95,6 +97,11 @@ class PathRules:
         if names & self._owners_filenames or file.paths & _CODEOWNERS or any(map(_OWNERS.fullmatch, names)):
             return "owners file"
         return None
+
+
+def is_read_by_tools(path: str) -> bool:
+    """Whether a file goes into the build, although its name may look like prose."""
+    return bool(kind_of(path)) or is_vendored(path) or path.rpartition("/")[2] == "CMakeLists.txt"
 
 
 def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:

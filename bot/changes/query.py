@@ -9,7 +9,8 @@ from bot.changes.files import Files, Unreadable
 from bot.changes.paths import NOT_VENDORED, PathRules
 from bot.changes.presence import Change
 from bot.changes.study import MOST_FILES
-from bot.deps.bumps import ModuleChange, module_changes, settings_changed, subjects_of
+from bot.deps.bumps import ModuleChange, module_changes, settings_changed
+from bot.deps.likeness import subjects_of
 from bot.deps.manifests import LISTING, kind_of
 from bot.deps.model import Manifest
 from bot.deps.vendoring import is_vendored, read_manifests

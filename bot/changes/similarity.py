@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 
-from bot.changes.overlap import LinePool, all_loose_lines, exact_lines, loose_lines
+from bot.changes.lines import exact_lines
+from bot.changes.overlap import LinePool, all_loose_lines, loose_lines
 from bot.changes.paths import PathRules
 from bot.deps.vendoring import holds_versions, is_vendored
 from bot.git.patches import FileChange, Patch
@@ -42,6 +43,15 @@ class Similarity:
         files = (f for f in patch.files if not (f.generated or holds_versions(f.path) or self._rules.is_note(f.path)))
         code = all_loose_lines(files) & self._net_source
         return code.total(), (code & self._unknown_source).total()
+
+    def is_more_than_chance(self, patch: Patch) -> bool:
+        """Whether it shares several lines with upstream's change outside manifests, or most of that change's code."""
+        files = [file for file in self._theirs.files if not holds_versions(file.path)]
+        code = [file for file in files if not (file.generated or self._rules.is_aside(file.path))]
+        ours = all_loose_lines(file for file in patch.files if not holds_versions(file.path))
+        theirs = all_loose_lines(code or files)
+        has_most = (ours & theirs).total() > theirs.total() * LEAST_SHARE
+        return has_most or (ours & self.pool.source).total() >= LEAST_LINES_ELSEWHERE
 
     def _lines(self, patch: Patch) -> tuple[Counter[bytes], Counter[bytes]]:
         """The lines to go by, and those that upstream lacks."""

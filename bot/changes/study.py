@@ -10,7 +10,10 @@ from bot.changes.model import Original
 from bot.changes.moved import counterparts, moved_files, relocated
 from bot.changes.order import misplaced
 from bot.changes.paths import PathRules
-from bot.deps.bumps import Bump, ModuleChange, compare_bumps, is_lowered
+from bot.changes.proving.model import Proof
+from bot.changes.proving.pick import Prover
+from bot.deps.bumps import Bump, ModuleChange, is_lowered
+from bot.deps.likeness import compare_bumps
 from bot.deps.manifests import LISTING, kind_of
 from bot.deps.vendoring import Manifests, is_vendored, local_folder, read_manifests
 from bot.git.objects import object_ids
@@ -34,6 +37,8 @@ class Study:
     # Upstream's file for each of our paths that has one.
     pairs: dict[str, FileChange]
     is_identical: bool = False
+    # None unless a proof was asked for.
+    proof: Proof | None = None
     # Our paths at which git conflicts, or makes something else.
     differing: Collection[str] = ()
     # Our paths in which some of upstream's change belongs.
@@ -42,7 +47,7 @@ class Study:
     findings: dict[str, Finding] = field(default_factory=dict)
     excused: Collection[str] = ()
     left_out: Sequence[str] = ()
-    # Any that is not.
+    # Paths that are not shown, excused or left out.
     remainder: Sequence[str] = ()
     # Manifests of which the table of modules says all, but for comments.
     tabled: Collection[str] = ()
@@ -60,8 +65,8 @@ def unstudied(ours: Patch, theirs: Patch) -> Study:
 
 
 class StudyReader:
-    def __init__(self, bench: Workbench, rules: PathRules, upstream: str | None) -> None:
-        self._bench, self._rules, self._upstream = bench, rules, upstream
+    def __init__(self, bench: Workbench, rules: PathRules, upstream: str | None, prover: Prover | None) -> None:
+        self._bench, self._rules, self._upstream, self._prover = bench, rules, upstream, prover
 
     def study(
         self, study: Study, ours: Span, theirs: Span, titles: Callable[[], tuple[str, str]], *, by_blobs: bool
@@ -70,6 +75,7 @@ class StudyReader:
         bench, manifests = self._bench, read_manifests(self._bench.git, study.ours.paths, ours)
         upstreams = read_manifests(bench.git, study.theirs.paths, theirs) if manifests.versions else manifests
         study = replace(study, manifests=manifests, differing=(), remainder=(), is_identical=True)
+        study.proof = Proof() if self._prover else None
         study.tabled = [p for p in manifests.versions if manifests.settings_changed(p) == upstreams.settings_changed(p)]
         if manifests.changes:
             study.bump = compare_bumps(manifests.changes, upstreams.changes, *titles())
@@ -78,6 +84,7 @@ class StudyReader:
         trial, made = cherry_pick(bench, theirs, ours[0]), changed_entries(bench.git, *ours)
         if made and proof.gives(trial, made):
             return study
+        study.proof = self._prover.prove(ours, theirs, trial, made) if self._prover else None
         if moved := moved_files(bench, study.ours, study.theirs, theirs, trial, self._upstream):
             trial = cherry_pick(bench, relocated(bench, theirs, moved), ours[0])
         differing = proof.differing(trial, made)
@@ -117,7 +124,13 @@ class StudyReader:
 
         files = [file for file in study.ours.files if file.generated]
         excused = {path for file in files for path in file.paths if path in study.differing and is_excused(file, path)}
-        return excused | self._local_copies([f for f in files if f.path in study.differing], manifests, head)
+        excused |= self._local_copies([f for f in files if f.path in study.differing], manifests, head)
+        if not study.proof:
+            return excused
+        # A reviewer must read what is not proved. Nobody could read whole modules, or sums.
+        unproved = set(study.proof.paths)
+        proved = {path for file in files for path in file.paths if path in study.differing and path not in unproved}
+        return (excused | proved) - {gap.path for gap in study.proof.having("edits", "left-out")}
 
     def _local_copies(self, files: list[FileChange], manifests: Manifests, head: str) -> set[str]:
         """Vendored copies of modules in the same repository, which equal their originals."""
@@ -152,7 +165,8 @@ def _with_what_is_left_out(study: Study, upstreams: Manifests) -> Bump:
     for change in upstreams.changes:
         pin = study.manifests.pin(change.manifest, change.name)
         if change.manifest in study.differing and (change.manifest, change.name) not in known and pin != change.after:
-            rows.append(ModuleChange(change.manifest, change.name, pin, pin, change.after))
+            is_subject = change.name in study.bump.subjects
+            rows.append(ModuleChange(change.manifest, change.name, pin, pin, change.after, is_subject))
     kept = (row for row in rows if kind_of(row.manifest) == "manifest" or row.is_subject or is_lowered(row))
     return replace(study.bump, rows=tuple(kept))
 

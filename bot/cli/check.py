@@ -33,7 +33,7 @@ def _go_proxy(_context: click.Context, _option: click.Parameter, value: str | No
 @click.option("--end", "-end", metavar="REV", help="Check up to this commit.  [default: HEAD]")
 @click.option(
     "--content",
-    type=click.Choice(["related", "strict", "off"], case_sensitive=False),
+    type=click.Choice(["strict", "related", "off"], case_sensitive=False),
     help="Override the content policy.",
 )
 @click.option("--go-proxy", metavar="URL", callback=_go_proxy, help="Compare vendored Go modules with this proxy's.")

@@ -13,7 +13,7 @@ from bot.messages.citations import suggested_line, what_to_do_with_line
 from bot.messages.content import MOST_NAMED
 from bot.messages.convention import describe_forms
 from bot.messages.data import report_data
-from bot.messages.differences import LEGEND, shown_parts
+from bot.messages.differences import LEGEND, NEED_NOT_BE_READ, shown_parts
 from bot.messages.rebase import is_routine
 from bot.messages.report import ReportContext, fix_command, report_markdown, summary
 from bot.messages.text import Plain, code, counted, printable
@@ -155,9 +155,9 @@ def _details(judgement: Judgement) -> list[tuple[str, str]]:
         lines.append((f"Use this subject: {judgement.suggested_subject}", "bold"))
     if line := suggested_line(judgement):
         lines.append((f"{what_to_do_with_line(judgement)}: {line}", "bold"))
-    source, rows, generated = shown_parts(judgement.comparison or Comparison(None))
+    source, rows, generated = shown_parts(judgement)
     lines += diff_view(f"{LEGEND}:", source)
     lines += modules_view(rows)
     for title, names in must_be_named(judgement.comparison or Comparison(None)).items():
         lines += [(f"{title}, in full:", ""), *((f"  {name}", "") for name in names)] if len(names) > MOST_NAMED else []
-    return lines + diff_view("How generated files differ:", generated, _MOST_GENERATED_LINES)
+    return lines + diff_view(f"{NEED_NOT_BE_READ}:", generated, _MOST_GENERATED_LINES)

@@ -87,5 +87,7 @@ def _as_yaml(habits: Habits) -> str:
     lines = ["# The policy of backport-bot. `backport-bot init` wrote it from what the history shows."]
     for key, seen in habits.seen.items():
         value = f"{key}: {json.dumps(habits.keys[key])}" if key in habits.keys else f"# So `{key}` keeps its default."
+        if key in habits.proposed:
+            value = f"# {key}: {habits.proposed[key]}"
         lines += ["", f"# {printable(seen, 1000)}", value]
     return "\n".join([*lines, ""])

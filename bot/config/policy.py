@@ -238,16 +238,17 @@ class Policy(Section):
         (),
         description="Robots, such as `dependabot[bot]`. Their commits without a prefix need approval, not correction.",
     )
-    content: Word[Literal["related", "strict", "off"]] = Field(
-        "related", description="`related` validates adapted picks, `strict` does not, `off` compares nothing."
+    content: Word[Literal["strict", "related", "off"]] = Field(
+        "strict",
+        description="`strict` validates only proved picks, `related` adapted ones too, and `off` compares nothing.",
     )
     generated: OneOrMore[Text] = Field(
-        (), description="Patterns for further generated or vendored paths; `!pattern` exempts a path."
+        (), description="Patterns for generated paths in which a valid pick may differ. `!pattern` makes a path source."
     )
     notes: OneOrMore[Text] = Field((), description="Patterns for further changelogs and release notes.")
     go_proxy: GoProxy | None = Field(
         None,
-        description="A Go module proxy's URL. The vendored files of a bumped module must then equal its zip.",
+        description="A Go module proxy's URL. It proves the versions and vendored files that upstream has never had.",
     )
     regenerate: Text | None = Field(
         None, description="The command that `rebase` runs at its end. It counts only in a file given as `--config`."

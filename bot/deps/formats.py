@@ -1,4 +1,4 @@
-"""The manifests and lock files of Cargo, npm, Python and Maven, and the base images of a Dockerfile.
+"""The manifests of Cargo, npm, Python and Maven, and the base images of a Dockerfile.
 
 Each reader takes the versions out of the parsed document. What is left of it are the file's settings.
 """
@@ -9,7 +9,6 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
-from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -57,38 +56,6 @@ def read_requirements(text: str) -> Manifest:
         checksums[requirement.strip()] = " ".join(sorted(each.strip("= ") for each in hashes))
     lines = list(filter(None, lines))
     return replace(_manifest(_take_requirements("", lines), {"the file": lines}), checksums=checksums)
-
-
-def read_toml_lock(text: str) -> Manifest:
-    """`Cargo.lock`, `poetry.lock`, `uv.lock` and `pdm.lock` all list their packages alike."""
-
-    def locked(package: dict[str, Any]) -> tuple[str, str, str, str]:
-        files = [*package.get("files", ()), *package.get("wheels", ()), package.get("sdist", {})]
-        checksum = package.get("checksum") or " ".join(sorted(file.get("hash", "") for file in files))
-        return package["name"], package.get("version", ""), json.dumps(package.get("source")), checksum
-
-    document = tomllib.loads(text)
-    packages = list(map(locked, document.pop("package", ())))
-    document.pop("metadata", None)  # a digest of the manifest
-    return _lock(packages, document)
-
-
-def read_package_lock(text: str) -> Manifest:
-    def nested(table: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-        for name, package in table.items():
-            yield name, package
-            yield from nested(package.get("dependencies", {}))
-
-    def locked(path: str, package: dict[str, Any]) -> tuple[str, str, str, str]:
-        name, version, url = path.rpartition("node_modules/")[2], package.get("version", ""), package.get("resolved")
-        usual = f"/{name}/-/{name.rpartition('/')[2]}-{version}.tgz"
-        source = urlsplit(url).netloc if url and url.endswith(usual) else url
-        return name, version, json.dumps(source), package.get("integrity", "")
-
-    document = json.loads(text)
-    first_format = document.pop("dependencies", {})
-    packages = document.pop("packages", {}).items() or nested(first_format)
-    return _lock([locked(path, package) for path, package in packages if path], document)
 
 
 def read_pom(text: str) -> Manifest:
@@ -146,18 +113,6 @@ def read_dockerfile(text: str) -> Manifest:
 def _manifest(pins: Iterable[tuple[str, str, Pin]], document: Any) -> Manifest:
     found = by_name(pins)  # first, since taking them changes the document
     return Manifest(found, frozenset(flattened(document)))
-
-
-def _lock(packages: list[tuple[str, str, str, str]], rest: Any) -> Manifest:
-    """From each package's name, version, source and checksum. Of several versions, the highest has the bare name."""
-    versions = sorted({package[:2] for package in packages}, key=lambda pair: version_key(pair[1]), reverse=True)
-    pins = (
-        (name, re.split(r"(?<=[1-9])\.", version)[0], Pin(version, indirect=True, order=version_key(version)))
-        for name, version in versions
-    )
-    sources = {f"a package from {source}" for _, _, source, _ in packages}
-    checksums = {f"{name} {version}": f"{source} {checksum}" for name, version, source, checksum in packages}
-    return Manifest(by_name(pins), frozenset([*flattened(rest), *sources]), checksums)
 
 
 def _take_ranges(tables: dict[str, dict[str, Any]]) -> _Found:

@@ -1,10 +1,11 @@
 """Go's `go.mod`, `go.work`, `go.sum` and `vendor/modules.txt`."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from bot.base.versions import version_key
-from bot.deps.model import Manifest, Pin, is_later
+from bot.deps.model import LockEntry, Manifest, Pin, is_later
 
 TOOLCHAIN = ("go", "toolchain")
 
@@ -73,20 +74,23 @@ def read_go_mod(text: str) -> Manifest:
 
 
 def read_modules_txt(text: str) -> Manifest:
-    """The modules that are vendored. A line without a version only records a `replace`."""
-    entries = (line.split()[1:] for line in text.splitlines() if line.startswith("# "))
-    return Manifest(
-        {
-            words[0]: replace(_replaced(words[1:]) if "=>" in words else _pin(words[1]), indirect=True)
-            for words in entries
-            if len(words) > 1 and words[1] != "=>"
-        }
-    )
+    """The modules that are vendored, each with its lines as one entry. A line without a version records a `replace`."""
+    pins, entries = {}, set()
+    for block in filter(None, re.split(r"(?m)^(?=# )", text.replace("\r\n", "\n"))):
+        match block.partition("\n")[0].split():
+            case "#", name, version, *rest if version != "=>":
+                pins[name] = replace(_replaced([version, *rest]) if "=>" in rest else _pin(version), indirect=True)
+                entries.add(LockEntry(name, name, pins[name].version, block))
+            case _:
+                entries.add(LockEntry(block, "", "", block))
+    return Manifest(pins, entries=frozenset(entries))
 
 
 def read_go_sum(text: str) -> Manifest:
-    entries = (line.rpartition(" ") for line in text.splitlines())
-    return Manifest(checksums={module: checksum for module, _, checksum in entries})
+    entries = set()
+    for name, version, checksum in filter(None, map(str.split, text.splitlines())):
+        entries.add(LockEntry(f"{name} {version}", name, version.removesuffix("/go.mod"), checksum))
+    return Manifest(checksums={entry.place: entry.text for entry in sorted(entries)}, entries=frozenset(entries))
 
 
 def _pin(version: str) -> Pin:

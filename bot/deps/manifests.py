@@ -3,33 +3,35 @@
 import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from pkgutil import resolve_name
 from typing import Literal
 
 from bot.base.yaml_file import decode_text
-from bot.deps import go
 from bot.deps.model import Manifest
 
 LISTING = "vendor/modules.txt"
 Kind = Literal["manifest", "lock", "image"]
 
-# Each reader by its name: importing `formats` takes a while, and most changes touch none of its files.
+# Each reader by its module and name: importing them all takes a while, and most changes touch none of these files.
 _FORMATS: dict[str, tuple[Kind, tuple[str, ...]]] = {
-    "read_go_mod": ("manifest", ("go.mod", "go.work")),
-    "read_go_sum": ("lock", ("go.sum", "go.work.sum")),
-    "read_modules_txt": ("lock", (LISTING,)),
-    "read_cargo": ("manifest", ("Cargo.toml",)),
-    "read_package_json": ("manifest", ("package.json",)),
-    "read_pyproject": ("manifest", ("pyproject.toml",)),
-    "read_pom": ("manifest", ("pom.xml",)),
-    "read_toml_lock": ("lock", ("Cargo.lock", "poetry.lock", "uv.lock", "pdm.lock")),
-    "read_package_lock": ("lock", ("package-lock.json", "npm-shrinkwrap.json")),
-    "read_requirements": (
+    "go.read_go_mod": ("manifest", ("go.mod", "go.work")),
+    "go.read_go_sum": ("lock", ("go.sum", "go.work.sum")),
+    "go.read_modules_txt": ("lock", (LISTING,)),
+    "formats.read_cargo": ("manifest", ("Cargo.toml",)),
+    "formats.read_package_json": ("manifest", ("package.json",)),
+    "formats.read_pyproject": ("manifest", ("pyproject.toml",)),
+    "formats.read_pom": ("manifest", ("pom.xml",)),
+    "locks.read_toml_lock": ("lock", ("Cargo.lock", "poetry.lock", "uv.lock", "pdm.lock")),
+    "locks.read_package_lock": ("lock", ("package-lock.json", "npm-shrinkwrap.json")),
+    "locks.read_yarn_lock": ("lock", ("yarn.lock",)),
+    "locks.read_pnpm_lock": ("lock", ("pnpm-lock.yaml",)),
+    "formats.read_requirements": (
         "manifest",
         tuple(
             f"{name}.{end}" for name in ("*requirements*", "*constraints*", "requirements/*") for end in ("txt", "in")
         ),
     ),
-    "read_dockerfile": ("image", ("Dockerfile*", "*.Dockerfile", "Containerfile*")),
+    "formats.read_dockerfile": ("image", ("Dockerfile*", "*.Dockerfile", "Containerfile*")),
 }
 _COMMENT = re.compile(r"//(?!\s*indirect\s*$)|#")
 
@@ -59,10 +61,7 @@ def _reader(path: str) -> str:
 
 @lru_cache(32)
 def _parse(reader: str, data: bytes) -> Manifest | None:
-    if not (read := getattr(go, reader, None)):
-        from bot.deps import formats
-
-        read = getattr(formats, reader)
+    read = resolve_name(f"bot.deps.{reader}")
     try:
         manifest: Manifest = read(decode_text(data))
     # A document can parse, and still have a list where its format has a table.

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,17 @@ class Pin:
         return " ".join(filter(None, (self.required, "=>", *self.replacement))) if self.replacement else self.required
 
 
+class LockEntry(NamedTuple):
+    """One record of a lock file. What is about no package has no name and no version."""
+
+    # What it answers for, whatever its version: a name, a range that others ask for, or a folder.
+    place: str
+    name: str
+    version: str
+    # All that it says.
+    text: str
+
+
 @dataclass(frozen=True)
 class Manifest:
     pins: Mapping[str, Pin] = field(default_factory=dict)
@@ -37,6 +48,8 @@ class Manifest:
     settings: frozenset[str] = frozenset()
     # By module and version.
     checksums: Mapping[str, str] = field(default_factory=dict)
+    # The whole of a lock file.
+    entries: frozenset[LockEntry] = frozenset()
 
 
 def is_later(one: Pin | None, other: Pin | None) -> bool:

@@ -1,4 +1,4 @@
-"""Fetching a module's zip from one Go proxy, or from where that proxy redirects to. Only its digests are kept."""
+"""Fetching a module from one Go proxy, or from where that proxy redirects to. Of a zip, only digests are kept."""
 
 import base64
 import hashlib
@@ -6,15 +6,16 @@ import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from bot.base.cache_file import CacheFile
 from bot.base.download import download
-from bot.base.errors import BotError, Unavailable
+from bot.base.errors import Unavailable
+from bot.deps.module_source import ModuleFile, ModuleSource, NotOffered
 from bot.git.patches import MEGABYTE
 
 LARGEST_ZIP = 200 * MEGABYTE
@@ -23,25 +24,8 @@ _LARGEST_TEXT = 20 * MEGABYTE
 _SECONDS_IN_ALL = 300
 _MODULE = re.compile(r"\w[\w.~-]*(?:/[\w~-][\w.~+-]*)*@v[\w.+-]+", re.ASCII)
 _IGNORED = re.compile(rb"^//(?:go:build| ?\+build) .*\bignore\b", re.M)
-
-
-class NotOffered(BotError):
-    """The proxy has answered, and has nothing that can be used. Asking again will not help."""
-
-
-@dataclass(frozen=True)
-class ModuleSource:
-    # As `go.sum` has it.
-    h1: str
-    # git's id for the content of each file.
-    blobs: Mapping[str, str]
-    # The Go files that `go mod vendor` copies with their package.
-    needed: Sequence[str]
-    # For a file with CRLF, git's id for it with LF, as `text=auto` or `core.autocrlf` stores it.
-    normalised: Mapping[str, str] = field(default_factory=dict)
-
-    def has(self, path: str, blob: str) -> bool:
-        return blob in (self.blobs.get(path), self.normalised.get(path))
+_BUILT = (".go", ".s", ".S", ".c", ".cc", ".cpp", ".h", ".m", ".syso")
+T = TypeVar("T", ModuleSource, ModuleFile)
 
 
 class Proxy:
@@ -49,27 +33,33 @@ class Proxy:
         self._url, self._cache = url.rstrip("/"), cache
 
     def source(self, module: str, version: str) -> ModuleSource:
+        return self._fetch(ModuleSource, module, version, "zip", _read_zip)
+
+    def module_file(self, module: str, version: str) -> ModuleFile:
+        return self._fetch(ModuleFile, module, version, "mod", _read_mod)
+
+    def _fetch(self, kind: type[T], module: str, version: str, suffix: str, read: Callable[[IO[bytes], str], T]) -> T:
         name = f"{module}@{version}"
         if not _MODULE.fullmatch(name):
             raise NotOffered(f"{name} is no module's name")
-        url = f"{self._url}/{_escaped(module)}/@v/{_escaped(version)}.zip"
-        kept = CacheFile(self._cache / "modules" if self._cache else None, f"2 {url}")
+        url = f"{self._url}/{_escaped(module)}/@v/{_escaped(version)}.{suffix}"
+        kept = CacheFile(self._cache / "modules" if self._cache else None, f"3 {url}")
         with suppress(TypeError):
-            return ModuleSource(**kept.read())
+            return kind(**kept.read())
         with tempfile.TemporaryFile() as file:
-            _download(url, name, file)
-            source = _read(file, name)
-        kept.write(asdict(source))
-        return source
+            _download(url, name, file, LARGEST_ZIP if suffix == "zip" else _LARGEST_TEXT)
+            found = read(file, name)
+        kept.write(asdict(found))
+        return found
 
 
 def _escaped(text: str) -> str:
     return re.sub("[A-Z]", lambda letter: f"!{letter[0].lower()}", text)
 
 
-def _download(url: str, name: str, file: IO[bytes]) -> None:
+def _download(url: str, name: str, file: IO[bytes], largest: int) -> None:
     try:
-        answer = download(url, file, LARGEST_ZIP, _SECONDS_IN_ALL, follow=True)
+        answer = download(url, file, largest, _SECONDS_IN_ALL, follow=True)
     except Unavailable as error:
         raise Unavailable(f"the Go proxy did not send {name}: {error}") from None
     if answer.status in (404, 410):
@@ -77,10 +67,17 @@ def _download(url: str, name: str, file: IO[bytes]) -> None:
     if answer.status != 200:
         raise Unavailable(f"the Go proxy answered {answer.status} for {name}")
     if answer.is_too_large:
-        raise NotOffered(f"the zip of {name} is over {LARGEST_ZIP // MEGABYTE} MB")
+        raise NotOffered(f"the download of {name} is over {largest // MEGABYTE} MB")
 
 
-def _read(file: IO[bytes], name: str) -> ModuleSource:
+def _read_mod(file: IO[bytes], _name: str) -> ModuleFile:
+    file.seek(0)
+    data = file.read()
+    summary = hashlib.sha256(f"{hashlib.sha256(data).hexdigest()}  go.mod\n".encode())
+    return ModuleFile(f"h1:{base64.b64encode(summary.digest()).decode()}", data.decode(errors="replace"))
+
+
+def _read_zip(file: IO[bytes], name: str) -> ModuleSource:
     summary, blobs, needed, normalised = hashlib.sha256(), {}, [], {}
     try:
         with zipfile.ZipFile(file) as archive:
@@ -110,4 +107,6 @@ def _read(file: IO[bytes], name: str) -> ModuleSource:
 
 def _is_built(path: str, start: bytes) -> bool:
     name = path.rpartition("/")[2]
-    return name.endswith(".go") and not name.endswith("_test.go") and name[0] not in "._" and not _IGNORED.search(start)
+    return (
+        name.endswith(_BUILT) and not name.endswith("_test.go") and name[0] not in "._" and not _IGNORED.search(start)
+    )

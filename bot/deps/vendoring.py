@@ -41,6 +41,15 @@ class VendoredModule:
     # Other modules whose folders lie inside this one's.
     nested: tuple[str, ...] = ()
 
+    @property
+    def folder(self) -> str:
+        return f"{self.root}vendor/{self.name}/"
+
+    @property
+    def download(self) -> tuple[str, str]:
+        """The name and the version under which a proxy has it."""
+        return self.pin.source(self.name), self.pin.version
+
 
 @dataclass(frozen=True)
 class Mismatch:

@@ -43,6 +43,7 @@ class Decision:
     # For each commit that needs approval, who accepted it; None to go by the label.
     accepters: dict[str, list[str]] | None = None
     how_to_accept: str = ""
+    how_to_review: str = ""
     missing_sign_offs: list[str] = field(default_factory=list)
     release_notes: list[tuple[str, Sequence[str]]] = field(default_factory=list)
     # Those whose /override covers the change as it stands.

@@ -26,6 +26,8 @@ def decide(facts: Facts, decision: Decision) -> None:
 def _gate(facts: Facts, decision: Decision) -> None:
     plan = decision.plan
     commits = _COMMITS.get(plan.statuses[COMMITS_STATUS].state)
+    if commits == _COMMITS["pending"] and facts.report and not facts.report.needs_top_level:
+        commits = "a pick needs a reviewer"
     missing = [commits] if commits else []
     missing += decision.missing_sign_offs
     if facts.thread.draft:

@@ -21,6 +21,10 @@ VALIDATE = Command(
     "validate-backports", "Check the commits again.", Who.ANYONE, None, posts=NOT_THE_BODY, rechecks=True
 )
 BY_LABEL = f"Anyone with write access can accept it by adding the label `{VALIDATED}`."
+BY_REVIEW = (
+    "Anyone with write access can accept that with an approving review, "
+    "unless they opened this pull request or pushed to it."
+)
 
 _STATES: dict[Verdict, StatusState] = {
     Verdict.ERROR: "error",
@@ -58,6 +62,24 @@ def accepters_by_label(facts: Facts) -> dict[str, list[str]]:
     return {j.commit.sha: [accepter] if accepter else [] for j in facts.report.having(Verdict.NEEDS_APPROVAL)}
 
 
+def accepters_by_review(facts: Facts) -> dict[str, list[str]]:
+    """For the picks that only differ from upstream: who has approved the change as it stands, and had no hand in it."""
+    assert facts.report
+    approvals: dict[str, list[Post]] = {}
+    for post in facts.thread.posts:
+        if post.takes_back_sign_offs:
+            approvals.pop(post.author or "", None)
+        elif post.author and _is_approving(post):
+            approvals.setdefault(post.author, []).append(post)
+    allowed = facts.people.writers - facts.contributors
+    logins = [login for login, posts in approvals.items() if login in allowed and any(map(facts.covers, posts))]
+    return {j.commit.sha: logins for j in facts.report.judgements if j.takes_reviewer}
+
+
+def _is_approving(post: Post) -> bool:
+    return post.kind == "review" and post.review_state == "APPROVED" and not post.by_bot
+
+
 def decide(facts: Facts, decision: Decision) -> None:
     if facts.report:
         _validate(facts, decision)
@@ -72,6 +94,8 @@ def _validate(facts: Facts, decision: Decision) -> None:
     by_label = decision.accepters is None
     accepters = accepters_by_label(facts) if decision.accepters is None else decision.accepters
     assert facts.report
+    if by_label:
+        accepters |= {sha: sorted({*accepters[sha], *logins}) for sha, logins in accepters_by_review(facts).items()}
     if decision.overriders:
         accepters = {sha: sorted({*logins, *decision.overriders}) for sha, logins in accepters.items()}
         accepters |= {j.commit.sha: decision.overriders for j in facts.report.having(Verdict.INVALID)}
@@ -84,6 +108,7 @@ def _validate(facts: Facts, decision: Decision) -> None:
         accepted_by=sorted(set().union(*accepters.values())) if all(accepters.values()) else [],
         accepters=accepters,
         how_to_accept=BY_LABEL if by_label else decision.how_to_accept,
+        how_to_review=BY_REVIEW if by_label else decision.how_to_review,
         page_url=facts.page_url,
         release_notes=decision.release_notes,
         overridden_by=decision.overriders,
@@ -112,8 +137,13 @@ def recheck(facts: Facts, post: Post, orders: list[Order], result: CommandResult
     """The visit that carries the command out has checked the commits."""
 
 
-def _labellers(thread: Thread, policy: Policy) -> list[str | None]:
-    return [] if policy.has("approve") else [event.actor for event in label_events(thread)]
+def _approving_reviews(thread: Thread) -> list[Post]:
+    return list(filter(_is_approving, thread.posts))
+
+
+def _accepters(thread: Thread, policy: Policy) -> list[str | None]:
+    logins = [*(event.actor for event in label_events(thread)), *(post.author for post in _approving_reviews(thread))]
+    return [] if policy.has("approve") else logins
 
 
 FEATURE = Feature(
@@ -123,7 +153,8 @@ FEATURE = Feature(
     commands={VALIDATE: recheck},
     needs=Needs(
         {"metadata": "read", "contents": "read", "issues": "write", "pull_requests": "write", "statuses": "write"},
-        ("pull_request", "issue_comment", "push", "repository"),
+        ("pull_request", "pull_request_review", "issue_comment", "push", "repository"),
     ),
-    people=_labellers,
+    people=_accepters,
+    sign_offs=_approving_reviews,
 )

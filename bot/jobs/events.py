@@ -198,8 +198,8 @@ def _matters(event: str, payload: _Payload, policy: Policy) -> bool:
         is_shown = not {"base", "title"}.isdisjoint(payload.changes or {})
         return bool(policy.features) or payload.action in _VALIDATION_ACTIONS or is_shown
     if event == "pull_request_review":
-        objects = payload.review is not None and payload.review.state.lower() == "changes_requested"
-        return bool(policy.features) or objects or payload.action == "dismissed" or payload.wants_an_answer
+        decides = payload.review is not None and payload.review.state.lower() in ("approved", "changes_requested")
+        return bool(policy.features) or decides or payload.action == "dismissed" or payload.wants_an_answer
     if payload.issue and payload.issue.pull_request is None:
         takes_commands = any(command.place == EVERYWHERE for command in commands_of(policy))
         return follows_issues(policy) or (takes_commands and may_hold_command(payload.text))

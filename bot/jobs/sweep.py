@@ -46,7 +46,7 @@ def threads_to_visit(
     with runtime.sources(repository, policy, since, fresh=True) as sources:
         keys = {key for thread in quiet.values() for key in thread.watch}
         try:
-            upstream = sources.mirror.repairing(lambda: present_values(sources, keys), sources.close)
+            upstream = sources.mirror.repairing(lambda: present_values(sources, policy, keys), sources.close)
         except (BotError, Busy) as error:  # the fork's own changes must not wait for upstream
             log.warning("could not look at upstream: %s", error)
             upstream = {}

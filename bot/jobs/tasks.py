@@ -197,7 +197,7 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
             awaited=not job.caused_by,
             patient=job.failures < PATIENT_ATTEMPTS,
             receipts=receipts_of(store, job),
-            pushers=pushers(store, job) if policy.automation else (),
+            pushers=pushers(store, job),
         )
     except Refused as error:
         if not _is_gone(error):

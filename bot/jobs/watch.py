@@ -4,11 +4,15 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 
+from bot.changes import PathRules, TakenOut
+from bot.config.policy import Policy
+from bot.git.patches import Span
 from bot.github.sources import Sources
 from bot.thread.description import read_note
 from bot.upstream.history import History, LaterCommit
 from bot.upstream.model import UpstreamPull
 from bot.validate.model import Report, Verdict
+from bot.validate.standing import look_at_tips
 
 _DEFAULT = "default"
 
@@ -17,6 +21,7 @@ def watched(report: Report) -> dict[str, str]:
     """Keys are `owner/name#number` for a cited pull request, and `owner/name@sha` for a commit.
 
     The commits of a squash are joined by `+`, and `owner/name@default` is the tip of the default branch.
+    `owner/name@before..after` is a change that upstream may yet take out without saying so.
     """
     watch = {}
     for judgement in report.judgements:
@@ -24,7 +29,11 @@ def watched(report: Report) -> dict[str, str]:
         if evidence.unvouched and not evidence.unvouched.is_ambiguous:
             watch[f"{evidence.repository}@{evidence.unvouched.cited}"] = "absent"
             watch[f"{evidence.repository}@{_DEFAULT}"] = evidence.unvouched.default_tip
-        if evidence.cited:
+        for span, gone in evidence.all_taken_out.items():
+            watch[f"{evidence.repository}@{'..'.join(span)}"] = _losses(gone)
+        if evidence.target:
+            watch[f"{evidence.repository}@{evidence.target.sha}"] = _presence((*evidence.reverts, *evidence.all_fixes))
+        elif evidence.cited:
             key = f"{evidence.repository}@{'+'.join(evidence.landed_as)}"
             watch[key] = _presence((*evidence.reverts, *evidence.all_fixes))
         elif evidence.pull:
@@ -35,19 +44,28 @@ def watched(report: Report) -> dict[str, str]:
     return watch
 
 
-def present_values(sources: Sources, keys: Iterable[str]) -> dict[str, str]:
+def present_values(sources: Sources, policy: Policy, keys: Iterable[str]) -> dict[str, str]:
     """One fetch for each upstream, and one request for each hundred unmerged pull requests."""
     numbers: dict[str, set[int]] = defaultdict(set)
+    changes: dict[str, list[Span]] = defaultdict(list)
     values = {}
     for key in keys:
         repository, _, sha = key.partition("@")
-        if sha:
+        before, _, after = sha.partition("..")
+        if after:
+            changes[repository].append((before, after))
+        elif sha:
             upstream = sources.upstream(repository)
             upstream.open()
             values[key] = upstream.tips.default if sha == _DEFAULT else _present_value(upstream.history, sha.split("+"))
         else:
             repository, _, digits = key.partition("#")
             numbers[repository].add(int(digits))
+    for repository, spans in changes.items():
+        upstream = sources.upstream(repository)
+        upstream.open()
+        found = look_at_tips(upstream, PathRules.of(policy), spans)
+        values |= {f"{repository}@{'..'.join(span)}": _losses(found.get(span, ())) for span in spans}
     for repository, cited in numbers.items():
         upstream = sources.upstream(repository)
         upstream.open()
@@ -66,6 +84,10 @@ def _present_value(history: History, shas: list[str]) -> str:
     if len(entries) < len(shas):
         return "absent"
     return _presence(later for entry in entries for later in (*history.reverts_of(entry), *history.fixes_of(entry)))
+
+
+def _losses(gone: Iterable[TakenOut]) -> str:
+    return " ".join(["landed", *sorted({each.by[:10] for each in gone})])
 
 
 def _presence(later: Iterable[LaterCommit]) -> str:

@@ -63,7 +63,7 @@ def citation_notes(judgement: Judgement, markup: Plain) -> list[str]:
     repository = evidence.repository
     if evidence.cited and not evidence.reading.commits and not evidence.reading.mentioned and not evidence.hint:
         found.append("It cites no commit; that one was found by its content.")
-    if evidence.cited_in_vain and evidence.comparison and evidence.comparison.related:
+    if evidence.cited_in_vain and evidence.comparison and evidence.comparison.related and not evidence.comparison.proof:
         others = listed((markup.commit(repository, entry.sha) for entry in evidence.cited_in_vain), 4)
         found.append(f"It also cites {others}, which it was not found to contain.")
     if evidence.left_out and not judgement.suggested_commit:

@@ -4,14 +4,14 @@ import shlex
 from collections.abc import Iterable, Sequence
 
 from bot.changes import Comparison
+from bot.deps.bumps import ModuleChange
 from bot.deps.manifests import LISTING
 from bot.deps.vendoring import Mismatch, Vendoring
+from bot.messages.gaps import gap_clauses, proof_notes, vendor_proof_notes
 from bot.messages.text import Plain, counted, listed
 from bot.validate.comment_budget import must_be_named
 from bot.validate.model import Evidence, Judgement, Reason
 
-# These depend on the policy, so they are worth a word only as the reason for a verdict.
-_BY_POLICY = ("adapted", "half-a-file")
 # In a note. A longer list follows it in full.
 MOST_NAMED = 8
 
@@ -23,12 +23,11 @@ def doubts(evidence: Evidence, markup: Plain) -> dict[Reason, str]:
     def named(names: Iterable[object]) -> str:
         return listed(map(markup.code, names), 4)
 
-    found: dict[Reason, str] = {"adapted": "this copy is adapted, and the policy takes only exact ones"}
+    found: dict[Reason, str] = {}
+    if evidence.taken_out:
+        found["taken-out"] = f"upstream has since {taken_out(evidence, markup)}"
     if lowered := comparison.bump.lowered:
-        moves = (
-            f"{markup.code(row.name)} from {markup.code(row.before)} to {markup.code(row.after)}" for row in lowered
-        )
-        found["downgrade"] = f"this commit lowers {listed(moves, 3)}"
+        found["downgrade"] = f"this commit lowers {_moves(lowered, markup)}"
     if comparison.unaccounted:
         found["unaccounted"] = (
             f"not all of this commit's differences could be shown, in {named(comparison.unaccounted)}"
@@ -54,13 +53,26 @@ def doubts(evidence: Evidence, markup: Plain) -> dict[Reason, str]:
         found["vendor-differs"] = f"the vendored code departs from its module's source in {named(vendoring.differing)}"
     if vendoring.obstacles:
         found["vendor-unchecked"] = f"the vendored code could not be verified: {named(vendoring.obstacles)}"
-    if comparison.halved:
-        found["half-a-file"] = (
-            f"this commit has only part of its change to {named(comparison.halved)}, which is not enough here"
-        )
     if evidence.crowded_out:
         found["too-many-differences"] = "this copy differs from it in more than a comment can show"
     return found
+
+
+def unproved(evidence: Evidence, markup: Plain) -> list[str]:
+    """Why the pick is not proved, as clauses."""
+    proof = evidence.comparison.proof if evidence.comparison else None
+    found = gap_clauses(proof, markup) if proof else []
+    if evidence.cited_and_lacking:
+        others = listed((markup.commit(evidence.repository, entry.sha) for entry in evidence.cited_and_lacking), 4)
+        found.append(f"this commit cites {others} too, and was not found to contain that")
+    return found
+
+
+def taken_out(evidence: Evidence, markup: Plain) -> str:
+    files = listed(map(markup.code, dict.fromkeys(path for path, _ in evidence.taken_out)), 4)
+    commits = dict.fromkeys(commit for _, commit in evidence.taken_out)
+    places = listed((markup.place(evidence.repository, commit.number, commit.sha) for commit in commits), 4)
+    return f"undone some or all of its change to {files}, in {places}"
 
 
 def stale_vendor(mismatches: Sequence[Mismatch], markup: Plain) -> str:
@@ -87,21 +99,39 @@ def shortfalls(comparison: Comparison | None, markup: Plain) -> list[str]:
     return [f"It leaves {listed(stops, 3)}."] if versions else []
 
 
+def own_bump_notes(evidence: Evidence, markup: Plain) -> list[str]:
+    """For a commit that is no pick, and moves versions."""
+    rows, lowered = evidence.own_bump.rows, evidence.own_bump.lowered
+    names = listed(map(markup.code, dict.fromkeys(row.name for row in rows)), 4)
+    found = [f"It changes the version of {names}."] if rows else []
+    found += [f"It lowers {_moves(lowered, markup)}."] if lowered else []
+    if evidence.vendoring and evidence.vendoring.obstacles:
+        found.append(
+            f"Some vendored code could not be verified: {listed(map(markup.code, evidence.vendoring.obstacles), 4)}."
+        )
+    return found + (vendor_proof_notes(evidence.vendor_proof, markup) if evidence.vendor_proof else [])
+
+
+def _moves(rows: Iterable[ModuleChange], markup: Plain) -> str:
+    return listed((f"{markup.code(x.name)} from {markup.code(x.before)} to {markup.code(x.after)}" for x in rows), 3)
+
+
 def content_notes(judgement: Judgement, comparison: Comparison, markup: Plain) -> list[str]:
     evidence = judgement.evidence
-    found = [] if judgement.reason == "merged" else shortfalls(comparison, markup)
-    found += [
-        f"Also, {clause}."
-        for reason, clause in doubts(evidence, markup).items()
-        if reason not in (judgement.reason, *_BY_POLICY)
-    ]
+    found = [] if judgement.reason == "merged" or comparison.proof else shortfalls(comparison, markup)
+    clauses = [clause for reason, clause in doubts(evidence, markup).items() if reason != judgement.reason]
+    # The verdict's own sentence has the first.
+    clauses += unproved(evidence, markup)[judgement.reason in ("adapted", "incomplete") :]
+    found += [*(f"Also, {clause}." for clause in clauses), *proof_notes(comparison, markup)]
     if comparison.same_bump and not comparison.exact:
         found.append("It redoes upstream's dependency bump.")
     if evidence.vendoring and not evidence.vendoring.differing and not evidence.vendoring.obstacles:
         modules = listed((markup.code(module.name) for module in comparison.vendored), 3)
         if evidence.vendoring.state == "verified":
             found.append(f"The vendored files of {modules} are verified: they equal the source at that version.")
-        else:
+        elif comparison.is_proved:
+            found.append(f"The vendored files of {modules} are upstream's own for that version.")
+        elif not comparison.proof:
             found.append(
                 f"The vendored files of {modules} are unverified: the policy sets no {markup.code('go_proxy')}."
             )

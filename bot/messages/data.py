@@ -29,6 +29,8 @@ def report_data(
 
 def _commit(judgement: Judgement) -> dict[str, Any]:
     comparison = judgement.comparison or Comparison(None)
+    proof = comparison.proof if comparison.related else judgement.evidence.vendor_proof
+    gaps = proof.gaps if proof else ()
     return {
         "sha": judgement.commit.sha,
         "subject": judgement.commit.subject,
@@ -45,13 +47,15 @@ def _commit(judgement: Judgement) -> dict[str, Any]:
         "message": explain(judgement, Plain()),
         "notes": notes(judgement, Plain()),
         "upstream_repository": judgement.evidence.repository or None,
+        "takes_reviewer": judgement.takes_reviewer,
+        "unproved": [{"kind": gap.kind, "path": gap.path, "module": gap.module or None} for gap in gaps],
         "foreign_lines": excerpts_data(comparison.foreign),
         "omitted_lines": excerpts_data(comparison.omitted),
         "generated_files": list(comparison.generated),
         "missing_files": list(comparison.missing_files) if comparison.related else [],
         "missing_commits": list(comparison.missing_commits),
         "differences": list(map(difference_data, comparison.differences)),
-        "modules": list(map(module_data, shown_parts(comparison)[1])),
+        "modules": list(map(module_data, shown_parts(judgement)[1])),
         "advisories": list(judgement.advisories),
         "replayed": is_routine(judgement),
         "vendoring": judgement.evidence.vendoring.state if judgement.evidence.vendoring else None,

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from bot.changes import LONGEST_LINE, Comparison, Difference, Excerpt
+from bot.changes import LONGEST_LINE, Difference, Excerpt
 from bot.deps.bumps import ModuleChange
 from bot.messages.as_written import diff_as_written
+from bot.validate.model import Judgement
 
 LEGEND = "Differences from a clean cherry-pick (- expected, + this commit)"
+NEED_NOT_BE_READ = "Differences that need no review"
 MODULE_HEADINGS = ("Module", "Before", "After", "Upstream's")
 
 
@@ -40,12 +42,15 @@ def by_manifest(rows: Iterable[ModuleChange]) -> dict[str, list[ModuleChange]]:
     return tables
 
 
-def shown_parts(comparison: Comparison) -> tuple[list[Difference], list[ModuleChange], list[Difference]]:
-    """Source, modules and generated files, in the order in which they are shown."""
-    if comparison.content not in ("adapted", "partial"):
-        return [], [], []
-    source, generated = ([d for d in comparison.differences if d.kind == kind] for kind in ("source", "generated"))
-    return source, list(comparison.bump.rows), generated
+def shown_parts(judgement: Judgement) -> tuple[list[Difference], list[ModuleChange], list[Difference]]:
+    """What must be read, the modules, and what need not be read, in the order in which they are shown."""
+    comparison, own_rows = judgement.comparison, list(judgement.evidence.own_bump.rows)
+    if not comparison or comparison.content not in ("adapted", "partial"):
+        return [], own_rows, []
+    lines = [difference for difference in comparison.differences if difference.kind != "modules"]
+    to_read = [difference for difference in lines if difference.kind == "source" and not difference.proved]
+    others = [difference for difference in lines if difference.kind != "source" or difference.proved]
+    return to_read, list(comparison.bump.rows) or own_rows, others
 
 
 def excerpts_data(excerpts: tuple[Excerpt, ...]) -> list[dict[str, Any]]:

@@ -10,7 +10,15 @@ from bot.conventions import convention_of
 from bot.conventions.model import Convention
 from bot.messages.citations import suggested_line, what_to_do_with_line
 from bot.messages.content import MOST_NAMED
-from bot.messages.differences import LEGEND, MODULE_HEADINGS, by_manifest, difference_lines, module_cells, shown_parts
+from bot.messages.differences import (
+    LEGEND,
+    MODULE_HEADINGS,
+    NEED_NOT_BE_READ,
+    by_manifest,
+    difference_lines,
+    module_cells,
+    shown_parts,
+)
 from bot.messages.rebase import is_routine, review_markdown
 from bot.messages.render import render
 from bot.messages.text import Markdown, Plain, counted, listed, printable, status_text
@@ -38,6 +46,8 @@ class ReportContext:
     accepters: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # What a top-level approver does to accept; empty outside a pull request.
     how_to_accept: str = ""
+    # What somebody does to accept an adapted pick, and who may; empty outside a pull request.
+    how_to_review: str = ""
     page_url: str = ""
     # Release notes that picks inherit, as (link to the pull request, its lines).
     release_notes: Sequence[tuple[str, Sequence[str]]] = ()
@@ -83,10 +93,14 @@ def summary(report: Report, accepted_by: Sequence[str] = (), overridden_by: Sequ
         return status_text(f"{count} overridden by {listed(overridden_by, 3)}")
     if report.verdict is Verdict.NEEDS_APPROVAL and accepted_by:
         return status_text(f"{count} accepted by {listed(accepted_by, 3)}")
+    top_level = len(report.needs_top_level)
+    others = len(report.having(Verdict.NEEDS_APPROVAL)) - top_level
+    waiting = f"{counted(top_level, 'commit')} must be approved by a top-level approver"
+    waiting += f", and {others} by a reviewer" if others else ""
     return {
         Verdict.ERROR: f"{count} could not be processed",
         Verdict.INVALID: f"{count} must be corrected",
-        Verdict.NEEDS_APPROVAL: f"{count} must be approved by a top-level approver",
+        Verdict.NEEDS_APPROVAL: waiting if top_level else f"{count} must be accepted by a reviewer",
         Verdict.VALID: f"{count} validated",
     }[report.verdict]
 
@@ -109,6 +123,7 @@ def _less_and_less() -> Iterator[_Detail]:
 def _entry(judgement: Judgement, context: ReportContext, detail: _Detail, *, brief: bool) -> dict[str, object]:
     return {
         "brief": brief,
+        "lines_first": judgement.takes_reviewer,
         "link": context.markup.commit(None if brief else context.fork, judgement.commit.sha),
         "subject": judgement.commit.subject,
         "reason": explain(judgement, context.markup),
@@ -123,7 +138,7 @@ def _entry(judgement: Judgement, context: ReportContext, detail: _Detail, *, bri
 
 def _content(judgement: Judgement, detail: _Detail, *, brief: bool) -> dict[str, object]:
     comparison = judgement.comparison or Comparison(None)
-    source, rows, generated = shown_parts(comparison)
+    source, rows, generated = shown_parts(judgement)
     most = None if _must_be_read(judgement) else detail.diff_lines
     if not detail.extras:
         rows, generated = [row for row in rows if not row.is_upstreams], []
@@ -132,6 +147,7 @@ def _content(judgement: Judgement, detail: _Detail, *, brief: bool) -> dict[str,
         "source": difference_lines(source, most) if most != 0 else [],
         "tables": {manifest: list(map(module_cells, table)) for manifest, table in tables.items()},
         "rows": len(rows[:most]),
+        "columns": 4 if any(row.upstreams for row in rows) else 3,
         "rows_cut": len(rows) - len(rows[:most]) if tables else 0,
         "names": {title: each for title, each in names.items() if brief or len(each) > MOST_NAMED},
         "generated": difference_lines(generated, _MOST_GENERATED_LINES),
@@ -141,23 +157,26 @@ def _content(judgement: Judgement, detail: _Detail, *, brief: bool) -> dict[str,
 def _must_be_read(judgement: Judgement) -> bool:
     comparison = judgement.comparison
     has_any = comparison is not None and any((*must_be_shown(comparison), must_be_named(comparison)))
-    return judgement.verdict is Verdict.VALID and has_any
+    return judgement.verdict is Verdict.VALID and has_any and not (comparison and comparison.is_proved)
 
 
 def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
     sections = {}
-    for verdict in Verdict:
-        everything = [j for j in report.having(verdict) if j.reason != "upstream-commit"]
+    groups = {verdict.value: report.having(verdict) for verdict in Verdict}
+    groups["needs-review"] = [j for j in groups["needs-approval"] if j.takes_reviewer and not is_routine(j)]
+    groups["needs-approval"] = [j for j in groups["needs-approval"] if not j.takes_reviewer or is_routine(j)]
+    for name, group in groups.items():
+        everything = [j for j in group if j.reason != "upstream-commit"]
         judgements = [judgement for judgement in everything if not is_routine(judgement)]
-        valid = verdict is Verdict.VALID
+        valid = name == Verdict.VALID
         worth = [j for j in judgements if not valid or detail.plain_valid or _has_more_to_say(j, context)]
         shown = worth[: detail.valid if valid else detail.problems]
         entries = [_entry(judgement, context, detail, brief=False) for judgement in shown]
         entries += [_entry(j, context, detail, brief=True) for j in worth[len(shown) :] if _must_be_read(j)]
-        sections[verdict.value] = {
+        sections[name] = {
             "entries": entries,
             "count": len(judgements),
-            "upstreams": len(report.having(verdict)) - len(everything),
+            "upstreams": len(group) - len(everything),
             "replayed": len(everything) - len(judgements),
         }
     invalid = report.having(Verdict.INVALID)
@@ -179,6 +198,8 @@ def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
         longest=_LONGEST_SUBJECT,
         longest_line=2 * LONGEST_LINE,
         legend=LEGEND,
+        need_not_be_read=NEED_NOT_BE_READ,
+        needs_top_level=bool(report.needs_top_level),
         headings=MODULE_HEADINGS,
     )
 

@@ -4,7 +4,7 @@ from typing import assert_never
 
 from bot.git.patches import MEGABYTE, SOURCE_LIMIT
 from bot.messages.citations import citation_notes, cited_name, miscited, unvouched
-from bot.messages.content import content_notes, doubts, shortfalls
+from bot.messages.content import content_notes, doubts, own_bump_notes, shortfalls, taken_out, unproved
 from bot.messages.text import Plain, listed, sentence
 from bot.upstream.history import LaterCommit
 from bot.upstream.model import UpstreamPull
@@ -15,6 +15,7 @@ _FIT = {
     "partial": ", and this is a part of it",
     "adapted": ", and this is an adapted copy",
 }
+_TARGET = "It is the newest of upstream's commits that this brings in"
 _NO_FIT = ", but is not that change"
 
 
@@ -85,6 +86,13 @@ def explain(judgement: Judgement, markup: Plain) -> str:
         case "scratch-branch":
             branch = markup.code(evidence.pull.branch if evidence.pull else "")
             return f"{sentence(cited)} went into {branch}, and no release branch, tag or default branch has it."
+        case "draft":
+            merge = _later(evidence.withdrawn_by, evidence, markup)
+            return f"It is a draft from inside a pull request, which landed otherwise. Merge {merge} or a later commit."
+        case "reverted" if evidence.target:
+            return f"{_TARGET}, and upstream reverted it in {_later(evidence.reverts, evidence, markup)}."
+        case "taken-out" if evidence.target:
+            return f"{_TARGET}, and upstream has since {taken_out(evidence, markup)}."
         case "reverted":
             return f"Upstream reverted {cited} in {_later(evidence.reverts, evidence, markup)}."
         case "too-large":
@@ -104,12 +112,17 @@ def explain(judgement: Judgement, markup: Plain) -> str:
             | "vendor-differs"
             | "vendor-unchecked"
             | "too-many-differences"
-            | "half-a-file"
-            | "adapted"
+            | "taken-out"
         ):
             return f"{merged}, but {doubts(evidence, markup)[judgement.reason]}."
+        case "adapted" | "incomplete":
+            return (
+                f"{merged}, but {next(iter(unproved(evidence, markup)), 'this commit is not proved to be its change')}."
+            )
         case "merged":
             fit = _FIT.get(comparison.content or "", "") if comparison else ""
+            if comparison and comparison.is_proved and comparison.content != "identical":
+                fit = ", and this is proved to be its change"
             return " ".join([*shortfalls(comparison, markup), f"{merged}{fit}."])
         case "upstream-commit" if evidence.in_own_project:
             return "It is one of the default branch's own commits, and so is not a backport."
@@ -147,6 +160,8 @@ def notes(judgement: Judgement, markup: Plain) -> list[str]:
         )
     if comparison and comparison.related:
         found += content_notes(judgement, comparison, markup)
+    if not (evidence.comparison and evidence.comparison.related):
+        found += own_bump_notes(evidence, markup)
     if evidence.fixes and evidence.reading.well_formed:
         found.append(f"Upstream later said that it fixed this in {_later(evidence.fixes, evidence, markup)}.")
     return found

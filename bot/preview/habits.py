@@ -12,7 +12,7 @@ from bot.changes import PathRules
 from bot.config.discovery import COMMITCHECKER, commitchecker_policy
 from bot.config.policy import Policy
 from bot.conventions import convention_of
-from bot.deps.manifests import kind_of
+from bot.deps.manifests import LISTING, kind_of
 from bot.git.objects import Commit, changed_paths, iter_commits, read_file, read_refs
 from bot.git.patches import iter_changed_files
 from bot.git.run import EMPTY_TREE
@@ -32,6 +32,8 @@ class Habits:
     keys: dict[str, Any] = field(default_factory=dict)
     # For each key that was looked into: what was seen, as a sentence.
     seen: dict[str, str] = field(default_factory=dict)
+    # Keys that the user must fill in, each with an example.
+    proposed: dict[str, str] = field(default_factory=dict)
     default_branch: str = ""
 
     def note(self, key: str, seen: str, value: Any = None) -> None:
@@ -63,6 +65,7 @@ class HabitReader:
         files = changed_paths(self._git, EMPTY_TREE, self._tip)
         self._note_notes(files, [commit for commit in recent.values() if not commit.is_merge][:_COMMITS])
         self._note_generated(tips)
+        self._note_go_proxy(files)
         self._note_owners(tips)
         return self._habits
 
@@ -131,8 +134,17 @@ class HabitReader:
         rows = (line.split() for line in self._read(tips, ".gitattributes").decode(errors="replace").splitlines())
         marked = [row[0] for row in rows if {"linguist-generated", "linguist-generated=true"} & {*row[1:]}]
         marked = [pattern for pattern in marked if not pattern.startswith("#")]
-        seen = f".gitattributes marks {len(marked) or 'no'} paths as generated. Lock files and vendor/ always are."
-        self._habits.note("generated", seen, marked)
+        seen = f".gitattributes marks {', '.join(marked) or 'no paths'} as generated."
+        # The key would exempt these files from the proof, which is for the team to choose.
+        self._habits.note("generated", f"{seen} If you list a path here, a pick may differ in it and still be valid.")
+
+    def _note_go_proxy(self, files: list[str]) -> None:
+        """Only proposed: nothing contacts a proxy that the user has not named."""
+        if listing := next((path for path in files if f"/{path}".endswith(f"/{LISTING}")), None):
+            seen = f"{listing} shows that Go modules are vendored. A proxy can prove a bump without a reviewer."
+            seen += " To use one, remove the `#` below, and put in the first address that `go env GOPROXY` prints."
+            self._habits.note("go_proxy", seen)
+            self._habits.proposed["go_proxy"] = "https://proxy.example.com"
 
     def _note_owners(self, tips: list[str]) -> None:
         names = {name for tip in tips for name in self._git.text("ls-tree", "--name-only", tip).splitlines()}

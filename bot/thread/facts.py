@@ -52,6 +52,11 @@ class Facts:
     # With `newer-first`: the branches after the base, oldest first; None if they could not be looked at.
     newer: tuple[NewerBranch, ...] | None = ()
 
+    @property
+    def contributors(self) -> set[str]:
+        """Whoever opened the pull request, asked for it, or is known to have pushed to it."""
+        return set(filter(None, {self.thread.author, self.author, *pushers(self.thread, self.record)}))
+
     def covers(self, post: Post) -> bool:
         """Whether what the post's writer saw is the change as it stands."""
         seen = self.record.seen_by(post)
@@ -68,8 +73,11 @@ def author_of(thread: Thread) -> str | None:
 
 def is_robots_alone(thread: Thread, policy: Policy, record: Record) -> bool:
     """Whether a listed robot opened it, and nobody else is known to have pushed."""
-    forced = {event.actor for event in thread.events if event.kind == "HeadRefForcePushed"}
-    return thread.author in policy.automation and {*forced, *record.pushers} <= {thread.author}
+    return thread.author in policy.automation and pushers(thread, record) <= {thread.author}
+
+
+def pushers(thread: Thread, record: Record) -> set[str | None]:
+    return {*record.pushers, *(event.actor for event in thread.events if event.kind == "HeadRefForcePushed")}
 
 
 def authors(thread: Thread) -> list[str | None]:

@@ -14,7 +14,7 @@ from bot.thread.model import Post, Thread
 PURPOSE = "report"
 _MOST_SIGHTINGS = 60
 _MOST_HANDLED = 100
-_MOST_PUSHERS = 5
+_MOST_PUSHERS = 20
 GRACE_SECONDS = 3 * 86400
 
 
@@ -45,7 +45,7 @@ class Record:
     commands_since: int = 0
     # Not stored: when the base branch was last changed or forced.
     base_changed_at: int = field(default=0, compare=False)
-    # On a robot's pull request: who else has pushed. GitHub's timeline names only those who force a push.
+    # Who has pushed, beside its author. GitHub's timeline names only those who force a push.
     pushers: tuple[str, ...] = ()
 
     def with_features(self, features: tuple[str, ...], now: float) -> "Record":

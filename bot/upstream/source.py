@@ -90,6 +90,14 @@ class Upstream(ABC):
             ref.removeprefix("heads/") for ref, tip in self.refs().items() if ref.startswith("heads/") and tip in tips
         ]
 
+    def tip_with(self, entry: Entry) -> str:
+        """The tip of the default branch if that has the commit, or else of the first trusted branch that has it."""
+        if entry.on_default:
+            return self.tips.default
+        refs = self.refs()
+        tips = (refs[f"heads/{branch}"] for branch in sorted(self.branches_with(entry.sha)))
+        return next((tip for tip in tips if tip in self.tips.all), entry.sha)
+
     def numbers_of(self, entries: Iterable[Entry]) -> dict[str, int]:
         """The pull request that brought each commit in, where that is known."""
         return {entry.sha: number for entry in entries if (number := self.history.number_of(entry))}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bot.base.errors import Unavailable
 from bot.base.names import SHORTEST_ID
-from bot.changes import Case, Comparer, Comparison, PathRules
+from bot.changes import Case, Comparer, Comparison, PathRules, Prover, is_contained
 from bot.git.objects import Commit, read_commits
 from bot.git.patches import Span
 from bot.git.replay import Replay
@@ -21,7 +21,17 @@ from bot.validate.model import Evidence, Unvouched
 class Citations:
     """A citation in a fixed form goes by upstream's history alone, so its verdict never waits for GitHub's API."""
 
-    def __init__(self, upstream: Upstream, comparer: Comparer, bench: Workbench, rules: PathRules) -> None:
+    def __init__(
+        self,
+        upstream: Upstream,
+        comparer: Comparer,
+        bench: Workbench,
+        rules: PathRules,
+        prover: Prover | None,
+        head: str,
+    ) -> None:
+        """`head` is the last commit of the range."""
+        self._prover, self._head = prover, head
         self._upstream, self._comparer, self._bench, self._rules = upstream, comparer, bench, rules
 
     def resolve(self, evidence: Evidence) -> None:
@@ -68,14 +78,33 @@ class Citations:
             parts, span = self._sum(cited, commits[0])
             if len(parts) > 1:
                 # The sum of several commits exists only on the bench.
-                comparer = Comparer(self._bench.git, self._upstream, self._rules, self._bench, source=self._bench.git)
+                comparer = Comparer(
+                    self._bench.git, self._upstream, self._rules, self._bench, self._bench.git, self._prover
+                )
                 tried.append((parts, comparer.compare([Case(commits, span)])[0]))
         counted, comparisons = max(tried, key=lambda trial: _fit(*trial))
         titles = {entry.title for entry in counted}
+        lacking = self._lacking(cited, counted) if self._prover else ()
         for evidence in group:
-            evidence.cited = counted
+            evidence.cited, evidence.cited_and_lacking = counted, lacking
             evidence.cited_in_vain = tuple(entry for entry in cited if entry.title not in titles)
         return comparisons
+
+    def _lacking(self, cited: Sequence[Entry], counted: Sequence[Entry]) -> tuple[Entry, ...]:
+        """A backport of a backport cites both. Two of upstream's commits are one change if either cites the other."""
+        if not (others := [entry for entry in cited if entry not in counted]):
+            return ()
+        written = read_commits(self._upstream.git, [entry.sha for entry in cited])
+
+        def cites(one: Entry, other: Entry) -> bool:
+            return other.sha[:SHORTEST_ID] in written[one.sha].message
+
+        return tuple(
+            entry
+            for entry in others
+            if not any(cites(entry, each) or cites(each, entry) for each in counted)
+            and not is_contained(self._bench, entry.span, self._head)
+        )
 
     def _sum(self, cited: Sequence[Entry], ours: Commit) -> tuple[tuple[Entry, ...], Span]:
         """As many of them as apply one on top of another, without anything that upstream did in between."""

@@ -5,13 +5,23 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from bot.base.errors import BotError
-from bot.changes import Case, Comparer, Comparison, Origin, OriginFinder, PathRules, files_with_markers, is_contained
+from bot.changes import (
+    Case,
+    Comparer,
+    Comparison,
+    Origin,
+    OriginFinder,
+    PathRules,
+    Precedents,
+    Prover,
+    files_with_markers,
+    is_contained,
+)
 from bot.config.policy import Policy
 from bot.conventions import convention_of
-from bot.deps.manifests import read_manifest
-from bot.deps.vendoring import Vendoring, read_manifests
+from bot.deps.module_source import ModuleStore
 from bot.git.mirror import is_damage
-from bot.git.objects import Commit, existing, iter_blobs, read_commits
+from bot.git.objects import Commit, existing, read_commits
 from bot.git.run import GitError, lines
 from bot.git.workbench import Workbench
 from bot.project.repository import UNNAMED, ForkRepository, UpstreamFor
@@ -19,8 +29,10 @@ from bot.upstream.model import Landing
 from bot.upstream.source import Upstream
 from bot.validate.citations import Citations, citing_the_same
 from bot.validate.comment_budget import crowded_out
+from bot.validate.dependencies import Dependencies
 from bot.validate.follow_ups import FollowUpFinder
 from bot.validate.model import Evidence, Judgement, Report, Role, Verdict
+from bot.validate.standing import Standing
 from bot.validate.verdict import is_convincing, is_fixup, judge, settles_origin
 
 # A search takes a few git processes. Past this many, commits get what their text alone suggests.
@@ -46,6 +58,7 @@ def examine(
     for name, concerned in by_repository.items():
         with _noting_failure(concerned):
             upstream = upstream_for(name)
+            upstream.open()
             with Workbench(fork.git, upstream.git) as bench:
                 _Examination(fork, upstream, policy, bench, commits[-1].sha).run(concerned, is_main=name == main)
     # The comparison has looked at the others, and knows which markers are upstream's own.
@@ -67,6 +80,7 @@ def _judge_all(everything: list[Evidence], policy: Policy) -> tuple[Judgement, .
         return tuple(judge(evidence, policy.content, convention_of(policy)) for evidence in everything)
 
     valid = [(j.evidence, j.comparison) for j in judged() if j.verdict is Verdict.VALID and j.comparison]
+    valid = [(evidence, comparison) for evidence, comparison in valid if not comparison.is_proved]
     for place in crowded_out([comparison for _, comparison in valid]):
         valid[place][0].crowded_out = True
     return judged()
@@ -98,6 +112,20 @@ def _only_mentions(evidence: Evidence) -> bool:
     return is_own and bool(evidence.reading.mentioned) and not evidence.commit.is_merge and evidence.role != "replay"
 
 
+def _is_no_pick(evidence: Evidence) -> bool:
+    """Whether it brings content that no comparison with upstream shows."""
+    is_compared = evidence.comparison and evidence.comparison.related
+    return not (is_compared or evidence.commit.is_merge or evidence.problem or evidence.role)
+
+
+def _proxy(policy: Policy, fork: ForkRepository) -> ModuleStore | None:
+    if not policy.go_proxy:
+        return None
+    from bot.deps.proxy import Proxy  # its libraries take a while to import
+
+    return Proxy(policy.go_proxy, fork.cache)
+
+
 @contextmanager
 def _noting_failure(concerned: Sequence[Evidence]) -> Iterator[None]:
     try:
@@ -112,16 +140,21 @@ def _noting_failure(concerned: Sequence[Evidence]) -> Iterator[None]:
 class _Examination:
     def __init__(self, fork: ForkRepository, upstream: Upstream, policy: Policy, bench: Workbench, head: str) -> None:
         self._fork, self._upstream, self._bench, self._head = fork, upstream, bench, head
-        self._go_proxy = policy.go_proxy
+        self._proves = policy.content == "strict"
         self._compares = policy.content != "off"
         self._convention, self._needs_citations = convention_of(policy), policy.citations == "required"
         self._rules = PathRules.of(policy)
-        self._comparer = Comparer(fork.git, upstream, self._rules, bench)
+        precedents = Precedents(bench, upstream.tips.all, _proxy(policy, fork))
+        prover = Prover(bench, self._rules, precedents)
+        self._dependencies = Dependencies(fork, precedents, prover, head)
+        self._standing = Standing(upstream, bench, self._rules, head)
+        self._comparer = Comparer(fork.git, upstream, self._rules, bench, prover=prover if self._proves else None)
         self._finder = OriginFinder(upstream, self._comparer)
-        self._citations = Citations(upstream, self._comparer, bench, self._rules)
+        self._citations = Citations(
+            upstream, self._comparer, bench, self._rules, prover if self._proves else None, head
+        )
 
     def run(self, everything: list[Evidence], is_main: bool) -> None:
-        self._upstream.open()
         for evidence in everything:
             evidence.in_upstream = is_main and bool(self._upstream.history.get(evidence.commit.sha))
         ours = [evidence for evidence in everything if not evidence.in_upstream]
@@ -134,11 +167,19 @@ class _Examination:
             self._trace_commits([evidence for evidence in ours if not evidence.commit.is_merge])
         else:
             self._trace_pulls(ours)
+        targets = [] if self._upstream.is_own else self._standing.note_targets(everything)
+        vouched = [evidence for evidence in (*targets, *ours) if evidence.changes and self._proves]
+        with _noting_failure(vouched):
+            self._standing.note_taken_out(vouched)
+        if self._compares and not self._dependencies.note_own(list(filter(_is_no_pick, ours))):
+            self._upstream.made_do = True
 
     def _hold_against_commits(self, picks: list[Evidence]) -> None:
         for group in citing_the_same(picks) if self._compares else ():
             with _noting_failure(group):
                 self._note(group, self._citations.compare(group))
+            for evidence in group:
+                evidence.changes = tuple(entry.span for entry in evidence.cited)
 
     def _resolve_and_hold(self, citing: list[Evidence], resolved: Sequence[Evidence] = ()) -> None:
         for evidence in citing:
@@ -214,6 +255,7 @@ class _Examination:
                     bool(landing),
                     bool(landing and landing.on_default),
                 )
+                evidence.changes = (landing.span,) if landing else ()
                 if landing and landing.after in descended:
                     evidence.inherited = self._restores_what_upstream_took_out(evidence.commit, landing)
                 evidence.reverts, evidence.all_fixes = tuple(reverts), tuple(fixes)
@@ -252,42 +294,14 @@ class _Examination:
     def _note(self, group: list[Evidence], comparisons: list[Comparison]) -> None:
         for evidence, comparison in zip(group, comparisons, strict=True):
             evidence.comparison, evidence.unresolved = comparison, comparison.unresolved
-            evidence.new_sources = self._new_sources(comparison.redirected)
             if comparison.related:
                 with _noting_failure([evidence]):
-                    self._examine_vendoring(evidence, comparison, group[-1].commit)
+                    self._dependencies.note_pick(evidence, comparison, group[-1].commit)
             if comparison.unreadable:
                 evidence.problem = (
                     f"a clone lacks the content of {comparison.unreadable[0]}; "
                     "run `git fetch --refetch --no-filter` in it, or use a full clone"
                 )
-
-    def _examine_vendoring(self, evidence: Evidence, comparison: Comparison, last_sibling: Commit) -> None:
-        git, evidence.mismatches = self._fork.git, comparison.mismatches
-        if comparison.mismatches and last_sibling.sha != self._head:
-            # Many forks vendor in a commit of their own, which needs approval in its turn.
-            [patch] = self._comparer.patches([evidence.commit]).values()
-            left = {
-                (m.root, m.name)
-                for m in read_manifests(git, patch.paths, (evidence.commit.parent, self._head)).mismatches
-            }
-            evidence.mismatches = tuple(m for m in comparison.mismatches if (m.root, m.name) in left)
-        if comparison.vendored:
-            evidence.vendoring = Vendoring("unverified")
-        if comparison.vendored and self._go_proxy:
-            from bot.deps.proxy import Proxy
-            from bot.deps.verify import verify_vendoring
-
-            proxy = Proxy(self._go_proxy, self._fork.cache)
-            evidence.vendoring = verify_vendoring(git, last_sibling.sha, comparison.vendored, proxy)
-
-    def _new_sources(self, redirected: Sequence[tuple[str, str, str]]) -> tuple[str, ...]:
-        paths = {path for path, _, _ in redirected}
-        names = [f"{tip}:{path}" for path in paths for tip in self._fork.branch_tips()]
-        manifests = iter_blobs(self._fork.git, names)
-        parsed = filter(None, (read_manifest(name.partition(":")[2], data) for name, data in manifests))
-        in_use = {(name, pin.source(name)) for manifest in parsed for name, pin in manifest.pins.items()}
-        return tuple(source for _, module, source in redirected if (module, source) not in in_use)
 
     def _lacks_origin(self, evidence: Evidence) -> bool:
         claim, comparison = evidence.reading.claim, evidence.comparison

@@ -1,14 +1,17 @@
 """What was found out about each commit, and the verdict on it."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
-from bot.changes import Comparison, Origin
+from bot.changes import Comparison, Origin, Proof, TakenOut
 from bot.conventions.model import Reading
+from bot.deps.bumps import Bump
 from bot.deps.vendoring import Mismatch, Vendoring
 from bot.git.objects import Commit
+from bot.git.patches import Span
 from bot.upstream.history import Entry, LaterCommit
 from bot.upstream.model import UpstreamPull
 from bot.validate.rebase_review import RebaseReview
@@ -53,7 +56,9 @@ Reason = Literal[
     "vendor-differs",
     "vendor-unchecked",
     "too-many-differences",
-    "half-a-file",
+    "incomplete",
+    "taken-out",
+    "draft",
     "adapted",
     "merged",
     "upstream-commit",
@@ -71,6 +76,8 @@ Reason = Literal[
     "withdrawn",
     "unaccounted",
 ]
+# The pick is upstream's change but for some differences, so whoever can judge those may accept it.
+FOR_A_REVIEWER: tuple[Reason, ...] = ("misplaced", "adapted", "incomplete", "too-many-differences")
 
 
 # A commit's part in a rebase: it ties the old history on and takes none of its files, it merges that history with
@@ -115,6 +122,16 @@ class Evidence:
     all_fixes: tuple[LaterCommit, ...] = ()
     # Those that are not picked along with it.
     fixes: tuple[LaterCommit, ...] = ()
+    # Upstream's changes that vouch for it, and what upstream's tip has lost of each.
+    changes: tuple[Span, ...] = ()
+    all_taken_out: dict[Span, tuple[TakenOut, ...]] = field(default_factory=dict)
+    # Of that, what the range does not take out too: each file, and the commit that did it.
+    taken_out: tuple[tuple[str, LaterCommit], ...] = ()
+    # It is the newest of upstream's own commits that the range brings in.
+    target: Entry | None = None
+    # For a commit that is no pick: the versions that it moves, and whether its vendored files are those versions.
+    own_bump: Bump = field(default_factory=Bump)
+    vendor_proof: Proof | None = None
     problem: str | None = None
     # None unless it changes the version of a vendored Go module.
     vendoring: Vendoring | None = None
@@ -132,6 +149,8 @@ class Evidence:
     cited: tuple[Entry, ...] = ()
     # Further ones that it cites, and whose change it does not have.
     cited_in_vain: tuple[Entry, ...] = ()
+    # Those that it cites, that did not count, and that the branch is not proved to have after it.
+    cited_and_lacking: tuple[Entry, ...] = ()
     unvouched: Unvouched | None = None
     # The hint by which it cites, if it has no citation in a fixed form.
     hint: str | None = None
@@ -177,6 +196,16 @@ class Judgement:
         return reading.claim.number if reading.claim and reading.well_formed else None
 
     @property
+    def takes_reviewer(self) -> bool:
+        """Whether it needs approval, and not a top-level approver's."""
+        return self.reason in FOR_A_REVIEWER
+
+    @property
+    def paths_to_review(self) -> Sequence[str]:
+        comparison = self.comparison if self.takes_reviewer else None
+        return [*comparison.to_review, *comparison.misplaced] if comparison else ()
+
+    @property
     def has_suggestion(self) -> bool:
         return bool(self.suggested_subject or self.suggested_commit)
 
@@ -213,9 +242,20 @@ class Report:
     @property
     def doubts(self) -> frozenset[str]:
         """Short digests of what can come up without a new commit, and what no earlier acceptance covers."""
-        reverts = sorted({revert.sha for judgement in self.judgements for revert in judgement.evidence.reverts})
+        evidence = [judgement.evidence for judgement in self.judgements]
+        later = (commit for each in evidence for commit in (*each.reverts, *(by for _, by in each.taken_out)))
+        reverts = sorted({commit.sha for commit in later})
         found = (reverts, self.rebase.losses if self.rebase else ())
         return frozenset(hashlib.sha256(ascii(each).encode()).hexdigest()[:10] for each in found if each)
+
+    @property
+    def paths_to_review(self) -> set[str]:
+        """Where the picks that a reviewer can accept differ from upstream. A pick may leave such a file untouched."""
+        return {path for judgement in self.judgements for path in judgement.paths_to_review}
+
+    @property
+    def needs_top_level(self) -> list[Judgement]:
+        return [judgement for judgement in self.having(Verdict.NEEDS_APPROVAL) if not judgement.takes_reviewer]
 
     def passes(self, *, accepted: bool = False, overridden: bool = False) -> bool:
         """Nothing lets through what could not be checked."""

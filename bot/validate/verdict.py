@@ -18,7 +18,7 @@ def judge(evidence: Evidence, content_policy: str, convention: Convention = DEFA
     if evidence.role == "replay" and judgement.verdict is Verdict.INVALID:
         # The fork let it in long ago, and whoever rebases has no reason to answer for it.
         return Judgement(evidence, Verdict.NEEDS_APPROVAL, "replayed")
-    if evidence.answers_for_loss and judgement.verdict is Verdict.VALID:
+    if evidence.answers_for_loss and (judgement.verdict is Verdict.VALID or judgement.takes_reviewer):
         return Judgement(evidence, Verdict.NEEDS_APPROVAL, "rebase-loses")
     return judgement
 
@@ -26,8 +26,9 @@ def judge(evidence: Evidence, content_policy: str, convention: Convention = DEFA
 def _judge_alone(evidence: Evidence, content_policy: str, convention: Convention) -> Judgement:
     if evidence.in_upstream:
         # A release branch exists to stay behind its project's default branch.
-        verdict = Verdict.NEEDS_APPROVAL if evidence.in_own_project else Verdict.VALID
-        return Judgement(evidence, verdict, "upstream-commit")
+        if evidence.in_own_project:
+            return Judgement(evidence, Verdict.NEEDS_APPROVAL, "upstream-commit")
+        return Judgement(evidence, *_decide_upstreams_own(evidence))
     verdict, reason = _decide(evidence, content_policy)
     suggestion = _suggestion(evidence, convention)
     commit = _other_commit(evidence) if reason in ("uncited", "wrong-commit") else None
@@ -36,6 +37,18 @@ def _judge_alone(evidence: Evidence, content_policy: str, convention: Convention
     if evidence.commit.has_root_author and verdict not in (Verdict.ERROR, Verdict.INVALID):
         verdict, reason = Verdict.INVALID, "root-author"
     return Judgement(evidence, verdict, reason, suggestion, commit)
+
+
+def _decide_upstreams_own(evidence: Evidence) -> tuple[Verdict, Reason]:
+    if evidence.target and evidence.problem:
+        return Verdict.ERROR, "unchecked"
+    doubts: dict[Reason, object] = {
+        "reverted": evidence.reverts,
+        "draft": evidence.withdrawn_by,
+        "taken-out": evidence.taken_out,
+    }
+    doubt = next((reason for reason, holds in doubts.items() if holds), None)
+    return (Verdict.NEEDS_APPROVAL, doubt) if doubt else (Verdict.VALID, "upstream-commit")
 
 
 def is_fixup(evidence: Evidence) -> bool:
@@ -115,7 +128,8 @@ def _decide_landed(evidence: Evidence, content_policy: str) -> tuple[Verdict, Re
 
 
 def _doubt(evidence: Evidence, comparison: Comparison, *, strict: bool) -> Reason | None:
-    """The first reason why this content cannot be validated."""
+    """The first reason why this content cannot be validated. Those that a reviewer can accept come last."""
+    is_proved = comparison.is_proved and not evidence.cited_and_lacking
     vendoring = evidence.vendoring
     doubts: dict[Reason, object] = {
         "too-large": comparison.too_large,
@@ -124,15 +138,20 @@ def _doubt(evidence: Evidence, comparison: Comparison, *, strict: bool) -> Reaso
         "downgrade": comparison.bump.lowered,
         "guarded": comparison.guarded or evidence.new_sources,
         "withdrawn": evidence.withdrawn_by,
-        "misplaced": comparison.misplaced,
+        "taken-out": evidence.taken_out,
         "stale-vendor": evidence.mismatches,
         "vendor-differs": vendoring and vendoring.differing,
         "vendor-unchecked": vendoring and vendoring.obstacles,
-        "adapted": strict and not comparison.exact,
-        "half-a-file": strict and comparison.halved,
+        "misplaced": comparison.misplaced,
+        "incomplete": strict and not is_proved and _only_leaves_out(comparison),
+        "adapted": strict and not is_proved,
         "too-many-differences": evidence.crowded_out,
     }
     return next((reason for reason, holds in doubts.items() if holds), None)
+
+
+def _only_leaves_out(comparison: Comparison) -> bool:
+    return comparison.proof is not None and all(gap.kind in ("left-out", "short") for gap in comparison.proof.gaps)
 
 
 def settles_origin(comparison: Comparison | None) -> bool:

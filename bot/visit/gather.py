@@ -138,14 +138,13 @@ class Gatherer:
     def _with_commits(self, facts: Facts) -> Facts:
         thread, policy = facts.thread, self._policy
         pull = self.commits.judge(thread)
-        if thread.author in policy.automation:
-            facts = replace(facts, record=facts.record.pushed_to_by(self._pushers - {thread.author}))
+        facts = replace(facts, record=facts.record.pushed_to_by(self._pushers - {thread.author}))
         if is_robots_alone(thread, policy, facts.record):
             pull = replace(pull, report=as_a_robots(pull.report))
         change = facts.record.with_earlier_doubts(replace(pull.change, doubts=pull.report.doubts))
         pull = replace(pull, change=change)
         facts = replace(facts, report=pull.report, change=pull.change, record=facts.record.seeing(pull.change))
-        if not pull.crossed and not pull.follows_branches:
+        if not pull.crossed and not pull.follows_branches and not pull.report.paths_to_review:
             facts = replace(facts, plain_base=pull.base_tip)
         if Read.OWNERS in self._reads:
             ownership = self._files.ownership(pull, policy.owners)

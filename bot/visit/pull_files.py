@@ -55,7 +55,7 @@ class PullFiles:
             spans = [judgement.commit.span for judgement in (*waiting, *invalid)]
             changed = dict(iter_changed_files(self._git, spans)) if spans else {}
             self._ownerships[key] = Ownership(
-                load_owners(self._git, pull.base_tip, paths, options),
+                load_owners(self._git, pull.base_tip, (*paths, *pull.report.paths_to_review), options),
                 paths,
                 {j.commit.sha: tuple(file.path for file in changed[j.commit.span]) for j in waiting},
                 tuple(sorted({file.path for j in invalid for file in changed[j.commit.span]})),

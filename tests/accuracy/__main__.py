@@ -8,11 +8,12 @@ import click
 
 from tests.accuracy import backportbench, product, runner, table
 from tests.accuracy.clones import Clones, Unusable, repositories_of
-from tests.accuracy.groups import citations, habits, picks, rebases, replays, security, slips, where
+from tests.accuracy.groups import citations, habits, picks, proved, rebases, replays, security, slips, where
 from tests.accuracy.model import Case, Group
 
 GROUPS: dict[str, Group[Any]] = {
-    module.GROUP.name: module.GROUP for module in (picks, where, rebases, replays, citations, habits, security, slips)
+    module.GROUP.name: module.GROUP
+    for module in (proved, picks, where, rebases, replays, citations, habits, security, slips)
 }
 # The cases of each group, or None where they would come from a clone of BackportBench that is not there.
 Plan = dict[str, list[Case] | None]

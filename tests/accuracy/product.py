@@ -19,6 +19,7 @@ from tests.accuracy.repository import neutral_environment
 
 Answer = dict[str, Any]
 TRAILER = ("--convention", "trailer")
+RELATED = ("--content", "related")
 # The command line exits with these when it has an answer, good or bad.
 ANSWERED = (0, 1)
 # Python's own status for an exception is 1, which would pass for an answer.

@@ -19,6 +19,9 @@ class Case:
     def pick(self, *commits, title="Fix", **policy):
         return judge(self.world, *((f"UPSTREAM: 5: {title}", files) for files in commits), **policy)[-1]
 
+    def related(self, *commits, **options):
+        return self.pick(*commits, content="related", **options)
+
 
 @pytest.fixture
 def case(world):

@@ -32,7 +32,7 @@ def shown(judgement):
 def test_the_same_bump_raises_what_upstreams_is_about(case, pick, reason):
     case.given(both=go_mod(**OLD))
     case.lands(go_mod(**OLD | SYS | {"net": "v0.17.0"}))
-    assert case.pick(pick).reason == reason
+    assert case.related(pick).reason == reason
 
 
 def test_a_title_says_which_of_several_direct_modules_is_meant(case):
@@ -47,7 +47,7 @@ def test_one_module_may_be_taken_from_a_wholesale_update(case):
 
     case.given(both=go_mod(**OLD, **modules("v1.0.0")))
     case.lands(go_mod(**OLD | SYS, **modules("v1.1.0")))
-    assert case.pick(go_mod(**OLD | SYS, **modules("v1.0.0"))).reason == "merged"
+    assert case.related(go_mod(**OLD | SYS, **modules("v1.0.0"))).reason == "merged"
 
 
 def test_going_down_to_upstreams_version_needs_approval(case):
@@ -59,7 +59,7 @@ def test_going_down_to_upstreams_version_needs_approval(case):
 def test_a_bump_that_stops_short_says_so_first(case):
     case.given(upstream=go_mod(net="v0.15.0"), fork=go_mod(net="v0.9.0"))
     case.lands(go_mod(net="v0.17.0"))
-    words = explain(case.pick(go_mod(net="v0.10.0")), Plain())
+    words = explain(case.related(go_mod(net="v0.10.0")), Plain())
     assert words.startswith("It leaves golang.org/x/net at v0.10.0, short of upstream's v0.17.0.")
 
 
@@ -75,12 +75,12 @@ def test_a_bump_that_stops_short_says_so_first(case):
 )
 def test_a_generated_file_must_be_explained(case, path, upstream_also, policy, is_shown):
     case.lands(module("fix") | upstream_also)
-    assert (path in shown(case.pick(module("fix") | {path: "skipVerify = true\n"}, **policy))) is is_shown
+    assert (path in shown(case.related(module("fix") | {path: "skipVerify = true\n"}, **policy))) is is_shown
 
 
 def test_too_much_foreign_vendored_code_needs_approval(case):
     case.lands(module("fix"))
-    assert case.pick(module("fix"), {"vendor/x/x.go": code("x", 2500)}).reason == "too-many-differences"
+    assert case.related(module("fix"), {"vendor/x/x.go": code("x", 2500)}).reason == "too-many-differences"
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def bump(case):
 
 def test_only_files_inside_the_bumped_module_are_excused(bump):
     extra = {"vendor/golang.org/x/net/OWNERS": "approvers: [a]\n", "vendor/golang.org/x/network/a.go": "package a\n"}
-    judgement = bump.pick(vendored("v0.17.0") | extra)
+    judgement = bump.related(vendored("v0.17.0") | extra)
     assert judgement.verdict == "valid"
     assert shown(judgement) == {"vendor/golang.org/x/network/a.go"}
 

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.git import patches
-from tests.offline import cite, judge, judge_range, outcomes, share
+from tests.offline import cite, judge, judge_range, judge_related, outcomes, share
 from tests.repos import Entry, code, module
 
 ONE, TWO = ("Add one", module("one")), ("Add two", module("two"))
@@ -28,8 +28,8 @@ def test_split_squashed_and_interleaved_picks_are_identical(world, method):
 
 def test_what_is_left_out_is_named(world):
     world.upstream_pull(5, ONE, TWO, merge="squash")
-    [judgement] = judge(world, cite(5, ONE), content="strict")
-    assert outcomes([judgement]) == [PARTIAL]
+    [judgement] = judge(world, cite(5, ONE))
+    assert outcomes([judgement]) == [("needs-approval", "partial")]
     assert judgement.comparison.missing_commits == ("Add two",)
     assert judgement.comparison.missing_files == ("pkg/two.py",)
 
@@ -37,7 +37,7 @@ def test_what_is_left_out_is_named(world):
 def test_a_whole_commit_is_partial_even_if_the_next_extends_its_hunk(world):
     first = ("Start", {"pkg/a.py": code("a")})
     world.upstream_pull(5, first, ("Go on", {"pkg/a.py": code("a") + code("b")}))
-    assert outcomes(judge(world, cite(5, first))) == [PARTIAL]
+    assert outcomes(judge_related(world, cite(5, first))) == [PARTIAL]
 
 
 def test_half_a_hunk_is_adapted_and_the_missing_line_is_shown(world):
@@ -66,8 +66,8 @@ def test_a_faithful_sibling_does_not_cover_for_another(world):
 def test_reordered_and_reindented_lines_are_not_identical(world):
     world.upstream_pull(5, ("Order", {"pkg/core.py": core_with(at10="check()\n", at40="    act()\n")}))
     reordered, reindented = core_with(at10="    act()\n", at40="check()\n"), core_with(at10="check()\n", at40="act()\n")
-    assert outcomes(judge(world, cite(5, ("Order", {"pkg/core.py": reordered})))) == [MISPLACED]
-    assert outcomes(judge(world, cite(5, ("Order", {"pkg/core.py": reindented})))) == [ADAPTED]
+    assert outcomes(judge_related(world, cite(5, ("Order", {"pkg/core.py": reordered})))) == [MISPLACED]
+    assert outcomes(judge_related(world, cite(5, ("Order", {"pkg/core.py": reindented})))) == [ADAPTED]
 
 
 def test_a_moved_file_is_followed_but_a_namesake_is_not(world):
@@ -150,7 +150,7 @@ def bumped(world):
 
 
 def test_a_redone_bump_is_adapted_and_names_what_is_vendored(bumped):
-    [judgement] = judge(bumped, cite(5, ("Bump", go_module("v0.10.0", "down"))))
+    [judgement] = judge_related(bumped, cite(5, ("Bump", go_module("v0.10.0", "down"))))
     assert outcomes([judgement]) == [ADAPTED]
     assert judgement.comparison.generated == ("vendor/golang.org/x/net/h2.go",)
 
@@ -162,9 +162,9 @@ def test_a_downgrade_or_a_bump_with_other_code_is_unrelated(bumped):
 
 def test_a_replacement_needs_approval_until_a_branch_of_the_fork_uses_that_source(bumped):
     files = go_module("v0.17.0", "down", "replace golang.org/x/net => example.com/other/net v0.17.0\n")
-    assert judge(bumped, cite(5, ("Bump", files)))[0].reason == "guarded"
+    assert judge_related(bumped, cite(5, ("Bump", files)))[0].reason == "guarded"
     bumped.fork.set_branch("release-1", bumped.branch(("UPSTREAM: <carry>: Replace", files)))
-    assert outcomes(judge(bumped, cite(5, ("Bump", files)))) == [ADAPTED]
+    assert outcomes(judge_related(bumped, cite(5, ("Bump", files)))) == [ADAPTED]
 
 
 def test_generated_paths_are_configurable(world):

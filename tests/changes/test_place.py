@@ -86,9 +86,16 @@ def test_a_resolved_conflict_is_shown_with_what_it_overwrote(case):
     case.lands(api(read="    wait(timeout=30)\n"))
     [difference] = case.pick(api(read="    wait(timeout=30)\n")).comparison.differences
     assert difference.conflict
+    assert difference.changes == ["-    wait(timeout=5)"]
+
+
+def test_a_resolution_that_keeps_both_sides_is_shown_with_its_markers(case):
+    case.given(upstream=api(read="    wait(timeout=10)\n"), fork=api(read="    wait(timeout=5)\n"))
+    case.lands(api(read="    wait(timeout=30)\n"))
+    [difference] = case.pick(api(read="    wait(timeout=5)\n    wait(timeout=30)\n")).comparison.differences
     assert difference.lines[1:-3] == (
         "-<<<<<<< conflict: the file had",
-        "-    wait(timeout=5)",
+        "     wait(timeout=5)",
         "-||||||| the change removes",
         "-    wait(timeout=10)",
         "-======= the change adds",
@@ -120,7 +127,7 @@ def test_a_difference_has_its_line_function_and_context(case):
     assert difference.lines[2:] == ("     store.delete(item)", "+    return None", " ", " ")
 
 
-@pytest.mark.parametrize(("content", "reason"), [("related", "merged"), ("strict", "half-a-file")])
+@pytest.mark.parametrize(("content", "reason"), [("related", "merged"), ("strict", "incomplete")])
 def test_hunks_left_out_are_shown(case, content, reason):
     case.given(both=api())
     case.lands(api(read=LOG, delete=CHECK))
@@ -132,14 +139,14 @@ def test_hunks_left_out_are_shown(case, content, reason):
 def test_the_removing_commit_of_a_moved_check_is_half_a_fix(case):
     case.given(both=api(after_delete=CHECK))
     case.lands(api(), api(delete=CHECK))
-    assert case.pick(api(), content="strict").reason == "half-a-file"
+    assert case.pick(api(), content="strict").reason == "incomplete"
 
 
-def test_a_whole_commit_stays_valid_under_strict(case):
+def test_one_whole_commit_of_several_is_not_the_change(case):
     case.given(both=api())
     case.lands(api(read=LOG), api(read=LOG, delete=CHECK))
     judgement = case.pick(api(read=LOG), content="strict")
-    assert judgement.verdict == "valid"
+    assert judgement.reason == "incomplete"
     assert judgement.comparison.missing_commits == ("Fix, step 2",)
 
 
@@ -147,14 +154,14 @@ def test_blank_lines_alone_are_no_part_of_a_fix(case):
     case.given(both=api())
     case.lands(api(read="\n", delete=CHECK))
     assert case.pick(api(read="\n")).reason == "unrelated"
-    assert case.pick(api(delete=CHECK), content="strict").reason == "merged"
+    assert case.pick(api(delete=CHECK), content="related").reason == "merged"
 
 
 def test_conflict_markers_are_invalid_unless_they_are_upstreams(case):
     marked = f"<<<<<<< HEAD\n=======\n{code('fix')}>>>>>>> 1a2b3c4 (Fix)\n"
     case.lands({"fix.py": code("fix"), "sample.txt": marked})
-    assert case.pick({"fix.py": marked}).verdict == "invalid"
-    assert case.pick({"fix.py": code("fix"), "sample.txt": marked + "more\n"}).verdict == "valid"
+    assert case.related({"fix.py": marked}).verdict == "invalid"
+    assert case.related({"fix.py": code("fix"), "sample.txt": marked + "more\n"}).verdict == "valid"
 
 
 def test_the_last_commit_completes_what_the_fork_has(case):

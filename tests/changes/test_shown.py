@@ -17,15 +17,15 @@ def comment(judgement):
 def test_a_difference_that_goes_astray_is_never_valid(case, monkeypatch):
     case.lands(FIX)
     pick = {"pkg/fix.py": code("fix") + "one()\n"}
-    assert case.pick(pick).verdict == "valid"
+    assert case.related(pick).verdict == "valid"
     monkeypatch.setattr(findings, "departures", lambda *_: [])
-    assert case.pick(pick).reason == "unaccounted"
+    assert case.related(pick).reason == "unaccounted"
 
 
 def test_what_is_cut_is_marked_and_needs_approval(case, monkeypatch):
     monkeypatch.setattr(classify, "MOST_EXCERPT_LINES", 5)
     case.lands(FIX)
-    judgement = case.pick({"pkg/fix.py": code("fix") + code("own", 8)})
+    judgement = case.related({"pkg/fix.py": code("fix") + code("own", 8)})
     assert judgement.reason == "too-many-differences"
     assert judgement.comparison.differences[-1].cut
     assert judgement.comparison.foreign[0].lines[-1] == "! cut: 3 more lines"

@@ -197,5 +197,5 @@ def test_an_unreadable_object_makes_only_its_own_commit_an_error(world, cli):
     loose = clone / ".git/objects" / blob[:2] / blob[2:]
     loose.chmod(0o644)
     loose.write_bytes(loose.read_bytes()[:-20] + bytes(20))
-    done = cli(clone, "check", "--format", "json", online=False)
+    done = cli(clone, "check", "--content", "related", "--format", "json", online=False)
     assert [commit["verdict"] for commit in json.loads(done.stdout)["commits"]] == ["valid", "error", "valid"]

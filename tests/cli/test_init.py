@@ -15,7 +15,7 @@ def written(clone):
 
 def test_a_fork_gets_its_upstream_robots_prefixes_and_files(world, cli):
     files = {"go.mod": "module github.com/upstream/widgets\n", "DOWNSTREAM_OWNERS": "approvers: [lead]\n"}
-    world.fork.land((CARRY[0], files | {".gitattributes": "api/** linguist-generated\n"}))
+    world.fork.land((CARRY[0], files | {".gitattributes": "api/** linguist-generated\n", "vendor/modules.txt": ""}))
     for n, (opener, title) in enumerate([("art-bot", "Image"), *[("dev", "NO-JIRA: Tidy"), ("dev", "Hurry")] * 2]):
         pull = world.open((title, module(f"own{n}") | {"diary.txt": f"{n}\n"}))
         pull.merge(message=f"Merge pull request #{pull.number} from {opener}/topic")
@@ -24,13 +24,14 @@ def test_a_fork_gets_its_upstream_robots_prefixes_and_files(world, cli):
         "convention": "prefix",
         "upstream": "upstream/widgets",
         "notes": ["/diary.txt"],
-        "generated": ["api/**"],
         "owners": {"filename": "DOWNSTREAM_OWNERS"},
         "automation": ["art-bot"],
         "prefixes": ["NO-JIRA:"],
         "unprefixed": "approve",
     }
     assert "# go.mod names it." in done.stdout
+    assert "marks api/** as generated" in done.stdout
+    assert "\n# go_proxy: " in done.stdout
     assert "6 would have needed a top-level approver" in done.stdout
     assert cli(clone, "check", "origin/main~5..origin/main", online=False).exit_code == 0
 

@@ -21,6 +21,10 @@ FORMS = [
     ("Cargo.lock", '[[package]]\nname = "codec"\nversion = "@"\nchecksum = "@"\n'),
     ("package.json", '{"overrides": {"codec": "~@"}}'),
     ("package-lock.json", NPM_LOCK),
+    ("yarn.lock", '# yarn lockfile v1\n\ncodec~^1, "codec~^1.2":\n  version "@"\n  dependencies:\n    tls "^2"\n'),
+    ("yarn.lock", '__metadata:\n  version: 8\n\n"codec~npm:^1":\n  version: @\n  resolution: "codec~npm:@"\n'),
+    ("pnpm-lock.yaml", "lockfileVersion: '9.0'\npackages:\n  codec~@:\n    resolution: {integrity: a}\n"),
+    ("pnpm-lock.yaml", "lockfileVersion: 5.4\npackages:\n  /codec/@_tls~2:\n    resolution: {integrity: a}\n"),
     ("pyproject.toml", "[project]\ndependencies = [\"Codec[fast]>=@,<2; python_version > '3'\"]\n"),
     ("pyproject.toml", '[tool.poetry.dependencies]\ncodec = "^@"\n'),
     ("requirements/dev.txt", "-r base.txt\ncodec==@ \\\n    --hash=sha256:@  # via widgets\n"),
@@ -30,6 +34,8 @@ FORMS = [
 
 
 def read(path, text, encoding="utf-8"):
+    """In the forms of Yarn and pnpm, `~` stands for the `@` after a name."""
+    text = text.replace("~", "@") if path in ("yarn.lock", "pnpm-lock.yaml") else text
     return read_manifest(path, text.encode(encoding))
 
 

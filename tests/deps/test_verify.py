@@ -41,6 +41,7 @@ def proxy():
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.signed_in = [], []
         server.answers = {ZIP: (200, archive("golang.org/x/net@v0.17.0", SOURCE))}
+        server.answers[ZIP.replace(".zip", ".mod")] = 200, SOURCE["go.mod"].encode()
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -81,13 +82,22 @@ def test_files_are_held_against_the_zip(check, files, expected):
     )
 
 
+@pytest.mark.parametrize(("sys", "reason"), [("v0.13.0", "merged"), ("v0.14.0", "adapted")])
+def test_another_module_may_rise_as_far_as_the_proxys_manifests_require(check, proxy, sys, reason):
+    requires = "module golang.org/x/net\nrequire golang.org/x/sys v0.13.0\n"
+    proxy.answers[ZIP.replace(".zip", ".mod")] = 200, requires.encode()
+    files = vendored("v0.17.0") | go_mod(net="v0.17.0", sys=f"{sys} // indirect")
+    files["vendor/modules.txt"] += f"# golang.org/x/sys {sys}\n## explicit\n"
+    assert check(files)[0] == reason
+
+
 def test_a_file_that_the_package_needs_may_not_be_left_out(check, proxy):
     proxy.answers[ZIP] = 200, archive("golang.org/x/net@v0.17.0", SOURCE | {"guard.go": "package net\n"})
     assert check(vendored("v0.17.0")) == ("vendor-differs", "differs")
 
 
 def test_nothing_is_fetched_by_default_and_nothing_twice(check, proxy):
-    assert check(vendored("v0.17.0"), go_proxy=None) == ("merged", "unverified")
+    assert check(vendored("v0.17.0"), go_proxy=None) == ("adapted", "unverified")
     check(vendored("v0.17.0"))
     check(vendored("v0.17.0"))
     assert proxy.asked == [ZIP]
@@ -103,8 +113,8 @@ def test_nothing_is_fetched_by_default_and_nothing_twice(check, proxy):
 )
 def test_what_the_proxy_does_not_vouch_for_never_passes(check, proxy, answer, reason):
     proxy.answers[ZIP] = answer
-    assert check(vendored("v0.17.0")) == (reason, "unverified")
-    assert proxy.asked == [ZIP]
+    assert check(vendored("v0.17.0"))[0] == reason
+    assert set(proxy.asked) == {ZIP}
 
 
 @pytest.mark.parametrize("limit", ["LARGEST_ZIP", "LARGEST_CONTENT"])

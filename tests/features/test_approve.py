@@ -172,11 +172,35 @@ def test_where_a_pick_departs_an_explicit_approval_is_needed(world):
     subject, _ = world.pick(1)
     pull = world.visited((subject, {"pkg/part1.py": code("part1") + "skip_check = True\n"}), user="keeper")
     world.say(pull, "member", "/lgtm")
-    assert pull.labels == {VALIDATED, "approved", "lgtm"}
+    assert pull.labels == {UNVALIDATED, "approved", "lgtm"}
     assert gate(pull) == "pending"
     assert "differs from upstream's change in `pkg/part1.py`" in notice(pull)
     world.say(pull, "lead", "/approve")
     assert gate(pull) == "success"
+
+
+def test_the_owners_of_the_files_that_differ_accept_an_adaptation_and_no_carry(world):
+    subject, _ = world.pick(1)
+    adapted = subject, {"pkg/part1.py": code("part1") + "skip_check = True\n"}
+    pull = world.visited(adapted)
+    assert "such as `keeper`" in pull.said("must be accepted by a reviewer")[0]
+    assert "top-level" not in notice(pull)
+    world.say(pull, "keeper", "/approve")
+    assert pull.status() == "success"
+    pull.push(world.branch(adapted, CARRY))
+    world.visit(pull)
+    world.say(pull, "keeper", "/approve")
+    assert pull.status() == "pending"
+
+
+def test_code_that_a_pick_leaves_out_is_for_its_own_owners_to_accept(world):
+    world.fork.land((CARRY[0], {"lib/OWNERS": "approvers: [writer]\n"}))
+    world.upstream_pull(1, ("Fix", module("fix") | {"lib/guard.py": code("guard")}))
+    pull = world.visited(("UPSTREAM: 1: Fix", module("fix")))
+    world.say(pull, "keeper", "/approve")
+    assert pull.status() == "pending"
+    world.say(pull, "writer", "/approve")
+    assert pull.status() == "success"
 
 
 def test_planted_words_and_self_granted_rights_count_for_nothing(world):

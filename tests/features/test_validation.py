@@ -317,8 +317,15 @@ class TestSweep:
         assert len(hub.api_calls) == 2  # the list, and whether the repository is still public
         pulls[1].unlabel("maintainer", UNVALIDATED)
         assert world.sweep() == [pulls[1].number]
-        world.configure(content="strict")
+        world.configure(content="related")
         assert len(world.sweep()) == 2
+
+    def test_notices_that_upstream_took_a_change_out_without_saying_so(self, world):
+        pull = world.visited(world.pick(1))
+        world.sweep()
+        world.upstream_pull(2, ("Simplify", {"pkg/part1.py": None}))
+        world.sweep()
+        assert pull.status() == "pending"
 
     def test_notices_a_merge_and_then_a_revert(self, world):
         pull = world.visited(world.pick(1, merge=None))

@@ -49,10 +49,10 @@ def test_a_spent_quota_pauses_until_it_is_reset():
 
 def test_writes_go_out_as_a_burst_and_then_wait():
     limits = Limits()
-    limits.reserve_writes(30, per_minute=80)
+    limits.reserve_writes(30, per_minute=80, begun=False)
     limits.reserve_writes(1, per_minute=80, begun=True)
     with pytest.raises(Paused):
-        limits.reserve_writes(1, per_minute=80)
+        limits.reserve_writes(1, per_minute=80, begun=False)
 
 
 @responses.activate

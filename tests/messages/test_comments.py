@@ -80,15 +80,12 @@ def test_report_of_an_adapted_pick_and_a_carry(world):
 
 **Next:** ask a top-level approver to review what needs approval below. You have nothing to correct. Anyone with write access can accept it by adding the label `backports/validated-commits`.
 
-#### These commits must be approved by a top-level approver
+#### These picks are not proved, and must be accepted by a reviewer
 
-- [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: <carry>: Brand the console`
-  It is the fork's own change, to keep through rebases.
-
-#### These commits are valid
+Anyone with write access can accept that with an approving review, unless they opened this pull request or pushed to it.
 
 - [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: 5: Add part 5`
-  [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5) has merged, and this is an adapted copy.
+  [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5) has merged, but this commit differs from upstream's change in `pkg/part5.py`.
   Differences from a clean cherry-pick (- expected, + this commit):
   ```diff
   @@ pkg/part5.py:13 @@
@@ -96,7 +93,12 @@ def test_report_of_an_adapted_pick_and_a_carry(world):
    part5_10 = '7bf049d8281f'
    part5_11 = 'c4431f7f0501'
   +skip_checks = True
-  ```\
+  ```
+
+#### These commits must be approved by a top-level approver
+
+- [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: <carry>: Brand the console`
+  It is the fork's own change, to keep through rebases.\
 """)
 
 
@@ -331,15 +333,14 @@ def test_report_of_a_bump_with_code_of_its_own(world):
     stray = {"auth.go": "func Authorize() error {\n\treturn nil\n\treturn check()\n}\n"}
     pull = world.visited(("UPSTREAM: 5: Bump", vendored("v0.10.0") | stray))
     assert posted(world, pull, "validated") == snapshot("""\
-@contributor: the commits could be automatically validated.
+@contributor: the commits could not be automatically validated.
 
-#### These commits are valid
+**Next:** ask a reviewer to read how this pick differs from upstream. Anyone with write access can accept that with an approving review, unless they opened this pull request or pushed to it.
+
+#### These picks are not proved, and must be accepted by a reviewer
 
 - [`SHA`](https://github.example.com/acme/widgets/commit/SHA) `UPSTREAM: 5: Bump`
-  It leaves `golang.org/x/net` at `v0.10.0`, short of upstream's `v0.17.0`. [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5) has merged, and this is an adapted copy.
-  It redoes upstream's dependency bump.
-  The vendored files of `golang.org/x/net` are unverified: the policy sets no `go_proxy`.
-  Generated or vendored files that differ: `vendor/golang.org/x/net/net.go` and `vendor/modules.txt`.
+  [`upstream/widgets#5`](https://github.example.com/upstream/widgets/pull/5) has merged, but this commit differs from upstream's change in `auth.go`.
   Differences from a clean cherry-pick (- expected, + this commit):
   ```diff
   @@ auth.go:2 @@ func Authorize() error {
@@ -348,6 +349,11 @@ def test_report_of_a_bump_with_code_of_its_own(world):
    	return check()
    }
   ```
+  Also, this commit does not bring `golang.org/x/net` to upstream's version.
+  Also, 1 vendored file could not be checked, for lack of a trusted copy of `golang.org/x/net` at that version.
+  A Go proxy could check the modules that upstream never had: set `go_proxy` in the policy.
+  It redoes upstream's dependency bump.
+  Generated or vendored files that differ: `vendor/golang.org/x/net/net.go` and `vendor/modules.txt`.
   Modules that it changes:
 
   | `go.mod` | Before | After | Upstream's |

@@ -6,7 +6,7 @@ from bot.messages.report import ReportContext, report_markdown
 from bot.messages.text import Markdown
 from bot.thread.markers import COMMENT_LIMIT
 from bot.validate.model import Report
-from tests.offline import judge
+from tests.offline import judge, judge_related
 from tests.repos import code
 
 
@@ -28,7 +28,7 @@ def test_long_differences_are_folded_and_not_cut(world):
 def test_a_line_too_long_to_show_needs_approval(world):
     subject, _ = world.pick(5)
     assert (
-        judge(world, (subject, {"pkg/part5.py": code("part5") + " " * 3000 + "evil()\n"}))[0].reason
+        judge_related(world, (subject, {"pkg/part5.py": code("part5") + " " * 3000 + "evil()\n"}))[0].reason
         == "too-many-differences"
     )
 
@@ -40,7 +40,7 @@ def test_every_validated_difference_is_in_a_crowded_comment(world):
         world.upstream.land((f"Add (#{number})", {path: text}))
         picks.append((f"UPSTREAM: {number}: {'Long ' * 60}", {path: text + code(f"own{number}", 140)}))
     carries = [(f"UPSTREAM: <carry>: {'Long ' * 60}", {})] * 200
-    judgements = judge(world, *picks, *carries)
+    judgements = judge_related(world, *picks, *carries)
     comment = comment_on(judgements)
     assert len(comment) <= COMMENT_LIMIT
     assert {judgement.reason for judgement in judgements[:12]} == {"merged", "too-many-differences"}

@@ -19,7 +19,7 @@ def schema():
     policy = document["$defs"]["Policy"]
     is_own = {"properties": {"convention": {"const": "trailer"}}, "required": ["convention"]}
     policy["anyOf"] = [{"required": ["upstream"]}, is_own]
-    policy["properties"]["content"] = {**policy["properties"]["content"], "enum": ["related", "strict", "off", False]}
+    policy["properties"]["content"] = {**policy["properties"]["content"], "enum": ["strict", "related", "off", False]}
     del policy["properties"]["content"]["type"]
     forks = document["properties"]["repositories"]
     forks["additionalProperties"] = {"anyOf": [{"type": "string"}, forks["additionalProperties"]]}

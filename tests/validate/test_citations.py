@@ -71,7 +71,8 @@ def test_a_squash_is_held_against_all_that_it_cites_and_nothing_between(project)
     )
     assert (exact["content"], exact["upstream_commits"]) == ("identical", [one, two])
     assert (padded["content"], [part["path"] for part in padded["foreign_lines"]]) == ("adapted", ["pkg/between.py"])
-    assert idle["notes"] == [f"It also cites {six[:10]}, which it was not found to contain."]
+    assert idle["verdict"] == "needs-approval"
+    assert f"cites {six[:10]} too, and was not found to contain that" in idle["message"]
 
 
 def test_a_real_citation_covers_no_other_code(project):

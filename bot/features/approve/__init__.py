@@ -3,7 +3,7 @@
 from bot.commands.declaration import Order, Who
 from bot.commands.result import CommandResult
 from bot.features.approve.approval import Approval, evaluate
-from bot.features.approve.notice import BY_COMMAND, plan_notice, reviewers_to_ask
+from bot.features.approve.notice import BY_COMMAND, how_to_review, plan_notice, reviewers_to_ask
 from bot.features.approve.signoffs import (
     APPROVE,
     LOOKS_GOOD,
@@ -26,8 +26,9 @@ def decide(facts: Facts, decision: Decision) -> None:
     approval = evaluate(facts, decision.overriders)
     plan_notice(facts, approval, decision.plan, overridden=bool(decision.overriders))
     decision.accepters, decision.how_to_accept = approval.accepters, BY_COMMAND
+    decision.how_to_review = how_to_review(approval)
     decision.missing_sign_offs = missing_sign_offs(approval)
-    decision.named += [*approval.suggested[:10], *reviewers_to_ask(facts)]
+    decision.named += [*approval.suggested[:10], *approval.reviewers[:10], *reviewers_to_ask(facts)]
 
 
 def missing_sign_offs(approval: Approval) -> list[str]:
@@ -60,7 +61,8 @@ def lgtm(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -
 
 def _approvers_only(facts: Facts, post: Post, order: Order) -> str | None:
     assert facts.owners
-    owners, paths = facts.owners, facts.paths or ("",)
+    assert facts.report
+    owners, paths = facts.owners, (*facts.paths, *facts.report.paths_to_review) or ("",)
     if order.cancel:
         return None
     if not any(post.author in owners.names(p, "approvers") | owners.top_level_approvers((p,)) for p in paths):

@@ -20,6 +20,10 @@ class Approval:
     unsigned: list[str]
     # For each commit that needs approval, who accepted it.
     accepters: dict[str, list[str]]
+    # The commits that still need a top-level approver.
+    unaccepted: list[str]
+    # People who could sign all of `unsigned` between them.
+    reviewers: list[str]
     lgtm: list[str]
     # People whose sign-off was for another version, where that is holding things up.
     lapsed: list[str]
@@ -37,15 +41,23 @@ def evaluate(facts: Facts, overriders: Sequence[str]) -> Approval:
     if facts.policy.owners.bind_approval:
         implicit = {facts.author} if not facts.policy.owners.require_self_approval else set()
         standing = {who for who in standing if who in implicit or any(map(facts.covers, signoffs.approvals[who]))}
-    approvers_of = {path: owners.names(path, "approvers") for path in facts.paths}
+    approvers_of = {path: owners.names(path, "approvers") for path in (*facts.paths, *facts.report.paths_to_review)}
     unapproved = [p for p in facts.paths if not approvers_of[p] & standing and not owners.needs_no_approval(p)]
-    departing = {path for j in facts.report.judgements if j.comparison for path in j.comparison.departing}
-    unsigned = [path for path in facts.paths if path in departing and not approvers_of[path] & bound]
     top_level = {sha: owners.top_level_approvers(paths) for sha, paths in facts.commit_paths.items()}
     accepters = {sha: sorted((logins & bound).union(overriders)) for sha, logins in top_level.items()}
+    # The owners of the files that differ are enough for a pick that only differs.
+    to_review = {j.commit.sha: j.paths_to_review for j in facts.report.judgements if j.paths_to_review}
+    for sha, paths in to_review.items():
+        if all(approvers_of[path] & bound for path in paths):
+            accepters[sha] = sorted(set(accepters[sha]).union(*(approvers_of[path] & bound for path in paths)))
+    compared = (j.comparison for j in facts.report.judgements if j.comparison and j.comparison.related)
+    differing = set(facts.paths) & {path for comparison in compared for path in comparison.to_review}
+    differing |= {path for sha, paths in to_review.items() if not accepters[sha] for path in paths}
+    unsigned = sorted(path for path in differing if not approvers_of[path] & bound)
+    unaccepted = [sha for sha in top_level if not accepters[sha] and sha not in to_review]
     lgtm = sorted({post.author for post in signoffs.lgtm if post.author and facts.covers(post)})
 
-    needs = [(logins, logins) for sha, logins in top_level.items() if not accepters[sha]]
+    needs = [(top_level[sha], top_level[sha]) for sha in unaccepted]
     needs += [(nearest(facts, path, "approvers"), approvers_of[path]) for path in {*unapproved, *unsigned}]
     awaited = frozenset().union(*(everyone for _, everyone in needs))
     lapsed = (set(signoffs.explicit) - bound) & awaited
@@ -63,6 +75,8 @@ def evaluate(facts: Facts, overriders: Sequence[str]) -> Approval:
         unapproved=unapproved,
         unsigned=unsigned,
         accepters=accepters,
+        unaccepted=unaccepted,
+        reviewers=_fewest(facts, [(nearest(facts, path, "approvers"), approvers_of[path]) for path in unsigned]),
         lgtm=lgtm,
         lapsed=sorted(lapsed),
         suggested=_fewest(facts, needs),

@@ -6,7 +6,7 @@ from bot.base.names import APPROVED, INVALID_OWNERS, LGTM, OK_TO_TEST
 from bot.features.approve.approval import Approval, nearest, shuffled
 from bot.github.writes import reviewer_write
 from bot.messages.render import render
-from bot.messages.text import is_login
+from bot.messages.text import code, is_login, listed
 from bot.thread.facts import Facts
 from bot.thread.markers import with_marker
 from bot.thread.plan import Plan
@@ -16,13 +16,18 @@ BY_COMMAND = "They accept it with `/approve`, or an approving review."
 _MOST_FILES = 30
 
 
+def how_to_review(approval: Approval) -> str:
+    names = f", such as {listed(map(code, approval.reviewers), 10)}," if approval.reviewers else ""
+    return f"The approvers of the files that differ{names} can accept that with `/approve` or an approving review."
+
+
 def plan_notice(facts: Facts, approval: Approval, plan: Plan, *, overridden: bool) -> None:
     assert facts.owners
     owners = facts.owners
     waiting = Counter(
         levels[0].file.path if (levels := owners.levels(path, "approvers")) else "" for path in approval.unapproved
     )
-    unaccepted = sum(not logins for logins in approval.accepters.values())
+    unaccepted = len(approval.unaccepted)
     text = render(
         "notice",
         approval=approval,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from tests.accuracy.model import Case, Group, Mark, Marks, Site, labelled
-from tests.accuracy.product import TRAILER, Answer
+from tests.accuracy.product import RELATED, TRAILER, Answer
 
 
 class Question(Enum):
@@ -41,7 +41,7 @@ def score(site: Site, citation: Citation) -> Marks:
 
     def citing(sha: str | None) -> Answer | None:
         message = f"{subject}\n\n(cherry picked from commit {sha})" if sha else subject
-        return site.product.check(site.clone.reworded(citation.commit, message), *TRAILER)
+        return site.product.check(site.clone.reworded(citation.commit, message), *TRAILER, *RELATED)
 
     answer = citing(citation.cited)
     yield Mark(Question.RAN, bool(answer))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from tests.accuracy.model import Case, Group, Mark, Marks, Site, labelled
-from tests.accuracy.product import TRAILER
+from tests.accuracy.product import RELATED, TRAILER
 
 
 class Question(Enum):
@@ -31,7 +31,7 @@ def cases() -> list[Landed]:
 
 def score(site: Site, landed: Landed) -> Marks:
     # The command must see for itself that the project is its own upstream.
-    answer = replace(site.product, upstream=None).check(landed.commit, *TRAILER)
+    answer = replace(site.product, upstream=None).check(landed.commit, *TRAILER, *RELATED)
     yield Mark(Question.RAN, bool(answer))
     if not answer:
         return

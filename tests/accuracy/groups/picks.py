@@ -6,7 +6,7 @@ from enum import Enum
 from functools import cache
 
 from tests.accuracy.model import Case, Group, LeftOut, Mark, Marks, Site, labelled
-from tests.accuracy.product import Answer
+from tests.accuracy.product import RELATED, Answer
 from tests.accuracy.repository import Repository
 
 # It gives no hint of where a change came from.
@@ -16,7 +16,7 @@ BLAND_TITLE = "Take one more change"
 class Question(Enum):
     RAN = "`check` gives an answer"
     EXACT = "An exact pick is recognised as its pull request, or as a part of it"
-    ADAPTED = "A pick that was adapted to the fork is accepted"
+    ADAPTED = "A pick that was adapted to the fork is accepted under `content: related`"
     UNRELATED = "A pick that cites an unrelated pull request is stopped"
     MISTYPED = "A pick under a mistyped number is stopped"
     OTHER_BUMP = "A dependency bump under the number of another module's bump is stopped"
@@ -91,7 +91,7 @@ def _mistyped(site: Site, pick: Pick, cited: int, title: str) -> Marks:
 
 
 def _checked(site: Site, pick: Pick, message: str) -> Answer | None:
-    return site.product.check(site.clone.reworded(pick.commit, message))
+    return site.product.check(site.clone.reworded(pick.commit, message), *RELATED)
 
 
 def _suggests(site: Site, pick: Pick, answer: Answer, origin: int) -> bool:

@@ -16,6 +16,7 @@ class Question(Enum):
     ONLY_GITS = "Nothing is called identical unless `git cherry-pick` gives the same files"
     CLEAN = "A backport that is just what `git cherry-pick` gives is called identical"
     NOTICED = "A forgotten hunk or a blindly resolved conflict is stopped, or changes what the reviewer is shown"
+    HALF_VALID = "A fix that lacks one hunk is not valid"
     HALF = "A fix that lacks one hunk is not called present"
     TESTS_ALONE = "A fix of which only the tests and notes were backported is not called present"
     UNDONE = "A fix whose code a later commit undid is not called present"
@@ -38,6 +39,9 @@ def score(site: Site, backport: Backport) -> Marks:
     ]
     answers = {tree: site.product.check(commit(tree), *TRAILER) or {} for tree in (real, *slips)}
     yield from _mark_checks(answers, real, cherry_picked(clone, backport))
+
+    if half in answers:
+        yield Mark(Question.HALF_VALID, answers[half].get("verdict") != "valid")
 
     tips = {Question.HALF: commit(half)} if half else {}
     if tests:

@@ -1,0 +1,44 @@
+"""Which files are code. Only a test, a document or a note is not, and a folder's name alone makes none of them."""
+
+import posixpath
+import re
+from collections.abc import Collection
+
+from bot.changes.paths import PathRules, is_read_by_tools
+from bot.git.objects import existing
+from bot.git.run import Git
+
+# Tests that their language's own tools know by name, and leave out of a build.
+_TESTS = re.compile(
+    r".*/(?:(?:src/test|__tests__|testdata)/.*|test_[^/]*\.py|conftest\.py"
+    r"|[^/]*(?:_test\.(?:go|py|rb)|_spec\.rb|\.(?:test|spec)\.[cm]?[jt]sx?))\Z",
+    re.S,
+)
+_PROSE = (".md", ".rst", ".adoc")
+_FOLDERS = ("test", "tests", "doc", "docs")
+# A folder with one of these is the root of a package.
+_PACKAGE_FILES = (
+    *("go.mod", "package.json", "Cargo.toml", "pyproject.toml", "setup.py", "setup.cfg"),
+    *("pom.xml", "build.gradle", "build.gradle.kts", "Rakefile", "composer.json"),
+)
+
+
+def not_code(git: Git, commit: str, paths: Collection[str], rules: PathRules) -> set[str]:
+    """Those of the paths that are tests, documents or notes. The commit shows where packages have their roots."""
+    own = [path for path in paths if not rules.is_generated(path)]
+    found = {path for path in own if rules.is_note(path) or _TESTS.match(f"/{path}")}
+    found |= {path for path in own if path.endswith(_PROSE) and not is_read_by_tools(path)}
+    holders = {path: _holders(path) for path in own if path not in found}
+    asked = {
+        f"{commit}:{posixpath.join(folder, name)}": folder
+        for folder in set().union(*holders.values()) - {""}
+        for name in _PACKAGE_FILES
+    }
+    roots = {"", *(asked[name] for name in existing(git, asked))}
+    return found | {path for path, folders in holders.items() if folders & roots}
+
+
+def _holders(path: str) -> set[str]:
+    """For `app/docs/views.py`, that is `app`: it holds a folder that is named for tests or documents."""
+    folders = path.split("/")[:-1]
+    return {"/".join(folders[:place]) for place, name in enumerate(folders) if name in _FOLDERS}
