@@ -11,7 +11,7 @@ repositories:
   acme/kubernetes:
     upstream: kubernetes/kubernetes
     other_upstreams: [etcd-io/etcd]
-    content: related
+    content: strict
     features: [approve, ci, needs-rebase, lifecycle, release-note, cherry-pick, merge]
     owners:
       filename: DOWNSTREAM_OWNERS
