@@ -130,7 +130,7 @@ class Fork:
         with self._project() as project, StateFile(project.clone.git).locked() as saved:
             clone, files = project.clone, Checkout(self._path)
             require_free(clone, files, saved)
-            plan = plan_picks(project, _words(pulls), files.committer(), signoff=signoff)
+            plan = plan_picks(project, _words(pulls), files, signoff=signoff)
             skipped, warnings = about_plan(plan)
             state = plan.carry_out(clone, files, warnings.append)
         made, stale = (

@@ -55,7 +55,7 @@ class Executor:
             if place < done or (step.whole and present[step.whole]):
                 continue
             tell(place)
-            merged = self._replay.attempt_as_able(step.commit.span)
+            merged = self._replay.attempt(step.commit.span)
             if not merged.clean and step.whole and (run := self._run_already_applied(steps[place:])):
                 done = place + run
                 continue

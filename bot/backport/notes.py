@@ -1,6 +1,6 @@
 """Settling a pick's conflicts in changelogs and release notes, which every branch keeps in its own way."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from bot.backport.steps import Step
 from bot.base.linediff import split_lines
@@ -12,16 +12,27 @@ from bot.git.workbench import MARKER_SIZE, Merged, Workbench
 OWN_ENTRY = "A conflict in the notes was settled with only the pick's own entry; check its place"
 NO_SUCH_NOTES = "The pick's note was left out, since the branch lacks that file"
 
+# From some paths, to those that a clone's own merge driver settles once the pick is applied to its files.
+WithDriver = Callable[[Sequence[str]], Collection[str]]
+
 
 class NoteSettler:
-    def __init__(self, bench: Workbench, rules: PathRules, report: Callable[[str, Step, str], None]) -> None:
+    def __init__(
+        self,
+        bench: Workbench,
+        rules: PathRules,
+        report: Callable[[str, Step, str], None],
+        with_driver: WithDriver | None = None,
+    ) -> None:
         """`report` gets what was done, at which step and to which path."""
-        self._bench, self._rules, self._report = bench, rules, report
+        self._bench, self._rules, self._report, self._with_driver = bench, rules, report, with_driver
 
     def __call__(self, step: Step, later: Sequence[Step], merged: Merged) -> dict[str, Entry]:
-        settled = {}
-        for path in filter(self._rules.is_note, merged.conflicts):
-            if entry := self._settled(step, merged.stages[path]):
+        settled, notes = {}, list(filter(self._rules.is_note, merged.conflicts))
+        edited = [path for path in notes if len(merged.stages[path]) == 3]
+        left_to_git = self._with_driver(edited) if edited and self._with_driver else ()
+        for path in notes:
+            if path not in left_to_git and (entry := self._settled(step, merged.stages[path])):
                 settled[path] = entry
                 self._report(NO_SUCH_NOTES if entry == NO_ENTRY else OWN_ENTRY, step, path)
         return settled

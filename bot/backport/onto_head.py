@@ -38,15 +38,17 @@ class PickPlan:
 
 
 def plan_picks(
-    project: Project, references: Iterable[PullReference | str], committer: str, *, signoff: bool = False
+    project: Project, references: Iterable[PullReference | str], files: Checkout, *, signoff: bool = False
 ) -> PickPlan:
     """Everything is looked up and tried in a scratch repository. The clone only gets objects."""
-    start, words = project.clone.commit("HEAD"), list(references)
+    start, words, committer = project.clone.commit("HEAD"), list(references), files.committer()
     project.settle(start)
     project.clone.warn_if_behind(project.clone.branch, project.upstream_remotes)
     wanted, main = project.repairing(lambda: changes_named(project, words)), project.upstream()
     with Workbench(project.clone.git, main.git, *(each.upstream.git for each in wanted)) as bench:
-        picker = Picker(Locator(bench, main, project.policy), start, committer, signoff=signoff)
+        picker = Picker(
+            Locator(bench, main, project.policy), start, committer, signoff=signoff, with_driver=files.with_merge_driver
+        )
         skipped = {each: why for each in wanted if (why := picker.pick(each))}
         follow_ups = {each: picker.follow_ups(each, wanted) for each in wanted}
         stand_ins = [stand_in(bench, step, picker.head) for step in picker.pending]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.backport.executor import Executor, Stop
-from bot.backport.notes import NoteSettler
+from bot.backport.notes import NoteSettler, WithDriver
 from bot.backport.own import locate_own
 from bot.backport.prerequisites import Part, Prerequisites, find_prerequisites
 from bot.backport.resolutions import Reuse
@@ -39,7 +39,15 @@ class Skipped:
 class Picker:
     """Adds to one branch. After a conflict, further commits only queue up behind it."""
 
-    def __init__(self, locator: Locator, onto: str, committer: str | None = None, *, signoff: bool = False) -> None:
+    def __init__(
+        self,
+        locator: Locator,
+        onto: str,
+        committer: str | None = None,
+        *,
+        signoff: bool = False,
+        with_driver: WithDriver | None = None,
+    ) -> None:
         """The locator's bench sees the fork and every upstream in use."""
         self._locator, self._bench, self._upstream, self._policy = (
             locator,
@@ -48,6 +56,7 @@ class Picker:
             locator.policy,
         )
         self._convention, self._committer, self._signoff = locator.convention, committer, signoff
+        self._with_driver = with_driver
         self._start = self.head = onto
         # The step that conflicts at `head`, and all after it.
         self.pending: list[Step] = []
@@ -117,7 +126,9 @@ class Picker:
 
     def _try(self, steps: list[Step]) -> tuple[Executor, Stop | None, list[tuple[str, str]]]:
         notes: list[tuple[str, str]] = []
-        settler = NoteSettler(self._bench, self._locator.rules, lambda what, _, path: notes.append((what, path)))
+        settler = NoteSettler(
+            self._bench, self._locator.rules, lambda what, _, path: notes.append((what, path)), self._with_driver
+        )
         executor = Executor(self._bench, self.head, settler)
         return executor, executor.apply(self._finished(steps)), notes
 

@@ -16,7 +16,7 @@ from bot.conventions.model import Convention
 from bot.git.objects import is_ancestor, iter_blobs, read_commits
 from bot.git.patches import Span, iter_changed_files
 from bot.git.replay import Replay
-from bot.git.run import GitError
+from bot.git.run import MissingObjects
 from bot.git.workbench import Merged, Workbench
 from bot.upstream.source import Upstream
 
@@ -57,10 +57,8 @@ def find_prerequisites(
 ) -> Prerequisites:
     try:
         return _Search(bench, upstream, convention, onto, rules).run(tuple(parts))
-    except GitError:
-        if bench.git.complete:
-            raise
-        return Prerequisites()  # a partial clone lacks old versions; the conflict itself is still reported
+    except MissingObjects:
+        return Prerequisites()  # the conflict itself is still reported
 
 
 @dataclass(frozen=True)
@@ -153,7 +151,7 @@ class _Search:
     def _try(self, tree: str, span: Span) -> Merged:
         self._spend(2)
         self._replay.tree = tree
-        return self._replay.attempt_as_able(span)
+        return self._replay.attempt(span)
 
     def _with(self, plan: tuple[Part | Wanted, ...], writer: Wanted, latest: int) -> tuple[Part | Wanted, ...]:
         """Before everything that came after it."""

@@ -94,7 +94,7 @@ def _hunks(locator: Locator, change: Span, onto: str) -> Iterator[_Hunk]:
     """Of source only."""
     bench, rules, trial = locator.bench, locator.rules, locator.trial(change, onto)
     paths = [path for path in trial.paths if not (rules.is_test(path) or rules.is_note(path))]
-    trees = onto, bench.merge_as_able(*trial.sides, to_read=True).tree if trial.conflicts else trial.tree
+    trees = onto, bench.merge(*trial.sides, to_read=True).tree if trial.conflicts else trial.tree
     blobs = object_ids(bench.git, (f"{tree}:{path}" for tree in trees for path in paths))
     texts = read_texts(bench.git, blobs.values())
     for path in paths:

@@ -20,8 +20,10 @@ from bot.git import rescue
 from bot.git.checkout import STASH, Checkout
 from bot.git.clone import Clone
 from bot.git.objects import changed_paths, existing, is_ancestor, iter_blobs, read_commits, resolve
+from bot.git.patches import SUBMODULE
 from bot.git.rewrite import require_no_operation_under_way
 from bot.git.run import GitError
+from bot.git.trees import changed_entries
 from bot.git.workbench import Workbench
 from bot.git.write import copy_objects, signed_if_wanted
 
@@ -106,7 +108,9 @@ class Run:
 
     def _settler(self, bench: Workbench, state: State) -> Settle:
         rules = PathRules(notes=state.note_patterns)
-        return NoteSettler(bench, rules, lambda what, step, path: state.note(what, step, f", in {path}"))
+        return NoteSettler(
+            bench, rules, lambda what, step, path: state.note(what, step, f", in {path}"), self._files.with_merge_driver
+        )
 
     def _last_commit(self, bench: Workbench, state: State, head: str) -> str:
         return head
@@ -174,7 +178,8 @@ class Run:
         paths = {*changed_paths(self._git, state.head, stop.merged.tree), *stop.merged.conflicts, *stop.settled}
         with self._writing("applying", paths, [stop.merged.tree]):
             files.apply(step.commit.sha, without_union=self._mixes_line_endings(stop))
-            files.put(stop.settled)
+            if stop.settled:
+                files.put(stop.settled)
             for path in sorted(set(stop.merged.conflicts) - set(files.unmerged())):
                 state.note("Settled by the clone's merge driver", step, f", in {path}")
             state.conflicts = files.unmerged()
@@ -196,8 +201,10 @@ class Run:
         if resolve(self._git, "CHERRY_PICK_HEAD") != step.commit.sha:
             require_no_operation_under_way(self._git)
         files.require_resolved(step.commit.sha, since=state.head)
-        files.run("rerere")
         [head], tree = read_commits(self._git, [self._clone.commit("HEAD")]).values(), files.staged_tree()
+        if head.sha == state.head and self._ours():
+            self._refuse_stray_submodules(state.ours[0], tree)
+        files.run("rerere")
         changed, parent = set(changed_paths(self._git, state.head, tree)), state.head
         if head.sha != state.head and changed.isdisjoint(state.conflicts or self._concerned()):
             files.end_cherry_pick()
@@ -216,6 +223,16 @@ class Run:
         if parent != state.head:
             executor.no_ops.clear()
         return self._conclude(after, executor, new, move_files=False, known=parent)
+
+    def _refuse_stray_submodules(self, expected: str, tree: str) -> None:
+        """`git add --update` stages a submodule that only lags behind, which would take the fork's pointer back."""
+        for path, (old, new) in changed_entries(self._git, expected, tree).items():
+            if old[0] == new[0] == SUBMODULE and path not in self.state.conflicts:
+                restore = shlex.join(["git", "restore", "--staged", f"--source={expected}", "--", f":/{path}"])
+                raise BotError(
+                    f"the submodule {path!r} is staged at another commit, though it has no conflict",
+                    remedy=Remedy("To leave it out of this commit", restore),
+                )
 
     def _conclude(self, after: State, executor: Executor, head: str, *, move_files: bool, known: str = "") -> None:
         for step in executor.no_ops:

@@ -20,7 +20,7 @@ from bot.changes import Change, Locator, Presence, Query
 from bot.deps.manifests import LISTING
 from bot.git.objects import Commit, changed_paths, commits_between
 from bot.git.replay import Replay
-from bot.git.run import GitError
+from bot.git.run import MissingObjects
 from bot.project.branches import Branch
 from bot.upstream.history import LaterCommit
 
@@ -207,14 +207,12 @@ class _GapFinder:
                 return self._without_notes(self._locator.trial(gap.first.span, self._branch).conflicts)
             replay = Replay(self._locator.bench, self._branch)
             for change in gap.changes:
-                merged = replay.attempt_as_able(change.span)
+                merged = replay.attempt(change.span)
                 if conflicts := self._without_notes(merged.conflicts):
                     return conflicts
                 replay.keep(merged)
             return ()
-        except GitError:
-            if self._git.complete:
-                raise
+        except MissingObjects:
             return None
 
     def _without_notes(self, conflicts: Iterable[str]) -> tuple[str, ...]:

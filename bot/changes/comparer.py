@@ -20,7 +20,7 @@ from bot.deps.vendoring import manifest_paths
 from bot.git.objects import Commit, ancestors_among, existing, first_wider_than, is_ancestor, iter_commits, tree_of
 from bot.git.patches import Patch, Span, read_patches
 from bot.git.replay import Replay
-from bot.git.run import EMPTY_TREE, Git, GitError
+from bot.git.run import EMPTY_TREE, Git, MissingObjects
 from bot.git.workbench import Workbench
 from bot.upstream.model import Landing
 from bot.upstream.source import Upstream
@@ -170,9 +170,7 @@ class Comparer:
         try:
             replay = Replay(self._bench, ours[0])
             return replay.apply(changes) and replay.tree == tree_of(self._bench.git, ours[1])
-        except GitError:
-            if self._bench.git.complete:
-                raise
+        except MissingObjects:
             return False
 
     def _titles(self, case: Case) -> tuple[str, str]:

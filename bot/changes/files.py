@@ -13,15 +13,11 @@ from bot.changes.paths import PathRules
 from bot.deps.manifests import read_manifest
 from bot.deps.model import Manifest
 from bot.git.objects import iter_blobs
-from bot.git.patches import NO_BLOB, SOURCE_LIMIT, SUBMODULE
+from bot.git.patches import NO_BLOB, SOURCE_LIMIT, SUBMODULE, FileChange
 from bot.git.run import Git
 from bot.git.trees import NO_ENTRY, Entry, list_entries
 
 _MOST_NAMESAKES = 3
-
-
-class Unreadable(Exception):
-    """A partial clone lacks a file."""
 
 
 class Files:
@@ -58,10 +54,15 @@ class Files:
         wanted = dict.fromkeys(blob for mode, blob in entries if blob not in self._data and mode != SUBMODULE)
         self._data |= wanted | dict(iter_blobs(self._git, wanted))
 
+    def require(self, changes: Iterable[FileChange]) -> None:
+        """An answer that depends on these changes needs their text."""
+        if path := next((change.path for change in changes if change.unreadable), None):
+            raise self._git.failure(f"{path} cannot be read")
+
     def _content(self, entry: Entry) -> bytes:
         self.read([entry])
         if (data := self._data.get(entry[1], b"\0")) is None:
-            raise Unreadable
+            raise self._git.failure(f"the blob {entry[1]} cannot be read")
         return data
 
     def _split(self, entry: Entry) -> Text:

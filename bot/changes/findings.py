@@ -73,7 +73,7 @@ def find(
     """`made` is what the result changes in the tree that the trial started from."""
     files = {path: _versions(trial, made, path) for path in paths}
     if merged := [path for path, file in files.items() if file.change and file.expected not in (file.ours, NO_ENTRY)]:
-        tree = bench.merge_as_able(*trial.sides, to_read=True).tree
+        tree = bench.merge(*trial.sides, to_read=True).tree
         blobs = object_ids(
             bench.git, (f"{tree}:{path}" for path in merged if files[path].expected[0].startswith("100"))
         )

@@ -15,7 +15,7 @@ from bot.changes.ancestry import Ancestry
 from bot.changes.comparer import Case, Comparer
 from bot.changes.contents import Contents, homes_of, lacks_what_it_edits, read_contents, read_versions
 from bot.changes.file_history import FileHistory
-from bot.changes.files import Files, Unreadable
+from bot.changes.files import Files
 from bot.changes.introductions import Introduction, paths_to_follow
 from bot.changes.model import Comparison
 from bot.changes.paths import PathRules
@@ -27,14 +27,13 @@ from bot.conventions import convention_of
 from bot.git.lineage import Lineage, lineages
 from bot.git.mirror import is_damage
 from bot.git.objects import Commit, changed_paths, read_commits
-from bot.git.run import GitError
+from bot.git.run import MissingObjects
 from bot.git.trial import cherry_pick
 from bot.git.workbench import Workbench
 from bot.upstream.history import LaterCommit
 from bot.upstream.source import Upstream
 
 T = TypeVar("T")
-_UNREADABLE = "a clone lacks some of the files; run `git fetch --refetch --no-filter` in it, or use a full clone"
 _MOST_CITED_FILES, _MOST_TITLES = 20, 10
 
 
@@ -78,11 +77,11 @@ class Locator:
         """Whether the change sets versions, and the tree has each that it uses at that version or a later one."""
         [query] = self.read([change])
         read = partial(read_versions, query, tree, self._files, with_vendor=with_vendor)
-        return bool(query.versions) and self._as_able(lambda: read().are_met) is True
+        return bool(query.versions) and self._or_unknown(lambda: read().are_met) is True
 
     def lacks_what_it_edits(self, query: Query, tip: str) -> bool:
         """Whether the tip has none of the files that the change edits, or none of the lines that it replaces there."""
-        return self._as_able(lambda: lacks_what_it_edits(query, tip, self._files)) is True
+        return self._or_unknown(lambda: lacks_what_it_edits(query, tip, self._files)) is True
 
     def has_file(self, tip: str, path: str) -> bool:
         """At that path, or under that name in another folder."""
@@ -90,7 +89,7 @@ class Locator:
 
     def lines_at(self, tip: str, path: str) -> list[str]:
         """Without blank ones. None if the file is not there, or cannot be read."""
-        found = self._as_able(lambda: self._files.text(self._files.entry(tip, path)).lines)
+        found = self._or_unknown(lambda: self._files.text(self._files.entry(tip, path)).lines)
         return found if isinstance(found, list) else []
 
     def read(self, changes: Sequence[Change]) -> list[Query]:
@@ -136,22 +135,23 @@ class Locator:
         for query, tip in pairs:
             is_merged = ancestry.has(tip, query.change.commit.sha)
             citing = sorted((sha for sha in cites(query.change) if ancestry.has(tip, sha)), key=ancestry.age)[::-1]
-            found = self._as_able(partial(self._look, query, tip, citing, is_merged, explain))
+            found = self._or_unknown(partial(self._look, query, tip, citing, is_merged, explain))
             if isinstance(found, Presence):
                 yield query, tip, found
             else:
                 to_trace.append((query, tip, found, citing))
         history = FileHistory(self.bench.git, ancestry, self.rules)
-        history.read(path for query, tip, found, _ in to_trace for path in paths_to_follow(query, tip, found, files))
+        followed = (path for query, tip, found, _ in to_trace for path in paths_to_follow(query, tip, found, files))
+        self._or_unknown(partial(history.read, followed))
         tracer = Tracer(ancestry, history, files, self._named, self.trial, explain=explain)
         for query, tip, contents, citing in to_trace:
-            yield query, tip, self._as_able(partial(self._trace, tracer, ancestry, query, tip, contents, citing))
+            yield query, tip, self._or_unknown(partial(self._trace, tracer, ancestry, query, tip, contents, citing))
 
     def _look(self, query: Query, tip: str, citing: list[str], is_merged: bool, explain: bool) -> Presence | Contents:
         """The answer, if the files alone give all of it."""
         change, trial = query.change, partial(self.trial, query.change.span, tip)
-        if query.is_unreadable:
-            raise Unreadable
+        if query.failure:
+            raise query.failure
         if query.too_large:
             is_there = proof.is_no_op(trial())
             return (
@@ -185,13 +185,13 @@ class Locator:
         is_left = found.state == "missing" and ancestry.left_behind(tip, sha)
         return replace(found, remark="a rebase left it behind") if is_left else found
 
-    def _as_able(self, look: Callable[[], T]) -> T | Presence:
+    def _or_unknown(self, look: Callable[[], T]) -> T | Presence:
         try:
             return look()
-        except (Unreadable, GitError) as error:
-            if isinstance(error, GitError) and (self.bench.git.complete or is_damage(error)):
+        except MissingObjects as error:
+            if is_damage(error):
                 raise
-            return Presence("unknown", remark=_UNREADABLE)
+            return Presence("unknown", remark=f"a partial clone lacks some of the files. {error.remedy}")
 
     def _citations(self, own: Iterable[Commit]) -> Callable[[Change], set[str]]:
         """For a change, the fork's commits that say they are it. They are leads, even if they share no file with it."""

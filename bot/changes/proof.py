@@ -13,7 +13,7 @@ from textwrap import dedent
 
 from bot.base.linediff import CommonLines, Edit, Text, edits, is_meaningful, meaningful
 from bot.git.patches import Patch, Span
-from bot.git.run import GitError
+from bot.git.run import MissingObjects
 from bot.git.trees import NO_ENTRY, Entry, changed_entries
 from bot.git.trial import Trial, cherry_pick
 from bot.git.workbench import Workbench
@@ -71,8 +71,8 @@ def is_contained(bench: Workbench, change: Span, commit: str) -> bool:
     """Whether applying the change to the commit changes nothing."""
     try:
         return is_no_op(cherry_pick(bench, change, commit))
-    except GitError:
-        return False  # a partial clone lacks a file, so nothing is proved
+    except MissingObjects:
+        return False
 
 
 class Place(IntEnum):

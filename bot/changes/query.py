@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from bot.changes.file_history import Signed, net_lines
-from bot.changes.files import Files, Unreadable
+from bot.changes.files import Files
 from bot.changes.paths import NOT_VENDORED, PathRules
 from bot.changes.presence import Change
 from bot.changes.study import MOST_FILES
@@ -15,7 +15,7 @@ from bot.deps.manifests import LISTING, kind_of
 from bot.deps.model import Manifest
 from bot.deps.vendoring import is_vendored, read_manifests
 from bot.git.patches import ABSENT, FileChange, Patch, iter_changed_files, read_patches
-from bot.git.run import Git
+from bot.git.run import Git, MissingObjects
 
 _BATCH = 100
 
@@ -33,7 +33,7 @@ class Query:
     # Its code is only tests, documents or notes.
     is_all_aside: bool = False
     too_large: bool = False
-    is_unreadable: bool = False
+    failure: MissingObjects | None = None
 
     @cached_property
     def paths(self) -> set[str]:
@@ -64,16 +64,15 @@ def read_queries(git: Git, files: Files, rules: PathRules, changes: Sequence[Cha
             found.append(query := Query(change, listed[change.span]))
             try:
                 _sort(query, patches[change.span], git, files, rules)
-            except Unreadable:
-                query.is_unreadable = True
+            except MissingObjects as error:
+                query.failure = error
     return found
 
 
 def _sort(query: Query, patch: Patch, git: Git, files: Files, rules: PathRules) -> None:
     listings = [file for file in query.files if file.path.endswith(LISTING)]
+    files.require(file for file in patch.files if not file.generated)
     for file in (*patch.files, *listings):
-        if file.unreadable and not file.generated:
-            raise Unreadable
         if not file.unreadable and (versions := _versions_in(file, files)):
             query.versions[file.path] = versions
         elif file not in listings:

@@ -11,7 +11,7 @@ from bot.changes.ancestry import Ancestry
 from bot.changes.contents import Contents, FileState
 from bot.changes.differences import inverted
 from bot.changes.file_history import FileHistory, FileVersion, net_lines
-from bot.changes.files import Files, Unreadable
+from bot.changes.files import Files
 from bot.changes.introductions import LEAST_LINES, Introduction, Introductions
 from bot.changes.order import significant
 from bot.changes.presence import How, Presence
@@ -130,8 +130,7 @@ class Tracer:
         added = [(state, line) for state, hunks in failing.items() for hunk in hunks for line in hunk.added]
         has_the_lines = bool(added) and not any(self._is_absent(state, line) for state, line in added)
         if not came.shas:
-            if any(each.file.unreadable for state in failing for each in self._versions(state, tip)):
-                raise Unreadable
+            self._files.require(each.file for state in failing for each in self._versions(state, tip))
             if has_the_lines and len(added) + standing >= LEAST_LINES:
                 return replace(found, state="unknown", remark=_ELSEWHERE)
             # A hunk or two, such as an import, may well be there by chance.

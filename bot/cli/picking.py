@@ -56,7 +56,7 @@ def onto_head(project: Project, changes: Iterable[PullReference | str], signoff:
     clone, files = project.clone, Checkout(Path.cwd())
     with StateFile(clone.git).locked() as saved:
         require_free(clone, files, saved)
-        plan = plan_picks(project, changes, files.committer(), signoff=signoff)
+        plan = plan_picks(project, changes, files, signoff=signoff)
         skipped, warnings = about_plan(plan)
         for line in skipped:
             click.echo(line)

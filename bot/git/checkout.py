@@ -1,23 +1,27 @@
 """The files and index of somebody's clone. Their settings apply here, but their hooks still do not run."""
 
 import os
+import shlex
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from bot.base.errors import BotError, Remedy
+from bot.base.scratch import scratch_folder
 from bot.git.objects import decode_path
-from bot.git.patches import NO_BLOB
-from bot.git.run import GitError, environment, start
+from bot.git.patches import NO_BLOB, SUBMODULE
+from bot.git.run import Git, GitError, environment, start
 from bot.git.trees import NO_ENTRY, Entry
 
 # A large file that the fork's Git LFS store lacks stays a pointer, in place of ending the checkout half-way.
 _NO_SURPRISES = {"submodule.recurse": "false", "rerere.autoUpdate": "false", "lfs.skipDownloadErrors": "true"}
 STASH = Remedy("To stash them", "git stash")
+# By their tags in `git ls-files -v`.
+_HIDING_FLAGS = {"h": "assume-unchanged", "S": "skip-worktree", "s": "skip-worktree"}
 _LFS_POINTER = b"version https://git-lfs"
 
 
@@ -46,13 +50,29 @@ class Checkout:
 
     def changed(self) -> list[str]:
         """Tracked files that differ from HEAD, staged or not."""
-        return [path for _, path in self._status()]
+        return sorted({*self.staged(), *self.unstaged()})
 
     def staged(self) -> list[str]:
-        return [path for code, path in self._status() if code[0] != " "]
+        options = ("--cached", "-z", "--name-only", "--ita-invisible-in-index", "--ignore-submodules=none")
+        return self._paths("diff-index", *options, "HEAD", "--")
 
     def unstaged(self) -> list[str]:
-        return [path for code, path in self._status() if code[1] != " "]
+        # A submodule is not checked out along with a pick, so one that lags behind is no edit.
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
+        return [entry[3:] for entry in self._paths("status", *options) if entry[1] != " "]
+
+    def hidden_edits(self, paths: Collection[str]) -> dict[str, str]:
+        """Edits to these paths that `git status` does not show, each with the flag that hides it."""
+        tags = {entry[2:]: entry[0] for entry in self._paths("ls-files", "-z", "-v")}
+        flagged = [path for path in paths if tags.get(path) in _HIDING_FLAGS and self.is_file(path)]
+        if not flagged:
+            return {}
+        index = self.index()
+        with self.scratch_index() as env:
+            self.set_entries({path: index[path] for path in flagged}, env)
+            self.run("update-index", "-q", "--refresh", ok=(0, 1), env=env)
+            edited = self.run("diff-files", "-z", "--name-only", env=env).split(b"\0")[:-1]
+        return {path: _HIDING_FLAGS[tags[path]] for path in map(decode_path, edited)}
 
     def unmerged(self) -> list[str]:
         return [path for path, stages in self.index().items() if 0 not in stages]
@@ -70,28 +90,35 @@ class Checkout:
 
     def in_the_way(self, paths: Iterable[str]) -> list[str]:
         """Untracked files that writing these paths would replace. git itself does not spare ignored ones."""
-        wanted = {Path(path) for path in paths}
-        above = {folder for path in wanted for folder in path.parents if not self.is_folder(folder)}
-        taken = {str(path) for path in wanted | above if os.path.lexists(self.top / path)}
-        taken -= self.index().keys() if taken else set()
-        folders = set(filter(self.is_folder, taken))
-        inside = (
-            self._paths("ls-files", "-z", "--others", "--", *map(":(literal){}".format, folders)) if folders else []
-        )
-        return sorted([*(taken - folders), *inside])
+        taken = {found for path in paths if (found := self._what_stands_at(path))}
+        folders = set(filter(self._is_folder, taken))
+        index = self.index() if taken else {}
+        pathspec = [
+            f":(literal){folder}"
+            for folder in folders
+            if index.get(folder, {0: NO_ENTRY}).get(0, NO_ENTRY)[0] != SUBMODULE
+        ]
+        inside = self._paths("ls-files", "-z", "--others", "--", *pathspec) if pathspec else []
+        return sorted([*(taken - folders - index.keys()), *inside])
 
-    def is_folder(self, path: str | Path) -> bool:
-        return (self.top / path).is_dir() and not (self.top / path).is_symlink()
+    def is_file(self, path: str) -> bool:
+        """Whether a file or a link is on disk at this very path, and not behind a link to a folder."""
+        return self._what_stands_at(path) == path and not self._is_folder(path)
 
     def with_conflict_markers(self, commit: str, since: str) -> list[str]:
         """Staged files with a marker from picking the commit. Their length is the file's `conflict-marker-size`."""
         marker = f"-G^(<+ HEAD|>+ {commit[:7]})"
-        return self._paths("diff-index", "--cached", "-z", "--name-only", "--diff-filter=AM", marker, since, "--")
+        options = ("--cached", "-z", "--name-only", "--text", "--diff-filter=AM")
+        return self._paths("diff-index", *options, marker, since, "--")
+
+    def with_merge_driver(self, paths: Iterable[str]) -> set[str]:
+        """Those that the clone's attributes merge in a way of their own, such as `merge=union`."""
+        usual = ("unspecified", "set", "unset", "text", "binary")
+        return {path for path, driver in self._attribute("merge", paths).items() if driver not in usual}
 
     def lfs_pointers(self, paths: Iterable[str]) -> list[str]:
         """Those of Git LFS whose content could not be downloaded."""
-        answers = self._paths("check-attr", "-z", "--stdin", "filter", stdin=terminated(paths))
-        large = (path for path, value in zip(answers[::3], answers[2::3], strict=True) if value == "lfs")
+        large = (path for path, value in self._attribute("filter", paths).items() if value == "lfs")
         return [path for path in large if (self._content(path, len(_LFS_POINTER)) or b"") == _LFS_POINTER]
 
     def require_room(self, paths: Collection[str]) -> None:
@@ -100,6 +127,12 @@ class Checkout:
             raise BotError(f"the untracked file {found[0]!r} would be overwritten; move it away, then try again")
         if edited := sorted(set(self.changed()).intersection(paths)):
             raise BotError(f"your changes to {edited[0]!r} would be overwritten; commit or stash them", remedy=STASH)
+        for path, flag in self.hidden_edits(paths).items():
+            show = shlex.join(["git", "update-index", f"--no-{flag}", "--", os.path.relpath(self.top / path)])
+            raise BotError(
+                f"your changes to {path!r}, which is marked {flag}, would be overwritten; commit or stash them",
+                remedy=Remedy("To stash them", f"{show} && {STASH.command}"),
+            )
 
     def require_resolved(self, commit: str, since: str) -> None:
         for paths, problem in (
@@ -110,8 +143,8 @@ class Checkout:
             if paths:
                 raise BotError(f"{paths[0]!r} {problem}")
 
-    def staged_tree(self) -> str:
-        return self.text("write-tree")
+    def staged_tree(self, env: Mapping[str, str] | None = None) -> str:
+        return self.text("write-tree", "--missing-ok", env=env)
 
     def move_files(self, old: str, new: str) -> None:
         """Edits to other files stay. If this fails, some files may have been written, and the index has not."""
@@ -134,21 +167,41 @@ class Checkout:
         self.run("cherry-pick", "--quit")
 
     def put(self, entries: Mapping[str, Entry]) -> None:
-        """Give each path this mode and blob, or remove it, whatever it holds now."""
-        kept = {path: entry for path, entry in entries.items() if entry != NO_ENTRY}
-        # First, since the disk may be full.
-        for path in (self.top / path for path in entries.keys() - kept.keys() if not self.is_folder(path)):
-            with suppress(FileNotFoundError, NotADirectoryError):
-                path.unlink()
-            with suppress(OSError):
-                os.removedirs(path.parent)
-        index = self.index()
-        differing = [path for path, entry in entries.items() if index.get(path, {0: NO_ENTRY}) != {0: entry}]
-        if differing:
-            records = [f"0 {NO_BLOB}\t{path}" for path in differing]
-            records += [f"{' '.join(kept[path])}\t{path}" for path in differing if path in kept]
-            self.run("update-index", "-z", "--index-info", stdin=terminated(records))
-        self.run("checkout-index", "--force", "-z", "--stdin", stdin=terminated(kept))
+        """Give each path this mode and blob, or remove it, whatever it holds now.
+
+        The index is first told what the paths hold. git then moves the files, as it does between two commits.
+        """
+        conflicts = {path: stages for path, stages in self.index().items() if 0 not in stages}
+        untold = {*self.unstaged(), *conflicts} & entries.keys()
+        self.set_entries({path: {} for path in conflicts})
+        self.read_from_disk({*untold, *self.hidden_edits(entries), *self.in_the_way(entries)})
+        old = self.staged_tree()
+        with self.scratch_index() as env:
+            self.run("read-tree", old, env=env)
+            self.set_entries({path: {0: entry} if entry != NO_ENTRY else {} for path, entry in entries.items()}, env)
+            new = self.staged_tree(env)
+        self.move_files(old, new)
+        self.set_entries({path: stages for path, stages in conflicts.items() if path not in entries})
+
+    def set_entries(self, entries: Mapping[str, Mapping[int, Entry]], env: Mapping[str, str] | None = None) -> None:
+        """In the index alone, by stage. A path with no stage is removed."""
+        records = [f"0 {NO_BLOB}\t{path}" for path in entries]
+        records += [f"{' '.join(e)} {stage}\t{path}" for path, each in entries.items() for stage, e in each.items()]
+        if records:
+            self.run("update-index", "-z", "--index-info", stdin=terminated(records), env=env)
+
+    def read_from_disk(self, paths: Collection[str], env: Mapping[str, str] | None = None) -> None:
+        """Have the index say what these paths hold, whatever flags they had."""
+        self.set_entries({path: {} for path in paths}, env)
+        if files := list(filter(self.is_file, paths)):
+            options = ("--add", "--replace", "-z", "--stdin")
+            self.run("update-index", *options, stdin=terminated(files), env=env, config={"core.safecrlf": "false"})
+
+    @contextmanager
+    def scratch_index(self) -> Iterator[dict[str, str]]:
+        """The environment in which git uses an empty index in place of the clone's."""
+        with scratch_folder() as folder:
+            yield {"GIT_INDEX_FILE": str(Path(folder, "index"))}
 
     def reuse_resolutions(self) -> list[str]:
         """Turn git's rerere on unless it was turned off. Stage the files that it has seen resolved, and return them."""
@@ -181,6 +234,7 @@ class Checkout:
     ) -> bytes:
         settings = environment({**_NO_SURPRISES, **(config or {})}) | dict(env or {})
         with start(args, self.top, settings, stdin) as process:
+            process.failure = lambda what: Git.find(self.top).failure(what)
             output = process.stdout.read()
             process.check(ok)
         return output
@@ -198,10 +252,18 @@ class Checkout:
         with (self.top / path).open("rb") as file:
             return file.read(most)
 
-    def _status(self) -> list[tuple[str, str]]:
-        # A submodule is not checked out along with a pick, so one that lags behind is no edit.
-        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
-        return [(entry[:2], entry[3:]) for entry in self._paths("status", *options)]
+    def _attribute(self, name: str, paths: Iterable[str]) -> dict[str, str]:
+        answers = self._paths("check-attr", "-z", "--stdin", name, stdin=terminated(paths))
+        return dict(zip(answers[::3], answers[2::3], strict=True))
+
+    def _is_folder(self, path: str) -> bool:
+        return (self.top / path).is_dir() and not (self.top / path).is_symlink()
+
+    def _what_stands_at(self, path: str) -> str | None:
+        """The path if it exists, or else the file or link that is in the place of one of its folders."""
+        above = (str(folder) for folder in reversed(PurePosixPath(path).parents[:-1]))
+        first = next((folder for folder in above if not self._is_folder(folder)), path)
+        return first if os.path.lexists(self.top / first) else None
 
     def _paths(self, *args: str, stdin: bytes = b"") -> list[str]:
         return [decode_path(path) for path in self.run(*args, stdin=stdin).split(b"\0")[:-1]]

@@ -3,8 +3,7 @@
 import logging
 import os
 import re
-import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 from bot.base.errors import BadArgument, BotError, Remedy
 from bot.base.names import is_long_lived, is_release_branch
 from bot.git.objects import is_ancestor, is_shallow, read_refs, resolve
-from bot.git.run import Git, lines
+from bot.git.run import Git
 
 log = logging.getLogger(__name__)
 
@@ -92,17 +91,6 @@ class Clone:
         """Remote branches that have the commit, other than this branch's own copy."""
         found = self.git.text("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", sha, "refs/remotes").split()
         return [name for name in found if name != f"{self.push_remote}/{self.branch}" and not name.endswith("/HEAD")]
-
-    def require_trees(self, commits: Iterable[str]) -> None:
-        """A treeless clone fetches directories on demand, which our git processes never do."""
-        filters = self.git.text("config", "--get-regexp", r"^remote\..*\.partialclonefilter$", ok=(0, 1))
-        remotes = re.findall(r"^remote\.(.*)\.partialclonefilter .*tree:", filters, re.M)
-        options = ("--objects", "--no-walk", "--filter=blob:none", "--missing=print", "--quiet", "--stdin")
-        if remotes and self.git.objects_only.run("rev-list", *options, stdin=lines(commits)):
-            raise BotError(
-                "this clone is treeless, and lacks directories that the check reads",
-                remedy=Remedy("To fetch them", f"git fetch --refetch --no-filter {shlex.quote(remotes[0])}"),
-            )
 
     def commit(self, revision: str) -> str:
         if sha := resolve(self.git, revision):

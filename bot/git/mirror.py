@@ -60,7 +60,7 @@ class Remote:
             secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
             config[f"http.{self.server_url}/.extraHeader"] = f"Authorization: Basic {secret}"
         env = {**git.env, "GIT_ALLOW_PROTOCOL": "http:https:ssh"}
-        return Git(git.directory, git.complete, {**git.config, **config}, env)
+        return Git(git.directory, {**git.config, **config}, env)
 
     def try_reading(self, git: Git) -> None:
         self.reading(git, "ls-remote", self.url, "HEAD")
@@ -90,7 +90,7 @@ class Mirror:
         self._patience = patience
         host = urlsplit(server_url).netloc.replace(":", "+")
         self.directory = cache / "mirrors" / host / f"{upstream.replace('/', '+')}.git"
-        self.git = Git(self.directory, complete=True)
+        self.git = Git(self.directory)
 
     def has_fetched(self, remote: Remote) -> bool:
         return self._stamp(remote).exists()

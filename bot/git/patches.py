@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.git.objects import decode_path, existing
-from bot.git.run import EMPTY_TREE, Git, GitError, lines
+from bot.git.run import EMPTY_TREE, Git, MissingObjects, lines
 
 MEGABYTE = 1 << 20
 # Text beyond these limits is kept as digests only.
@@ -101,10 +101,8 @@ def read_patches(
     wanted = list(dict.fromkeys(spans))
     try:
         return _read(git, wanted, is_generated, *options, "--", *pathspec)
-    except GitError:
-        if git.complete:
-            raise
-    listed = dict(iter_changed_files(git, wanted, pathspec))
+    except MissingObjects:
+        listed = dict(iter_changed_files(git, wanted, pathspec))
     present = existing(git, (blob for files in listed.values() for file in files for blob in blobs_of(file)))
     lacking = {span: [file for file in listed[span] if not present.issuperset(blobs_of(file))] for span in wanted}
     patches = _read(git, [span for span in wanted if not lacking[span]], is_generated, *options, "--", *pathspec)
@@ -127,11 +125,11 @@ def iter_changed_files(
 def _read(git: Git, spans: list[Span], is_generated: Callable[[str], bool], *words: str) -> dict[Span, Patch]:
     if not spans:
         return {}
-    bounded = Git(git.directory, git.complete, {**git.config, "core.bigFileThreshold": "8m"}, git.env)
+    bounded = replace(git, config={**git.config, "core.bigFileThreshold": "8m"})
     with bounded.stream(*_RAW, *_TEXT, *words, stdin=_requests(spans)) as output:
         patches = list(parse_patches(output, is_generated))
     if len(patches) != len(spans):
-        raise GitError(f"git diff-tree failed: missing object among {spans[0][1]} and others", directory=git.directory)
+        raise git.failure(f"git diff-tree failed: missing object among {spans[0][1]} and others")
     return dict(zip(spans, patches, strict=True))
 
 

@@ -16,11 +16,7 @@ class Replay:
 
     def attempt(self, change: Span) -> Merged:
         """What the change would give. Nothing moves until `keep`."""
-        start, end = change
-        return self._bench.merge(self._bench.commit(self.tree, start), end)
-
-    def attempt_as_able(self, change: Span) -> Merged:
-        return self._bench.pick_as_able(change, self.tree)
+        return self._bench.pick(change, self.tree)
 
     def keep(self, merged: Merged) -> None:
         self.tree = merged.tree
@@ -38,4 +34,4 @@ class Replay:
         return merged.clean and merged.tree == self.tree
 
     def has(self, change: Span) -> bool:
-        return self.is_no_op(self.attempt_as_able(change))
+        return self.is_no_op(self.attempt(change))

@@ -1,10 +1,8 @@
 """Saving a person's files and commits before they are discarded."""
 
 from collections.abc import Collection
-from pathlib import Path
 
-from bot.base.scratch import scratch_folder
-from bot.git.checkout import Checkout, terminated
+from bot.git.checkout import Checkout
 from bot.git.run import Git
 from bot.git.trees import NO_ENTRY, changed_entries, list_entries
 from bot.git.workbench import IDENTITY
@@ -12,17 +10,15 @@ from bot.git.workbench import IDENTITY
 
 def snapshot(files: Checkout, paths: Collection[str]) -> list[str]:
     """HEAD's tree with these paths as they are staged, and then as they are on disk."""
-    staged = (
-        f"{' '.join(stages[0])}\t{path}" for path, stages in files.index().items() if path in paths and 0 in stages
-    )
-    on_disk = (path for path in paths if not files.is_folder(path))
-    with scratch_folder() as folder:
-        env = {"GIT_INDEX_FILE": str(Path(folder, "index"))}
+    index = files.index()
+    with files.scratch_index() as env:
         files.run("read-tree", "HEAD", env=env)
-        files.run("update-index", "-z", "--index-info", stdin=terminated(staged), env=env)
-        index = files.text("write-tree", "--missing-ok", env=env)
-        files.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=terminated(on_disk), env=env)
-        return [index, files.text("write-tree", "--missing-ok", env=env)]
+        files.set_entries({path: index[path] for path in paths if 0 in index.get(path, ())}, env)
+        staged = files.staged_tree(env)
+        # A submodule and a file that a sparse checkout leaves out are what the index says.
+        gone = set(files.unstaged()).intersection(paths)
+        files.read_from_disk([p for p in paths if files.is_file(p) or p in gone or p not in index], env)
+        return [staged, files.staged_tree(env)]
 
 
 def discard(git: Git, files: Checkout, paths: Collection[str], ours: Collection[str], why: str) -> list[str]:
@@ -30,7 +26,7 @@ def discard(git: Git, files: Checkout, paths: Collection[str], ours: Collection[
 
     If one holds anything that none of the trees `ours` has, all go into a stash first. Returns those that do.
     """
-    touched = {*set(files.changed()).intersection(paths), *files.in_the_way(paths)}
+    touched = {*set(files.changed()).intersection(paths), *files.hidden_edits(paths), *files.in_the_way(paths)}
     trees = snapshot(files, touched) if touched else []
     persons: set[str] = set()
     for tree in trees:
@@ -42,7 +38,6 @@ def discard(git: Git, files: Checkout, paths: Collection[str], ours: Collection[
         index = files.text("commit-tree", trees[0], "-p", "HEAD", "-m", why, env=IDENTITY)
         stash = files.text("commit-tree", trees[1], "-p", "HEAD", "-p", index, "-m", why, env=IDENTITY)
         files.run("stash", "store", "--message", why, stash, env=IDENTITY)
-    # A submodule's entry is in no status.
     restore(git, files, {*paths, *touched})
     return sorted(persons)
 

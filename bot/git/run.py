@@ -7,15 +7,16 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import IO
 
 from bot.base.errors import BotError, Unavailable
 from bot.base.scratch import scratch_folder
+from bot.git.partial import partial_clones, to_complete
 
 TIMEOUT_SECONDS = 600
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
@@ -23,7 +24,6 @@ EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 _SAFE_CONFIG = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
-    "core.attributesFile": os.devnull,
     "core.quotePath": "true",
     "gc.auto": "0",
     "maintenance.auto": "false",
@@ -45,13 +45,15 @@ class GitError(Unavailable):
         self.damaged: Path | None = None
 
 
+class MissingObjects(GitError):
+    """git could not read a partial clone. Catch it where the answer may be "unknown", or only adds a hint."""
+
+
 @dataclass(frozen=True)
 class Git:
     """One repository, read without its work tree, index or attributes, and without the network."""
 
     directory: Path
-    # A mirror has every object, so a missing one is damage. Somebody's partial clone may lack some.
-    complete: bool = False
     config: Mapping[str, str] = field(default_factory=dict, repr=False)
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
 
@@ -60,24 +62,39 @@ class Git:
         """The repository that a folder belongs to."""
         if not folder.is_dir():
             raise BotError(f"{folder}: no such directory")
-        with start(["rev-parse", "--absolute-git-dir"], folder, environment({})) as process:
-            output = process.stdout.read()
+        with start(["rev-parse", "--show-object-format", "--absolute-git-dir"], folder, environment({})) as process:
+            object_format, _, output = process.stdout.read().partition(b"\n")
             if process.wait():
                 raise BotError(f"{folder.absolute()}: {process.complaint()}")
+        if object_format != b"sha1":
+            raise BotError(f"{folder.absolute()} names its objects by SHA-256, and only SHA-1 repositories can be read")
         return cls(Path(os.fsdecode(output.rstrip(b"\n"))))
 
     @cached_property
     def object_store(self) -> str:
         if (self.directory / "objects").is_dir():
             return str(self.directory / "objects")
-        return self.text("rev-parse", "--path-format=absolute", "--git-path", "objects")
+        with self.start("rev-parse", "--path-format=absolute", "--git-path", "objects") as process:
+            return os.fsdecode(process.stdout.read().rstrip(b"\n")) or str(self.directory / "objects")
 
     @cached_property
     def objects_only(self) -> "Git":
         """Without refs or configuration. A partial clone then says that an object is missing, instead of dying."""
-        if self.complete:
+        if not self._partial_clones:
             return self
-        return Git(empty_repository(), False, self.config, {**self.env, "GIT_OBJECT_DIRECTORY": self.object_store})
+        return Git(empty_repository(), self.config, {**self.env, "GIT_OBJECT_DIRECTORY": self.object_store})
+
+    def failure(self, what: str) -> GitError:
+        """The error for something that could not be read. Only a partial clone may lack an object without damage."""
+        if not self._partial_clones:
+            return GitError(what, directory=self.directory)
+        error = MissingObjects(f"{what}, and a partial clone lacks some files or folders", directory=self.directory)
+        error.remedy = to_complete((clone, _promisor_remote(clone)) for clone in self._partial_clones)
+        return error
+
+    @cached_property
+    def _partial_clones(self) -> list[Path]:
+        return partial_clones(Path(self.env.get("GIT_OBJECT_DIRECTORY") or self.object_store))
 
     @contextmanager
     def start(
@@ -88,13 +105,15 @@ class Git:
         keep_open: Collection[int] = (),
         show_errors: bool = False,
     ) -> Iterator["Process"]:
-        env = environment(self.config) | {
+        env = environment({"core.attributesFile": os.devnull, **self.config}) | {
+            "GIT_ATTR_NOSYSTEM": "1",
             "GIT_DIR": str(self.directory),
             "GIT_INDEX_FILE": str(self.directory / "no-index"),
             "GIT_ALLOW_PROTOCOL": "",
             **self.env,
         }
         with start(args, self.directory, env, stdin, timeout, keep_open, show_errors) as process:
+            process.failure = self.failure
             yield process
 
     @contextmanager
@@ -120,7 +139,7 @@ class Process:
     stdout: IO[bytes]
     _child: subprocess.Popen[bytes]
     _errors: IO[bytes]
-    _folder: Path | None = None
+    failure: Callable[[str], GitError]
     _echo: threading.Thread | None = None
 
     def wait(self) -> int:
@@ -138,9 +157,13 @@ class Process:
 
     def check(self, ok: Collection[int] = (0,)) -> None:
         if self.wait() not in ok:
-            raise GitError(
-                f"git {self.name} failed: {self.complaint() or f'exit status {self.wait()}'}", directory=self._folder
-            )
+            raise self.failure(f"git {self.name} failed: {self.complaint() or f'exit status {self.wait()}'}")
+
+
+def _promisor_remote(clone: Path) -> str:
+    with start(["config", "--name-only", "--get-regexp", r"^remote\..*\.promisor$"], clone, environment({})) as process:
+        key = process.stdout.readline().decode(errors="replace").strip()
+    return key.removeprefix("remote.").removesuffix(".promisor") or "origin"
 
 
 def environment(config: Mapping[str, str]) -> dict[str, str]:
@@ -155,7 +178,6 @@ def environment(config: Mapping[str, str]) -> dict[str, str]:
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_NO_REPLACE_OBJECTS": "1",
         "GIT_NO_LAZY_FETCH": "1",
-        "GIT_ATTR_NOSYSTEM": "1",
         "GIT_FLUSH": "0",
         "LC_ALL": "C",
     }
@@ -199,7 +221,7 @@ def start(
         if echo:
             echo.start()
         try:
-            yield Process(command[1], child.stdout, child, errors, folder, echo)
+            yield Process(command[1], child.stdout, child, errors, partial(GitError, directory=folder), echo)
         finally:
             timer.cancel()
             with suppress(ProcessLookupError):

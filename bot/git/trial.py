@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bot.git.objects import existing
 from bot.git.patches import ABSENT, SUBMODULE, Span
-from bot.git.run import GitError
+from bot.git.run import MissingObjects
 from bot.git.trees import NO_ENTRY, Entry, changed_entries
 from bot.git.workbench import Workbench
 
@@ -35,12 +35,12 @@ def cherry_pick(bench: Workbench, change: Span, onto: str) -> Trial:
     start, end = change
     ours, lacking = bench.commit(onto, start), dict[str, Stages]()
     try:
-        merged = bench.merge_as_able(ours, end)
-    except GitError:
-        if bench.git.complete or not (lacking := _unmergeable(bench, change, onto)):
+        merged = bench.merge(ours, end)
+    except MissingObjects:
+        if not (lacking := _unmergeable(bench, change, onto)):
             raise
         end = bench.commit(bench.with_entries(end, {p: s.get(1, NO_ENTRY) for p, s in lacking.items()}), start)
-        merged = bench.merge_as_able(ours, end)
+        merged = bench.merge(ours, end)
     changed, conflicts = changed_entries(bench.git, onto, merged.tree), {**merged.stages, **lacking}
     return Trial(onto, merged.tree, merged.clean and not lacking, conflicts, changed, (ours, end), merged.is_rough)
 

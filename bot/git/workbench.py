@@ -11,7 +11,7 @@ from typing import Self
 from bot.base.scratch import scratch_folder
 from bot.git.objects import Commit, decode_path, iter_blobs
 from bot.git.patches import Span
-from bot.git.run import EMPTY_TREE, Git, GitError, create_bare
+from bot.git.run import EMPTY_TREE, Git, MissingObjects, create_bare
 from bot.git.trees import Entry
 
 # Long enough that no line of a file is taken for a marker.
@@ -56,12 +56,17 @@ class Workbench:
         create_bare(directory)
         stores = dict.fromkeys(f"{source.object_store}\n" for source in self._sources)
         (directory / "objects/info/alternates").write_text("".join(stores))
-        complete = all(source.complete for source in self._sources)
         config = {"merge.renames": "true", "merge.directoryRenames": "conflict", "merge.default": "text"}
-        return Git(directory, complete, config, IDENTITY)
+        return Git(directory, config, IDENTITY)
 
-    def merge(self, ours: str, theirs: str, *, find_renames: bool = True, to_read: bool = False) -> Merged:
+    def merge(self, ours: str, theirs: str, *, to_read: bool = False) -> Merged:
         """With `to_read`, each conflict has the base's lines too, between markers of `MARKER_SIZE`."""
+        try:
+            return self._merge(ours, theirs, find_renames=True, to_read=to_read)
+        except MissingObjects:  # looking for renames reads files that neither side touched
+            return self._merge(ours, theirs, find_renames=False, to_read=to_read)
+
+    def _merge(self, ours: str, theirs: str, *, find_renames: bool, to_read: bool) -> Merged:
         config = dict(self.git.config) | ({} if find_renames else {"merge.renameLimit": "1"})
         if to_read:
             config |= {"merge.conflictStyle": "diff3", "core.attributesFile": str(self._long_markers)}
@@ -70,26 +75,17 @@ class Workbench:
             tree, *records = process.stdout.read().split(b"\0")
             process.check(ok=(0, 1))
             if not tree:
-                raise GitError(f"git merge-tree failed: {process.complaint()}", directory=git.directory)
+                raise git.failure(f"git merge-tree failed: {process.complaint()}")
             stages: dict[str, dict[int, Entry]] = {}
             for facts, _, path in (decode_path(record).partition("\t") for record in records if record):
                 mode, blob, stage = facts.split()
                 stages.setdefault(path, {})[int(stage)] = mode, blob
             return Merged(tree.decode(), process.wait() == 0, tuple(stages), stages, not find_renames)
 
-    def merge_as_able(self, ours: str, theirs: str, *, to_read: bool = False) -> Merged:
-        """Looking for renames reads files that neither side touched, which a partial clone may lack."""
-        try:
-            return self.merge(ours, theirs, to_read=to_read)
-        except GitError:
-            if self.git.complete:
-                raise
-            return self.merge(ours, theirs, find_renames=False, to_read=to_read)
-
-    def pick_as_able(self, change: Span, tree: str) -> Merged:
+    def pick(self, change: Span, tree: str) -> Merged:
         """Apply the change to the tree. The result is kept, because a plan and its steps make the same trials."""
         if (change, tree) not in self._picked:
-            self._picked[change, tree] = self.merge_as_able(self.commit(tree, change[0]), change[1])
+            self._picked[change, tree] = self.merge(self.commit(tree, change[0]), change[1])
         return self._picked[change, tree]
 
     @cached_property

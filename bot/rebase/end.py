@@ -31,7 +31,7 @@ def find_end(bench: Workbench, audit: Audit, kept: Collection[str], rules: PathR
         unwanted = [item.commit for item in with_source if _must_be_taken_out(item, kept, item.commit.sha in recent)]
         for revert in pool.map(partial(_revert_of, bench), unwanted):
             _take_out(bench, wanted, revert, rules)
-        merged = Replay(bench, audit.onto.sha).attempt_as_able((audit.base, bench.commit(wanted.tree, audit.base)))
+        merged = Replay(bench, audit.onto.sha).attempt((audit.base, bench.commit(wanted.tree, audit.base)))
     settled = {path: entry for path, each in merged.stages.items() if (entry := _without_a_person(bench, path, each))}
     gone = absent.result()
     settled |= dict.fromkeys(gone, NO_ENTRY)
@@ -86,7 +86,7 @@ def _revert_of(bench: Workbench, commit: Commit) -> Span:
 
 def _take_out(bench: Workbench, replay: Replay, revert: Span, rules: PathRules) -> None:
     """Where a later commit has built on the reverted lines, that commit's lines stay."""
-    merged = replay.attempt_as_able(revert)
+    merged = replay.attempt(revert)
     entries = {path: stages.get(2, NO_ENTRY) for path, stages in merged.stages.items()}
     for path, stages in merged.stages.items():
         if not rules.is_generated(path) and (data := bench.merge_blobs(stages, "--ours")) is not None:

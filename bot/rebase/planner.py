@@ -14,7 +14,7 @@ from bot.deps.vendoring import holds_versions
 from bot.git.lineage import Lineage, own_commits
 from bot.git.objects import Commit, ancestors_among, existing, is_ancestor, merge_base
 from bot.git.patches import iter_changed_files
-from bot.git.run import GitError, lines
+from bot.git.run import MissingObjects, lines
 from bot.git.workbench import Workbench
 from bot.project.repository import UNNAMED, ForkRepository, UpstreamFor
 from bot.rebase.decide import decide, needs_trial
@@ -131,7 +131,7 @@ class _Planner:
         """A rebase loses nothing by leaving such a merge out."""
         try:
             return self._bench.is_clean_merge(commit)
-        except GitError:
+        except MissingObjects:
             return False
 
     def _judge_picks(self, everything: list[CommitFacts]) -> None:

@@ -20,7 +20,7 @@ class Rehearsal:
     def attempt(self, commit: Commit) -> Attempt:
         self._tried = None
         try:
-            self._tried = merged = self._replay.attempt_as_able(commit.span)
+            self._tried = merged = self._replay.attempt(commit.span)
         except GitError as error:
             return Attempt(problem=str(error))
         is_no_op = self._replay.is_no_op(merged)

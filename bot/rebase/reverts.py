@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Sequence
 
 from bot.git.objects import Commit, commits_between, iter_commits, tree_of
 from bot.git.patches import FileChange, iter_changed_files
-from bot.git.run import Git, GitError
+from bot.git.run import Git, MissingObjects
 from bot.git.workbench import Workbench
 from bot.upstream.mentions import REVERTED_COMMIT
 
@@ -52,9 +52,7 @@ def _undoes(bench: Workbench, revert: Commit, earlier: Commit) -> bool:
             return False
         forth = bench.replay(revert.parent, revert.sha, onto=earlier.sha)
         return not forth.clean or forth.tree == tree_of(bench.git, earlier.parent)
-    except GitError:
-        if bench.git.complete:
-            raise
+    except MissingObjects:
         return False
 
 

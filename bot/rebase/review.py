@@ -10,7 +10,6 @@ from bot.conventions import convention_of
 from bot.git.clone import Range
 from bot.git.mirror import is_damage
 from bot.git.objects import Commit, commits_between
-from bot.git.run import GitError
 from bot.git.workbench import Workbench
 from bot.project.project import Project
 from bot.project.repository import UNNAMED, ForkRepository, UpstreamFor
@@ -25,16 +24,9 @@ def check_range(project: Project, commits: Range) -> Report:
     clone = project.clone
     listed = commits_between(clone.git, commits.base, commits.head)
     refuse_oversized(clone.git, listed, project.upstream)
-    read = {commits.base, *(sha for commit in listed for sha in (commit.sha, *commit.parents))}
-    try:
-        report = project.repairing(
-            lambda: examine_range(project.repository, commits.base, listed, project.policy, project.upstream)
-        )
-    except GitError:
-        clone.require_trees(read)
-        raise
-    if report.problem:
-        clone.require_trees(read)
+    report = project.repairing(
+        lambda: examine_range(project.repository, commits.base, listed, project.policy, project.upstream)
+    )
     if not project.policy.advisories.source:
         return report
     from bot.validate.advisories import with_advisories  # its parsers take a while to import

@@ -124,7 +124,7 @@ class Reviewer:
 
     def _what_would_land(self, head: str) -> tuple[str, bool]:
         """A commit on the target with those files, and whether the head conflicts with the base."""
-        merged = None if is_ancestor(self._git, self._base, head) else self._bench.merge_as_able(self._base, head)
+        merged = None if is_ancestor(self._git, self._base, head) else self._bench.merge(self._base, head)
         tree = merged.tree if merged and merged.clean else head
         return self._bench.commit(tree, self._target), merged is not None and not merged.clean
 

@@ -22,7 +22,7 @@ from bot.conventions import convention_of
 from bot.deps.module_source import ModuleStore
 from bot.git.mirror import is_damage
 from bot.git.objects import Commit, existing, read_commits
-from bot.git.run import GitError, lines
+from bot.git.run import GitError, MissingObjects, lines
 from bot.git.workbench import Workbench
 from bot.project.repository import UNNAMED, ForkRepository, UpstreamFor
 from bot.upstream.model import Landing
@@ -232,9 +232,9 @@ class _Examination:
     def _is_clean_merge(self, evidence: Evidence) -> bool:
         try:
             return self._bench.is_clean_merge(evidence.commit)
-        except GitError:
+        except MissingObjects:
             # A join reads much that a partial clone lacks. It then needs approval, and its review still stands.
-            if evidence.role == "join" and not self._bench.git.complete:
+            if evidence.role == "join":
                 return False
             raise
 
@@ -298,10 +298,7 @@ class _Examination:
                 with _noting_failure([evidence]):
                     self._dependencies.note_pick(evidence, comparison, group[-1].commit)
             if comparison.unreadable:
-                evidence.problem = (
-                    f"a clone lacks the content of {comparison.unreadable[0]}; "
-                    "run `git fetch --refetch --no-filter` in it, or use a full clone"
-                )
+                evidence.problem = str(self._bench.git.failure(f"{comparison.unreadable[0]} cannot be read"))
 
     def _lacks_origin(self, evidence: Evidence) -> bool:
         claim, comparison = evidence.reading.claim, evidence.comparison

@@ -56,6 +56,11 @@ def test_a_forks_release_branch_that_is_older_than_its_policy_follows_the_defaul
     assert "1 commit validated" in done.stdout, done.stderr
 
 
+def test_a_sha256_repository_is_refused_by_name(world, cli):
+    git(world.folder, "init", "--quiet", "--object-format=sha256", "modern")
+    assert "SHA-256" in cli(world.folder / "modern", "pick", 5, online=False).stderr
+
+
 def test_a_treeless_clone_is_told_a_remedy_that_works(world, cli):
     world.fork.land(CARRY)
     world.fork.set_branch("work", world.branch(world.pick(5)))

@@ -34,7 +34,7 @@ def lines_of(content):
 def test_the_hunks_of_any_diff_turn_the_old_lines_into_the_new(tmp_path_factory, old, new):
     repo = Repository(tmp_path_factory.mktemp("patches") / "repo.git")
     span = repo.land(("Old", old)), repo.land(("New", dict.fromkeys(old) | new))
-    patch = read_patches(Git(repo.path, complete=True), [span], lambda _: False)[span]
+    patch = read_patches(Git(repo.path), [span], lambda _: False)[span]
     assert patch.paths == {path for path in old | new if old.get(path) != new.get(path)}
     for file in patch.files:
         lines = lines_of(old.get(file.old_path, b""))
