@@ -9,8 +9,8 @@ from bot.backport.own import locate_own
 from bot.backport.steps import Step
 from bot.backport.wanted import Wanted, change_of
 from bot.base.names import SHORTEST_ID
-from bot.changes import Locator, Presence
-from bot.git.objects import Commit, changed_paths, iter_commits, merge_base
+from bot.changes import Locator, Presence, is_contained
+from bot.git.objects import Commit, ancestors_among, changed_paths, iter_commits, merge_base
 from bot.git.patches import Span, iter_changed_files
 
 # A pull request with more commits is a rebase, and no backport.
@@ -54,6 +54,15 @@ class Copies:
             return [own.presences for own in locate_own(self.locator, [s.commit for s in self.steps], set(tips))]
         return [] if self.wanted.repository else self.locator.locate([change_of(self.locator, self.wanted)], set(tips))
 
+    def was_undone(self, merge: str | None, tip: str) -> bool:
+        """Whether the backport that landed as the commit `merge` was pushed off the branch, or reverted there."""
+        bench = self.locator.bench
+        if merge and not ancestors_among(bench.git, [merge], tip):
+            return True
+        if merge and is_contained(bench, (merge, bench.commit(f"{merge}^", merge)), tip):
+            return True
+        return any(each[tip].state == "reverted" for each in self.presences([tip]))
+
     def citing(self, commits: Iterable[Commit]) -> list[Commit]:
         """Those that cite the change, or the same origin as it does."""
         origins = set().union(*self._origins)
@@ -70,7 +79,7 @@ class Copies:
             return False
         cited = set().union(*(self._cited(commit.message) for commit in commits))
         is_cited = all(origins & cited for origins in self._origins)
-        if not is_cited and self._file_names.isdisjoint(map(_file_name, changed_paths(git, start, head))):
+        if not is_cited and self.file_names.isdisjoint(map(_file_name, changed_paths(git, start, head))):
             return False
         found, own = [each[head] for each in self.presences([head])], {commit.sha for commit in commits}
         if is_cited:
@@ -85,7 +94,7 @@ class Copies:
         return [{step.commit.sha[:SHORTEST_ID], *self._cited(step.message)} for step in self.steps]
 
     @cached_property
-    def _file_names(self) -> set[str]:
+    def file_names(self) -> set[str]:
         changed = iter_changed_files(self.locator.bench.git, [step.commit.span for step in self.steps])
         return {_file_name(file.path) for _, files in changed for file in files}
 

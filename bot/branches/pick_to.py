@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
-from itertools import count, takewhile
+from itertools import takewhile
 
+from bot.backport.claims import are_alike, branch_names, claim_branch
 from bot.backport.copies import Copies, OpenPull, OpenPulls
 from bot.backport.naming import changes_named
 from bot.backport.onto_head import stale_modules
@@ -18,7 +19,7 @@ from bot.base.progress import progress
 from bot.changes import Locator, is_contained
 from bot.deps.vendoring import Mismatch
 from bot.git.checkout import committer_in
-from bot.git.objects import Commit, commits_between, is_ancestor, read_refs, resolve
+from bot.git.objects import Commit, commits_between, is_ancestor, read_refs
 from bot.git.run import Git
 from bot.git.workbench import Workbench
 from bot.git.write import copy_objects, signed_if_wanted
@@ -114,7 +115,7 @@ class _OtherWork:
     ) -> None:
         self._names, self._wanted, self._chosen, self._pulls = names, wanted, chosen, pulls
         self._copies = cache(lambda each: Copies(locator, steps_of(locator.bench, each, locator.convention), each))
-        self._local_tips = {ref.removeprefix("refs/heads/"): sha for ref, sha in read_refs(clone, "refs/heads").items()}
+        self._local_tips = _local_branches(clone)
         self._stopped = state.branch if (state := StateFile(clone).load("pick")) else None
         self.open_pull, self.local = cache(self._open_pull), cache(self._local)
 
@@ -135,7 +136,7 @@ class _OtherWork:
     def _local(self, branch: Branch) -> Branch | None:
         """The local branch in which somebody has resolved the pick, unless they are still in the middle of that."""
         stem = _local_name(self._wanted, self._names.short(branch.name))
-        names = takewhile(self._local_tips.__contains__, (stem if n == 1 else f"{stem}-{n}" for n in count(1)))
+        names = takewhile(self._local_tips.__contains__, branch_names(stem))
         return next((Branch(name, self._local_tips[name]) for name in [*names][::-1] if name != self._stopped), None)
 
 
@@ -172,24 +173,20 @@ def _prerequisites(picker: Picker, so_far: Iterable[Backported]) -> Prerequisite
 
 def _keep(result: Backported, git: Git, bench: Workbench) -> None:
     """No branch is ever moved. One that already holds the same picks is named again."""
-    start, stem = result.branch.sha, result.name
-    for attempt in count(2):
-        head = resolve(git, f"refs/heads/{result.name}")
-        if not head or (result.commits and _are_alike(commits_between(git, start, head), result.commits)):
-            break
-        result.name = f"{stem}-{attempt}"
+    start, heads = result.branch.sha, _local_branches(git)
+    claim = claim_branch(result.name, heads, lambda head: are_alike(commits_between(git, start, head), result.commits))
+    result.name, head = claim.branch, claim.head
     if not result.commits:
         return
-    if not head:
+    if not claim.is_current:
         copy_objects(bench.git, git, [result.commits[-1].sha], start)
         head = signed_if_wanted(git, result.commits[-1].sha, start)
         git.run("update-ref", "--create-reflog", "-m", "backport-bot pick", f"refs/heads/{result.name}", head, "")
     result.commits, result.stale = commits_between(git, start, head), stale_modules(git, start, head)
 
 
-def _are_alike(some: list[Commit], others: list[Commit]) -> bool:
-    same = [(commit.tree, commit.message) for commit in some] == [(commit.tree, commit.message) for commit in others]
-    return same and some[0].parents == others[0].parents
+def _local_branches(git: Git) -> dict[str, str]:
+    return {ref.removeprefix("refs/heads/"): sha for ref, sha in read_refs(git, "refs/heads").items()}
 
 
 def _local_name(wanted: Sequence[Wanted], target: str) -> str:

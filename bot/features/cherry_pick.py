@@ -123,7 +123,10 @@ def _names(words: Iterable[str]) -> list[str]:
 
 
 def pick(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -> None:
-    for order in orders[:_MOST_PICKS]:
+    if len(orders) > _MOST_PICKS:
+        result.refusals.append(f"One comment can hold at most {_MOST_PICKS} `/pick` commands, so I took none of these.")
+        return
+    for order in orders:
         branches = _names(order.words[1:]) or [facts.thread.base or facts.thread.default_branch]
         if len(branches) > MOST_BRANCHES:
             result.refusals.append(f"Name at most {MOST_BRANCHES} branches.")
@@ -159,4 +162,5 @@ FEATURE = Feature(
     reads=[Read.DESCRIPTIONS],
     people=lambda thread, policy: (event.actor for event, _ in _labels(thread, policy) if not event.by_bot),
     requests=requests,
+    follows_base=True,
 )

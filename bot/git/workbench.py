@@ -21,6 +21,8 @@ IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "backport-bot"), ("EMAIL", "backport-bot@localhost"))
 }
+# Fixed, so that a conflict's markers are the same each time. Late, since git walks history from the newest commit.
+_TRIAL_DATES = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "@4000000000 +0000")
 
 
 @dataclass(frozen=True)
@@ -130,4 +132,6 @@ class Workbench:
 
     def commit(self, tree: str, parent: str = EMPTY_TREE) -> str:
         parents = () if parent == EMPTY_TREE else ("-p", parent)
-        return self.git.text("commit-tree", f"{tree}^{{tree}}", *parents, "-m", "trial")
+        return replace(self.git, env={**self.git.env, **_TRIAL_DATES}).text(
+            "commit-tree", f"{tree}^{{tree}}", *parents, "-m", "trial"
+        )

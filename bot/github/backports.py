@@ -21,6 +21,7 @@ class Pull:
     # `open`, `closed` or `merged`.
     state: str
     head: str
+    head_ref: str
     base: str
     body: str
     url: str
@@ -29,6 +30,7 @@ class Pull:
     labels: tuple[str, ...]
     # Its number and title.
     milestone: tuple[int, str] | None
+    merge_commit: str | None
 
 
 def pull_from(data: Json) -> Pull:
@@ -38,6 +40,7 @@ def pull_from(data: Json) -> Pull:
             data["node_id"],
             "merged" if data["merged_at"] else data["state"],
             data["head"]["sha"],
+            data["head"]["ref"],
             data["base"]["ref"],
             data["body"] or "",
             data["html_url"],
@@ -45,6 +48,7 @@ def pull_from(data: Json) -> Pull:
             bool(data["assignees"]),
             tuple(label["name"] for label in data["labels"]),
             (data["milestone"]["number"], data["milestone"]["title"]) if data.get("milestone") else None,
+            data.get("merge_commit_sha") if data["merged_at"] else None,
         )
 
 

@@ -11,7 +11,11 @@ from bot.thread.model import Thread
 
 def follow(store: Store, job: Job, branches: Collection[str]) -> None:
     """From now on the job follows these branches, and no others."""
-    kind, wanted = FOLLOWS + job.repository, {f"{job.key} {branch}" for branch in branches}
+    replace_entries(store, FOLLOWS + job.repository, job, branches)
+
+
+def replace_entries(store: Store, kind: str, job: Job, entries: Collection[str]) -> None:
+    wanted = {f"{job.key} {entry}" for entry in entries}
     stored = {name for name in store.moments(kind) if name.startswith(f"{job.key} ")}
     for name in stored - wanted:
         store.clear_moment(kind, name)

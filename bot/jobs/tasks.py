@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from bot.base.errors import BotError, Refused
+from bot.base.errors import BotError, Busy, Refused
 from bot.base.limits import TooLarge
 from bot.features.registry import enabled
 from bot.git.run import GitError, lines
@@ -15,6 +15,7 @@ from bot.github.read import read_thread
 from bot.github.writes import comment_writes
 from bot.jobs.advisories import update_advisories
 from bot.jobs.base_moves import stale_by_base
+from bot.jobs.direct_pushes import tables_to_update, watch_branches
 from bot.jobs.followers import follow, followers_of
 from bot.jobs.job import Job
 from bot.jobs.pushes import checking_push, pushers, unchecked_pushes
@@ -64,7 +65,7 @@ def perform(runtime: Runtime, store: Store, job: Job) -> Result:
     if job.kind == "head":
         return Result(_visits(job, _pulls_at(runtime, store, job)))
     if job.kind == "branch":
-        return Result(_visits(job, _pulls_onto(runtime, store, job)))
+        return Result([*_visits(job, _pulls_onto(runtime, store, job)), *tables_to_update(runtime, store, job)])
     if job.kind == "merge-group":
         policy = runtime.config().repositories[job.repository]
         return Result(unfinished=report_on_merge_group(runtime, job.repository, policy, job.number, job.target))
@@ -100,6 +101,10 @@ def _sweep(runtime: Runtime, store: Store, job: Job) -> Result:
     look_again(runtime, store, repository)  # a fork without activity can become private too
     changed = threads_to_visit(runtime, repository, store.threads(repository), job.created)
     numbers, others = {*changed, *unchecked_pushes(store, repository)}, []
+    try:
+        others += tables_to_update(runtime, store, job)
+    except (BotError, Busy) as error:
+        log.warning("could not look at the branches of backports: %s", error)
     if runtime.config().repositories[repository].has("advisories"):
         others.append(Job(kind="advisories", repository=repository, created=job.created))
     for failure in store.failures():
@@ -240,8 +245,10 @@ def _make_backports(runtime: Runtime, store: Store, job: Job) -> Result:
         if not _is_gone(error):
             raise
         follow(store, job, [])
+        watch_branches(store, job, [])
         return Result()
     follow(store, job, done.awaited)
+    watch_branches(store, job, done.footings)
     return Result(unfinished=done.unfinished, writes=done.writes)
 
 

@@ -1,10 +1,10 @@
 """`pick --to --open`: pushing a person's backports, and opening their pull requests in that person's name."""
 
 from collections.abc import Sequence
-from functools import cached_property
-from itertools import count
+from functools import cache, cached_property
 from pathlib import Path
 
+from bot.backport.claims import claim_branch
 from bot.backport.copies import OpenPull
 from bot.base.errors import BotError, Remedy
 from bot.branches.pick_to import Backported, Backports, Picking, pick_onto_each
@@ -80,18 +80,25 @@ class _Publisher:
         )
 
     def publish(self, done: Backports, result: Backported, target: str) -> None:
-        head, earlier = result.commits[-1].sha, None
-        # A branch of that name with other commits is somebody's work, so this one gets the next free name.
-        names = (f"{result.name}-{n}" if n > 1 else result.name for n in count(1))
-        branch = next(name for name in names if self._pushed.get(name, head) == head)
-        if branch in self._pushed:
-            earlier = find_pull_from(self._client, self._repository, branch, self._owner)
-        else:
+        head, pull_of = result.commits[-1].sha, cache(self._pull_from)
+
+        def is_spoken_for(branch: str) -> bool:
+            """Its pull request went to another branch, or merged and has been undone."""
+            pull = pull_of(branch)
+            return bool(pull and (pull.base != target or pull.state == "merged"))
+
+        claim = claim_branch(result.name, self._pushed, lambda pushed: pushed == head, is_spoken_for=is_spoken_for)
+        branch = claim.branch
+        if not claim.is_current:
             self._own.create_branch(branch, head)
-        pull = pull_from(earlier) if earlier else self._open(done, result, branch, target)
+        pull = pull_of(branch) or self._open(done, result, branch, target)
         result.pull, result.pull_url = pull.number, pull.url
         if pull.state == "closed":
             result.problem = f"that pull request was closed; for a new one, delete the branch {branch} at GitHub"
+
+    def _pull_from(self, branch: str) -> Pull | None:
+        found = find_pull_from(self._client, self._repository, branch, self._owner) if branch in self._pushed else None
+        return pull_from(found) if found else None
 
     def _open(self, done: Backports, result: Backported, branch: str, target: str) -> Pull:
         policy, markup = self._project.policy, Markdown(self._project.settings.server_url)

@@ -72,13 +72,25 @@ class Row:
     advice: str = ""
     # When the label was set that was last acted on.
     label_at: int = 0
+    # The name of one file of the change. A push that brings the whole change, or undoes it, touches that file.
+    file: str = ""
 
     @property
-    def is_final(self) -> bool:
+    def has_landed(self) -> bool:
         return self.state in ("merged", "already there")
 
     def now(self, state: RowState, pull: int | None = None, note: str = "", advice: str = "") -> "Row":
         return replace(self, state=state, pull=pull, note=note, advice=advice)
+
+
+@dataclass(frozen=True)
+class Footing:
+    """A row is true of its branch at this tip, and stays so until a push touches a file of this name."""
+
+    branch: str
+    tip: str
+    # Empty if any push counts.
+    file: str
 
 
 @dataclass(frozen=True)
@@ -121,7 +133,7 @@ def needs_update(thread: Thread, requests: Sequence[Request], since: int) -> boo
         is_new = any(request.label and max(request.at, thread.closed_at or 0) >= since for request in requests)
         return bool(requests) and (thread.state == "open" or (thread.state == "merged" and is_new))
     table = read_table(thread)
-    following = (row for row in table.rows if row.pull and not row.is_final)
+    following = (row for row in table.rows if row.pull and not row.has_landed)
     has_moved = any((row.pull in thread.neighbours) == (row.state == "closed") for row in following)
     return has_moved or table.answers != digest(thread, requests)
 

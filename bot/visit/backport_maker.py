@@ -1,6 +1,6 @@
 """Bringing one change to one branch, or finding that somebody already has.
 
-The backport's branch has a fixed name, so each step can see whether an earlier attempt got that far.
+The backport's branch is named after the change, so each step can see whether an earlier attempt got that far.
 """
 
 import re
@@ -9,6 +9,7 @@ from functools import cache, cached_property, partial
 from itertools import zip_longest
 from urllib.parse import urlsplit
 
+from bot.backport.claims import Claim
 from bot.backport.copies import Copies, OpenPull
 from bot.backport.drafts import commit_with_conflicts
 from bot.backport.picker import Picker, Skipped
@@ -17,10 +18,9 @@ from bot.backport.wanted import Wanted
 from bot.base.names import CHERRY_PICK_BRANCH, PICK_BRANCH
 from bot.branches.newer import newer_branches
 from bot.changes import Locator
-from bot.git.objects import commits_between
+from bot.git.objects import Commit, commits_between
 from bot.github.apply import Writer
 from bot.github.backports import Pull, pull_from, read_milestones, read_pull
-from bot.github.repository import find_pull_from
 from bot.github.writes import edit_pull_write, hand_over_writes, open_pull_write, ready_write
 from bot.messages.backports import backport_title
 from bot.messages.picking import (
@@ -36,9 +36,11 @@ from bot.publish.branches import push_backport
 from bot.publish.habits import labels_to_copy, milestone_for
 from bot.thread.backports import Provenance, Row, RowState
 from bot.thread.facts import Facts
+from bot.visit.backport_branches import BackportBranches
 from bot.visit.gather import Gatherer
 from bot.visit.originals import Original, conflict_advice, read_original
 
+_LOST = "The branch had the change, and has lost it. To backport it anew, ask again."
 _UNSIGNED = "GitHub did not sign these commits. It signs them only for an App, or for the token of GitHub Actions"
 
 
@@ -62,48 +64,95 @@ class BackportMaker:
         self._thread, self._sources, self._client = facts.thread, gatherer.sources, gatherer.client
         self._markup = Markdown(facts.server_url)
         self._open_copy, self._has_advised = cache(self._find_open_copy), False
+        self._heads = {ref.removeprefix("heads/"): sha for ref, sha in seen.refs.items() if ref.startswith("heads/")}
+        self._branches = BackportBranches(self._client, self._thread.repository, locator.bench.git, self._heads)
+
+    @property
+    def file(self) -> str:
+        """The name of one file of the change. Manifests and notes, which change often, tend to be shorter."""
+        return max(sorted(self._copies[0].file_names), key=len, default="")
 
     def settle(self, row: Row, asked_at: int | None) -> Row:
         """The row as it truly is. With `asked_at`, the time of a request, the backport is made if there is none."""
-        target, branch = row.backport.branch, self._branch_for(row.backport.branch)
-        found = find_pull_from(self._client, self._thread.repository, branch)
-        own = pull_from(found) if found else None
-        if own and own.state != "closed" and own.base == target and not (asked_at and _holds_conflict(own)):
+        target = row.backport.branch
+        own = None if row.has_landed else self._own_pull(target)
+        if own and own.state == "open" and not (asked_at and _holds_conflict(own)):
             return self._following(row, own)
-        picker = Picker(self._locator, self._tip(target), self._committer, signoff=self._options.signoff)
-        skipped = {copies: self._apply(picker, copies, target, may_reuse=bool(asked_at)) for copies in self._copies}
+        picker, skipped = self._pick(target, self._tip(target), may_reuse=bool(asked_at))
         if all(skipped.values()):
-            return row.now("already there", note=self._about_skipped(next(filter(None, skipped.values()))))
+            there = row.now("already there", note=self._about_skipped(next(filter(None, skipped.values()))))
+            return following(row, own) if own and own.state == "merged" else row if row.state == "merged" else there
+        if row.has_landed:
+            own = self._own_pull(target)
+        if row.state == "merged" and row.pull and not (own and (own.number == row.pull or own.state == "open")):
+            own = read_pull(self._client, self._thread.repository, row.pull)
+        if own and own.state == "merged" and not self._was_undone(own):
+            return following(row, own)
         others = {self._open_copy(x, target, own.number if own else None) for x, why in skipped.items() if not why}
         if len(others) == 1 and (other := others.pop()):
             return row.now("open", other.number, "It was open already, so I made no other.")
-        if own and own.state == "closed" and not self._may_replace(own, branch, asked_at):
-            return row.now("closed", own.number, f"For a new one, delete the branch {code(branch)} and ask again.")
+        if own and own.state == "open" and not (asked_at and _holds_conflict(own)):
+            return self._following(row, own)
+        if own and own.state != "open" and (ended := self._ended(row, own, asked_at)):
+            return ended
         if not asked_at:
-            return row
-        draft = own if own and own.state == "open" else None
-        if picker.pending and draft:
-            return self._in_conflict(row, picker, draft.number, draft.head)
-        is_pushed = f"heads/{branch}" in self._seen.refs and not draft
-        if picker.pending and self._options.conflicts == "reply" and not is_pushed:
+            return row.now("closed", note=_LOST) if row.has_landed else row
+        return self._make(row, picker, own if own and own.state == "open" else None)
+
+    def _make(self, row: Row, picker: Picker, draft: Pull | None) -> Row:
+        if picker.pending and draft and self._is_on_the_target(draft):
+            return self._in_conflict(row, picker, draft.number, draft.head_ref, draft.head)
+        if picker.pending and self._options.conflicts == "reply" and not draft:
             return self._in_conflict(row, picker)
-        opened = self._open(row, picker, branch, draft)
-        if not opened:
+        if not (opened := self._open(row, picker, draft)):
             return row  # a dry run
         if conflicted := Provenance.of(opened.body).conflicted:
-            return self._in_conflict(row, picker, opened.number, conflicted)
+            return self._in_conflict(row, picker, opened.number, opened.head_ref, conflicted)
         sources = listed(self._source_of(reuse) for reuse in picker.reused)
         return row.now("open", opened.number, f"It reuses the resolution from {sources}." if sources else "")
 
     def _following(self, row: Row, own: Pull) -> Row:
-        if own.state == "open" and not own.is_assigned:
+        if not own.is_assigned:
             self._hand_over(own, row)
         return following(row, own)
 
-    def _may_replace(self, closed: Pull, branch: str, asked_at: int | None) -> bool:
-        """A branch with another tip is a second attempt that got no further than its push."""
-        is_asked_again = bool(asked_at and asked_at >= closed.closed_at)
-        return is_asked_again and self._seen.refs.get(f"heads/{branch}") != closed.head
+    def _ended(self, row: Row, own: Pull, asked_at: int | None) -> Row | None:
+        """The row for a backport that was closed or undone, unless somebody has asked for a new one since."""
+        is_asked_again = bool(asked_at and asked_at >= own.closed_at)
+        if own.state == "merged":
+            return None if is_asked_again else row.now("closed", own.number, _LOST)
+        is_untouched = self._heads.get(own.head_ref) == own.head
+        if is_asked_again and not is_untouched:
+            return None
+        first = f"delete the branch {code(own.head_ref)} and " if is_untouched else ""
+        return row.now("closed", own.number, f"For a new one, {first}ask again.")
+
+    def _was_undone(self, merged: Pull) -> bool:
+        has_just_merged = any(pull.number == merged.number for pull in self._seen.open_pulls.get(merged.base, []))
+        tip = self._tip(merged.base)
+        return not has_just_merged and any(copies.was_undone(merged.merge_commit, tip) for copies in self._copies)
+
+    def _is_on_the_target(self, draft: Pull) -> bool:
+        """False if it would bring back what a forced push took off the target."""
+        self._sources.mirror.fetch_pulls(self._sources.fork_remote, {draft.number: draft.head})
+        steps = sum(len(copies.steps) for copies in self._copies)
+        return len(commits_between(self._locator.bench.git, self._tip(draft.base), draft.head)) <= steps
+
+    def _own_pull(self, target: str) -> Pull | None:
+        return self._branches.latest_pull(self._branch_for(target), target)
+
+    def _claim(self, target: str, commits: list[Commit]) -> Claim:
+        stem = self._branch_for(target)
+        return self._branches.claim(stem, commits, lambda base: self._commits(self._pick(target, base)[0], base))
+
+    def _pick(self, target: str, onto: str, *, may_reuse: bool = True) -> tuple[Picker, dict[Copies, Skipped | None]]:
+        picker = Picker(self._locator, onto, self._committer, signoff=self._options.signoff)
+        return picker, {copies: self._apply(picker, copies, target, may_reuse=may_reuse) for copies in self._copies}
+
+    def _commits(self, picker: Picker, onto: str) -> list[Commit]:
+        bench = self._locator.bench
+        last = commit_with_conflicts(bench, picker.pending, picker.head, self._committer)
+        return commits_between(bench.git, onto, last)
 
     def _apply(self, picker: Picker, copies: Copies, target: str, *, may_reuse: bool) -> Skipped | None:
         resolve = partial(self._resolution, copies, target) if may_reuse else None
@@ -128,15 +177,15 @@ class BackportMaker:
     def _is_trusted(self, pull: OpenPull) -> bool:
         return pull.is_own_branch or bool(pull.author and self._gatherer.is_trusted(pull.author))
 
-    def _open(self, row: Row, picker: Picker, branch: str, draft: Pull | None) -> Pull | None:
+    def _open(self, row: Row, picker: Picker, draft: Pull | None) -> Pull | None:
         """`draft` is an earlier attempt with conflicts, to which nobody has pushed. It gets the new commits."""
-        target, bench = row.backport.branch, self._locator.bench
-        head, warnings = self._seen.refs.get(f"heads/{branch}"), self._warnings(picker)
-        if draft or not head:
-            last = commit_with_conflicts(bench, picker.pending, picker.head, self._committer)
-            commits = commits_between(bench.git, self._tip(target), last)
-            remote, signed, old = self._sources.fork_remote, self._options.verified, draft.head if draft else ""
-            pushed = push_backport(bench.git, remote, self._writer, branch, commits, signed=signed, replacing=old)
+        target, warnings = row.backport.branch, self._warnings(picker)
+        commits = self._commits(picker, self._tip(target))
+        claim = Claim(draft.head_ref, draft.head) if draft else self._claim(target, commits)
+        branch, head = claim.branch, claim.head
+        if not claim.is_current:
+            git, remote, signed = self._locator.bench.git, self._sources.fork_remote, self._options.verified
+            pushed = push_backport(git, remote, self._writer, branch, commits, signed=signed, replacing=head)
             head, warnings = pushed.head, [*warnings, *([_UNSIGNED] if pushed.lacks_signature else [])]
         conflicted = head if picker.pending else ""
         text = render(
@@ -144,13 +193,17 @@ class BackportMaker:
             name=self._original.name,
             requester=row.requester,
             asked_in=self._thread.number,
-            paragraphs=[*([self._advice(picker, target, head)] if conflicted else []), *(f"{x}." for x in warnings)],
+            paragraphs=[
+                *([self._advice(picker, target, branch, head)] if conflicted else []),
+                *(f"{x}." for x in warnings),
+            ],
             release_note=self._original.release_note,
         )
         body = Provenance(row.requester, self._thread.number, conflicted).marking(text)
         if draft:
             self._writer.perform(edit_pull_write(draft.number, body))
-            self._writer.act(ready_write(draft.node_id))
+            if not conflicted:
+                self._writer.act(ready_write(draft.node_id))
             return replace(draft, head=head, body=body)
         made = self._writer.perform(open_pull_write(self._title(target), branch, target, body, draft=bool(conflicted)))
         if not made:
@@ -167,15 +220,17 @@ class BackportMaker:
         for write in hand_over_writes(pull.number, row.requester, labels, milestone):
             self._writer.act(write)
 
-    def _in_conflict(self, row: Row, picker: Picker, draft: int | None = None, head: str = "") -> Row:
+    def _in_conflict(self, row: Row, picker: Picker, draft: int | None = None, branch: str = "", head: str = "") -> Row:
         note = f"It conflicts in {listed(map(code, picker.conflicts), 3)}."
         # Only the newest branch's is shown, and it takes long to find prerequisites.
-        advice = "" if self._has_advised else self._advice(picker, row.backport.branch, head)
+        advice = "" if self._has_advised else self._advice(picker, row.backport.branch, branch, head)
         self._has_advised = True
         return row.now("conflict", draft, f"This is a draft. {note}" if draft else note, advice)
 
-    def _advice(self, picker: Picker, target: str, draft_head: str) -> str:
-        return conflict_advice(self._facts, self._original, picker, self._branch_for(target), target, draft_head)
+    def _advice(self, picker: Picker, target: str, branch: str, draft_head: str) -> str:
+        return conflict_advice(
+            self._facts, self._original, picker, branch or self._branch_for(target), target, draft_head
+        )
 
     def _about_skipped(self, skipped: Skipped) -> str:
         said = why_skipped("It", skipped, self._markup)
@@ -191,7 +246,7 @@ class BackportMaker:
         ]
 
     def _source_of(self, reuse: Reuse) -> str:
-        is_branch = f"heads/{reuse.branch.name}" in self._seen.refs
+        is_branch = reuse.branch.name in self._heads
         return f"{code(reuse.branch.name) if is_branch else reuse.branch.name} by {code(reuse.committer)}"
 
     def _title(self, target: str) -> str:
@@ -201,7 +256,7 @@ class BackportMaker:
         return backport_title(self._options.title, target, original.title, original.number)
 
     def _tip(self, branch: str) -> str:
-        return self._seen.refs[f"heads/{branch}"]
+        return self._heads[branch]
 
     def _branch_for(self, target: str) -> str:
         if not self._wanted:

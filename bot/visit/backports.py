@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -23,7 +23,7 @@ from bot.github.backports import read_open_pulls, read_pull
 from bot.messages.picking import name_of
 from bot.messages.text import Markdown, code, listed
 from bot.project.order import age_key
-from bot.thread.backports import MOST_BRANCHES, Backport, Request, Row, digest
+from bot.thread.backports import MOST_BRANCHES, Backport, Footing, Request, Row, digest
 from bot.thread.facts import Facts
 from bot.validate.advisories import read_catalogue
 from bot.visit.backport_maker import BackportMaker, Branches, following
@@ -48,11 +48,10 @@ class Backporter:
         self._sources, self._markup = gatherer.sources, Markdown(facts.server_url)
         self.table = TableComment(writer, facts.thread)
         self._errors: list[Unavailable] = []
+        # Each branch's tip, as it was when a row was last held against it.
+        self._tips: dict[Backport, str] = {}
 
-    def make(self, backport: Backport, requester: str, result: CommandResult) -> None:
-        self.make_all([backport], requester, int(self.facts.now), result)
-
-    def make_all(self, backports: Sequence[Backport], requester: str, asked_at: int, result: CommandResult) -> None:
+    def make(self, backports: Sequence[Backport], requester: str, asked_at: int, result: CommandResult) -> None:
         """What one post asks for. Before the merge, a copy only has its branch looked for."""
         refs, asked = self._fetch(), dict[Backport, int | None]()
         for backport in backports:
@@ -79,16 +78,16 @@ class Backporter:
         refs = self._fetch() if requests else {}
         standing = [(request, each) for request in requests for each in self._copies_for(request, refs)]
         for key, row in list(rows.items()):
-            if key.is_copy and not row.pull and not row.is_final and all(key != each for _, each in standing):
+            if key.is_copy and not row.pull and not row.has_landed and all(key != each for _, each in standing):
                 del rows[key]
-        asked: dict[Backport, int | None] = {key: None for key, row in rows.items() if not row.is_final}
+        asked: dict[Backport, int | None] = dict.fromkeys(rows)
         unrecorded = set()
         for request, key in standing:
             if key not in rows:
                 rows[key], asked[key] = Row(key, request.requester), None
                 unrecorded.add(key)
             is_recent = max(request.at, thread.closed_at or 0) >= facts.record.commands_since
-            if request.label and is_recent and rows[key].label_at < request.at and not rows[key].is_final:
+            if request.label and is_recent and rows[key].label_at < request.at:
                 rows[key], asked[key] = replace(rows[key], requester=request.requester), request.at
         if thread.state == "merged":
             self._settle(asked, by_label=True)
@@ -101,6 +100,15 @@ class Backporter:
             rows |= {key: self._waiting(rows[key], refs) for key in asked if key.is_copy}
         self.table.answers = digest(thread, requests)
         self._save()
+
+    def awaited(self) -> set[str]:
+        """The branches whose pull requests may change the table."""
+        return {key.branch for key, row in self.table.rows.items() if not row.has_landed}
+
+    def footings(self) -> set[Footing]:
+        """A row that no branch was read for, such as an open backport's, follows its pull request instead."""
+        rows = self.table.rows
+        return {Footing(key.branch, tip, rows[key].file) for key, tip in self._tips.items() if key in rows}
 
     def _save(self) -> None:
         self.table.refused = [request for request in backport_requests(self.facts) if request.is_refused]
@@ -153,12 +161,13 @@ class Backporter:
 
     def _is_decided_by_its_pull(self, key: Backport, asked_at: int | None) -> bool:
         row = self.table.rows[key]
-        pull = read_pull(self._gatherer.client, self.facts.thread.repository, row.pull) if row.pull else None
+        if not row.pull or row.has_landed:
+            return False
+        pull = read_pull(self._gatherer.client, self.facts.thread.repository, row.pull)
         if pull and pull.base == key.branch and pull.state != "closed":
-            self.table.rows[key] = row = following(row, pull)
-            return not asked_at or row.state == "merged"
-        if row.pull:
-            self.table.rows[key] = row if row.state == "closed" else row.now("closed", row.pull)
+            self.table.rows[key] = following(row, pull)
+            return not asked_at and pull.state == "open"
+        self.table.rows[key] = row if row.state == "closed" else row.now("closed", row.pull)
         return False
 
     def _settle_change(self, change: Backport, asked: Mapping[Backport, int | None], by_label: bool) -> None:
@@ -179,11 +188,12 @@ class Backporter:
                 row = self._attempt(maker, row, at) if is_there else replace(row, note="There is no such branch.")
                 is_done = by_label and at and len(self._errors) == failures
                 rows[key] = replace(row, label_at=at or 0) if is_done else row
+                self._tips |= {key: seen.refs[f"heads/{key.branch}"]} if is_there else {}
 
     def _attempt(self, maker: BackportMaker, row: Row, asked_at: int | None) -> Row:
         """A branch that fails holds up no other."""
         try:
-            return maker.settle(row, asked_at)
+            return replace(maker.settle(row, asked_at), file=maker.file)
         except Refused as error:
             why = "I lack write access to `Pull requests`" if lacks_permission(error) else f"GitHub said {code(error)}"
             why = str(error) if isinstance(error, PushRefused) else why
@@ -241,8 +251,3 @@ class Backporter:
                 raise Unavailable(error.pull.problem) from None
             name = self._markup.pull(error.upstream, number)
             raise _Impossible(f"I cannot pick {name}: it {error.why}.") from None
-
-
-def unsettled_branches(rows: Iterable[Row]) -> set[str]:
-    """Those whose pull requests may change the table."""
-    return {row.backport.branch for row in rows if not row.is_final}

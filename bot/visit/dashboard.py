@@ -48,7 +48,7 @@ def keep_dashboard(
             if not login and known.is_patient:
                 raise Unavailable("GitHub has not yet said who ticked a box")
             if login and not login.endswith("[bot]") and gatherer.is_trusted(login):
-                backporter.make_all(asked, login, int(runtime.clock()), result)
+                backporter.make(asked, login, int(runtime.clock()), result)
             else:
                 result.failures.append(
                     f"I opened nothing for {code(login or 'ghost')}, who is no collaborator or member."

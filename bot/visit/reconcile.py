@@ -12,6 +12,7 @@ from bot.github.read import read_bare_pull, read_statuses
 from bot.github.writes import comment_writes, difference, permission_for, state_write
 from bot.messages.render import render
 from bot.messages.text import status_text
+from bot.thread.backports import Footing
 from bot.thread.facts import Facts
 from bot.thread.markers import own_comment, with_marker
 from bot.thread.model import Status, Thread
@@ -101,6 +102,7 @@ class Backported:
     unfinished: str | None
     # The branches on which a backport has yet to merge.
     awaited: set[str]
+    footings: set[Footing]
 
 
 def make_backports(
@@ -110,8 +112,8 @@ def make_backports(
     writer = runtime.writer(repository)
     with Gatherer(runtime, repository, policy, since) as gatherer:
         commands = CommandRunner(gatherer, writer, receipts)
-        awaited = commands.run_backports(number)
-    return Backported(tuple(writer.made), commands.unfinished, awaited)
+        backporter = commands.run_backports(number)
+        return Backported(tuple(writer.made), commands.unfinished, backporter.awaited(), backporter.footings())
 
 
 def mark_unchecked(runtime: Runtime, repository: str, number: int, *, even_if_checked: bool, reason: str = "") -> None:

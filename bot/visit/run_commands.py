@@ -18,7 +18,7 @@ from bot.thread.facts import Facts
 from bot.thread.markers import BY_FAILURE, BY_RULE, COMMENT_LIMIT, with_marker
 from bot.thread.model import Post, Thread
 from bot.thread.plan import Write
-from bot.visit.backports import Backporter, unsettled_branches
+from bot.visit.backports import Backporter
 from bot.visit.gather import Gatherer
 
 # So that one noisy thread does not keep a worker for long.
@@ -86,11 +86,8 @@ class CommandRunner:
             facts, is_read = foreseen or self.facts(number), not foreseen
         return facts if is_read else self.facts(number)
 
-    def run_backports(self, number: int) -> set[str]:
-        """Only for posts with nothing else left to do, so it may run beside a visit of the thread.
-
-        Returns the branches on which a backport has yet to merge.
-        """
+    def run_backports(self, number: int) -> Backporter:
+        """Only for posts with nothing else left to do, so it may run beside a visit of the thread."""
         facts = self._run_slow_posts(number)
         facts = self._gatherer.confirming(facts, (each.requester for each in backport_requests(facts) if each.label))
         backporter = self._backporter(facts)
@@ -101,7 +98,7 @@ class CommandRunner:
                 backporter.follow()
             except Unavailable as error:
                 self.unfinished = str(error)
-        return unsettled_branches(backporter.table.rows.values())
+        return backporter
 
     def _backporter(self, facts: Facts) -> Backporter:
         self._backports = self._backports or Backporter(self._gatherer, self._writer, facts)
@@ -161,7 +158,7 @@ class CommandRunner:
         for write in (*result.writes, *result.one_off):
             self._attempt(write, result)
         if result.backports:
-            self._backporter(facts).make_all(result.backports, post.author or "", post.written_at, result)
+            self._backporter(facts).make(result.backports, post.author or "", post.written_at, result)
         has_failed = len(result.refusals) + len(result.failures) > by_rule or bool(pending.void)
         self._reply(thread, pending, result, BY_FAILURE if has_failed else BY_RULE)
         for reaction in _acknowledgement(thread, pending, result) if is_whole else [QUEUED]:
