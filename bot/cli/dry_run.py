@@ -18,7 +18,7 @@ from bot.github.repository import read_content
 from bot.messages.report import ReportContext
 from bot.messages.text import Markdown
 from bot.thread.plan import Plan
-from bot.thread.scope import PASSED_OVER
+from bot.thread.scope import unchecked_status
 from bot.validate.model import Report
 from bot.visit.gather import Gatherer
 from bot.visit.runtime import Runtime
@@ -46,9 +46,9 @@ def dry_run(settings: Settings, repository: str, number: int, chosen: Choices) -
             thread = gatherer.thread(number)
             if not thread.is_pull:
                 raise BadArgument(f"{repository}#{number} is an issue, not a pull request")
-            if not policy.checks(thread.base, thread.default_branch):
+            if status := unchecked_status(thread, policy):
                 context = ReportContext(Markdown(settings.server_url), repository)
-                plan = Plan(statuses={COMMITS_STATUS: PASSED_OVER})
+                plan = Plan(statuses={COMMITS_STATUS: status})
                 return Findings(f"{repository}#{number}", Report((), policy.upstream), context, plan=plan)
             facts, decision = gatherer.decision(gatherer.facts(thread, even_if_closed=True))
     except Refused as error:

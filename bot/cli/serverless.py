@@ -74,7 +74,7 @@ def _run(path: Path, dry_run: bool, choose: Callable[["Config"], list["Job"]]) -
         click.echo(f"note: {OWN_ACCOUNT}", err=True)
     jobs = choose(config)
     with cache_store(settings.cache_dir / ("dry-run.sqlite" if dry_run else "threads.sqlite")) as store:
-        finished = run_directly(Runtime(GitHub(settings), lambda: config, dry_run), store, jobs)
+        finished = run_directly(Runtime(GitHub(settings), lambda: config, dry_run, shares_account=True), store, jobs)
     rows = [done for done in finished if done.job.number or done.problem or done.writes]
     for done in rows:
         statuses = "; ".join(f"{name}: {state}" for name, state, _ in done.statuses)

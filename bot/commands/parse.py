@@ -10,8 +10,8 @@ from html.parser import HTMLParser
 
 from markdown_it import MarkdownIt
 
-_COMMAND = re.compile(r"/([A-Za-z][A-Za-z-]*)(?:[ \t\xa0]+(.*)|[.,!:;]+(?:\s.*)?)?")
-_CANDIDATE = re.compile(r"^/(?=[A-Za-z])", re.M)
+_COMMAND = re.compile(r" {0,3}/([A-Za-z][A-Za-z-]*)(?:[ \t\xa0]+(.*)|[.,!:;]+(?:\s.*)?)?")
+_CANDIDATE = re.compile(r"^ {0,3}/(?=[A-Za-z])", re.M)
 _HIDING_TAGS = ("blockquote", "code", "pre", "kbd", "samp", "tt", "q", "script", "style", "textarea")
 MOST_COMMANDS = 50
 
@@ -29,14 +29,14 @@ def _parser() -> MarkdownIt:
 
 @lru_cache(maxsize=512)
 def parse_commands(body: str) -> tuple[Call, ...]:
-    """Commands start a line, and count only where a reader sees them as the writer's own words."""
+    """Commands start a line, or follow up to three spaces. They count only as the writer's own, visible words."""
     lines = re.split(r"\r\n?|\n", body)
     candidates = {n: match for n, line in enumerate(lines) if (match := _COMMAND.fullmatch(line.rstrip()))}
     if not candidates:
         return ()
     # Each such line gets a tag that the text cannot contain, and the parser shows which tags end up as plain text.
     tag = f"t{hashlib.sha256(body.encode(errors='replace')).hexdigest()[:16]}"
-    tagged = "\n".join(f"{tag}{n}t{line}" if n in candidates else line for n, line in enumerate(lines))
+    tagged = "\n".join(line.replace("/", f"{tag}{n}t/", 1) if n in candidates else line for n, line in enumerate(lines))
     shown = [
         candidates[int(n)] for n in re.findall(rf"{tag}(\d+)t", "\n".join(_OwnWords(_parser().render(tagged)).words))
     ]

@@ -79,7 +79,9 @@ class OwnersOptions(Section):
     require_self_approval: bool = Field(False, description="Authors do not approve their own changes implicitly.")
     ignore_review_state: bool = Field(False, description="GitHub's approving reviews do not count as `/approve`.")
     lgtm_acts_as_approve: bool = Field(False, description="`/lgtm` also approves, but accepts no commit.")
-    bind_approval: bool = Field(False, description="Ordinary approval lapses when the change differs, as `/lgtm` does.")
+    bind_approval: bool = Field(
+        True, description="An owner's approval of a file lapses when that file's change differs."
+    )
     skip_collaborators: bool = Field(False, description="Owners need not be collaborators or members.")
     labels_denylist: OneOrMore[Label] = Field((), description="Labels that owners files may not add.")
     request_reviews: int = Field(2, ge=0, le=10, description="How many of the nearest `reviewers` to ask.")
@@ -95,7 +97,7 @@ class GateOptions(Section):
 
 
 class CiOptions(Section):
-    bind_ok_to_test: bool = Field(False, description="`/ok-to-test` covers one head, not later pushes.")
+    bind_ok_to_test: bool = Field(True, description="`/ok-to-test` covers one head, not later pushes.")
     optional: OneOrMore[Text] = Field(
         (), description="Patterns for checks that `/retest-required` skips and that merging does not wait for."
     )
@@ -112,7 +114,7 @@ class LifecycleOptions(Section):
 
 class MergeOptions(Section):
     method: Word[Literal["merge", "squash", "rebase"]] = Field(
-        "merge", description="`squash` loses the commits' subjects."
+        "merge", description="`squash` loses the commits' subjects. Upstream's own commits always get `merge`."
     )
     allow_no_checks: bool = Field(False, description="Merge a head that has no checks but the bot's own.")
 
@@ -286,6 +288,10 @@ class Policy(Section):
     def checks(self, base: str, default_branch: str = "") -> bool:
         """Whether pull requests into the branch are checked. In a project's own, most are no backports."""
         return not self.is_own_upstream or (self.is_release(base) and base != default_branch)
+
+    def may_attend(self, base: str) -> bool:
+        """False if pull requests into the branch get only a status, whichever branch is the default one."""
+        return self.checks(base) or self.has("approve")
 
     @property
     def may_be_own_upstream(self) -> bool:

@@ -7,7 +7,7 @@ from bot.features.feature import Decision, Feature
 from bot.messages.text import status_text
 from bot.thread.facts import Facts
 from bot.thread.model import Status
-from bot.thread.scope import PASSED_OVER, is_passed_over
+from bot.thread.scope import UNLISTED, is_passed_over
 
 _COMMITS = {
     "error": "commits not checked",
@@ -20,7 +20,7 @@ def decide(facts: Facts, decision: Decision) -> None:
     if facts.report:
         _gate(facts, decision)
     elif is_passed_over(facts.thread, facts.policy):
-        decision.plan.statuses[READY_STATUS] = PASSED_OVER
+        decision.plan.statuses[READY_STATUS] = UNLISTED
 
 
 def _gate(facts: Facts, decision: Decision) -> None:

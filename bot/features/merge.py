@@ -24,9 +24,14 @@ def decide(facts: Facts, decision: Decision) -> None:
     decision.blockers += _waiting_for(facts)
     if ejected:
         decision.blockers.append("was removed from the merge queue")
+    # Copies of upstream's commits would cut the fork off from upstream's history.
+    keeps_commits = bool(facts.report and any(each.evidence.in_upstream for each in facts.report.judgements))
+    if keeps_commits and thread.queue_rewrites:
+        decision.blockers.append("must be merged by hand, since the merge queue would rewrite upstream's commits")
     if not decision.blockers and not plan.unfinished:
+        method = "merge" if keeps_commits else facts.policy.merge.method
         is_lowest = thread.base == thread.default_branch or facts.policy.is_release(thread.base)
-        merging = merge_write(thread, facts.policy.merge.method, facts.paths, is_lowest=is_lowest)
+        merging = merge_write(thread, method, facts.paths, is_lowest=is_lowest)
         plan.actions.append(enqueue_write(thread) if thread.has_merge_queue else merging)
 
 

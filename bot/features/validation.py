@@ -8,13 +8,14 @@ from bot.commands.result import CommandResult
 from bot.config.policy import Policy
 from bot.features.feature import Decision, Feature
 from bot.github.permissions import Needs
+from bot.messages.render import render
 from bot.messages.report import ReportContext, report_markdown, summary
 from bot.messages.text import Markdown
 from bot.thread.facts import Facts, is_robots_alone
 from bot.thread.model import Event, Post, Status, StatusState, Thread
 from bot.thread.plan import Plan
 from bot.thread.record import PURPOSE, report_body
-from bot.thread.scope import PASSED_OVER, is_passed_over
+from bot.thread.scope import is_passed_over, unchecked_status
 from bot.validate.model import Report, Verdict
 
 VALIDATE = Command(
@@ -50,7 +51,7 @@ def accepters_by_label(facts: Facts) -> dict[str, list[str]]:
         # Someone whose rights could not be looked up grants nothing, but may have taken something back.
         if event.actor in facts.people.writers | facts.people.unknown:
             if (event.kind, event.subject) == ("Labeled", VALIDATED):
-                present = facts.record.before(event.at) is facts.record.sightings[-1]
+                present = facts.record.is_unchanged_since(event.at)
                 accepter = event.actor if present and event.actor in facts.people.writers else None
                 if any(
                     p.author == accepter and p.takes_back_sign_offs and p.at >= event.at for p in facts.thread.posts
@@ -83,11 +84,13 @@ def _is_approving(post: Post) -> bool:
 def decide(facts: Facts, decision: Decision) -> None:
     if facts.report:
         _validate(facts, decision)
-    elif is_passed_over(facts.thread, facts.policy):
-        # The status may be required on every branch. The rest is left from before a change of base.
-        decision.plan.statuses[COMMITS_STATUS] = PASSED_OVER
+    status = unchecked_status(facts.thread, facts.policy)
+    if status and (facts.report or is_passed_over(facts.thread, facts.policy)):
+        # The status may be required on every branch. The labels are left from before a change of base.
+        decision.plan.statuses[COMMITS_STATUS] = status
         decision.plan.labels |= {VALIDATED: False, UNVALIDATED: False}
-        decision.plan.comments[PURPOSE] = None
+        body = report_body(facts.thread, render("no_backport"), facts.record) if facts.report else None
+        decision.plan.comments[PURPOSE] = body
 
 
 def _validate(facts: Facts, decision: Decision) -> None:

@@ -17,10 +17,10 @@ def pathspec_if_few(paths: Collection[str]) -> list[str]:
     return [f":(top,literal){path}" for path in paths] if len(paths) <= _MOST_PATHSPECS else []
 
 
-def changed_entries(git: Git, old: str, new: str) -> dict[str, tuple[Entry, Entry]]:
+def changed_entries(git: Git, old: str, new: str, pathspec: Sequence[str] = ()) -> dict[str, tuple[Entry, Entry]]:
     """The old and the new entry of every path that differs between two trees."""
     options = ("-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
-    fields = git.run("diff-tree", *options, old, new).split(b"\0")
+    fields = git.run("diff-tree", *options, old, new, "--", *pathspec).split(b"\0")
     facts = (entry[1:].decode().split() for entry in fields[:-1:2])
     return {decode_path(path): ((e[0], e[2]), (e[1], e[3])) for e, path in zip(facts, fields[1::2], strict=True)}
 

@@ -119,6 +119,15 @@ def read_statuses(client: Client, repository: str, sha: str) -> dict[str, Status
         }
 
 
+def read_status_times(client: Client, repository: str, sha: str, context: str, login: str) -> list[int]:
+    """Each time at which this account has set that status. GitHub keeps them all, and lets nobody change one."""
+    with expected_shape():
+        statuses = client.pages(route(repository, "commits", sha, "statuses"))
+        return [
+            seconds(s["created_at"]) for s in statuses if (s["context"], login_of(s["creator"])) == (context, login)
+        ]
+
+
 def _with_pull_fields(client: Client, thread: Thread, repository: Json) -> Thread:
     node, head = repository["thread"], repository["head"]
     if head and head["oid"] == node["headRefOid"]:
@@ -127,6 +136,7 @@ def _with_pull_fields(client: Client, thread: Thread, repository: Json) -> Threa
         statuses = read_statuses(client, thread.repository, node["headRefOid"])
     neighbours = repository["neighbours"]
     queued = (node.get("mergeQueueEntry") or {}).get("headCommit")
+    queue = (node.get("mergeQueue") or {}).get("configuration") or {}
     requests = node["reviewRequests"]["nodes"]
     return replace(
         thread,
@@ -143,6 +153,7 @@ def _with_pull_fields(client: Client, thread: Thread, repository: Json) -> Threa
         more_neighbours=neighbours["pageInfo"]["hasNextPage"],
         has_merge_queue=node.get("isMergeQueueEnabled", False),
         in_merge_queue=node.get("isInMergeQueue", False),
+        queue_rewrites=queue.get("mergeMethod") in ("SQUASH", "REBASE"),
         queue_head=queued["oid"] if queued else None,
         queue_statuses=_statuses(queued) if queued else {},
         headlines=tuple(entry["commit"]["messageHeadline"] for entry in node.get("headlines", {}).get("nodes", ())),
@@ -211,6 +222,7 @@ def _event(node: Json, me: str) -> Event:
         subject,
         _is_bot(actor, me),
         actor == me,
+        *((node.get(side) or {}).get("oid") for side in ("beforeCommit", "afterCommit")),
     )
 
 

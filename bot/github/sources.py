@@ -6,6 +6,7 @@ from typing import Self
 from bot.base.names import is_long_lived
 from bot.config.policy import Policy
 from bot.git.mirror import Mirror, Remote
+from bot.git.run import GitError
 from bot.github.auth import GitHub
 from bot.github.lookup import GitHubLookup
 from bot.upstream.source import MirroredUpstream
@@ -50,6 +51,16 @@ class Sources:
     def fork_remote(self) -> Remote:
         assert self._fork
         return Remote(self._github.settings.server_url, self._fork, self._github.client(self._fork).token)
+
+    def has_commit(self, sha: str) -> bool:
+        """Fetches one of the fork's commits. False if GitHub no longer has it, as some time after a forced push."""
+        try:
+            self.mirror.fetch_commits(self.fork_remote, [sha])
+        except GitError as error:
+            if "not our ref" not in str(error) and "unadvertised" not in str(error):
+                raise
+            return False
+        return True
 
     def fork_branch_tips(self) -> list[str]:
         branches = {ref[6:]: sha for ref, sha in self.mirror.refs(self.fork_remote).items() if ref.startswith("heads/")}

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, StringConstraints, ValidationError
 
 from bot.base.errors import BotError
 from bot.base.names import LARGEST_NUMBER, repository_name
@@ -41,10 +41,16 @@ class _Repository(BaseModel):
     default_branch: str = ""
 
 
+class _Commit(BaseModel):
+    sha: Sha
+
+
 class _Issue(BaseModel):
     number: int = Field(gt=0, le=LARGEST_NUMBER)
     body: str | None = None
     pull_request: dict[str, Any] | None = None
+    head: _Commit | None = None
+    updated_at: AwareDatetime | None = None
 
 
 class _Comment(BaseModel):
@@ -190,7 +196,14 @@ def _job_fields(event: str, payload: _Payload, policy: Policy) -> dict[str, Any]
         return {}
     pushed = event == "pull_request" and payload.action in _HEAD_MOVES
     pusher = payload.sender.login.lower() if payload.sender and payload.action == "synchronize" else ""
-    return {"kind": "thread", "number": subject.number, "pushed": pushed, "pusher": pusher}
+    fields = {"kind": "thread", "number": subject.number, "pushed": pushed, "pusher": pusher}
+    if pushed and subject.head and subject.updated_at:
+        # Nothing comes before the opening, so a comment of that same second is about its head too.
+        fields |= {
+            "head": subject.head.sha,
+            "pushed_at": int(subject.updated_at.timestamp()) - (payload.action == "opened"),
+        }
+    return fields
 
 
 def _matters(event: str, payload: _Payload, policy: Policy) -> bool:

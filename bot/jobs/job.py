@@ -39,6 +39,9 @@ class Job(BaseModel):
     announced: bool = False
     # Who made the push that the delivery told of.
     pusher: str = ""
+    # The head after that push, and GitHub's time for it.
+    head: str = ""
+    pushed_at: int = 0
     # The boxes that the delivery told of being ticked, each as its key and a login.
     ticks: tuple[str, ...] = ()
 

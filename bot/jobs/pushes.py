@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from bot.jobs.job import Job
 from bot.jobs.store import Store
+from bot.thread.record import Push, Pushes
 
 
 def note_push(store: Store, job: Job) -> None:
@@ -12,10 +13,15 @@ def note_push(store: Store, job: Job) -> None:
         store.set_moment(f"unchecked {job.repository}", str(job.number), job.created)
     if job.pusher:
         store.set_moment(f"pushers {job.key}", job.pusher, job.created)
+    if job.head:
+        store.set_moment(f"heads {job.key}", f"{job.pushed_at} {job.head}", job.created)
 
 
-def pushers(store: Store, job: Job) -> set[str]:
-    return set(filter(None, [job.pusher, *store.moments(f"pushers {job.key}")]))
+def delivered_pushes(store: Store, job: Job) -> Pushes:
+    pushers = frozenset(filter(None, [job.pusher, *store.moments(f"pushers {job.key}")]))
+    arrivals = store.moments(f"heads {job.key}")
+    heads = (Push(head, int(at)) for at, head in map(str.split, sorted(arrivals, key=arrivals.__getitem__)))
+    return Pushes(pushers, tuple(sorted(heads, key=lambda push: push.at)))
 
 
 def unchecked_pushes(store: Store, repository: str) -> dict[int, float]:

@@ -18,7 +18,7 @@ from bot.jobs.base_moves import stale_by_base
 from bot.jobs.direct_pushes import tables_to_update, watch_branches
 from bot.jobs.followers import follow, followers_of
 from bot.jobs.job import Job
-from bot.jobs.pushes import checking_push, pushers, unchecked_pushes
+from bot.jobs.pushes import checking_push, delivered_pushes, unchecked_pushes
 from bot.jobs.store import Remembered, Store
 from bot.jobs.summary import details_of, summary_of
 from bot.jobs.sweep import policy_fingerprint, threads_to_visit
@@ -128,7 +128,7 @@ def _pulls_at(runtime: Runtime, store: Store, job: Job) -> list[int]:
         return []
     heads = open_heads(runtime.github.client(job.repository), job.repository)
     policy = runtime.config().repositories[job.repository]
-    return [head.number for head in heads if head.sha == job.target and policy.checks(head.base)]
+    return [head.number for head in heads if head.sha == job.target and policy.may_attend(head.base)]
 
 
 def _has_landed(runtime: Runtime, job: Job) -> bool:
@@ -145,7 +145,7 @@ def _pulls_onto(runtime: Runtime, store: Store, job: Job) -> list[int]:
     known = store.threads(job.repository)
     watching = {number for number, thread in known.items() if _follows_newer(runtime, thread, job.target)}
     heads = open_heads(runtime.github.client(job.repository), job.repository)
-    is_checked = runtime.config().repositories[job.repository].checks(job.target)
+    is_checked = runtime.config().repositories[job.repository].may_attend(job.target)
     heads = [head for head in heads if (is_checked and head.base == job.target) or head.number in watching]
     settled = {
         head.number: thread
@@ -202,7 +202,7 @@ def _visit(runtime: Runtime, store: Store, job: Job) -> Result:
             awaited=not job.caused_by,
             patient=job.failures < PATIENT_ATTEMPTS,
             receipts=receipts_of(store, job),
-            pushers=pushers(store, job),
+            pushes=partial(delivered_pushes, store, job),
         )
     except Refused as error:
         if not _is_gone(error):

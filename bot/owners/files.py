@@ -1,4 +1,4 @@
-"""Parsing one owners file or alias file. Unknown keys are ignored, as in Prow."""
+"""Parsing one owners file or alias file. As in Prow, keys may have any letter case, and unknown ones are ignored."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class OwnersFile:
 def parse_owners(path: str, data: bytes, aliases: Aliases) -> OwnersFile:
     try:
         document = _document(path, data)
-        options, filters = _mapping(path, document, "options"), _mapping(path, document, "filters")
+        options, filters = _folded(path, _mapping(path, document, "options")), _mapping(path, document, "filters")
         plain, problems = Rule(None, _lists(path, document, aliases)), []
         rules = [plain]
         if filters and any(plain.names.values()):
@@ -49,7 +49,7 @@ def parse_owners(path: str, data: bytes, aliases: Aliases) -> OwnersFile:
             filters = {}
         named = 0
         for pattern in filters:
-            names = _lists(path, _mapping(path, filters, pattern), aliases)
+            names = _lists(path, _folded(path, _mapping(path, filters, pattern)), aliases)
             named += sum(map(len, names.values()))
             if named > OWNERS_NAMES:
                 raise TooLarge(f"{path}: over the limit of {OWNERS_NAMES:,} names, with its aliases written out")
@@ -69,7 +69,16 @@ def parse_aliases(path: str, data: bytes) -> dict[str, frozenset[str]]:
 
 
 def _document(path: str, data: bytes) -> dict[Any, Any]:
-    return parse_yaml(data, path, TextLoader)
+    return _folded(path, parse_yaml(data, path, TextLoader))
+
+
+def _folded(path: str, section: dict[Any, Any]) -> dict[Any, Any]:
+    folded = {}
+    for key, value in section.items():
+        if (name := str(key).lower()) in folded:
+            raise BotError(f"{path}: the key {name!r} is there twice, in different letter case")
+        folded[name] = value
+    return folded
 
 
 def _compile(pattern: str) -> Any:

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 from bot.base.errors import BotError
 from bot.config.policy import OwnersOptions
-from bot.git.objects import existing, iter_blobs
-from bot.git.run import Git
+from bot.git.objects import existing, iter_blobs, object_ids
+from bot.git.patches import SYMLINK
+from bot.git.run import EMPTY_TREE, Git
+from bot.git.trees import changed_entries
 from bot.owners.files import Aliases, OwnersFile, parse_aliases, parse_owners
 from bot.owners.tree import Owners, folders_of
 
@@ -43,9 +45,18 @@ def newly_broken(git: Git, before: str, after: str, changed: Iterable[str], opti
     """The problems that a change to these paths brings into owners and alias files."""
     kinds = _kinds(options)
     files = [path for path in changed if path.rpartition("/")[2] in kinds or path in kinds.values()]
+    files += _with_changed_targets(git, before, after, [*(f"**/{name}" for name in kinds), *kinds.values()])
     problems = load_owners(git, after, files, options).problems if files else ()
     old = load_owners(git, before, files, options).problems if problems else ()
     return tuple(problem for problem in problems if problem not in old)
+
+
+def _with_changed_targets(git: Git, before: str, after: str, patterns: list[str]) -> list[str]:
+    """The links among these files behind which something has changed."""
+    files = changed_entries(git, EMPTY_TREE, after, [f":(glob){pattern}" for pattern in patterns])
+    links = [path for path, (_, (mode, _)) in files.items() if mode == SYMLINK]
+    ids = object_ids(git, (f"{commit}:{path}" for commit in (before, after) for path in links))
+    return [path for path in links if ids.get(f"{before}:{path}") != ids.get(f"{after}:{path}")]
 
 
 def _folders(paths: Iterable[str], options: OwnersOptions) -> list[str]:

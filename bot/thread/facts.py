@@ -38,6 +38,8 @@ class Facts:
     commit_paths: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Earlier versions that somebody signed off, and of which the present one is a clean rebase or rewording.
     equivalent: frozenset[PullChange] = frozenset()
+    # For each earlier version that was signed off: the files whose change is another now, if that is known.
+    differing: Mapping[PullChange, frozenset[str] | None] = field(default_factory=dict)
     # With `ci` or `merge`: the head's checks, other than ours.
     checks: tuple[Check, ...] = ()
     # With `needs-rebase` or `merge`: the paths that conflict with the base; None if that is not known.
@@ -61,6 +63,13 @@ class Facts:
         """Whether what the post's writer saw is the change as it stands."""
         seen = self.record.seen_by(post)
         return seen is not None and (seen == self.change or seen in self.equivalent)
+
+    def covered_paths(self, post: Post) -> frozenset[str]:
+        """The changed files whose change is the one that the post's writer saw."""
+        if not (seen := self.record.seen_by(post)):
+            return frozenset()
+        differing = frozenset() if seen == self.change else self.differing.get(seen)
+        return frozenset() if differing is None else frozenset(self.paths) - differing
 
 
 def author_of(thread: Thread) -> str | None:

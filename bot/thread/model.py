@@ -59,6 +59,9 @@ class Event:
     subject: str = ""
     by_bot: bool = False
     mine: bool = False
+    # The heads of a forced push, if GitHub still has them.
+    before: str | None = None
+    after: str | None = None
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,8 @@ class Thread:
     more_neighbours: bool = False
     has_merge_queue: bool = False
     in_merge_queue: bool = False
+    # Whether the queue squashes or rebases.
+    queue_rewrites: bool = False
     # The commit that the queue is testing for it, and that commit's statuses.
     queue_head: str | None = None
     queue_statuses: Mapping[str, Status] = field(default_factory=dict)

@@ -5,7 +5,7 @@ edit, and the next edit writes that time down.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.thread.markers import marker_data, own_comment, with_marker
@@ -36,6 +36,23 @@ class Sighting:
 
 
 @dataclass(frozen=True)
+class Push:
+    """As a webhook's delivery told of it."""
+
+    head: str
+    at: int
+
+
+@dataclass(frozen=True)
+class Pushes:
+    """What the deliveries about one pull request have told."""
+
+    pushers: frozenset[str] = frozenset()
+    # Oldest first.
+    heads: tuple[Push, ...] = ()
+
+
+@dataclass(frozen=True)
 class Record:
     sightings: tuple[Sighting, ...] = ()
     # Posts whose commands were carried out, but on which GitHub refused our reaction, or does not show it.
@@ -47,6 +64,9 @@ class Record:
     base_changed_at: int = field(default=0, compare=False)
     # Who has pushed, beside its author. GitHub's timeline names only those who force a push.
     pushers: tuple[str, ...] = ()
+    # Not stored: heads that a review names and the bot never saw; the times of sign-offs for which this is untrue.
+    unrecorded: tuple[PullChange, ...] = field(default=(), compare=False)
+    refuted: frozenset[int] = field(default=frozenset(), compare=False)
 
     def with_features(self, features: tuple[str, ...], now: float) -> "Record":
         grown = not set(features) <= set(self.features)
@@ -68,6 +88,25 @@ class Record:
             return self
         return replace(self, sightings=(*self.sightings, Sighting(change, None))[-_MOST_SIGHTINGS:])
 
+    def overlooked_head(self, pushes: Sequence[Push], moment: int) -> str | None:
+        """The head at that moment, if deliveries show another one than is recorded."""
+        push, sighting = next((each for each in reversed(pushes) if each.at < moment), None), self.before(moment)
+        if not push or moment <= self.base_changed_at or (sighting and sighting.change.head == push.head):
+            return None
+        # A sighting may be written late, but one of a head that no delivery names shows that a delivery was lost.
+        is_lost = sighting and (sighting.at or 0) >= push.at and all(x.head != sighting.change.head for x in pushes)
+        return None if is_lost else push.head
+
+    def seeing_before(self, moment: int, change: PullChange) -> "Record":
+        earlier = [each for each in self.sightings if each.at is not None and each.at < moment]
+        later = (each for each in self.sightings if each not in earlier)
+        return replace(self, sightings=(*earlier, Sighting(change, moment - 1), *later)[-_MOST_SIGHTINGS:])
+
+    def is_unchanged_since(self, moment: int) -> bool:
+        sighting = self.before(moment)
+        since = self.sightings[self.sightings.index(sighting) :] if sighting else ()
+        return len({each.change for each in since}) == 1
+
     def pushed_to_by(self, logins: Iterable[str]) -> "Record":
         return replace(self, pushers=tuple(sorted({*self.pushers, *logins}))[:_MOST_PUSHERS])
 
@@ -83,18 +122,19 @@ class Record:
 
     def before(self, moment: int) -> Sighting | None:
         """Strictly before: within one second, nobody can tell which came first."""
-        return next((s for s in reversed(self.sightings) if s.at is not None and s.at < moment), None)
+        earlier = (s for s in reversed(self.sightings) if s.at is not None and s.at < moment)
+        return None if moment in self.refuted else next(earlier, None)
 
     def seen_by(self, post: Post) -> PullChange | None:
         """A review names its commit. A comment is about the head last recorded before it."""
-        if post.kind == "comment":
-            sighting = self.before(post.at)
-        else:
-            of_commit = Record(tuple(s for s in self.sightings if s.change.head == post.commit))
-            # With another base, the same commit brings other changes than the reviewer was shown.
-            later = of_commit.sightings if post.at > self.base_changed_at else ()
-            sighting = of_commit.before(post.at) or next(iter(later), None)
-        return sighting.change if sighting else None
+        of_commit = Record(tuple(s for s in self.sightings if s.change.head == post.commit), refuted=self.refuted)
+        if sighting := (self if post.kind == "comment" else of_commit).before(post.at):
+            return sighting.change
+        # With another base, the same commit brings other changes than the reviewer was shown.
+        if post.kind == "comment" or post.at <= self.base_changed_at or post.at in self.refuted:
+            return None
+        later = (*(s.change for s in of_commit.sightings), *(c for c in self.unrecorded if c.head == post.commit))
+        return replace(later[0], doubts=frozenset()) if later else None
 
 
 def read_record(thread: Thread) -> Record:

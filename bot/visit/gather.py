@@ -1,13 +1,14 @@
 """Reading the facts about a thread. Nothing here writes."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from typing import Self
 
 from bot.base.errors import Unavailable
+from bot.base.names import OK_TO_TEST, VALIDATED
 from bot.config.policy import Policy
 from bot.features.engine import decide, people_who_matter
 from bot.features.feature import Decision, Read
@@ -22,17 +23,19 @@ from bot.messages.text import is_login
 from bot.thread.facts import Facts, author_of, is_robots_alone
 from bot.thread.model import People, Thread
 from bot.thread.plan import Plan
-from bot.thread.record import read_record
+from bot.thread.record import Pushes, read_record
 from bot.thread.scope import is_passed_over
 from bot.validate.automation import as_a_robots
 from bot.visit.newer_branches import read_newer
-from bot.visit.pull_commits import PullCommits
+from bot.visit.pull_commits import ExaminedPull, PullCommits
 from bot.visit.pull_files import PullFiles
 from bot.visit.runtime import Runtime
+from bot.visit.sightings import Sightings
 
 log = logging.getLogger(__name__)
 
 _ROUNDS_OF_NAMES = 4
+_SIGNING_LABELS = (VALIDATED, OK_TO_TEST)
 
 
 class Gatherer:
@@ -46,11 +49,11 @@ class Gatherer:
         since: float | None = None,
         *,
         awaited: bool = True,
-        pushers: Iterable[str] = (),
+        pushes: Callable[[], Pushes] = Pushes,
     ) -> None:
         """Work that is not `awaited` by somebody relies more on what earlier jobs learnt."""
         self._runtime, self._repository, self._policy = runtime, repository, policy
-        self._pushers = frozenset(pushers)
+        self._pushes = pushes
         self._features, self._reads = enabled(policy), reads_of(policy)
         self._pool = ThreadPoolExecutor(3)
         self.client = runtime.github.client(repository)
@@ -60,6 +63,7 @@ class Gatherer:
             self.sources, policy, self._pool, runtime.reports, lambda: runtime.require_mirror(repository, policy)
         )
         self._files = PullFiles(self.sources, runtime.trial_merges)
+        self._sightings = Sightings(self.sources, self.client, repository)
         self._parent_bodies = cache(self._bodies)
 
     def __enter__(self) -> Self:
@@ -138,20 +142,18 @@ class Gatherer:
     def _with_commits(self, facts: Facts) -> Facts:
         thread, policy = facts.thread, self._policy
         pull = self.commits.judge(thread)
-        facts = replace(facts, record=facts.record.pushed_to_by(self._pushers - {thread.author}))
+        pushes = self._pushes()  # after the thread was read, so that they reach as far
+        facts = replace(facts, record=facts.record.pushed_to_by(pushes.pushers - {thread.author}))
         if is_robots_alone(thread, policy, facts.record):
             pull = replace(pull, report=as_a_robots(pull.report))
         change = facts.record.with_earlier_doubts(replace(pull.change, doubts=pull.report.doubts))
         pull = replace(pull, change=change)
-        facts = replace(facts, report=pull.report, change=pull.change, record=facts.record.seeing(pull.change))
+        facts = self._with_sign_offs(replace(facts, report=pull.report, change=pull.change), pull, pushes)
         if not pull.crossed and not pull.follows_branches and not pull.report.paths_to_review:
             facts = replace(facts, plain_base=pull.base_tip)
         if Read.OWNERS in self._reads:
             ownership = self._files.ownership(pull, policy.owners)
             facts = replace(facts, **vars(ownership))
-        signed = {facts.record.seen_by(post) for feature in self._features for post in feature.sign_offs(thread)}
-        earlier = filter(None, signed - {pull.change})
-        facts = replace(facts, equivalent=frozenset(old for old in earlier if self._files.is_equivalent(old, pull)))
         if Read.CONFLICTS in self._reads:
             try:
                 facts = replace(facts, conflicts=self._files.conflicts(pull))
@@ -165,6 +167,24 @@ class Gatherer:
         if parents := [number for feature in self._features for number in feature.parents(thread)]:
             facts = replace(facts, parent_bodies=self._parent_bodies(*parents))
         return self.with_checks(facts)
+
+    def _with_sign_offs(self, facts: Facts, pull: ExaminedPull, pushes: Pushes) -> Facts:
+        """With the record of heads, and how each version that was signed compares with the present one."""
+        thread = facts.thread
+        posts = [post for feature in self._features for post in feature.sign_offs(thread)]
+        labelled = (e for e in thread.events if e.kind == "Labeled" and e.subject in _SIGNING_LABELS and not e.mine)
+        moments = {*(post.at for post in posts if post.kind == "comment"), *(event.at for event in labelled)}
+        reviews = [post for post in posts if post.kind != "comment"]
+        record = self._sightings.completed(facts.record.seeing(pull.change), pull, pushes.heads, moments, reviews)
+        if self._runtime.shares_account:
+            record = self._sightings.borne_out(record, pull, thread, moments, reviews, self.login or "")
+        earlier = list(filter(None, {record.seen_by(post) for post in posts} - {pull.change}))
+        return replace(
+            facts,
+            record=record.seeing(pull.change),
+            equivalent=frozenset(old for old in earlier if self._files.is_equivalent(old, pull)),
+            differing={old: self._files.differing(old, pull) for old in earlier},
+        )
 
     def _bodies(self, *numbers: int) -> tuple[str, ...]:
         pulls = GitHubLookup(self.client, self.client).pulls(self._repository, numbers).values()

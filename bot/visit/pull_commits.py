@@ -47,7 +47,7 @@ class PullCommits:
         self._mirror = sources.mirror
         self._opening: Future[None] | None = None
         self._fetching: Future[None] | None = None
-        self._examined: dict[tuple[str, str | None], ExaminedPull] = {}
+        self._examined: dict[tuple[str, str, str | None], ExaminedPull] = {}
 
     def start(self, pushed_to: int | None = None) -> None:
         """Begin the fetches, so that they overlap each other and the API's round trips."""
@@ -67,7 +67,7 @@ class PullCommits:
         return self._fetching is not None
 
     def judge(self, thread: Thread) -> ExaminedPull:
-        key = (thread.head, thread.base_tip if thread.state == "open" else thread.base_sha)
+        key = (thread.head, thread.base, thread.base_tip if thread.state == "open" else thread.base_sha)
         if key not in self._examined:
             self._examined[key] = self._judge(thread)
         return self._examined[key]
@@ -104,7 +104,8 @@ class PullCommits:
         finally:
             lookup.exception()
         commits = commits_between(git, base, thread.head)
-        upstream.pulls(cited_numbers([commit.subject for commit in commits], self._policy))
+        is_checked = self._policy.checks(thread.base, thread.default_branch)
+        upstream.pulls(cited_numbers([commit.subject for commit in commits if is_checked], self._policy))
         # One parent outside the range is the merge base, without asking git.
         outside = {p for commit in commits for p in commit.parents} - {commit.sha for commit in commits}
         starts = (
@@ -115,6 +116,9 @@ class PullCommits:
         failure = self._opening.exception()
         if isinstance(failure, Paused):
             raise failure
+        change = PullChange(min(starts, default=EMPTY_TREE), thread.head)
+        if not is_checked:
+            return ExaminedPull(Report((), self._policy.upstream), change, base, len(starts) > 1)
         # After any other failure, `examine` tries once more and reports it.
         key = (thread.repository, self._policy.model_dump_json(), thread.head, *sorted(starts))
         judged = None if failure else self._kept.recall(key, self._sources)
@@ -123,7 +127,6 @@ class PullCommits:
                 refuse_oversized(git, commits, self._sources.upstream)
             judged = self._examine(base, commits)
             self._kept.keep(key, judged, self._sources)
-        change = PullChange(min(starts, default=EMPTY_TREE), thread.head)
         follows_branches = judged.fork_tips is not None or judged.report.rebase is not None
         report = with_advisories(judged.report, upstream, self._policy, self._sources.cache_dir)
         return ExaminedPull(report, change, base, len(starts) > 1, follows_branches)

@@ -3,13 +3,13 @@
 import logging
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 
 from bot.base.memo import Memo
 from bot.changes import net_lines
 from bot.config.policy import OwnersOptions
 from bot.git.objects import Commit, changed_paths, commits_between
 from bot.git.patches import Patch, iter_changed_files, read_patches
-from bot.git.run import GitError
 from bot.git.workbench import Workbench
 from bot.github.sources import Sources
 from bot.owners.load import load_owners, newly_broken
@@ -41,7 +41,7 @@ class PullFiles:
         self._sources, self._git = sources, sources.mirror.git
         self._ownerships: dict[tuple[PullChange, str, int], Ownership] = {}
         self._trial_merges = trial_merges
-        self._equivalent: dict[tuple[PullChange, PullChange], bool] = {}
+        self._differing, self._have_same_commits = cache(self._compare), cache(self._same_commits)
 
     def ownership(self, pull: ExaminedPull, options: OwnersOptions) -> Ownership:
         waiting, invalid = pull.report.having(Verdict.NEEDS_APPROVAL), pull.report.having(Verdict.INVALID)
@@ -72,13 +72,12 @@ class PullFiles:
 
     def is_equivalent(self, old: PullChange, pull: ExaminedPull) -> bool:
         """Whether moving the old change to the new base, without a conflict, gives exactly the new tree."""
-        new = pull.change
-        if not pull.report.doubts <= old.doubts:
-            return False
-        if (old, new) not in self._equivalent:
-            same_tree = not pull.crossed and self._still_exists(old) and self._replays(old, new)
-            self._equivalent[old, new] = same_tree and self._same_commits(old, new)
-        return self._equivalent[old, new]
+        is_same = pull.report.doubts <= old.doubts and self.differing(old, pull) == frozenset()
+        return is_same and self._have_same_commits(old, pull.change)
+
+    def differing(self, old: PullChange, pull: ExaminedPull) -> frozenset[str] | None:
+        """The files whose change is another than in the old version. None if that cannot be told."""
+        return None if pull.crossed else self._differing(old, pull.change)
 
     def _same_commits(self, old: PullChange, new: PullChange) -> bool:
         """A rebase keeps or drops commits one by one, so two that cancel out are still new. A squash is not."""
@@ -92,22 +91,17 @@ class PullFiles:
 
         return contents(after - before) <= contents(before - after)
 
-    def _still_exists(self, change: PullChange) -> bool:
-        try:
-            self._sources.mirror.fetch_commits(self._sources.fork_remote, [change.head])
-        except GitError as error:
-            if "not our ref" not in str(error) and "unadvertised" not in str(error):
-                raise
-            log.info("GitHub no longer has %s, so sign-offs for it lapse", change.head)
-            return False
-        return True
-
-    def _replays(self, old: PullChange, new: PullChange) -> bool:
+    def _compare(self, old: PullChange, new: PullChange) -> frozenset[str] | None:
+        if not self._sources.has_commit(old.head):
+            log.info("GitHub no longer has %s, so sign-offs for it lapse", old.head)
+            return None
         if old.base == new.base:
-            return not changed_paths(self._git, old.head, new.head)
+            return frozenset(changed_paths(self._git, old.head, new.head))
         with Workbench(self._git) as bench:
             merged = bench.replay(old.base, old.head, onto=new.base)
-            return merged.clean and not changed_paths(bench.git, merged.tree, new.head)
+            if not merged.clean and not merged.conflicts:  # a renamed folder
+                return None
+            return frozenset([*merged.conflicts, *changed_paths(bench.git, merged.tree, new.head)])
 
 
 def conflicts_of(bench: Workbench, base: str, head: str, known: TrialMerges) -> tuple[str, ...]:

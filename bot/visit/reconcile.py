@@ -1,6 +1,6 @@
 """Bringing one thread in line: read, decide, then write only what differs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from bot.base.names import COMMITS_STATUS, READY_STATUS, UNVALIDATED, VALIDATED
@@ -17,12 +17,14 @@ from bot.thread.facts import Facts
 from bot.thread.markers import own_comment, with_marker
 from bot.thread.model import Status, Thread
 from bot.thread.plan import Plan, Write
-from bot.thread.scope import PASSED_OVER, is_passed_over
+from bot.thread.record import Pushes
+from bot.thread.scope import NO_BACKPORT, UNLISTED, is_passed_over
 from bot.visit.gather import Gatherer
 from bot.visit.run_commands import CommandRunner, Receipts, are_backports_behind
 from bot.visit.runtime import Runtime
 from bot.visit.shared_heads import evaluate, released_by
 
+_MOST_CORRECTIONS = 3
 _FETCHING = Status("pending", "Fetching the history, which can take minutes; the commits are checked next")
 
 
@@ -53,11 +55,11 @@ def reconcile(
     awaited: bool,
     patient: bool,
     receipts: Receipts,
-    pushers: Iterable[str],
+    pushes: Callable[[], Pushes],
 ) -> Outcome:
     """If `patient`, a refusal that may pass leaves the visit unfinished, and is not yet shown to anybody."""
     writer = runtime.writer(repository)
-    with Gatherer(runtime, repository, policy, since, awaited=awaited, pushers=pushers) as gatherer:
+    with Gatherer(runtime, repository, policy, since, awaited=awaited, pushes=pushes) as gatherer:
         if pushed:
             gatherer.commits.start(pushed_to=number)
         commands = CommandRunner(gatherer, writer, receipts)
@@ -72,8 +74,7 @@ def reconcile(
         if runtime.dry_run:
             stages = []
         elif stages or decision.plan.actions or decision.plan.expire:
-            # This look corrects nothing: if GitHub were slow to show a new comment, that would post another.
-            facts, decision = evaluate(gatherer, commands.facts(number))
+            facts, decision = _last_look(lambda: evaluate(gatherer, commands.facts(number)), writer, stages)
             stages = difference(decision.plan, facts.thread)
         plan = decision.plan
         patient = patient and not own_comment(facts.thread, "obstacles")
@@ -93,6 +94,26 @@ def reconcile(
     obstacles += [f"cannot {description}: {reason}" for description, reason in refused]
     obstacle = next(iter(obstacles), None)
     return Outcome(facts, decision, tuple(writer.made), settled, released, obstacle, has_backports)
+
+
+def _last_look(
+    look: Callable[[], tuple[Facts, Decision]], writer: Writer, written: list[list[Write]]
+) -> tuple[Facts, Decision]:
+    """Another run may have acted since this one decided, so its labels and statuses are corrected until they hold.
+
+    Comments are not: if GitHub were slow to show a new one, that would post another.
+    """
+    facts, decision = look()
+    for _ in range(_MOST_CORRECTIONS):
+        tried = {(write.path, ascii(write.body)) for stage in written for write in stage}
+        written = difference(replace(decision.plan, comments={}), facts.thread)
+        if all((write.path, ascii(write.body)) in tried for stage in written for write in stage):
+            break
+        for withdrawal in decision.plan.withdrawals:
+            writer.act(withdrawal)
+        writer.apply(written)
+        facts, decision = look()
+    return facts, decision
 
 
 @dataclass(frozen=True)
@@ -121,7 +142,7 @@ def mark_unchecked(runtime: Runtime, repository: str, number: int, *, even_if_ch
     if not (thread := _with_statuses(runtime, repository, number)):
         return
     plan = _closing_the_gate(thread, reason or "the pull request could not be read; trying again")
-    if even_if_checked or thread.statuses.get(COMMITS_STATUS, _FETCHING) in (_FETCHING, PASSED_OVER):
+    if even_if_checked or thread.statuses.get(COMMITS_STATUS, _FETCHING) in (_FETCHING, NO_BACKPORT, UNLISTED):
         plan.labels = {VALIDATED: False, UNVALIDATED: True}
         plan.statuses[COMMITS_STATUS] = Status(
             "error", status_text(f"The commits could not be processed; {reason or 'trying again'}")
@@ -134,7 +155,7 @@ def mark_waiting(runtime: Runtime, repository: str, number: int) -> None:
     if not (thread := _with_statuses(runtime, repository, number)):
         return
     plan = _closing_the_gate(thread, "the history is still being fetched")
-    if thread.statuses.get(COMMITS_STATUS, PASSED_OVER) == PASSED_OVER:
+    if thread.statuses.get(COMMITS_STATUS, UNLISTED) in (NO_BACKPORT, UNLISTED):
         plan.labels = {VALIDATED: False}
         plan.statuses[COMMITS_STATUS] = _FETCHING
     runtime.writer(repository).apply(difference(plan, thread))

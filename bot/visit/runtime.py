@@ -31,6 +31,8 @@ class Runtime:
     clock: Callable[[], float] = time.time
     # Only a server has other work to do during a long fetch.
     first_fetches: FirstFetches | None = None
+    # In GitHub Actions, other workflows comment under the bot's account.
+    shares_account: bool = False
     # What one job leaves for the next.
     standings: Standings = field(default_factory=lambda: Standings(10_000))
     reports: KeptReports = field(default_factory=KeptReports)

@@ -6,7 +6,7 @@ from bot.commands.result import CommandResult
 from bot.features.engine import handle, pending_posts, respond
 from bot.features.feature import Feature
 from bot.features.registry import FEATURES, SWITCHES
-from tests.facts import facts, labelled, post
+from tests.facts import OPENED, facts, labelled, post
 
 EVERY_FEATURE = [name for name in SWITCHES if name not in (None, "advisories")]
 
@@ -39,7 +39,7 @@ def test_who_may_give_each_command(body, allowed):
 
 @pytest.mark.parametrize(("body", "label"), [("/close", "lifecycle/stale"), ("/retest", "ok-to-test")])
 def test_a_label_opens_a_command_to_anyone(body, label):
-    assert refusals("passerby", body, labels=[label]) == []
+    assert refusals("passerby", body, labels=[label], thread={"events": (labelled(label, OPENED + 1),)}) == []
 
 
 def test_an_outsider_cannot_lift_another_persons_hold():

@@ -11,6 +11,7 @@ from bot.commands.parse import Call, parse_commands
         "/hold",
         "Thanks.\r\n/HOLD\r\n",
         "/hold!",
+        "This breaks upgrades.\n   /hold",
         '<img src="a.png" />\n/hold',
         "<details>\n\nLog\n\n</details>\n/hold",
         "- a list\n/hold",
@@ -29,7 +30,9 @@ def test_commands_that_count(body):
     "body",
     [
         "say /hold",
-        " /hold",
+        "    /hold",
+        "- a list\n  ```\n  /hold\n  ```",
+        "> quoted\n  /hold",
         "/hold/on",
         "\\/hold",
         "&#47;hold",

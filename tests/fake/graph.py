@@ -190,12 +190,15 @@ class Graph:
 
     def event(self, event):
         kind, user, at, subject = event
-        person = self.reviewer(subject)
+        before, after = subject if kind == "HeadRefForcePushed" else (None, None)
+        person = None if before else self.reviewer(subject)
         return {
             "__typename": f"{kind}Event",
             "createdAt": stamp(at),
             "actor": self.actor(user),
             "label": {"name": subject},
+            "beforeCommit": {"oid": before},
+            "afterCommit": {"oid": after},
             "assignee": person,
             "requestedReviewer": person,
         }
@@ -228,6 +231,7 @@ class Graph:
             "baseRefOid": issue.base_sha,
             "baseRef": lambda: (tip := repo.branch_tip(issue.base)) and {"target": {"oid": tip}},
             "isMergeQueueEnabled": repo.merge_queue,
+            "mergeQueue": {"configuration": {"mergeMethod": repo.queue_method}} if repo.merge_queue else None,
             "isInMergeQueue": issue.queued,
             "mergeQueueEntry": {"headCommit": self.commit(repo, "a" * 40)} if issue.queued else None,
             "reviews": connection(issue.reviews, self.written),

@@ -298,6 +298,11 @@ def set_status(call, repo, sha):
     return 201, {}
 
 
+@route("GET", "~/commits/*/statuses")
+def status_log(call, repo, sha):
+    return _page(call, [status for commit, status in reversed(repo.status_log) if commit == sha])
+
+
 @route("GET", "~/commits/*/status")
 def statuses(call, repo, sha):
     return {"statuses": _page(call, list(repo.statuses.get(sha, {}).values()))}

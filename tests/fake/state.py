@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import dataclass, field
 
+from tests.fake.graph import stamp
 from tests.repos import Repository
 
 _ids = itertools.count(5_000_000_000)  # beyond 32 bits, as on GitHub
@@ -84,7 +85,9 @@ class Issue:
     def emit(self, action, user, **more):
         self.updated_at = self.hub.now()
         event, key = ("pull_request", "pull_request") if self.is_pull else ("issues", "issue")
-        self.repo.emit(event, action, user, **{key: {"number": self.number, "body": self.opening.body}}, **more)
+        subject = {"number": self.number, "body": self.opening.body, "updated_at": stamp(self.updated_at)}
+        subject |= {"head": {"sha": self.head}} if self.is_pull else {}
+        self.repo.emit(event, action, user, **{key: subject}, **more)
 
     def record(self, kind, user, subject=None):
         self.events = [*self.events, (kind, user, self.hub.now(), subject)]
@@ -156,10 +159,10 @@ class Pull(Issue):
     def push(self, sha, user=None):
         forced = self.repo.git("merge-base", self.head, sha) != self.head
         self.repo.git("update-ref", f"refs/pull/{self.number}/head", sha)
-        self.head, self.base_sha = sha, self.repo.tip(self.base)
+        before, self.head, self.base_sha = self.head, sha, self.repo.tip(self.base)
         self.commit_count = self._count()
         if forced:
-            self.record("HeadRefForcePushed", user or self.opening.user)
+            self.record("HeadRefForcePushed", user or self.opening.user, (before, sha))
         self.emit("synchronize", user or self.opening.user)
 
     def set_draft(self, user, draft):
@@ -208,7 +211,7 @@ class Repo(Repository):
         self.private = self.merge_queue = False
         self.default_branch, self.has_issues = "main", True
         self.issues, self.statuses, self.landed, self.check_runs = {}, {}, {}, {}
-        self.runs, self.dispatches = [], []
+        self.runs, self.dispatches, self.status_log, self.queue_method = [], [], [], "MERGE"
         self.milestones, self.signed = {}, set()
         hub.repos[name] = self
 
@@ -233,6 +236,7 @@ class Repo(Repository):
     def set_status(self, sha, context, state, user="ci", description="", target_url=""):
         status = {"context": context, "state": state, "description": description, "target_url": target_url}
         self.statuses[sha] = self.statuses.get(sha, {}) | {context: status}
+        self.status_log.append((sha, status | {"creator": {"login": user}, "created_at": stamp(self.hub.now())}))
         self.emit("status", None, user, sha=sha, context=context, state=state)
 
     def set_check(self, sha, name, conclusion):

@@ -97,7 +97,7 @@ def test_sign_offs_survive_a_rebase_and_a_rewording_but_not_a_moved_line(world):
         world.visit(pull)
         assert pull.status() == expected
         assert gate(pull) == expected
-    assert pull.labels == {UNVALIDATED, "approved"}
+    assert pull.labels == {UNVALIDATED}
     assert "must be given again" in notice(pull)
 
 
@@ -110,7 +110,7 @@ def test_a_sign_off_does_not_follow_a_retargeting_that_brings_more_commits(world
     assert gate(pull) == "success"
     pull.retarget("release-1")
     world.visit(pull)
-    assert pull.labels == {UNVALIDATED, "approved"}
+    assert pull.labels == {UNVALIDATED}
 
 
 @pytest.mark.parametrize("order", ["comment first", "push first"])
@@ -122,7 +122,7 @@ def test_nothing_covers_a_push_that_the_bot_had_not_recorded(world, hub, order):
         step()
         hub.tick()
     world.visit(pull)
-    assert pull.labels == {UNVALIDATED, "approved"}
+    assert pull.labels == {UNVALIDATED}
     assert pull.said("say `/approve` again")
 
 

@@ -16,7 +16,8 @@ def table(pull):
     return "".join(pull.said("these checks failed"))
 
 
-def test_ok_to_test_releases_held_runs_for_later_pushes_too(world):
+def test_ok_to_test_can_release_held_runs_for_later_pushes_too(world):
+    world.configure(features=["ci"], ci={"bind_ok_to_test": False})
     pull = world.open(CARRY)
     held = pull.run("unit", held=True)
     world.say(pull, "contributor", "/ok-to-test\n/test all")
@@ -35,8 +36,7 @@ def test_ok_to_test_releases_held_runs_for_later_pushes_too(world):
     assert len(pull.said("Thank you")) == 1
 
 
-def test_ok_to_test_can_be_bound_to_one_head(world):
-    world.configure(features=["ci"], ci={"bind_ok_to_test": True})
+def test_ok_to_test_covers_one_head(world):
     pull = world.visited(CARRY)
     world.say(pull, "member", "/ok-to-test")
     assert "ok-to-test" in pull.labels

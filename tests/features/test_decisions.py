@@ -117,7 +117,8 @@ def test_release_note(note, labels, expected):
 
 @pytest.mark.parametrize(("labels", "actions"), [((), []), (["ok-to-test"], ["release tests"])])
 def test_ci_releases_an_outsiders_runs_only_once_allowed(labels, actions):
-    plan = decide(facts(["ci"], labels=labels, checks=(check("unit", "held"),))).plan
+    events = tuple(labelled(label, OPENED + 1) for label in labels)
+    plan = decide(facts(["ci"], thread={"events": events}, labels=labels, checks=(check("unit", "held"),))).plan
     assert [write.description for write in plan.actions] == actions
 
 

@@ -13,7 +13,8 @@ def test_only_pull_requests_into_release_branches_are_checked(project, world):
     pull = world.visited(change("feature"), base="release-2")
     world.say(pull, "maintainer", "/override backport-bot/commits\n/approve")
     mark_unchecked(world.runtime(), "acme/widgets", pull.number, even_if_checked=True)
-    assert (pull.status(), pull.status(READY_STATUS)) == ("success", "success")
+    assert (pull.status(), pull.status(READY_STATUS)) == ("pending", "pending")
+    assert "release_branches does not list its base" in pull.description()
     assert (pull.bot_comments, pull.labels) == ([], set())
     assert world.sweep() == []
 

@@ -139,7 +139,7 @@ It still needs an approver from each of these owners files:
 
 A top-level approver must still accept 1 commit, for the reasons in the validation comment.
 
-It also needs `/lgtm` from a collaborator other than its author.
+It also needs `/lgtm` from a collaborator who has neither opened it nor pushed to it.
 
 <sub>`/help` lists the commands.</sub>
 
@@ -161,7 +161,7 @@ Reviewed with `/lgtm` by `reviewer`.
 def test_greeting():
     assert planned("greeting", "ci") == snapshot("""\
 Thank you for the pull request, @dev.
-Its tests will start once a collaborator or a member has looked at it and commented `/ok-to-test`. There is nothing for you to do about that.\
+Its tests will start once a collaborator or a member has looked at it and commented `/ok-to-test`, which covers one push at a time. There is nothing for you to do about that.\
 """)
 
 
@@ -522,7 +522,7 @@ The owners of its files have approved, which is what the label `approved` stands
 A top-level approver must still accept 1 commit, for the reasons in the validation comment.
 
 Approved by `maintainer`.
-It also needs `/lgtm` from a collaborator other than its author.
+It also needs `/lgtm` from a collaborator who has neither opened it nor pushed to it.
 
 <sub>`/help` lists the commands.</sub>
 
@@ -534,7 +534,7 @@ def test_notice_when_only_a_review_is_lacking():
     assert planned("notice", "approve", posts=[post("lead", "/approve")]) == snapshot("""\
 [APPROVALNOTIFIER] This pull request is **APPROVED**
 
-**Next:** ask a collaborator other than the author to review it, and to comment `/lgtm`.
+**Next:** ask a collaborator who has neither opened it nor pushed to it to review it, and to comment `/lgtm`.
 
 Approved by `lead`.
 

@@ -21,6 +21,8 @@ def load(tmp_path, files, **options):
     ("files", "approvers", "problem"),
     [
         ({"a/OWNERS": "approvers: [x]"}, "root x", None),
+        ({"a/OWNERS": "Options: {No_Parent_Owners: true}\nFilters: {'.*': {APPROVERS: [x]}}"}, "x", None),
+        ({"a/OWNERS": "approvers: [x]\nApprovers: [y]"}, "root", "there twice"),
         ({"a/OWNERS": f"{ALONE}approvers: [x]", "a/b/OWNERS": "approvers: [y]"}, "x y", None),
         ({"a/OWNERS": f"{ALONE}reviewers: [x]"}, "root", None),
         ({"a/OWNERS": "filters: {'^b/': {approvers: [x]}, '^a/': {approvers: [y]}, z: }"}, "root x", None),

@@ -15,7 +15,7 @@ from bot.features.approve.signoffs import (
 from bot.features.feature import Decision, Feature, Read
 from bot.github.permissions import Needs
 from bot.github.writes import MOST_ASSIGNEES, assignee_write
-from bot.messages.text import code
+from bot.messages.text import code, listed
 from bot.thread.facts import Facts, authors
 from bot.thread.model import Post
 
@@ -32,7 +32,7 @@ def decide(facts: Facts, decision: Decision) -> None:
 
 
 def missing_sign_offs(approval: Approval) -> list[str]:
-    missing = []
+    missing = [f"{listed(approval.objectors, 2)} requested changes"] if approval.objectors else []
     if not approval.approved:
         missing.append("needs /approve")
     elif approval.unsigned:
@@ -82,6 +82,8 @@ def _reviewers_only(facts: Facts, post: Post, order: Order) -> str | None:
         return None if allowed else "Only the author, collaborators and members may use `/lgtm cancel`."
     if post.author == facts.author:
         return "You cannot `/lgtm` your own pull request. Ask a reviewer with `/cc @user`."
+    if post.author in facts.contributors:
+        return "You have pushed to this pull request, so somebody else must `/lgtm` it. Ask with `/cc @user`."
     return None if may_give_lgtm(facts, post.author) else "Only collaborators and members may use `/lgtm`."
 
 

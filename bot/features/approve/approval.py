@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from bot.features.approve.signoffs import replay
+from bot.features.approve.signoffs import may_approve, replay
 from bot.owners.files import Role
 from bot.thread.facts import Facts
+from bot.thread.model import Post
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Approval:
     lgtm: list[str]
     # People whose sign-off was for another version, where that is holding things up.
     lapsed: list[str]
+    # Approvers whose request for changes stands.
+    objectors: list[str]
     suggested: list[str]
     # Approvers whose approval stands although it was for an earlier head, with that head if it is known.
     earlier: dict[str, str | None]
@@ -37,12 +40,12 @@ def evaluate(facts: Facts, overriders: Sequence[str]) -> Approval:
     assert facts.report
     owners, signoffs = facts.owners, replay(facts)
     bound = {login for login, posts in signoffs.explicit.items() if any(map(facts.covers, posts))}
-    standing = set(signoffs.approvals)
-    if facts.policy.owners.bind_approval:
-        implicit = {facts.author} if not facts.policy.owners.require_self_approval else set()
-        standing = {who for who in standing if who in implicit or any(map(facts.covers, signoffs.approvals[who]))}
+    covered = {login: _approved_paths(facts, login, posts) for login, posts in signoffs.approvals.items()}
     approvers_of = {path: owners.names(path, "approvers") for path in (*facts.paths, *facts.report.paths_to_review)}
-    unapproved = [p for p in facts.paths if not approvers_of[p] & standing and not owners.needs_no_approval(p)]
+    approving = {
+        path: {who for who, own in covered.items() if who in approvers_of[path] and path in own} for path in facts.paths
+    }
+    unapproved = [path for path in facts.paths if not approving[path] and not owners.needs_no_approval(path)]
     top_level = {sha: owners.top_level_approvers(paths) for sha, paths in facts.commit_paths.items()}
     accepters = {sha: sorted((logins & bound).union(overriders)) for sha, logins in top_level.items()}
     # The owners of the files that differ are enough for a pick that only differs.
@@ -62,7 +65,8 @@ def evaluate(facts: Facts, overriders: Sequence[str]) -> Approval:
     awaited = frozenset().union(*(everyone for _, everyone in needs))
     lapsed = (set(signoffs.explicit) - bound) & awaited
     lapsed |= set() if lgtm else {post.author for post in signoffs.lgtm if post.author}
-    approvers = sorted(standing & frozenset().union(*approvers_of.values(), *top_level.values()))
+    entitled = frozenset().union(*approvers_of.values(), *top_level.values())
+    approvers = sorted((bound & entitled).union(*approving.values()))
     given = {login: signoffs.approvals[login] for login in approvers}
     seen = {
         login: facts.record.seen_by(posts[-1])
@@ -79,9 +83,20 @@ def evaluate(facts: Facts, overriders: Sequence[str]) -> Approval:
         reviewers=_fewest(facts, [(nearest(facts, path, "approvers"), approvers_of[path]) for path in unsigned]),
         lgtm=lgtm,
         lapsed=sorted(lapsed),
+        # An objection grants nothing, so a failed lookup does not lift it.
+        objectors=sorted(
+            x for x in signoffs.objectors & entitled if may_approve(facts, x) or x in facts.people.unknown
+        ),
         suggested=_fewest(facts, needs),
         earlier={login: change.head if change else None for login, change in seen.items()},
     )
+
+
+def _approved_paths(facts: Facts, login: str, posts: list[Post]) -> frozenset[str]:
+    options = facts.policy.owners
+    if not options.bind_approval or (login == facts.author and not options.require_self_approval):
+        return frozenset(facts.paths)
+    return frozenset().union(*map(facts.covered_paths, posts))
 
 
 def nearest(facts: Facts, path: str, role: Role) -> frozenset[str]:

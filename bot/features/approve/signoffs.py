@@ -35,10 +35,13 @@ class SignOffs:
     # Of those, the posts that said /approve or were approving reviews.
     explicit: dict[str, list[Post]] = field(default_factory=dict)
     lgtm: list[Post] = field(default_factory=list)
+    # Those whose review asks for changes, and who have not signed off since.
+    objectors: set[str] = field(default_factory=set)
 
     def approve(self, post: Post, *, explicitly: bool = True) -> None:
         assert post.author
         self.approvals.setdefault(post.author, []).append(post)
+        self.objectors.discard(post.author)
         if explicitly:
             self.explicit.setdefault(post.author, []).append(post)
 
@@ -63,12 +66,12 @@ def may_approve(facts: Facts, login: str | None) -> bool:
 def may_give_lgtm(facts: Facts, login: str) -> bool:
     owners = facts.owners if facts.policy.owners.skip_collaborators else None
     owns = owners and any(login in owners.names(p, "approvers") | owners.names(p, "reviewers") for p in facts.paths)
-    return login != facts.author and (login in facts.people.trusted or bool(owns))
+    return login not in facts.contributors and (login in facts.people.trusted or bool(owns))
 
 
 def may_cancel_lgtm(facts: Facts, login: str) -> bool:
     # Taking a sign-off away grants nothing, so a failed lookup does not stand in its way.
-    return login == facts.author or login in facts.people.unknown or may_give_lgtm(facts, login)
+    return login in facts.contributors or login in facts.people.unknown or may_give_lgtm(facts, login)
 
 
 def replay(facts: Facts) -> SignOffs:
@@ -82,6 +85,9 @@ def replay(facts: Facts) -> SignOffs:
         elif post.takes_back_sign_offs and not options.ignore_review_state:
             found.withdraw(post.author)
             found.lgtm = [given for given in found.lgtm if given.author != post.author]
+            found.objectors.discard(post.author)
+            if post.review_state == "CHANGES_REQUESTED":
+                found.objectors.add(post.author)
         orders = orders_in(post, APPROVE, LOOKS_GOOD)
         if post.review_state == "DISMISSED":
             orders = [order for order in orders if order.cancel]

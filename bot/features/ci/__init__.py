@@ -10,13 +10,8 @@ from bot.github.permissions import CHECK_EVENTS, Needs
 from bot.github.writes import release_write
 from bot.messages.render import render
 from bot.thread.facts import Facts, authors
-from bot.thread.markers import marker_data as marker_data
 from bot.thread.markers import own_comment, with_marker
-from bot.thread.model import Check as Check
 from bot.thread.model import Post
-from bot.thread.model import Run as Run
-from bot.thread.plan import Plan as Plan
-from bot.thread.plan import Write as Write
 
 ALLOW_TESTS = Command(
     "ok-to-test",
@@ -95,4 +90,5 @@ FEATURE = Feature(
     needs=Needs({"members": "read", "actions": "write", "checks": "read"}, (*CHECK_EVENTS, "pull_request_review")),
     reads=[Read.CHECKS],
     people=lambda thread, _: authors(thread),
+    sign_offs=lambda thread: [post for post in thread.posts if orders_in(post, ALLOW_TESTS)],
 )
