@@ -1,5 +1,6 @@
 """An upstream and its fork on the fake GitHub, and three ways to run the bot against them."""
 
+import base64
 import json
 import os
 import signal
@@ -25,6 +26,8 @@ from tests.fake import FakeGitHub
 from tests.repos import GIT_ENV, code, git, module
 
 CARRY = ("UPSTREAM: <carry>: Brand the console", module("brand"))
+PASSWORD = {"BACKPORT_BOT_PAGES_PASSWORD": "sesame"}
+SIGNED_IN = {"Authorization": f"Basic {base64.b64encode(b'me:sesame').decode()}"}
 FOREIGN_VARIABLES = ("GITHUB_", "GH_", "BACKPORT_BOT_", "PULL_BASE_SHA")
 
 

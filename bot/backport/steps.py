@@ -19,6 +19,7 @@ from bot.upstream.source import Upstream
 PRIVATE_FIX = "Merge commit from fork"
 _LONGEST_TITLE = 120
 _NO_PROSE = re.compile(r"$|\w+(?:-\w+)+: |\(cherry picked|-{3,}$")
+_CLOSES = re.compile(r"(\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+)(?:#|GH-)(?=[0-9]+\b)", re.IGNORECASE)
 _ORDER = re.compile(
     r"(?:Add|Avoid|Check|Enforce|Ensure|Escape|Fix|Limit|Prevent|Reject|Remove|Restrict|Stop|Validate) "
 )
@@ -55,7 +56,11 @@ def steps_for(
     landed, number = read_commits(upstream.git, landing.commits), landing.pull.number or None
 
     def step(commit: Commit, message: str) -> Step:
-        return Step(commit, convention.cite(retitled(message), commit.sha, number, repository), landing.span)
+        return Step(
+            commit,
+            convention.cite(naming_upstream(retitled(message), upstream), commit.sha, number, repository),
+            landing.span,
+        )
 
     if not landing.is_merge:
         return [step(landed[sha], landed[sha].exact_message) for sha in landing.commits]
@@ -64,6 +69,12 @@ def steps_for(
         return [step(commit, commit.exact_message) for commit in originals]
     whole = step(merge, joint_message(landing.pull.title, merge, originals))
     return [replace(whole, authored_as=originals[0].sha if originals else None)]
+
+
+def naming_upstream(message: str, upstream: Upstream) -> str:
+    """GitHub reads `Fixes #7` as an order to close issue 7 of the repository in which the commit lands."""
+    place = f"{upstream.name}#" if upstream.name else "upstream's issue "
+    return message if upstream.is_own else _CLOSES.sub(lambda keyword: keyword[1] + place, message)
 
 
 def _add_up(upstream: Upstream, commits: Sequence[Commit], merge: Commit) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.backport.landed import what_landed
-from bot.backport.steps import Step, retitled, steps_for, title_of
+from bot.backport.steps import Step, naming_upstream, retitled, steps_for, title_of
 from bot.base.errors import BotError
 from bot.changes import Change, Locator
 from bot.conventions.model import Convention
@@ -53,6 +53,11 @@ class Wanted:
     @property
     def number(self) -> int:
         return self.landing.pull.number
+
+    @property
+    def title(self) -> str:
+        """For a pull request of the fork, whose title may become a commit's subject."""
+        return self.landing.pull.title if self.is_own else naming_upstream(self.landing.pull.title, self.upstream)
 
     @property
     def reference(self) -> str:

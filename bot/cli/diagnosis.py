@@ -43,6 +43,9 @@ def examine_set_up(settings: Settings, config: Config) -> Iterator[Diagnosis]:
     yield _git_version()
     if not settings.github_webhook_secret:
         yield Diagnosis("warning", "GITHUB_WEBHOOK_SECRET is not set", "`serve` needs it; `handle` and `sweep` do not.")
+    if not settings.backport_bot_pages_password and any(p.has("advisories") for p in config.repositories.values()):
+        text = "BACKPORT_BOT_PAGES_PASSWORD is not set, so nobody can open the page about advisories"
+        yield Diagnosis("warning", text, "Set it to a password. The page says what is unfixed, so it is never public.")
     if settings.backport_bot_database_url:
         yield _database(settings)
     if not settings.has_credentials:

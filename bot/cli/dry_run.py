@@ -42,7 +42,9 @@ def dry_run(settings: Settings, repository: str, number: int, chosen: Choices) -
     try:
         policy = _policy(github.client(repository), repository, number, chosen)
         config = chosen.config or Config()
-        with Gatherer(Runtime(github, lambda: config, dry_run=True), repository, policy) as gatherer:
+        with Gatherer(
+            Runtime(github, lambda: config, dry_run=True), repository, policy, for_a_terminal=True
+        ) as gatherer:
             thread = gatherer.thread(number)
             if not thread.is_pull:
                 raise BadArgument(f"{repository}#{number} is an issue, not a pull request")

@@ -21,7 +21,7 @@ class Who(Enum):
     TRUSTED = "A trusted person"
     # These depend on the thread, so the command's feature has a rule for them.
     APPROVER = "An approver of a changed file"
-    REVIEWER = "A trusted person other than the author. The author may only cancel"
+    REVIEWER = "A trusted person who neither opened it nor pushed to it. Those may only cancel"
     HOLDER = "Anyone; to cancel, the only holder or a trusted person"
     OVERRIDER = "A top-level approver; without the approve feature, an administrator"
     TESTER = "A trusted person, or anyone once tests are allowed"

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError, field_validator, model_validator
 
 from bot.base.errors import BotError
+from bot.base.privacy import make_private
 
 GITHUB_COM = "https://github.com"
 OWN_ACCOUNT = "commands and reviews from the token's own account are ignored, since the bot takes them for its own"
@@ -97,7 +98,9 @@ class Settings(BaseModel):
 
     @property
     def cache_dir(self) -> Path:
-        return (self.backport_bot_cache_dir or _home("XDG_CACHE_HOME", ".cache")).absolute()
+        """It is there afterwards, and private: it holds the code of whatever these credentials can read."""
+        make_private(folder := (self.backport_bot_cache_dir or _home("XDG_CACHE_HOME", ".cache")).absolute())
+        return folder
 
     @property
     def secrets(self) -> list[str]:

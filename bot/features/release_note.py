@@ -40,7 +40,8 @@ def why_a_note_is_needed(thread: Thread) -> str | None:
 
 def decide(facts: Facts, decision: Decision) -> None:
     inherited, markup = plan_note(facts, decision.plan), Markdown(facts.server_url)
-    decision.release_notes = [(markup.pull(note.repository, note.number), note.lines) for note in inherited]
+    if facts.report and not facts.report.withholds_upstream:
+        decision.release_notes = [(markup.pull(note.repository, note.number), note.lines) for note in inherited]
 
 
 def plan_note(facts: Facts, plan: Plan) -> list[Inherited]:

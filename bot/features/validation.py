@@ -104,7 +104,7 @@ def _validate(facts: Facts, decision: Decision) -> None:
         accepters |= {j.commit.sha: decision.overriders for j in facts.report.having(Verdict.INVALID)}
     opened_by_us = facts.author == facts.thread.author and facts.thread.opening.mine
     decision.context = ReportContext(
-        Markdown(facts.server_url),
+        Markdown(facts.server_url, withholds_upstream=facts.report.withholds_upstream),
         facts.thread.repository,
         None if opened_by_us else facts.author,
         facts.policy.prefixes,
@@ -113,6 +113,7 @@ def _validate(facts: Facts, decision: Decision) -> None:
         how_to_accept=BY_LABEL if by_label else decision.how_to_accept,
         how_to_review=BY_REVIEW if by_label else decision.how_to_review,
         page_url=facts.page_url,
+        to_check_locally=f"backport-bot check {facts.thread.repository}#{facts.thread.number}",
         release_notes=decision.release_notes,
         overridden_by=decision.overriders,
         who_overrides="a top-level approver" if facts.owners else "an administrator",

@@ -45,6 +45,12 @@ class GitHubLookup:
             lambda client: _merged_by_rest(client, repository, shas),
         )
 
+    def is_public(self, repository: str) -> bool:
+        def ask(client: Client) -> bool:
+            return client.get(route(repository)).get("private") is False
+
+        return self._either(ask, ask)
+
     def _batch(self, repository: str, numbers: list[int]) -> list[UpstreamPull]:
         try:
             return self._either(

@@ -36,6 +36,7 @@ def details_of(outcome: Outcome) -> dict[str, Any]:
         return {}
     return {
         "report": report_data(report, decision.accepted, overridden=bool(decision.overriders)),
+        "withheld": decision.context.to_check_locally if decision.context and report.has_withheld_lines else "",
         "accepters": decision.context.accepters if decision.context else {},
         "branches": newer_data(outcome.facts.newer or (), report.upstream),
     }

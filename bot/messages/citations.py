@@ -20,7 +20,7 @@ def miscited(judgement: Judgement, markup: Plain) -> str:
     assert origin
     right = f"commit {markup.commit(evidence.repository, origin.sha)}"
     if not origin.has_same_title:
-        right = f"{right} ({markup.code(origin.subject)})"
+        right = markup.titled(right, origin.subject)
     is_it = f"This is {_LIKENESS.get(origin.comparison.content, 'an adapted copy')} of {right}"
     if evidence.unvouched:
         return f"{_why_unvouched(evidence, markup)} {is_it}."
@@ -67,7 +67,7 @@ def citation_notes(judgement: Judgement, markup: Plain) -> list[str]:
         others = listed((markup.commit(repository, entry.sha) for entry in evidence.cited_in_vain), 4)
         found.append(f"It also cites {others}, which it was not found to contain.")
     if evidence.left_out and not judgement.suggested_commit:
-        names = (f"{markup.commit(repository, c.sha)} ({markup.code(c.subject, 100)})" for c in evidence.left_out)
+        names = (markup.titled(markup.commit(repository, c.sha), c.subject, most=100) for c in evidence.left_out)
         pull = markup.pull(repository, evidence.pull.number) if evidence.pull else "its pull request"
         found.append(f"Left out of {pull}: {listed(names, 4)}.")
     return found

@@ -17,17 +17,18 @@ def report_data(
     report: Report, accepted: bool = False, problem: str | None = None, *, overridden: bool = False
 ) -> dict[str, Any]:
     """`problem` is something to correct that belongs to no one commit."""
+    markup = Plain(withholds_upstream=report.withholds_upstream)
     data = {
         "version": VERSION,
         "validated": report.passes(accepted=accepted, overridden=overridden),
         "upstream": report.upstream,
-        "commits": [_commit(judgement) for judgement in report.judgements],
+        "commits": [_commit(judgement, markup) for judgement in report.judgements],
         "rebase": review_data(report, report.rebase) if report.rebase else None,
     }
     return data | {"validated": False, "problem": problem} if problem else data
 
 
-def _commit(judgement: Judgement) -> dict[str, Any]:
+def _commit(judgement: Judgement, markup: Plain) -> dict[str, Any]:
     comparison = judgement.comparison or Comparison(None)
     proof = comparison.proof if comparison.related else judgement.evidence.vendor_proof
     gaps = proof.gaps if proof else ()
@@ -44,8 +45,8 @@ def _commit(judgement: Judgement) -> dict[str, Any]:
         "left_out": [commit.sha for commit in judgement.evidence.left_out],
         "content": comparison.content,
         "reason": judgement.reason,
-        "message": explain(judgement, Plain()),
-        "notes": notes(judgement, Plain()),
+        "message": explain(judgement, markup),
+        "notes": notes(judgement, markup),
         "upstream_repository": judgement.evidence.repository or None,
         "takes_reviewer": judgement.takes_reviewer,
         "unproved": [{"kind": gap.kind, "path": gap.path, "module": gap.module or None} for gap in gaps],

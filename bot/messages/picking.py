@@ -22,7 +22,7 @@ def follow_up_warnings(wanted: Wanted, follow_ups: FollowUps, markup: Plain) -> 
     name = sentence(name_of(wanted, markup))
 
     def place(later: LaterCommit) -> str:
-        return f"{markup.place(upstream, later.number, later.sha)} ({markup.code(later.subject)})"
+        return markup.titled(markup.place(upstream, later.number, later.sha), later.subject)
 
     return [
         *(f"{name} was reverted in {place(revert)}, so its pick needs approval" for revert in follow_ups.reverts),
@@ -88,4 +88,4 @@ def about_prerequisites(found: Prerequisites, markup: Plain) -> tuple[str, list[
     if found.needed:
         these = "this earlier change" if len(changes) == 1 else f"these {len(changes)} earlier changes"
         heading = f"It applies after {these}:"
-    return heading, [f"{name_of(each, markup)}: {markup.code(each.landing.pull.title, 100)}" for each in changes]
+    return heading, [markup.titled(name_of(each, markup), each.landing.pull.title, "{}: {}", 100) for each in changes]

@@ -49,6 +49,8 @@ class ReportContext:
     # What somebody does to accept an adapted pick, and who may; empty outside a pull request.
     how_to_review: str = ""
     page_url: str = ""
+    # The command that shows this report in a terminal.
+    to_check_locally: str = ""
     # Release notes that picks inherit, as (link to the pull request, its lines).
     release_notes: Sequence[tuple[str, Sequence[str]]] = ()
     overridden_by: Sequence[str] = ()
@@ -201,6 +203,7 @@ def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
         need_not_be_read=NEED_NOT_BE_READ,
         needs_top_level=bool(report.needs_top_level),
         headings=MODULE_HEADINGS,
+        withheld=context.to_check_locally if report.has_withheld_lines else "",
     )
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from bot.config.environment import GITHUB_COM
@@ -86,6 +86,13 @@ def _longest_ticks(text: str) -> int:
 @dataclass(frozen=True)
 class Plain:
     """Wording for a terminal, JSON or a page that does its own escaping."""
+
+    # Some readers may not read upstream.
+    withholds_upstream: bool = field(default=False, kw_only=True)
+
+    def titled(self, name: str, title: str, form: str = "{} ({})", most: int = 300) -> str:
+        """One of upstream's changes, with its title if that may be shown."""
+        return name if self.withholds_upstream else form.format(name, self.code(title, most))
 
     def code(self, text: object, most: int = 300) -> str:
         return printable(str(text), most)

@@ -229,7 +229,7 @@ def _later(commits: tuple[LaterCommit, ...], evidence: Evidence, markup: Plain) 
             if commit.number and not evidence.cited
             else markup.commit(repository, commit.sha)
         )
-        return f"{place} ({markup.code(commit.subject)})"
+        return markup.titled(place, commit.subject)
 
     return listed(map(name, commits), 4)
 

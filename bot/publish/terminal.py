@@ -104,8 +104,9 @@ class _Publisher:
         policy, markup = self._project.policy, Markdown(self._project.settings.server_url)
         picked = [wanted for wanted in done.wanted if wanted not in result.skipped]
         last = picked[-1]  # those before it are usually its prerequisites
-        title = last.landing.pull.title
-        title = title if last.is_own else convention_of(policy).title(title, last.number or None, last.repository)
+        title = (
+            last.title if last.is_own else convention_of(policy).title(last.title, last.number or None, last.repository)
+        )
         if policy.is_release(target):
             title = backport_title(policy.cherry_pick.title, target, title, str(last.number or last.reference))
         body = render(

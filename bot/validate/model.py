@@ -228,6 +228,8 @@ class Report:
     judgements: tuple[Judgement, ...]
     upstream: str | None
     rebase: RebaseReview | None = None
+    # It is for readers who may not read upstream, so it has none of upstream's lines, and must quote no subject.
+    withholds_upstream: bool = False
 
     @property
     def verdict(self) -> Verdict:
@@ -252,6 +254,11 @@ class Report:
     def paths_to_review(self) -> set[str]:
         """Where the picks that a reviewer can accept differ from upstream. A pick may leave such a file untouched."""
         return {path for judgement in self.judgements for path in judgement.paths_to_review}
+
+    @property
+    def has_withheld_lines(self) -> bool:
+        compared = (judgement.comparison for judgement in self.judgements if judgement.comparison)
+        return self.withholds_upstream and any(each.content in ("adapted", "partial") for each in compared)
 
     @property
     def needs_top_level(self) -> list[Judgement]:

@@ -62,7 +62,7 @@ class BackportMaker:
         self._gatherer, self._writer, self._facts, self._locator = gatherer, writer, facts, locator
         self._seen, self._wanted, self._options = seen, wanted, facts.policy.cherry_pick
         self._thread, self._sources, self._client = facts.thread, gatherer.sources, gatherer.client
-        self._markup = Markdown(facts.server_url)
+        self._markup = Markdown(facts.server_url, withholds_upstream=gatherer.withholds_upstream(facts.thread))
         self._open_copy, self._has_advised = cache(self._find_open_copy), False
         self._heads = {ref.removeprefix("heads/"): sha for ref, sha in seen.refs.items() if ref.startswith("heads/")}
         self._branches = BackportBranches(self._client, self._thread.repository, locator.bench.git, self._heads)
@@ -229,7 +229,7 @@ class BackportMaker:
 
     def _advice(self, picker: Picker, target: str, branch: str, draft_head: str) -> str:
         return conflict_advice(
-            self._facts, self._original, picker, branch or self._branch_for(target), target, draft_head
+            self._facts, self._markup, self._original, picker, branch or self._branch_for(target), target, draft_head
         )
 
     def _about_skipped(self, skipped: Skipped) -> str:

@@ -11,6 +11,7 @@ from bot.backport.security_fixes import fixes_to_pick
 from bot.backport.wanted import NotLanded, Wanted, look_up, wanted_commit
 from bot.base.errors import BotError, Refused, Unavailable
 from bot.base.names import OWN_BRANCHES
+from bot.base.privacy import without_paths
 from bot.changes import Locator
 from bot.commands.result import CommandResult
 from bot.features.engine import backport_requests
@@ -235,7 +236,9 @@ class Backporter:
         except Unavailable:
             raise
         except BotError as error:
-            raise _Impossible(f"I cannot pick {code(change.advisory)}: {code(error, 600)}.") from None
+            raise _Impossible(
+                f"I cannot pick {code(change.advisory)}: {code(without_paths(str(error)), 600)}."
+            ) from None
 
     def _look_up_one(self, change: Backport) -> Wanted:
         if sha := change.upstream_commit:

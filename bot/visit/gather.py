@@ -26,6 +26,7 @@ from bot.thread.plan import Plan
 from bot.thread.record import Pushes, read_record
 from bot.thread.scope import is_passed_over
 from bot.validate.automation import as_a_robots
+from bot.validate.publicity import for_readers
 from bot.visit.newer_branches import read_newer
 from bot.visit.pull_commits import ExaminedPull, PullCommits
 from bot.visit.pull_files import PullFiles
@@ -50,10 +51,12 @@ class Gatherer:
         *,
         awaited: bool = True,
         pushes: Callable[[], Pushes] = Pushes,
+        for_a_terminal: bool = False,
     ) -> None:
         """Work that is not `awaited` by somebody relies more on what earlier jobs learnt."""
         self._runtime, self._repository, self._policy = runtime, repository, policy
-        self._pushes = pushes
+        self._pushes, self._for_a_terminal = pushes, for_a_terminal
+        self._is_public = cache(lambda upstream: runtime.is_public(upstream, repository))
         self._features, self._reads = enabled(policy), reads_of(policy)
         self._pool = ThreadPoolExecutor(3)
         self.client = runtime.github.client(repository)
@@ -132,6 +135,11 @@ class Gatherer:
             raise Unavailable(f"could not look up the permissions of {login}")
         return login in people.trusted
 
+    def withholds_upstream(self, thread: Thread) -> bool:
+        """Whether some who can read the thread cannot read upstream."""
+        others = (name for name in self._policy.upstreams if name != self._repository)
+        return not thread.private and not all(map(self._is_public, others))
+
     def with_checks(self, facts: Facts) -> Facts:
         wanted = Read.CHECKS in self._reads and facts.report
         return replace(facts, checks=read_checks(self.client, facts.thread)) if wanted else facts
@@ -146,6 +154,8 @@ class Gatherer:
         facts = replace(facts, record=facts.record.pushed_to_by(pushes.pushers - {thread.author}))
         if is_robots_alone(thread, policy, facts.record):
             pull = replace(pull, report=as_a_robots(pull.report))
+        if not self._for_a_terminal:
+            pull = replace(pull, report=for_readers(pull.report, withholds_upstream=self.withholds_upstream(thread)))
         change = facts.record.with_earlier_doubts(replace(pull.change, doubts=pull.report.doubts))
         pull = replace(pull, change=change)
         facts = self._with_sign_offs(replace(facts, report=pull.report, change=pull.change), pull, pushes)

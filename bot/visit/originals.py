@@ -43,7 +43,7 @@ def read_original(gatherer: Gatherer, facts: Facts, locator: Locator, wanted: Se
     pull = first.landing.pull
     return Original(
         listed(name_of(each, Markdown(facts.server_url)) for each in wanted),
-        convention.title(pull.title, pull.number or None, first.repository),
+        convention.title(first.title, pull.number or None, first.repository),
         str(pull.number or first.reference),
         [Part((each.reference,), tuple(steps_of(locator.bench, each, convention))) for each in wanted],
         [_pick_command(facts, *references)],
@@ -52,7 +52,9 @@ def read_original(gatherer: Gatherer, facts: Facts, locator: Locator, wanted: Se
     )
 
 
-def conflict_advice(facts: Facts, original: Original, picker: Picker, branch: str, target: str, draft: str) -> str:
+def conflict_advice(
+    facts: Facts, markup: Markdown, original: Original, picker: Picker, branch: str, target: str, draft: str
+) -> str:
     """`draft` is the commit with conflict markers that the bot has pushed to `branch`, if any."""
     first, by_hand = picker.prerequisites(), original.by_hand
     start = [_fetch_command(facts, target), f"git switch -c {shlex.quote(branch.partition('/')[2])} FETCH_HEAD"]
@@ -65,7 +67,7 @@ def conflict_advice(facts: Facts, original: Original, picker: Picker, branch: st
         remark=f" {ONLY_TESTS}" if picker.only_tests_conflict else "",
         commands=[*start, *by_hand],
         finish=shlex.join(push) if draft else "",
-        earlier=about_prerequisites(first, Markdown(facts.server_url)),
+        earlier=about_prerequisites(first, markup),
         all_at_once=[*start, *by_hand[:-1], _pick_command(facts, *first.references)] if first.references else [],
     )
 

@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from bot.base.errors import BotError
 from bot.config.policy import Config, Policy
 from bot.features.feature import Read
 from bot.features.registry import reads_of
 from bot.github.apply import Writer
 from bot.github.auth import GitHub
+from bot.github.lookup import GitHubLookup
 from bot.github.people import Standings
 from bot.github.sources import Sources
 from bot.visit.first_fetches import FirstFetches
@@ -18,6 +21,7 @@ from bot.visit.pull_files import TrialMerges
 
 # How long a server's job waits for another job's fetch before it gives up its worker.
 _PATIENCE_SECONDS = 5
+_PUBLIC_SECONDS = 300
 
 
 @dataclass
@@ -38,12 +42,21 @@ class Runtime:
     reports: KeptReports = field(default_factory=KeptReports)
     trial_merges: TrialMerges = field(default_factory=lambda: TrialMerges(50_000))
     newer: KnownStandings = field(default_factory=lambda: KnownStandings(20_000))
+    _public_until: dict[str, float] = field(default_factory=dict)
 
     def sources(self, repository: str, policy: Policy, since: float | None = None, *, fresh: bool = False) -> Sources:
         """With `fresh`, descriptions that a feature reads are not taken from the cache."""
         patience = _PATIENCE_SECONDS if self.first_fetches else None
         fresh = fresh and Read.DESCRIPTIONS in reads_of(policy)
         return Sources(self.github, repository, policy, since, patience=patience, fresh_descriptions=fresh)
+
+    def is_public(self, upstream: str, fork: str) -> bool:
+        """False also if GitHub does not say."""
+        if self._public_until.get(upstream, 0) < time.monotonic():
+            with suppress(BotError):
+                if GitHubLookup(self.github.upstream_client(fork), self.github.anonymous()).is_public(upstream):
+                    self._public_until[upstream] = time.monotonic() + _PUBLIC_SECONDS
+        return self._public_until.get(upstream, 0) >= time.monotonic()
 
     def require_mirror(self, repository: str, policy: Policy) -> None:
         if self.first_fetches:

@@ -3,6 +3,7 @@
 import hmac
 import re
 import time
+from dataclasses import replace
 from urllib.parse import quote, urlencode
 
 from flask import Blueprint, Response, abort, redirect, render_template, request
@@ -10,6 +11,7 @@ from markupsafe import Markup
 from werkzeug.wrappers import Response as Redirect
 
 from bot.base.names import LARGEST_NUMBER
+from bot.base.privacy import without_paths
 from bot.config.policy import Policy
 from bot.features.feature import Read
 from bot.features.registry import COMMANDS, commands_of, reads_of
@@ -66,6 +68,9 @@ def pages(service: Service) -> Blueprint:
         known = {name: store.threads(name) for name in service.config.current.repositories}
         return {name: threads for name, threads in known.items() if may_see(name, threads)}
 
+    def failures_now() -> list[Failure]:
+        return [replace(failure, error=without_paths(failure.error)) for failure in store.failures()]
+
     def delays_of(repository: str, failures: list[Failure]) -> Delays:
         jobs = ((Job.of_key(failure.key), failure) for failure in failures if failure.repository == repository)
         return Delays(
@@ -83,6 +88,9 @@ def pages(service: Service) -> Blueprint:
     def unless_visible(repository: str) -> Redirect | None:
         if repository in service.config.current.repositories and may_see(repository, store.threads(repository)):
             return None
+        return to_sign_in()
+
+    def to_sign_in() -> Redirect:
         if not password or signed_in():
             abort(404)
         # A browser sends a password unasked only below the folder that asked for it, so the root must ask.
@@ -95,7 +103,7 @@ def pages(service: Service) -> Blueprint:
     @routes.get("/")
     def overview() -> str:
         policies, show = service.config.current.repositories, request.args.get("show", "")
-        failures = [failure for failure in store.failures() if failure.repository in policies]
+        failures = [failure for failure in failures_now() if failure.repository in policies]
         credentials = set(map(service.runtime.github.credential_name, policies))
         pauses = [until for name, until in store.moments("pause").items() if until > time.time()]
         if show not in FILTERS:
@@ -114,7 +122,7 @@ def pages(service: Service) -> Blueprint:
             counts={name: sum(len(matching(found, name)) for found in rows.values()) for name in FILTERS},
             show=show,
             without_checks=[name for name in rows if Read.CHECKS not in reads_of(policy_of(name))],
-            with_advisories=[name for name in rows if policy_of(name).has("advisories")],
+            with_advisories=[name for name in rows if password and policy_of(name).has("advisories")],
             paused_until=max(pauses, default=None),
             refused_at=max(
                 (at for name, at in store.moments(UNAUTHENTICATED).items() if name in credentials), default=None
@@ -129,6 +137,8 @@ def pages(service: Service) -> Blueprint:
         if refusal := unless_visible(repository):
             return refusal
         stored = store.page(repository, number)
+        if stored and stored["private"] and not signed_in():  # written for the readers of a private repository
+            stored = None
         if not stored:  # closed, or not read yet: comments still link here
             return redirect(f"{settings.server_url}/{repository}/pull/{number}")
         return page(
@@ -136,7 +146,7 @@ def pages(service: Service) -> Blueprint:
             repository=repository,
             number=number,
             pull=stored,
-            row=row_of(number, stored, delays_of(repository, store.failures())),
+            row=row_of(number, stored, delays_of(repository, failures_now())),
             pull_url=pull_url,
             legend=LEGEND,
             titles={"lost": LOST_TITLE, "new": NEW_TITLE, "left_behind": LEFT_BEHIND_TITLES, **NAMED_TITLES},
@@ -145,8 +155,8 @@ def pages(service: Service) -> Blueprint:
     @routes.get("/advisories/<owner>/<name>")
     def advisories(owner: str, name: str) -> str | Redirect:
         repository, branch = f"{owner}/{name}".lower(), request.args.get("branch", "")
-        if refusal := unless_visible(repository):
-            return refusal
+        if not signed_in() or repository not in service.config.current.repositories:
+            return to_sign_in()
         stored, policy = store.document(repository, PAGE), policy_of(repository)
         data = stored.get("data")
         if not policy.has("advisories") or (
@@ -161,7 +171,7 @@ def pages(service: Service) -> Blueprint:
         forks, fork = list(visible()), request.args.get("fork", "").lower()
         if fork and fork not in forks:
             abort(404)
-        on = {name: commands_of(policy_of(name)) for name in ([fork] if fork else service.config.current.repositories)}
+        on = {name: commands_of(policy_of(name)) for name in ([fork] if fork else forks)} or {"": commands_of(Policy())}
         listed = [command for command in COMMANDS if any(command in each for each in on.values())]
         partly = [command for command in listed if not all(command in each for each in on.values())]
         return page("commands", commands=listed, partly=partly, forks=forks, fork=fork)

@@ -15,6 +15,7 @@ from gunicorn.glogging import Logger
 
 from bot.base.errors import BotError
 from bot.base.locks import file_lock
+from bot.base.privacy import make_private
 from bot.config.environment import OWN_ACCOUNT, Settings
 from bot.config.file import WatchedConfig
 
@@ -47,6 +48,9 @@ def serve(settings: Settings, options: Options) -> None:
     if not settings.backport_bot_cache_dir:
         settings = settings.model_copy(update={"backport_bot_cache_dir": options.data_dir / "cache"})
     GitHub(settings)
+    os.umask(0o077)
+    for folder in (options.data_dir, settings.cache_dir):
+        make_private(folder)
     # A dry run has its own queue: it must not use up jobs that a real server has acknowledged.
     name = "dry-run" if options.dry_run else "bot"
     with ExitStack() as held:

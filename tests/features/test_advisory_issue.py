@@ -3,7 +3,7 @@
 import pytest
 
 from tests.advisories import Upstream, record
-from tests.world import eventually
+from tests.world import PASSWORD, SIGNED_IN, eventually
 
 PAGE = "/advisories/acme/widgets"
 
@@ -64,18 +64,20 @@ def test_pick_takes_an_advisorys_name(world, upstream):
     assert issue.said("names no fix")
 
 
-def test_the_page_works_without_issues_is_as_private_as_the_fork_and_tells_of_a_broken_source(world, upstream, hub):
+def test_the_page_works_without_issues_and_tells_of_a_broken_source(world, upstream):
     world.fork.has_issues = False
     world.configure(
         {"sweep_seconds": 1}, features=["advisories"], advisories={"source": str(upstream.folder), "issue": True}
     )
     assert "has issues turned off" in world.run("doctor", "--config", world.config).stdout
-    server = world.serve()
-    page = eventually(lambda: "CVE-2030-0001" in (text := server.get(PAGE)[1]) and text)
+    server = world.serve(env=PASSWORD)
+
+    def read(query=""):
+        return server.get(PAGE + query, SIGNED_IN)[1]
+
+    page = eventually(lambda: "CVE-2030-0001" in (text := read()) and text)
     assert "<script>" not in page
-    assert "--to release-1" not in server.get(f"{PAGE}?branch=release-2")[1]
+    assert "--to release-1" not in read("?branch=release-2")
     (upstream.folder / "GO-2030-0002.json").write_text("{")
-    assert "CVE-2030-0001" in eventually(lambda: "is not valid JSON" in (text := server.get(PAGE)[1]) and text)
-    world.fork.private = True
-    eventually(lambda: server.get(PAGE)[0] == 404)
+    assert "CVE-2030-0001" in eventually(lambda: "is not valid JSON" in (text := read()) and text)
     assert not issues(world)
