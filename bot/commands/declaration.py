@@ -55,6 +55,8 @@ class Command:
     still_stands: Callable[[Facts, Post], bool] | None = None
     # It gets a reaction and a reply even in a fork that only validates.
     always_answered: bool = False
+    # It accepts commits, so it must plainly be meant as a command.
+    accepts: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -75,6 +77,7 @@ class Order:
     command: Command
     cancel: bool
     words: tuple[str, ...]
+    may_be_prose: bool = False
 
     @property
     def name(self) -> str:
@@ -87,7 +90,7 @@ def orders_in(post: Post, *commands: Command) -> list[Order]:
 
 
 def orders_that_apply(post: Post, thread: Thread, commands: Iterable[Command]) -> tuple[list[Order], list[Order]]:
-    """Those that count, and those that do not because someone else edited the post."""
+    """Those that count, and those that do not because someone else edited the post, or they may be prose."""
     orders = _written_in(post, [command for command in commands if _works_on(command, thread)])
     return [order for order in orders if _counts(order, post)], [order for order in orders if not _counts(order, post)]
 
@@ -99,7 +102,8 @@ def _works_on(command: Command, thread: Thread) -> bool:
 
 
 def _counts(order: Order, post: Post) -> bool:
-    return not post.tampered or order.command.withholds == ("cancelled" if order.cancel else "given")
+    is_doubtful = post.tampered or (order.may_be_prose and order.command.accepts)
+    return not is_doubtful or order.command.withholds == ("cancelled" if order.cancel else "given")
 
 
 def _written_in(post: Post, commands: Sequence[Command]) -> list[Order]:
@@ -108,5 +112,7 @@ def _written_in(post: Post, commands: Sequence[Command]) -> list[Order]:
         command = next((command for command in commands if call.name in command.names), None)
         if command and post.kind in command.posts:
             says_cancel = command.takes_cancel and "".join(call.words[:1]).lower().rstrip(".,!:;") == "cancel"
-            orders.append(Order(command, says_cancel or call.name in command.cancelled_by, call.words))
+            orders.append(
+                Order(command, says_cancel or call.name in command.cancelled_by, call.words, call.may_be_prose)
+            )
     return orders

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from html.parser import HTMLParser
 
@@ -20,6 +20,8 @@ MOST_COMMANDS = 50
 class Call:
     name: str
     words: tuple[str, ...] = ()
+    # It is indented below a line of prose, so it may be the rest of that sentence.
+    may_be_prose: bool = field(default=False, compare=False)
 
 
 @cache
@@ -37,10 +39,14 @@ def parse_commands(body: str) -> tuple[Call, ...]:
     # Each such line gets a tag that the text cannot contain, and the parser shows which tags end up as plain text.
     tag = f"t{hashlib.sha256(body.encode(errors='replace')).hexdigest()[:16]}"
     tagged = "\n".join(line.replace("/", f"{tag}{n}t/", 1) if n in candidates else line for n, line in enumerate(lines))
-    shown = [
-        candidates[int(n)] for n in re.findall(rf"{tag}(\d+)t", "\n".join(_OwnWords(_parser().render(tagged)).words))
-    ]
-    return tuple(Call(match[1].lower(), tuple((match[2] or "").split())) for match in shown[:MOST_COMMANDS])
+    shown = map(int, re.findall(rf"{tag}(\d+)t", "\n".join(_OwnWords(_parser().render(tagged)).words)))
+
+    def call(n: int) -> Call:
+        is_below_prose = n > 0 and bool(lines[n - 1].strip()) and n - 1 not in candidates
+        name, words = candidates[n].groups("")
+        return Call(name.lower(), tuple(words.split()), is_below_prose and lines[n].startswith(" "))
+
+    return tuple(map(call, shown))[:MOST_COMMANDS]
 
 
 def may_hold_command(body: str) -> bool:

@@ -16,7 +16,7 @@ from bot.thread.model import Post
 class PendingPost:
     post: Post
     orders: list[Order]
-    # Orders in words that someone else has edited.
+    # Orders in words that someone else has edited, or that may be prose.
     void: list[Order]
     # The second turn of orders that waited for the merge.
     after_merge: bool = False

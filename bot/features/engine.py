@@ -81,7 +81,11 @@ def respond(facts: Facts, pending: PendingPost) -> CommandResult:
     result = CommandResult()
     if pending.void:
         void = listed(dict.fromkeys(f"`/{order.name}`" for order in pending.void))
-        result.refusals.append(f"Someone else has edited what you wrote, so {void} there does not count. Say it again.")
+        result.refusals.append(
+            f"Someone else has edited what you wrote, so {void} there does not count. Say it again."
+            if pending.post.tampered
+            else f"{void} is indented below a sentence, and may be part of it. If you meant it, say it on its own."
+        )
     for feature in enabled(facts.policy):
         handle(feature, facts, pending.post, pending.orders, result)
     return result

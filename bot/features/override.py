@@ -20,6 +20,7 @@ OVERRIDE = Command(
     posts=NOT_THE_BODY,
     withholds="cancelled",
     always_answered=True,
+    accepts=True,
 )
 
 

@@ -196,6 +196,7 @@ def test_a_blob_that_the_clone_lacks_is_never_a_pass(world):
     world.upstream_pull(5, ONE)
     blob = world.upstream.git("rev-parse", "main:pkg/one.py")
     (world.upstream.path / "objects" / blob[:2] / blob[2:]).unlink()
+    (world.upstream.path / "objects/pack/pack-absent.promisor").touch()  # as in a partial clone
     assert outcomes(judge(world, cite(5, ONE))) == [IDENTICAL]
     [judgement] = judge(world, cite(5, ("Add one", {"pkg/one.py": code("one") + "x = 1\n"})))
     assert judgement.verdict == "error"

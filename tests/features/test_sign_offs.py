@@ -99,6 +99,15 @@ def test_a_review_does_not_accept_a_loss_that_it_was_not_shown(world):
     assert pull.status() == "pending"
 
 
+@pytest.mark.parametrize(
+    ("body", "counts"),
+    [("  /approve", True), ("Good.\n\n /lgtm\n /approve", True), ("Tomorrow I will\n /approve", False)],
+)
+def test_an_indented_approval_counts_unless_it_may_end_a_sentence(world, body, counts):
+    world.say(pull := world.visited(CARRY), "lead", body)
+    assert (pull.status() == "success", not pull.said("say it on its own")) == (counts, counts)
+
+
 def test_whoever_pushed_cannot_give_the_review(world):
     pull = world.visited(world.pick(1))
     in_turn(world, lambda: pull.push(world.fork.stack(pull.head, CARRY), "lead"))

@@ -33,7 +33,8 @@ def test_merged_pull_requests_are_remembered(world, hub):
     pull = world.visited(world.pick(1))
     hub.calls.clear()
     world.visit(pull)
-    assert len(hub.api_calls) == 1
+    assert not any(b"Cited" in call.body for call in hub.api_calls)
+    assert len(hub.api_calls) == 2, "the thread, and whether upstream is public"
     assert not hub.writes
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from tests.advisories import Upstream, record
 from tests.browser import DESKTOP, chromium, serve_a_fork
 from tests.repos import module
-from tests.world import eventually, new_world
+from tests.world import PASSWORD, SIGNED_IN, eventually, new_world
 
 IMAGES = Path(__file__).parents[2] / "docs/images"
 
@@ -38,8 +38,8 @@ def serve_advisories(world):
         record(2, "pull/4310", introduced="1.1.0", fixed="1.2.0", summary="Uploads can leave their folder"),
     )
     world.configure(features=["advisories"], advisories={"source": source})
-    server = world.serve()
-    eventually(lambda: "CVE-" in server.get("/advisories/acme/widgets")[1])
+    server = world.serve(env=PASSWORD)
+    eventually(lambda: "CVE-" in server.get("/advisories/acme/widgets", SIGNED_IN)[1])
     return server
 
 
@@ -50,7 +50,7 @@ if __name__ == "__main__":
         for name, path in (("overview", ""), ("pull", f"pulls/acme/widgets/{adapted.number}")):
             page.goto(f"http://127.0.0.1:{server.port}/{path}")
             page.screenshot(path=IMAGES / f"{name}.png", full_page=True)
-        page = browser.new_page(viewport=DESKTOP | {"height": 400})
+        page = browser.new_page(viewport=DESKTOP | {"height": 400}, extra_http_headers=SIGNED_IN)
         page.goto(f"http://127.0.0.1:{serve_advisories(exposed).port}/advisories/acme/widgets")
         page.screenshot(path=IMAGES / "advisories.png", full_page=True)
         page.set_content(audit_page(audited))

@@ -55,6 +55,7 @@ def test_a_hidden_forks_features_are_not_listed(world):
 def test_a_failure_is_shown_without_the_servers_paths(world, hub):
     pull, server = world.open(CARRY), world.serve()
     eventually(pull.status)
+    world.settle()
     hub.fail("graphql", message=f"No room in {world.folder}/data")
     pull.push(world.branch())
     eventually(lambda: "No room in [a path on the server]" in server.get("/")[1])

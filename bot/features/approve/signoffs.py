@@ -15,6 +15,7 @@ APPROVE = Command(
     takes_cancel=True,
     posts=NOT_THE_BODY,
     withholds="cancelled",
+    accepts=True,
 )
 LOOKS_GOOD = Command(
     "lgtm",
