@@ -72,8 +72,6 @@ class Row:
     advice: str = ""
     # When the label was set that was last acted on.
     label_at: int = 0
-    # The name of one file of the change. A push that brings the whole change, or undoes it, touches that file.
-    file: str = ""
 
     @property
     def has_landed(self) -> bool:

@@ -68,31 +68,26 @@ class BackportMaker:
         self._branches = BackportBranches(self._client, self._thread.repository, locator.bench.git, self._heads)
 
     @property
-    def file(self) -> str:
-        """The name of one file of the change. Manifests and notes, which change often, tend to be shorter."""
-        return max(sorted(self._copies[0].file_names), key=len, default="")
+    def file_names(self) -> set[str]:
+        """Without their folders, which differ between branches."""
+        return set().union(*(copies.file_names for copies in self._copies))
 
     def settle(self, row: Row, asked_at: int | None) -> Row:
         """The row as it truly is. With `asked_at`, the time of a request, the backport is made if there is none."""
         target = row.backport.branch
-        own = None if row.has_landed else self._own_pull(target)
+        if row.has_landed and all(self._pick(target, self._tip(target), may_reuse=False)[1].values()):
+            return row
+        own = self._pull_of(row)
         if own and own.state == "open" and not (asked_at and _holds_conflict(own)):
             return self._following(row, own)
         picker, skipped = self._pick(target, self._tip(target), may_reuse=bool(asked_at))
-        if all(skipped.values()):
-            there = row.now("already there", note=self._about_skipped(next(filter(None, skipped.values()))))
-            return following(row, own) if own and own.state == "merged" else row if row.state == "merged" else there
-        if row.has_landed:
-            own = self._own_pull(target)
-        if row.state == "merged" and row.pull and not (own and (own.number == row.pull or own.state == "open")):
-            own = read_pull(self._client, self._thread.repository, row.pull)
-        if own and own.state == "merged" and not self._was_undone(own):
+        if own and own.state == "merged" and (all(skipped.values()) or not self._was_undone(own)):
             return following(row, own)
+        if all(skipped.values()):
+            return row.now("already there", note=self._about_skipped(next(filter(None, skipped.values()))))
         others = {self._open_copy(x, target, own.number if own else None) for x, why in skipped.items() if not why}
         if len(others) == 1 and (other := others.pop()):
             return row.now("open", other.number, "It was open already, so I made no other.")
-        if own and own.state == "open" and not (asked_at and _holds_conflict(own)):
-            return self._following(row, own)
         if own and own.state != "open" and (ended := self._ended(row, own, asked_at)):
             return ended
         if not asked_at:
@@ -138,8 +133,12 @@ class BackportMaker:
         steps = sum(len(copies.steps) for copies in self._copies)
         return len(commits_between(self._locator.bench.git, self._tip(draft.base), draft.head)) <= steps
 
-    def _own_pull(self, target: str) -> Pull | None:
-        return self._branches.latest_pull(self._branch_for(target), target)
+    def _pull_of(self, row: Row) -> Pull | None:
+        """The latest from one of the bot's branches, unless the row has one of somebody else's that merged."""
+        own = self._branches.latest_pull(self._branch_for(row.backport.branch), row.backport.branch)
+        if row.state == "merged" and row.pull and not (own and (own.number == row.pull or own.state == "open")):
+            return read_pull(self._client, self._thread.repository, row.pull)
+        return own
 
     def _claim(self, target: str, commits: list[Commit]) -> Claim:
         stem = self._branch_for(target)

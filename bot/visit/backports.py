@@ -31,6 +31,7 @@ from bot.visit.backport_maker import BackportMaker, Branches, following
 from bot.visit.backport_table import TableComment
 from bot.visit.gather import Gatherer
 
+_MOST_WATCHED_FILES = 20
 _TIMED_OUT = (
     "GitHub refused the push, because its check for changed workflows timed out. I will keep trying, but this can "
     "last for days. To end it, an administrator can give me write access to `Workflows`, which the check is about."
@@ -49,8 +50,7 @@ class Backporter:
         self._sources, self._markup = gatherer.sources, Markdown(facts.server_url)
         self.table = TableComment(writer, facts.thread)
         self._errors: list[Unavailable] = []
-        # Each branch's tip, as it was when a row was last held against it.
-        self._tips: dict[Backport, str] = {}
+        self._footings: dict[Backport, set[Footing]] = {}
 
     def make(self, backports: Sequence[Backport], requester: str, asked_at: int, result: CommandResult) -> None:
         """What one post asks for. Before the merge, a copy only has its branch looked for."""
@@ -108,8 +108,7 @@ class Backporter:
 
     def footings(self) -> set[Footing]:
         """A row that no branch was read for, such as an open backport's, follows its pull request instead."""
-        rows = self.table.rows
-        return {Footing(key.branch, tip, rows[key].file) for key, tip in self._tips.items() if key in rows}
+        return set().union(*(self._footings.get(key, ()) for key in self.table.rows))
 
     def _save(self) -> None:
         self.table.refused = [request for request in backport_requests(self.facts) if request.is_refused]
@@ -189,12 +188,14 @@ class Backporter:
                 row = self._attempt(maker, row, at) if is_there else replace(row, note="There is no such branch.")
                 is_done = by_label and at and len(self._errors) == failures
                 rows[key] = replace(row, label_at=at or 0) if is_done else row
-                self._tips |= {key: seen.refs[f"heads/{key.branch}"]} if is_there else {}
+                if is_there and len(self._errors) == failures:
+                    names = maker.file_names if len(maker.file_names) <= _MOST_WATCHED_FILES else {""}
+                    self._footings[key] = {Footing(key.branch, seen.refs[f"heads/{key.branch}"], x) for x in names}
 
     def _attempt(self, maker: BackportMaker, row: Row, asked_at: int | None) -> Row:
         """A branch that fails holds up no other."""
         try:
-            return replace(maker.settle(row, asked_at), file=maker.file)
+            return maker.settle(row, asked_at)
         except Refused as error:
             why = "I lack write access to `Pull requests`" if lacks_permission(error) else f"GitHub said {code(error)}"
             why = str(error) if isinstance(error, PushRefused) else why
