@@ -286,8 +286,8 @@ class Run:
                 if self.state.phase != "ready":
                     again = _to_continue(self.state, "To give up, pass --abort. To go on when that is put right")
                     raise BotError(f"some files are half written: {error}", remedy=again) from None
-            again = _to_continue(self.state, "When that is put right") if self.state.has_begun else None
-            raise BotError(f"the files could not be written, and are as they were: {error}", remedy=again) from None
+            remedy = _to_continue(self.state, "When that is put right") if self.state.has_begun else None
+            raise BotError(f"the files could not be written, and are as they were: {error}", remedy=remedy) from None
 
     # Going back
 
