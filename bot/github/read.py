@@ -119,6 +119,13 @@ def read_statuses(client: Client, repository: str, sha: str) -> dict[str, Status
         }
 
 
+def read_committers(client: Client, repository: str, number: int) -> dict[str, str | None]:
+    """The account that committed each of a pull request's first 250 commits, where GitHub knows the address."""
+    with expected_shape():
+        commits = client.pages(route(repository, "pulls", number, "commits"))
+        return {commit["sha"]: login_of(commit["committer"]) for commit in commits}
+
+
 def read_status_times(client: Client, repository: str, sha: str, context: str, login: str) -> list[int]:
     """Each time at which this account has set that status. GitHub keeps them all, and lets nobody change one."""
     with expected_shape():

@@ -29,6 +29,8 @@ class Facts:
     change: PullChange | None = None
     # The author, or for a pick that the bot opened, whoever asked for it.
     author: str | None = None
+    # Who committed its own commits, once somebody has signed. They stand for pushers whose deliveries were lost.
+    committers: frozenset[str | None] = frozenset()
     # Ids of the posts whose commands this job has carried out.
     handled: frozenset[int] = frozenset()
 
@@ -56,8 +58,10 @@ class Facts:
 
     @property
     def contributors(self) -> set[str]:
-        """Whoever opened the pull request, asked for it, or is known to have pushed to it."""
-        return set(filter(None, {self.thread.author, self.author, *pushers(self.thread, self.record)}))
+        """Whoever opened the pull request, asked for it, or is known to have pushed or committed to it."""
+        return set(
+            filter(None, {self.thread.author, self.author, *pushers(self.thread, self.record), *self.committers})
+        )
 
     def covers(self, post: Post) -> bool:
         """Whether what the post's writer saw is the change as it stands."""

@@ -18,7 +18,7 @@ from bot.git.run import GitError
 from bot.github.checks import read_checks
 from bot.github.lookup import GitHubLookup
 from bot.github.people import PeopleReader
-from bot.github.read import read_bare_pull, read_thread
+from bot.github.read import read_bare_pull, read_committers, read_thread
 from bot.messages.text import is_login
 from bot.thread.facts import Facts, author_of, is_robots_alone
 from bot.thread.model import People, Thread
@@ -67,6 +67,7 @@ class Gatherer:
         )
         self._files = PullFiles(self.sources, runtime.trial_merges)
         self._sightings = Sightings(self.sources, self.client, repository)
+        self._committers = cache(lambda number, _head: read_committers(self.client, repository, number))
         self._parent_bodies = cache(self._bodies)
 
     def __enter__(self) -> Self:
@@ -189,8 +190,11 @@ class Gatherer:
         if self._runtime.shares_account:
             record = self._sightings.borne_out(record, pull, thread, moments, reviews, self.login or "")
         earlier = list(filter(None, {record.seen_by(post) for post in posts} - {pull.change}))
+        committers = self._committers(thread.number, thread.head) if posts else {}
+        upstreams = {each.commit.sha for each in pull.report.judgements if each.evidence.in_upstream}
         return replace(
             facts,
+            committers=frozenset(login for sha, login in committers.items() if sha not in upstreams),
             record=record.seeing(pull.change),
             equivalent=frozenset(old for old in earlier if self._files.is_equivalent(old, pull)),
             differing={old: self._files.differing(old, pull) for old in earlier},

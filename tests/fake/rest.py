@@ -298,6 +298,14 @@ def set_status(call, repo, sha):
     return 201, {}
 
 
+@route("GET", "~/pulls/*/commits")
+def pull_commits(call, repo, number):
+    """An address such as lead@example.com belongs to the account of that name."""
+    pull = repo.issues[number]
+    listed = repo.git("log", "--reverse", "--format=%H %cl", f"{pull.base_sha}..{pull.head}").splitlines()[:250]
+    return _page(call, [{"sha": sha, "committer": {"login": login}} for sha, login in map(str.split, listed)])
+
+
 @route("GET", "~/commits/*/statuses")
 def status_log(call, repo, sha):
     return _page(call, [status for commit, status in reversed(repo.status_log) if commit == sha])

@@ -108,12 +108,14 @@ def test_an_indented_approval_counts_unless_it_may_end_a_sentence(world, body, c
     assert (pull.status() == "success", not pull.said("say it on its own")) == (counts, counts)
 
 
-def test_whoever_pushed_cannot_give_the_review(world):
+@pytest.mark.parametrize("delivered", [True, False])
+def test_whoever_pushed_cannot_give_the_review(world, delivered):
     pull = world.visited(world.pick(1))
-    in_turn(world, lambda: pull.push(world.fork.stack(pull.head, CARRY), "lead"))
-    store_deliveries(world)
+    email = "unknown@example.com" if delivered else "lead@example.com"
+    in_turn(world, lambda: pull.push(world.fork.stack(pull.head, CARRY, email=email), "lead"))
+    store_deliveries(world) if delivered else world.visit(pull)
     world.say(pull, "lead", SIGN)
-    assert (gate(pull), len(pull.said("You have pushed to this pull request"))) == ("pending", 1)
+    assert (gate(pull), len(pull.said("You have pushed or committed"))) == ("pending", 1)
     world.say(pull, "keeper", "/lgtm")
     assert gate(pull) == "success"
 

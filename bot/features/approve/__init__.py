@@ -83,7 +83,9 @@ def _reviewers_only(facts: Facts, post: Post, order: Order) -> str | None:
     if post.author == facts.author:
         return "You cannot `/lgtm` your own pull request. Ask a reviewer with `/cc @user`."
     if post.author in facts.contributors:
-        return "You have pushed to this pull request, so somebody else must `/lgtm` it. Ask with `/cc @user`."
+        return (
+            "You have pushed or committed to this pull request, so somebody else must `/lgtm` it. Ask with `/cc @user`."
+        )
     return None if may_give_lgtm(facts, post.author) else "Only collaborators and members may use `/lgtm`."
 
 
