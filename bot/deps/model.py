@@ -1,6 +1,7 @@
 """What a manifest or a lock file says, whatever its format."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -61,11 +62,11 @@ def is_later(one: Pin | None, other: Pin | None) -> bool:
 def by_name(pins: Iterable[tuple[str, str, Pin]]) -> dict[str, Pin]:
     """From names, labels and pins. Where a name comes again, its label tells it apart: `codec (peerDependencies)`."""
     found: dict[str, Pin] = {}
+    repeats = Counter[str]()
     for name, label, pin in pins:
-        key = name
-        while key in found:
-            key = f"{key} ({label})"
-        found[key] = pin
+        key = name if name not in found else f"{name} ({label})"
+        repeats[key] += 1
+        found[key if repeats[key] == 1 else f"{key} ({repeats[key]})"] = pin
     return found
 
 

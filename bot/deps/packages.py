@@ -45,7 +45,7 @@ def published_packages(git: Git, commit: str) -> list[Package]:
     found: list[Package] = []
     for path, blob in own:
         # A manifest that cannot be parsed names no package.
-        with suppress(ValueError, SyntaxError, TypeError, AttributeError, KeyError, configparser.Error):
+        with suppress(ValueError, SyntaxError, TypeError, AttributeError, KeyError, RecursionError, configparser.Error):
             found += _named_in(path.rpartition("/")[2], decode_text(data[blob]))
     return list(dict.fromkeys(package for package in found if isinstance(package.name, str)))
 

@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from bot import __version__
 from bot.base.cache_file import CacheFile
 from bot.base.download import download
 from bot.base.errors import BotError, Unavailable
@@ -24,6 +25,8 @@ from bot.osv.records import Record, Subject, is_record, plain
 _MEGABYTE = 1 << 20
 LARGEST_RECORD, LARGEST_SOURCE, MOST_FILES = 16 * _MEGABYTE, 4096 * _MEGABYTE, 500_000
 LARGEST_ANSWER, MOST_PAGES, MOST_QUERIES, SERVICE_SECONDS = 64 * _MEGABYTE, 100, 60, 120
+# Of the records that mention the subject, which are all held in memory.
+LARGEST_SELECTION = 64 * _MEGABYTE
 CACHE_SECONDS = 3600
 _ENDINGS = (".json", ".yaml", ".yml")
 
@@ -63,7 +66,7 @@ def _from_disk(path: Path, subject: Subject, cache: Path) -> dict[str, Any]:
         stamp = [(str(file), (facts := file.stat()).st_size, facts.st_mtime_ns, facts.st_ctime_ns) for file in files]
         kept, state = (
             CacheFile(cache, ascii((path.absolute(), sorted(subject.words)))),
-            hashlib.sha256(ascii(stamp).encode()).hexdigest(),
+            hashlib.sha256(ascii((__version__, stamp)).encode()).hexdigest(),
         )
         found: dict[str, Any] = kept.read() or {}
         if found.get("state") != state:
@@ -89,7 +92,12 @@ def _files_below(top: Path) -> list[Path]:
         raise error
 
     found: list[Path] = []
-    for folder, inside, names in os.walk(top, onerror=fail):
+    visited = set[Path]()
+    for folder, inside, names in os.walk(top, onerror=fail, followlinks=True):
+        if Path(folder).resolve() in visited:  # links may form a loop
+            inside.clear()
+            continue
+        visited.add(Path(folder).resolve())
         inside[:] = sorted(filter(_is_visible, inside))
         found += [Path(folder, name) for name in sorted(names) if _holds_record(name)]
         if len(found) > MOST_FILES:
@@ -117,13 +125,16 @@ def _contents(path: Path, files: list[Path]) -> Iterator[tuple[str, bytes]]:
         if len(members) > MOST_FILES or sum(member.file_size for member in members) > LARGEST_SOURCE:
             raise BotError(f"{path} unpacks to over {MOST_FILES:,} files or {LARGEST_SOURCE // _MEGABYTE:,} MB")
         for member in members:
+            # Python unpacks the other methods without a limit.
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise BotError(f"{path}: {member.filename} is not packed with deflate; unpack the zip into a folder")
             with archive.open(member) as content:
                 yield f"{path}: {member.filename}", content.read(LARGEST_RECORD + 1)
 
 
 def _mentioning(contents: Iterator[tuple[str, bytes]], subject: Subject, path: Path) -> dict[str, Any]:
     """Every file is parsed, since one that is cut short could be about the subject."""
-    words, records, newest = subject.words, [], None
+    words, records, newest, room = subject.words, [], None, LARGEST_SELECTION
     for name, data in contents:
         if len(data) > LARGEST_RECORD:
             raise BotError(f"{name} is larger than the limit of {LARGEST_RECORD // _MEGABYTE} MB")
@@ -132,15 +143,26 @@ def _mentioning(contents: Iterator[tuple[str, bytes]], subject: Subject, path: P
             document = json.loads(text) if name.lower().endswith(".json") else parse_yaml(data, name, FastTextLoader)
         except (ValueError, RecursionError) as error:
             raise BotError(f"{name} is not valid JSON: {error}") from None
-        is_mentioned = any(map(plain(text).__contains__, words))
-        if is_record(document):
-            newest = max(newest or "", str(document.get("modified") or ""))
-            records += [document] if is_mentioned else []
-        elif isinstance(document, dict) and "affected" in document:
-            raise BotError(f"{name} has no `id`, so it is no OSV record")
+        found = _records_in(document, name)
+        newest = max(newest or "", *(str(each.get("modified") or "") for each in found)) if found else newest
+        if found and any(map(plain(text).__contains__, words)):
+            records += found
+            if (room := room - len(data)) < 0:
+                raise BotError(f"{path} has over {LARGEST_SELECTION // _MEGABYTE} MB of records that mention upstream")
     if newest is None:
         raise BotError(f"{path} holds no OSV record; name a folder or a zip of their JSON or YAML files")
     return {"records": records, "as_of": newest}
+
+
+def _records_in(document: Any, name: str) -> list[dict[str, Any]]:
+    """A file may hold one record, a list of them, or a query service's answer. An index only names records."""
+    if isinstance(document, dict) and document.get("next_page_token"):
+        raise BotError(f"{name} is only one page of a service's answer; name the service itself as the source")
+    listed = document.get("vulns") if isinstance(document, dict) else document
+    entries = [x for x in listed if isinstance(x, dict) and "affected" in x] if isinstance(listed, list) else [document]
+    if any(isinstance(each, dict) and "affected" in each and not is_record(each) for each in entries):
+        raise BotError(f"{name} has no `id`, so it is no OSV record")
+    return list(filter(is_record, entries))
 
 
 def _from_service(address: str, subject: Subject, cache: Path) -> dict[str, Any]:

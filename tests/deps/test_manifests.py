@@ -84,3 +84,8 @@ def test_anything_else_is_a_setting(path, form, before, after):
 )
 def test_a_broken_file_yields_no_versions(path, text):
     assert read(path, text) is None
+
+
+def test_a_name_that_is_repeated_gets_short_keys():
+    pins = read_manifest("requirements.txt", b"a==1\n" * 500).pins
+    assert (len(pins), max(map(len, pins))) == (500, len("a () (499)"))

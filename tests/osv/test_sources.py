@@ -83,10 +83,38 @@ def test_a_projects_own_manifests_name_its_packages(world):
         "pyproject.toml": '[project]\nname = "widgets"\n',
         "pom.xml": "<project><parent><groupId>org.x</groupId></parent><artifactId>w</artifactId></project>",
         "Cargo.toml": "not toml",
+        "deep/package.json": "[" * 5000 + "]" * 5000,
     }
     tip = world.upstream.land(("Add", files))
     found = {f"{each.ecosystem}:{each.name}" for each in published_packages(Git(world.upstream.path), tip)}
     assert found == {f"Go:{MODULE}", "npm:widgets", "PyPI:widgets", "Maven:org.x:w"}
+
+
+@pytest.mark.parametrize("document", [record(2), [record(2)], {"vulns": [record(2)]}])
+def test_no_record_is_passed_over_in_a_list_an_answer_or_a_linked_folder(tmp_path, document):
+    for name, content in (("osv/1.json", record(1)), ("osv/index.json", [{"id": "X"}]), ("go/2.json", document)):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(json.dumps(content))
+    for link, target in (("osv/go", "go"), ("go/loop", "osv")):
+        (tmp_path / link).symlink_to(tmp_path / target)
+    reading = sources.read_source(str(tmp_path / "osv"), SUBJECT, tmp_path / "cache")
+    assert [each.id for each in reading.records] == ["GO-2030-0001", "GO-2030-0002"]
+
+
+@pytest.mark.parametrize(
+    ("method", "document", "cause"),
+    [
+        (zipfile.ZIP_BZIP2, record(1), "not packed with deflate"),
+        (zipfile.ZIP_DEFLATED, record(1, details="x" * 3000), "MB of records that mention upstream"),
+        (zipfile.ZIP_DEFLATED, {"vulns": [], "next_page_token": "2"}, "only one page"),
+    ],
+)
+def test_what_cannot_be_read_whole_and_in_bounded_memory_is_refused(tmp_path, monkeypatch, method, document, cause):
+    monkeypatch.setattr(sources, "LARGEST_SELECTION", 2000)
+    with zipfile.ZipFile(tmp_path / "all.zip", "w", method) as archive:
+        archive.writestr("1.json", json.dumps(document))
+    with pytest.raises(BotError, match=cause):
+        sources.read_source(str(tmp_path / "all.zip"), SUBJECT, tmp_path / "cache")
 
 
 def test_a_folder_and_a_zip_give_the_same_and_a_changed_file_is_read_again(tmp_path):
