@@ -19,6 +19,12 @@ def record(number, *links, introduced="0", fixed="1.1.0", kind="FIX", **more):
     }
 
 
+def entry(events, name=MODULE, ecosystem="Go", **more):
+    """`events` are written as in `introduced=0 fixed=1.2.0`."""
+    ranges = [{"type": "ECOSYSTEM", "events": [dict([event.split("=")]) for event in events.split()]}]
+    return {"package": {"name": name, "ecosystem": ecosystem}, "ranges": ranges, **more}
+
+
 class Upstream:
     def __init__(self, world):
         self._world, self.folder = world, world.folder / "osv"
@@ -31,6 +37,11 @@ class Upstream:
         fork.git("fetch", "--quiet", upstream.path, "main")
         for branch in branches:
             fork.set_branch(branch, upstream.tip())
+
+    def work(self, tag, *branches, files=None):
+        """A release with one commit of its own."""
+        self._world.upstream.land((f"Work before {tag}", files or {"work.txt": f"{tag}\n"}))
+        self.release(tag, *branches)
 
     def publish(self, *records):
         shutil.rmtree(self.folder, ignore_errors=True)

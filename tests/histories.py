@@ -9,12 +9,22 @@ import re
 from tests.repos import git
 
 MANIFEST = "requirements.txt"
+TEST = "tests/test_fix.py"
+# All of these are code, whatever their names suggest.
+PLACES = (
+    *("pkg/{}.py", "{}.py", "app/docs/{}.py", "app/tests/{}.py", "pkg/testing/{}.py", "changes/{}.py"),
+    *("api/{}_pb2.py", "api/zz_generated_{}.py", "vendor/example.com/lib/{}.py", "third_party/{}.py"),
+)
 REPEATED = ("    check(user)\n", "    log(item)\n", "    return None\n")
+
+
+def is_code(path):
+    return path not in (MANIFEST, TEST)
 
 
 def functions(tree):
     """The lines of each function, wherever its file is."""
-    texts = (text for path, text in tree.items() if path.startswith("pkg/"))
+    texts = (text for path, text in tree.items() if is_code(path))
     parts = (part.splitlines(keepends=True) for text in texts for part in re.split(r"(?m)^(?=def )", text) if part)
     return {name_of(head): body for head, *body in parts}
 
@@ -34,7 +44,7 @@ class Editor:
         self.random, self._serial = random, itertools.count()
 
     def start(self):
-        files = {f"pkg/{name}.py": "".join(self._function() for _ in range(3)) for name in ("api", "store")}
+        files = {self._path(name): "".join(self._function() for _ in range(3)) for name in ("api", "store")}
         return files | {MANIFEST: "codec==1.5\ntls==1.5\n"}
 
     def drift(self, tree):
@@ -44,7 +54,7 @@ class Editor:
     def fix(self, tree):
         for _ in range(self.random.randint(1, 3)):
             tree = self.random.choice((self.insert, self.guard, self.remove, self.replace, self.bump))(tree)
-        return tree | ({"tests/test_fix.py": self._step()} if self.random.random() < 0.5 else {})
+        return tree | ({TEST: self._step()} if self.random.random() < 0.5 else {})
 
     def insert(self, tree):
         return self._at_a_line(tree, lambda line: line + self._step())
@@ -67,7 +77,7 @@ class Editor:
         return tree | {path: f"{tree[path]}def copy{next(self._serial)}(user, item):\n{''.join(REPEATED)}\n"}
 
     def rename(self, tree):
-        old, new = self._source(tree), f"pkg/moved{next(self._serial)}.py"
+        old, new = self._source(tree), self._path(f"moved{next(self._serial)}")
         return {new if path == old else path: text for path, text in tree.items()}
 
     def bump(self, tree, by=(1, 2)):
@@ -78,6 +88,9 @@ class Editor:
     def lower(self, tree):
         return self.bump(tree, (-1,))
 
+    def _path(self, name):
+        return self.random.choice(PLACES).format(name)
+
     def _function(self):
         lines = [self._step() for _ in range(4)] + self.random.sample(REPEATED, 2)
         self.random.shuffle(lines)
@@ -87,7 +100,7 @@ class Editor:
         return f"    step{next(self._serial)}(item)\n"
 
     def _source(self, tree):
-        return self.random.choice(sorted(path for path in tree if path.startswith("pkg/")))
+        return self.random.choice(sorted(filter(is_code, tree)))
 
     def _at_a_line(self, tree, edit):
         """Most edits fall into the first function of a file, so that they often meet."""

@@ -9,6 +9,7 @@ from tests.accuracy import product, runner
 from tests.accuracy.__main__ import GROUPS, main
 from tests.accuracy.clones import Clones
 from tests.accuracy.groups.picks import Pick, Question
+from tests.advisories import MODULE, entry, record
 from tests.repos import Repository, module
 
 
@@ -85,3 +86,11 @@ def test_backportbench_is_skipped_or_else_read_and_credited(tmp_path):
     printed = table()
     assert "| security | `pick` gives the same code as the maintainers' backport | 1/1 |" in printed
     assert "whose authors collected and labelled them" in printed
+
+
+def test_the_fixed_releases_of_gos_database_are_swept(tmp_path):
+    entries = [entry("introduced=0"), entry("introduced=0 fixed=3.1.0 introduced=3.2.0 fixed=3.2.1", f"{MODULE}/v3")]
+    data = {"data/osv/GO-2030-0001.json": json.dumps(record(1, affected=entries))}
+    Repository(tmp_path / "golang+vulndb").land(("Add a record", data))
+    printed = CliRunner().invoke(main, [str(tmp_path), "--group", "versions", "--jobs", "1"]).stdout
+    assert [line.split("|")[-2].strip() for line in printed.splitlines()[2:]] == ["2/2", "2/2"]

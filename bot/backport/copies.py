@@ -9,9 +9,10 @@ from bot.backport.own import locate_own
 from bot.backport.steps import Step
 from bot.backport.wanted import Wanted, change_of
 from bot.base.names import SHORTEST_ID
-from bot.changes import Locator, Presence, is_contained
+from bot.changes import Locator, Presence
 from bot.git.objects import Commit, ancestors_among, changed_paths, iter_commits, merge_base
 from bot.git.patches import Span, iter_changed_files
+from bot.git.trial import changes_nothing
 
 # A pull request with more commits is a rebase, and no backport.
 _MOST_COMMITS = 250
@@ -59,7 +60,7 @@ class Copies:
         bench = self.locator.bench
         if merge and not ancestors_among(bench.git, [merge], tip):
             return True
-        if merge and is_contained(bench, (merge, bench.commit(f"{merge}^", merge)), tip):
+        if merge and changes_nothing(bench, (merge, bench.commit(f"{merge}^", merge)), tip):
             return True
         return any(each[tip].state == "reverted" for each in self.presences([tip]))
 
@@ -86,7 +87,7 @@ class Copies:
             return not any(p.state == "reverted" or (p.impostors and not p.has_any) for p in found)
         if not any(own.intersection(commit.sha for commit in presence.commits) for presence in found):
             return False
-        return all(p.was_taken_in or (p.has_any and p.how == "pick") for p in found)
+        return all(p.is_proved or (p.has_any and p.how == "pick") for p in found)
 
     @cached_property
     def _origins(self) -> list[set[object]]:

@@ -8,6 +8,7 @@ from bot.git.objects import read_commits
 from bot.git.patches import Span
 from bot.git.replay import Replay
 from bot.git.trees import Entry
+from bot.git.trial import changes_nothing
 from bot.git.workbench import Merged, Workbench
 from bot.git.write import write_commit
 
@@ -51,7 +52,9 @@ class Executor:
         done = 0
         for place, step in enumerate(steps):
             if step.whole and step.whole not in present:
-                present[step.whole] = step.whole != step.commit.span and self._replay.has(step.whole)
+                present[step.whole] = step.whole != step.commit.span and changes_nothing(
+                    self._bench, step.whole, self.tree
+                )
             if place < done or (step.whole and present[step.whole]):
                 continue
             tell(place)
@@ -95,7 +98,7 @@ class Executor:
         for place in range(1, len(steps)):
             if steps[place].commit.parent != steps[place - 1].commit.sha:
                 break
-            if self._replay.has((steps[0].commit.parent, steps[place].commit.sha)):
+            if changes_nothing(self._bench, (steps[0].commit.parent, steps[place].commit.sha), self.tree):
                 return place + 1
         return 0
 

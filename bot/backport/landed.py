@@ -75,7 +75,7 @@ def _as_they_landed(bench: Workbench, originals: Sequence[Commit], last: Commit)
         merged = replay.attempt(commit.span)
         if not merged.clean:
             return []
-        if not replay.is_no_op(merged):
+        if merged.tree != replay.tree:
             replay.keep(merged)
             sha = bench.commit(merged.tree, parent)
             found.append((commit.sha, replace(commit, sha=sha, parents=(parent,), tree=merged.tree)))

@@ -20,6 +20,7 @@ from bot.git.run import Git
 from bot.git.workbench import Workbench
 from bot.git.write import copy_objects, write_commit
 from bot.project.project import Project
+from bot.upstream.history import LaterCommit
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class PickPlan:
     follow_ups: dict[Wanted, FollowUps]
     prerequisites: Prerequisites
     settled_notes: list[tuple[str, str]]
+    rewritten_by: list[LaterCommit]
 
     def carry_out(self, clone: Clone, files: Checkout, tell: Callable[[str], None]) -> State:
         run = Run(clone, files, self.state, tell)
@@ -54,7 +56,7 @@ def plan_picks(
         stand_ins = [stand_in(bench, step, picker.head) for step in picker.pending]
         state = state_of_picks(project.clone, bench, start, picker.head, stand_ins)
         state.note_patterns = list(project.policy.notes)
-        return PickPlan(state, skipped, follow_ups, picker.prerequisites(), picker.settled_notes)
+        return PickPlan(state, skipped, follow_ups, picker.prerequisites(), picker.settled_notes, picker.rewritten_by)
 
 
 def stand_in(bench: Workbench, step: Step, head: str) -> str:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from bot.backport.steps import title_of
 from bot.backport.wanted import Wanted, change_of, wanted_commit
-from bot.changes import Case, Change, Locator, Presence
+from bot.changes import Case, Change, Comparison, Locator, Presence
 from bot.git.objects import Commit
 
 
@@ -18,7 +18,7 @@ class Source:
     wanted: Wanted
     # With the other commits that cite it, the commit is all of that and nothing else.
     identical: bool
-    # The commit has nothing of its own.
+    # It is proved to have no code of its own.
     exact: bool = True
 
 
@@ -30,15 +30,18 @@ class Located:
     source: Source | None = None
 
 
+def is_marked_drop(locator: Locator, commit: Commit) -> bool:
+    claim = locator.convention.read(commit.message).claim
+    return bool(claim and claim.kind == "drop")
+
+
+def own_changes(locator: Locator, commits: Sequence[Commit]) -> list[Commit]:
+    """Without merges and upstream's commits."""
+    return [commit for commit in commits if not (commit.is_merge or locator.upstream.history.get(commit.sha))]
+
+
 def worth_keeping(locator: Locator, commits: Sequence[Commit]) -> list[Commit]:
-    """Without merges, upstream's commits, and those that are marked to be dropped."""
-
-    def is_dropped(commit: Commit) -> bool:
-        claim = locator.convention.read(commit.message).claim
-        return bool(claim and claim.kind == "drop")
-
-    history = locator.upstream.history
-    return [commit for commit in commits if not (commit.is_merge or history.get(commit.sha) or is_dropped(commit))]
+    return [commit for commit in own_changes(locator, commits) if not is_marked_drop(locator, commit)]
 
 
 def locate_own(
@@ -53,7 +56,7 @@ def locate_own(
     return [
         replace(
             own,
-            presences={tip: _either(own.presences[tip], of_cited[source.wanted][tip], source, locator) for tip in tips},
+            presences={tip: _either(own.presences[tip], of_cited[source.wanted][tip], source) for tip in tips},
             source=source,
         )
         if (source := sources.get(own.change.commit.sha))
@@ -62,17 +65,27 @@ def locate_own(
     ]
 
 
-def _either(own: Presence, original: Presence, source: Source, locator: Locator) -> Presence:
-    if own.was_taken_in:
+def _either(own: Presence, original: Presence, source: Source) -> Presence:
+    """The pick's own standing, unless that of its original says more."""
+    if own.is_proved:
         return own
-    later = (*original.undone_by, *original.rewritten_by)
-    if original.how == "merge" and original.state == "partial" and later:
-        # The branch descends from the original, and only upstream itself has changed that since.
-        original = replace(original, had_it=all(locator.upstream.history.get(commit.sha) for commit in later))
-    if original.was_taken_in and not source.exact:
+    if original.is_proved or (original.is_as_upstream and original.state == "partial"):
+        if source.exact:
+            return original
         remark = "the branch has upstream's original, but not what this pick does otherwise"
-        return replace(original, state="partial", had_it=True, lacking=own.lacking, remark=remark)
-    return original if original.was_taken_in or (original.state, own.state) == ("reverted", "missing") else own
+        return Presence(
+            "partial", original.how, original.commits, has_original=True, lacking=own.lacking, remark=remark
+        )
+    is_undone = (original.state, own.state) == ("reverted", "missing")
+    return replace(original, is_as_upstream=False) if is_undone else own
+
+
+def _has_no_own_code(locator: Locator, commit: Commit, comparison: Comparison) -> bool:
+    if comparison.exact or not comparison.proof:
+        return comparison.exact
+    [query] = locator.read([Change(commit, title_of(commit))])
+    own = {gap.path for gap in comparison.proof.gaps if gap.kind not in ("left-out", "short")}
+    return own <= {file.path for file in query.aside}
 
 
 def _sources(locator: Locator, commits: Sequence[Commit], concerned: set[str]) -> dict[str, Source]:
@@ -97,8 +110,12 @@ def _sources(locator: Locator, commits: Sequence[Commit], concerned: set[str]) -
         groups[Wanted(upstream, landing, None)] = by_number[number]
     cases = [Case(group, each.landing.span, None if each.commit else each.landing) for each, group in groups.items()]
     return {
-        commit.sha: Source(wanted, all(other.content == "identical" for other in comparisons), comparison.exact)
-        for (wanted, group), comparisons in zip(groups.items(), locator.comparer.compare(cases), strict=True)
+        commit.sha: Source(
+            wanted,
+            all(other.content == "identical" for other in comparisons),
+            _has_no_own_code(locator, commit, comparison),
+        )
+        for (wanted, group), comparisons in zip(groups.items(), locator.proving_comparer.compare(cases), strict=True)
         for commit, comparison in zip(group, comparisons, strict=True)
         if comparison.related
     }

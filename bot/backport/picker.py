@@ -11,7 +11,7 @@ from bot.backport.prerequisites import Part, Prerequisites, find_prerequisites
 from bot.backport.resolutions import Reuse
 from bot.backport.steps import Step
 from bot.backport.wanted import FollowUps, Wanted, change_of, later_commits, steps_of
-from bot.changes import Locator, Presence
+from bot.changes import Change, Locator, Presence
 from bot.conventions.model import Reading
 from bot.conventions.trailers import signed_off
 from bot.git.lineage import own_commits
@@ -34,6 +34,11 @@ class Skipped:
     presences: tuple[Presence, ...] = ()
     # The branch lacks it, and this open pull request brings it.
     open_pull: int | None = None
+
+    @property
+    def is_unproved(self) -> bool:
+        """git's cherry-pick changes nothing, and yet the branch is not proved to have the change."""
+        return not all(presence.is_proved for presence in self.presences)
 
 
 class Picker:
@@ -64,6 +69,8 @@ class Picker:
         # What was done about conflicts in notes, and in which file.
         self.settled_notes: list[tuple[str, str]] = []
         self.reused: list[Reuse] = []
+        # The commits that rewrote the lines of a change which the branch had, and which is picked again.
+        self.rewritten_by: list[LaterCommit] = []
         self._parts: list[Part] = []
         self._paths: set[str] = set()
 
@@ -71,13 +78,12 @@ class Picker:
         def look(tip: str) -> list[Presence]:
             if wanted.is_own and wanted.commit and not wanted.commit.is_merge:
                 return self._look_for_own([wanted.commit], tip)
-            # A further upstream's change is known only by a trial.
-            changes = [] if wanted.repository else [change_of(self._locator, wanted)]
-            return [found[tip] for found in self._locator.locate(changes, [tip], explain=False)]
+            change = change_of(self._locator, wanted)
+            # A further upstream's numbers mean nothing in the main one's history.
+            return [self._locator.at(Change(change.commit, change.title) if wanted.repository else change, tip)]
 
-        skipped = self._add(
-            Part((wanted.reference,), tuple(steps_of(self._bench, wanted, self._convention))), look, resolve
-        )
+        part = Part((wanted.reference,), tuple(steps_of(self._bench, wanted, self._convention)))
+        skipped = self._add(part, look, resolve, looks_first=not wanted.repository)
         earlier = self._citing(wanted) if skipped else []
         return replace(skipped, picked_as=earlier[-1].sha) if skipped and earlier else skipped
 
@@ -87,7 +93,7 @@ class Picker:
 
     @property
     def only_tests_conflict(self) -> bool:
-        return bool(self.conflicts) and all(map(self._locator.rules.is_test, self.conflicts))
+        return bool(self.conflicts) and all(map(self._locator.rules.looks_like_a_test, self.conflicts))
 
     def prerequisites(self) -> Prerequisites:
         if not self.pending:
@@ -96,15 +102,20 @@ class Picker:
             self._bench, self._upstream, self._convention, self._parts, self._start, self._locator.rules
         )
 
-    def _add(self, part: Part, look: Callable[[str], list[Presence]], resolve: Resolve | None = None) -> Skipped | None:
+    def _add(
+        self, part: Part, look: Callable[[str], list[Presence]], resolve: Resolve | None, *, looks_first: bool = True
+    ) -> Skipped | None:
+        """Without `looks_first`, the branch is only searched if git finds nothing to do, as it can take long."""
         spans = [step.commit.span for step in part.steps]
         paths = {file.path for _, files in iter_changed_files(self._bench.git, spans) for file in files}
         if not paths:
             return Skipped(is_empty=True)
         # What was picked before it may have changed the answer. Behind a conflict, nobody can tell yet.
         tip = self._start if paths.isdisjoint(self._paths) else None if self.pending else self.head
-        if tip and (found := look(tip)) and all(presence.was_taken_in for presence in found):
+        found = look(tip) if tip and looks_first else []
+        if found and all(presence.is_proved for presence in found):
             return Skipped(presences=tuple(found))
+        self.rewritten_by += [commit for each in found if each.state == "rewritten" for commit in each.rewritten_by]
         steps, parts = list(part.steps), [part]
         if self.pending:
             self.pending += self._finished(steps)
@@ -115,7 +126,7 @@ class Picker:
                 self.reused.append(reuse)
                 executor, stop, notes = self._try(steps)
             if not stop and executor.has_changed_nothing:
-                return Skipped()
+                return Skipped(presences=tuple(found or look(self.head)))
             self.head = executor.write(self._committer)
             self.settled_notes += notes
             if stop:

@@ -7,6 +7,7 @@ from bot.backport.copies import Copies
 from bot.backport.executor import applies
 from bot.backport.notes import NoteSettler
 from bot.backport.steps import Step
+from bot.base.diff import Line, signed
 from bot.base.linediff import edits, meaningful
 from bot.changes import Locator, Presence, files_with_markers, read_conflicts, read_texts
 from bot.conventions.trailers import with_origin
@@ -38,10 +39,9 @@ class _Hunk:
     conflicts_with: tuple[str, ...] | None = None
 
     @property
-    def lines(self) -> set[str]:
-        return {
-            f"{sign}{x.strip()}" for sign, side in (("-", self.removes), ("+", self.adds)) for x in meaningful(side)
-        }
+    def lines(self) -> set[Line]:
+        lines = (*signed("-", meaningful(self.removes)), *signed("+", meaningful(self.adds)))
+        return {line.squeezed for line in lines}
 
 
 def find_resolution(copies: Copies, onto: str, others: Sequence[Branch]) -> Reuse | None:
@@ -60,7 +60,7 @@ def find_resolution(copies: Copies, onto: str, others: Sequence[Branch]) -> Reus
         tried.add(blobs)
         steps = tuple(Step(commit, _message(copies, commit)) for commit in commits)
         settler = NoteSettler(locator.bench, locator.rules, lambda *_: None)
-        is_whole = all(presence.was_taken_in for presence in presences)
+        is_whole = all(presence.is_proved for presence in presences)
         if applies(locator.bench, steps, onto, settler) and _fits(copies, commits, onto, is_whole):
             committer = locator.bench.git.text("log", "-1", "--format=%cn", commits[-1].sha, "--")
             return Reuse(branch, commits, steps, committer)
@@ -93,7 +93,7 @@ def _fits(copies: Copies, commits: Sequence[Commit], onto: str, is_whole: bool) 
 def _hunks(locator: Locator, change: Span, onto: str) -> Iterator[_Hunk]:
     """Of source only."""
     bench, rules, trial = locator.bench, locator.rules, locator.trial(change, onto)
-    paths = [path for path in trial.paths if not (rules.is_test(path) or rules.is_note(path))]
+    paths = [path for path in trial.paths if not (rules.looks_like_a_test(path) or rules.is_note(path))]
     trees = onto, bench.merge(*trial.sides, to_read=True).tree if trial.conflicts else trial.tree
     blobs = object_ids(bench.git, (f"{tree}:{path}" for tree in trees for path in paths))
     texts = read_texts(bench.git, blobs.values())

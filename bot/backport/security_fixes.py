@@ -16,6 +16,12 @@ class Fixes:
     lines: tuple[tuple[Wanted, ...], ...] = ()
     # What the record names, and upstream's history does not have.
     unknown: tuple[str, ...] = ()
+    # Those that look like releases. A branch needs them, but the real fix may be another commit.
+    doubted: tuple[Wanted, ...] = ()
+
+    @property
+    def are_certain(self) -> bool:
+        return not self.unknown and not self.doubted
 
     @property
     def everything(self) -> list[Wanted]:

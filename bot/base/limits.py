@@ -14,6 +14,9 @@ OWN_COMMITS = 10_000
 COMMIT_FILES = 50_000
 # What `missing` looks at.
 GAP_CHANGES = 5_000
+# The records about one upstream, and the parts of one record.
+ADVISORIES = 3_000
+ADVISORY_POINTS = 2_000
 
 
 class TooLarge(BotError):

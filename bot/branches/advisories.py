@@ -1,6 +1,5 @@
-"""Holding branches against the advisories about upstream."""
+"""Gathering what each branch has of each advisory's fixes, and what its version says."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -8,64 +7,49 @@ from functools import cache
 
 from bot.backport.security_fixes import Fixes, fixes_of
 from bot.backport.wanted import Wanted, change_of, later_commits, wanted_commit
-from bot.branches.exposure import Exposure, FixStanding, exposure
-from bot.branches.triage import is_release
-from bot.changes import Case, Locator, Presence
-from bot.git.objects import existing, is_ancestor, resolve
+from bot.branches.exposure import Assessed, Cell, Exposure, FixStanding, UpstreamBase, VersionStanding, exposure
+from bot.branches.numbering import ByVersion, Numbering
+from bot.branches.triage import looks_like_a_release
+from bot.changes import Case, Echoes, Locator
+from bot.git.objects import existing
 from bot.git.patches import ABSENT
-from bot.osv.ranges import Status, status_of_commit, status_of_version
+from bot.git.run import MissingObjects
 from bot.osv.records import Advisory
 from bot.project.branches import Branch
 from bot.rebase.old_base import old_base
 from bot.rebase.reverts import find_undone_rebases
-from bot.upstream.releases import Release, Releases
+from bot.upstream.releases import Releases, releases_in
 from bot.validate.advisories import Catalogue
-
-
-@dataclass(frozen=True)
-class Footing:
-    """What of upstream's a branch is based on."""
-
-    branch: Branch
-    # Without its remote.
-    name: str
-    base: str | None
-    release: Release | None
-
-
-@dataclass(frozen=True)
-class Cell:
-    footing: Footing
-    exposure: Exposure
-    # What a scanner that goes by the version alone would say.
-    by_version: Status
-    # The policy's reason for setting the advisory aside.
-    excuse: str = ""
-
-
-@dataclass(frozen=True)
-class Assessed:
-    advisory: Advisory
-    fixes: Fixes
-    cells: tuple[Cell, ...]
 
 
 @dataclass(frozen=True)
 class Assessment:
     catalogue: Catalogue
-    footings: tuple[Footing, ...]
+    bases: tuple[UpstreamBase, ...]
     advisories: tuple[Assessed, ...]
 
     @property
     def needs_attention(self) -> bool:
-        return any(cell.exposure.state in ("affected", "unknown") for each in self.advisories for cell in each.cells)
+        return any(cell.exposure.is_open for each in self.advisories for cell in each.cells)
+
+
+def upstreams_commits_under(locator: Locator, tips: Sequence[str]) -> dict[str, str]:
+    """For each tip that has one, the commit of upstream's whose files it has."""
+    history, found = locator.upstream.history, {}
+    for tip, lineage in locator.lineages(tips).items():
+        undone = find_undone_rebases(locator.bench.git, lineage.commits, lambda sha: bool(history.get(sha)))
+        found[tip] = old_base(locator, tip, lineage, undone.values())
+    return {tip: base for tip, base in found.items() if history.get(base)}
 
 
 class Assessor:
     def __init__(self, locator: Locator, catalogue: Catalogue) -> None:
         self._locator, self._catalogue, self._upstream = locator, catalogue, locator.upstream
-        self._releases, self._git = Releases(locator.upstream), locator.bench.git
-        self._precedes, self._backports = cache(self._is_before), cache(self._upstreams_backports)
+        releases = Releases(self._upstream.git, self._upstream.refs())
+        self._numbering = Numbering(locator.bench.git, releases, catalogue.subject, self._upstream.tips.default)
+        self._echoes = Echoes(locator.bench.git, locator.upstream, locator.rules)
+        self._releases = releases_in(locator.upstream.refs())
+        self._lookalikes = cache(self._find_lookalikes)
 
     def assess(
         self,
@@ -76,31 +60,36 @@ class Assessor:
     ) -> Assessment:
         """Each branch comes with its name at GitHub. Without `set_aside`, the policy's `ignore` is not used."""
         self._ignored = self._locator.policy.advisories.ignore if set_aside else ()
-        locator, tips = self._locator, {branch.sha for branch, _ in branches}
-        locator.lineages(tips)
-        footings = tuple(self._footing(branch, name) for branch, name in branches)
+        locator, tips = self._locator, [branch.sha for branch, _ in branches]
+        under = upstreams_commits_under(locator, tips)
+        bases = tuple(self._base(branch, name, under.get(branch.sha)) for branch, name in branches)
         fixes = {each: self._fixes(each) for each in (self._catalogue.advisories if advisories is None else advisories)}
-        locator.locate([change_of(locator, fix) for each in fixes.values() for fix in each.everything], tips)
-        found = (Assessed(x, fixes[x], tuple(self._cell(x, fixes[x], footing) for footing in footings)) for x in fixes)
-        return Assessment(self._catalogue, footings, tuple(found))
+        locator.locate([change_of(locator, fix) for each in fixes.values() for fix in each.everything], set(tips))
+        found = (Assessed(x, fixes[x], tuple(self._cell(x, fixes[x], base) for base in bases)) for x in fixes)
+        return Assessment(self._catalogue, bases, tuple(found))
 
     def _fixes(self, advisory: Advisory) -> Fixes:
-        """A git range may end at the commit that only announces the fixed release."""
+        """A record may name the commit that only announces the fixed release. To have that proves nothing."""
         locator, fixes = self._locator, fixes_of(advisory, self._upstream)
-        queries = locator.read([change_of(locator, fix) for fix in fixes.everything])
-        real = [fix for fix, query in zip(fixes.everything, queries, strict=True) if not is_release(locator, query)]
-        return replace(fixes, lines=tuple(filter(None, (tuple(x for x in line if x in real) for line in fixes.lines))))
+        queries = dict(
+            zip(fixes.everything, locator.read([change_of(locator, x) for x in fixes.everything]), strict=True)
+        )
+        doubted = [fix for fix, x in queries.items() if x.is_all_aside or looks_like_a_release(locator, x)]
+        idle = [fix for fix in doubted if queries[fix].is_all_aside or self._only_releases(fix)]
+        lines = filter(None, (tuple(fix for fix in line if fix not in idle) for line in fixes.lines))
+        return replace(fixes, lines=tuple(lines), doubted=tuple(fix for fix in doubted if fix not in idle))
 
-    def _footing(self, branch: Branch, name: str) -> Footing:
-        locator, history = self._locator, self._upstream.history
-        if locator.policy.is_own_upstream:
+    def _only_releases(self, fix: Wanted) -> bool:
+        change = change_of(self._locator, fix)
+        versions = (release.version for release in self._releases if release.sha == change.commit.sha)
+        return any(self._locator.only_sets_version(change, version) for version in versions)
+
+    def _base(self, branch: Branch, name: str, sha: str | None) -> UpstreamBase:
+        if self._locator.policy.is_own_upstream:
             # A project tags its releases on these very branches.
-            found = self._releases.last_before(self._nearest_known(branch.sha))
-            return Footing(branch, name, found.sha if found else None, found)
-        lineage = locator.lineages([branch.sha])[branch.sha]
-        undone = find_undone_rebases(self._git, lineage.commits, lambda sha: bool(history.get(sha)))
-        base = old_base(locator, branch.sha, lineage, undone.values())
-        return Footing(branch, name, *((base, self._releases.last_before(base)) if history.get(base) else (None, None)))
+            release = self._numbering.release_under(self._nearest_known(branch.sha))
+            return UpstreamBase(branch, name, release.sha if release else sha, release)
+        return UpstreamBase(branch, name, sha, self._numbering.release_under(sha) if sha else None)
 
     def _nearest_known(self, tip: str) -> str:
         """Upstream's copy of the project may lack a branch's newest commits."""
@@ -110,70 +99,61 @@ class Assessor:
             self._locator.lineages([tip])[tip].bases, default=tip
         )
 
-    def _cell(self, advisory: Advisory, fixes: Fixes, footing: Footing) -> Cell:
-        by_version = self._by_version(advisory, footing)
-        lines = [[self._standing(fix, footing, by_version) for fix in line] for line in fixes.lines]
-        found = exposure(lines, by_version, has_unknown_fix=bool(fixes.unknown))
-        for rule in self._ignored if found.state in ("affected", "unknown") else ():
-            if advisory.is_named(rule.id) and any(fnmatchcase(footing.name, pattern) for pattern in rule.branches):
-                return Cell(footing, Exposure("ignored", "policy", "ignored"), by_version, rule.reason)
-        return Cell(footing, found, by_version)
+    def _cell(self, advisory: Advisory, fixes: Fixes, base: UpstreamBase) -> Cell:
+        numbered = self._numbering.judge(advisory, base.sha) if base.sha else ByVersion("unknown")
+        lines = [[self._standing(fix, base, numbered) for fix in line] for line in fixes.lines]
+        version = self._version_standing(numbered, fixes, base)
+        found = exposure(lines, version, has_unknown_fix=not fixes.are_certain)
+        for rule in self._ignored if found.is_open else ():
+            if advisory.is_named(rule.id) and any(fnmatchcase(base.name, pattern) for pattern in rule.branches):
+                return Cell(base, Exposure("ignored", "policy", "ignored"), version, rule.reason)
+        return Cell(base, found, version)
 
-    def _by_version(self, advisory: Advisory, footing: Footing) -> Status:
-        base, release = footing.base, footing.release
-        status = status_of_version(advisory, release.version) if release else "unknown"
-        if not base or status == "affected":
-            return status
-        if not release or status == "unknown":
-            return status_of_commit(advisory, base, self._precedes)
-        # Between two releases, the branch may have a flaw that came with the later one.
-        following = [] if base == release.sha else self._releases.having(base)[:1]
-        return "unknown" if any(status_of_version(advisory, x.version) == "affected" for x in following) else status
+    def _version_standing(self, numbered: ByVersion, fixes: Fixes, base: UpstreamBase) -> VersionStanding:
+        """Where the fixes are known, their places show what the fork has done. Otherwise any file may be the one."""
+        fixed_in = [*(sha for _, sha in numbered.fixing), *(fix.landing.after for fix in fixes.everything)]
+        # Other ranges start later too, but on branches that never had the fix.
+        returns = [x for x in numbered.introducing if any(self._numbering.precedes(sha, x[1]) for sha in fixed_in)]
+        found = VersionStanding(numbered.status, numbered.is_explicit, bool(returns))
+        if not base.sha:
+            return found
+        is_blind = not (fixes.lines and fixes.are_certain)
+        fixing = numbered.fixing if is_blind and numbered.status == "fixed" else ()
+        introducing = numbered.introducing[:1] if is_blind and numbered.status == "not-affected" else returns
+        own = base.sha, base.branch.sha
+        try:
+            taking_back = dict.fromkeys(path for work in fixing for path in self._echoes.undone(own, work))
+            repeating = dict.fromkeys(path for work in introducing for path in self._echoes.repeated(own, work))
+        except MissingObjects:
+            return replace(found, status="unknown")
+        return replace(found, taking_back=tuple(taking_back), repeating=tuple(repeating))
 
-    def _standing(self, fix: Wanted, footing: Footing, by_version: Status) -> FixStanding:
-        locator, tip, base = self._locator, footing.branch.sha, footing.base
-        presence = self._presence(fix, tip)
-        if presence.state != "present":
-            # The form of the fix that the branch comes closest to stands for it.
-            forms = [(fix, presence), *((other, self._presence(other, tip)) for other in self._backports(fix))]
-            fix, presence = max(forms, key=lambda x: (x[1].state == "present", x[1].was_taken_in, x[1].has_any))
-        if presence.state == "present":
-            return FixStanding(fix, presence)
-        [query] = locator.read([change_of(locator, fix)])
-        later = (*presence.undone_by, *presence.rewritten_by)
+    def _standing(self, fix: Wanted, base: UpstreamBase, numbered: ByVersion) -> FixStanding:
+        locator, tip, precedes = self._locator, base.branch.sha, self._numbering.precedes
+        change = change_of(locator, fix)
+        presence = locator.locate([change], [tip])[0][tip]
+        released = numbered.release.sha if numbered.release else base.sha
+        found = FixStanding(fix, presence, is_released=bool(released and precedes(change.commit.sha, released)))
+        if presence.is_proved:
+            return found
+        [query] = locator.read([change])
         edited = [file.old_path for file in query.code if file.old_mode != ABSENT]
         absent = [path for path in edited if not locator.has_file(tip, path)]
-        found = FixStanding(
-            fix,
-            presence,
-            only_upstream_changed_it=all(self._upstream.history.get(commit.sha) for commit in later),
-            has_no_place=bool(edited) and not query.versions and absent == edited,
-            absent_files=tuple(absent),
+        has_no_place = bool(edited) and not query.versions and absent == edited
+        lookalikes = (x for x in self._lookalikes(fix) if locator.at(change_of(locator, x), tip).is_proved)
+        found = replace(found, has_no_place=has_no_place, absent_files=tuple(absent), lookalike=next(lookalikes, None))
+        if not base.sha or numbered.status not in ("fixed", "not-affected"):
+            return found
+        is_new = locator.lacks_what_it_edits(query, base.sha) and not locator.lacks_what_it_edits(query, tip)
+        return replace(
+            found,
+            is_as_base=base.sha == tip or locator.is_alike(change, tip, base.sha),
+            is_later=bool(precedes(base.sha, change.span[0])),
+            has_picked_the_flaw=is_new,
         )
-        if base and by_version == "fixed":
-            upstreams = self._presence(fix, base)
-            # Where a clone lacks files, nothing is known to be absent, and that must not count as alike.
-            is_alike = bool(presence.absent) and presence.absent <= upstreams.absent
-            is_undone = not set(presence.undone_by) <= set(upstreams.undone_by) or presence.state == "reverted"
-            is_rewritten = not is_undone and not set(presence.rewritten_by) <= set(upstreams.rewritten_by)
-            # In a project's own repository, whatever came after the release is upstream's work too.
-            is_alike = is_alike or (is_rewritten and locator.policy.is_own_upstream)
-            return replace(
-                found,
-                is_rewritten=is_rewritten,
-                is_as_upstream=is_alike,
-                is_later=bool(self._precedes(base, query.change.span[0])),
-            )
-        if base and by_version == "not-affected":
-            is_new = locator.lacks_what_it_edits(query, base) and not locator.lacks_what_it_edits(query, tip)
-            return replace(found, has_picked_the_flaw=is_new)
-        return found
 
-    def _presence(self, fix: Wanted, tip: str) -> Presence:
-        return self._locator.locate([change_of(self._locator, fix)], [tip])[0][tip]
-
-    def _upstreams_backports(self, fix: Wanted) -> list[Wanted]:
-        """Upstream's own backports of the fix, and its second attempt after a revert. They have its title and lines."""
+    def _find_lookalikes(self, fix: Wanted) -> list[Wanted]:
+        """What may be upstream's backport of the fix, or its second attempt. It has the fix's title and lines."""
         locator, change = self._locator, change_of(self._locator, fix)
         is_reverted = bool(later_commits(fix).reverts)
         entries = filter(None, map(self._upstream.history.get, sorted(locator.namesakes(change))))
@@ -189,7 +169,3 @@ class Assessor:
         compared = locator.comparer.compare([Case([commit], change.span, change.landing) for commit in commits])
         is_whole = (each.related and not each.missing_commits for [each] in compared)
         return [wanted_commit(self._upstream, commit) for commit, whole in zip(commits, is_whole, strict=True) if whole]
-
-    def _is_before(self, older: str, newer: str) -> bool | None:
-        known = resolve(self._git, older) if re.fullmatch(r"[0-9a-fA-F]{7,40}", older) else None
-        return is_ancestor(self._git, known, newer) if known else None

@@ -2,24 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from bot.backport.naming import changes_named, names_an_advisory
 from bot.backport.wanted import change_of
 from bot.base.errors import BadArgument
-from bot.branches.gaps import Gaps, find_gaps
+from bot.branches.advisories import Assessment, Assessor, upstreams_commits_under
+from bot.branches.gap import Gaps
+from bot.branches.gaps import find_gaps
 from bot.branches.model import together
 from bot.branches.where import Row, Whereabouts, find_whereabouts
 from bot.changes import Locator
-from bot.git.objects import merge_base
+from bot.git.objects import merge_base, read_refs
 from bot.git.workbench import Workbench
 from bot.project.branches import Branch, BranchNames
 from bot.project.project import Project
 from bot.project.target import find_target
-
-if TYPE_CHECKING:
-    from bot.branches.advisories import Assessment
-    from bot.validate.advisories import Catalogue
+from bot.upstream.releases import releases_in
+from bot.validate.advisories import Catalogue, read_catalogue
 
 T = TypeVar("T")
 
@@ -42,18 +42,16 @@ def where(project: Project, change: str, branches: Sequence[str]) -> Whereabouts
     return _with_locator(project, ask)
 
 
-def advisories(project: Project, branches: Sequence[str]) -> "Assessment":
-    from bot.branches.advisories import Assessor  # the parsers behind it take a while to import
-
+def advisories(project: Project, branches: Sequence[str]) -> Assessment:
     names = BranchNames.settled(project)
     chosen = [(branch, names.short(branch.name)) for branch in _chosen(names, branches)]
-    return _with_locator(project, lambda locator: Assessor(locator, _catalogue(project)).assess(chosen))
+    return _with_locator(
+        project, lambda locator: Assessor(locator, _catalogue(project, locator, chosen)).assess(chosen)
+    )
 
 
 def _where_advisory(project: Project, locator: Locator, name: str, branches: list[tuple[Branch, str]]) -> Whereabouts:
-    from bot.branches.advisories import Assessor
-
-    catalogue = _catalogue(project)
+    catalogue = _catalogue(project, locator, branches)
     found = Assessor(locator, catalogue).assess(branches, catalogue.named(name), set_aside=False).advisories
     if without := next((each.advisory for each in found if each.fixes.unknown or not each.fixes.lines), None):
         raise BadArgument(
@@ -63,16 +61,15 @@ def _where_advisory(project: Project, locator: Locator, name: str, branches: lis
     rows = []
     for place, (branch, _) in enumerate(branches):
         presences = [standing.presence for each in found for standing in each.cells[place].exposure.standings]
-        worst = min(presences, key=lambda presence: presence.state == "present")
+        worst = min(presences, key=lambda presence: (presence.is_proved, presence.state == "present"))
         rows.append(Row(branch, replace(worst, state=together(presences))))
     first, *others = dict.fromkeys(fix for each in found for fix in each.fixes.lines[0])
     return Whereabouts(first, change_of(locator, first), tuple(rows), (), found[0].advisory.usual_name, tuple(others))
 
 
-def _catalogue(project: Project) -> "Catalogue":
-    from bot.validate.advisories import read_catalogue
-
-    return read_catalogue(project.upstream(), project.policy, project.settings.cache_dir)
+def _catalogue(project: Project, locator: Locator, branches: Sequence[tuple[Branch, str]]) -> Catalogue:
+    bases = upstreams_commits_under(locator, [branch.sha for branch, _ in branches]).values()
+    return read_catalogue(project.upstream(), project.policy, project.settings.cache_dir, bases)
 
 
 def _chosen(names: BranchNames, branches: Sequence[str]) -> list[Branch]:
@@ -93,8 +90,14 @@ def missing(project: Project, branch: str, source: str, *, of_upstream: bool, si
         if not merge_base(locator.bench.git, target.sha, other.sha):
             raise BadArgument(f"{target.name} and {other.name} have no commit in common")
         earlier = [] if since is None else [upstreams(since) if of_upstream else names.one(since).sha]
-        catalogue = _catalogue(project) if project.policy.advisories.source else None
-        return replace(find_gaps(locator, target, other, earlier, catalogue), of_upstream=of_upstream)
+        named = [(target, names.short(target.name))]
+        catalogue = _catalogue(project, locator, named) if project.policy.advisories.source else None
+        tags = {ref.removeprefix("refs/"): sha for ref, sha in read_refs(project.clone.git, "refs/tags").items()}
+        releases = [*releases_in(tags), *releases_in(locator.upstream.refs())]
+        found = find_gaps(locator, target, other, releases, earlier, catalogue)
+        assessed = Assessor(locator, catalogue).assess(named).advisories if catalogue else ()
+        unfixable = (x for x in assessed if x.cells[0].exposure.is_open and not (x.fixes.lines and x.fixes.are_certain))
+        return replace(found, of_upstream=of_upstream, unfixable=tuple(unfixable))
 
     return _with_locator(project, ask)
 

@@ -1,39 +1,41 @@
-"""The changes of one branch that another may lack. Descent rules most out, but not after a revert."""
+"""The changes of one branch that another may lack. Descent rules most out, unless the fork has edited their lines."""
 
 from collections.abc import Iterable, Sequence
 
-from bot.backport.own import worth_keeping
+from bot.backport.own import own_changes
 from bot.backport.steps import PRIVATE_FIX
 from bot.backport.wanted import Wanted, wanted_commits
-from bot.changes import Locator
+from bot.changes import Echoes, Locator
 from bot.git.lineage import Lineage
-from bot.git.objects import Commit
+from bot.git.objects import Commit, ancestors_among, changed_paths, is_ancestor
 from bot.git.run import lines
+from bot.rebase.old_base import old_base
 from bot.rebase.reverts import find_undone_rebases
 from bot.upstream.mentions import REVERTED_COMMIT
 
+_MOST_INHERITED = 500
+
 
 class Candidates:
-    def __init__(self, locator: Locator, branch: str, source: str) -> None:
+    def __init__(self, locator: Locator, branch: str, source: str, earlier: Sequence[str]) -> None:
+        """`earlier` are commits to leave out, with all before them."""
+        self._earlier = earlier
         self._locator, self._branch, self._source = locator, branch, source
         self._git, self._history = locator.bench.git, locator.upstream.history
         self._lineages = locator.lineages([branch, source])
-        # How many of the source's own commits are marked to be dropped, and are not the branch's too.
-        self.dropped = 0
 
-    def own_commits(self, earlier: Sequence[str]) -> list[Commit]:
+    def own_commits(self) -> list[Commit]:
         """Even those that the branch descends from: a rebase or a revert may have lost them."""
-        lineage = self._lineages[self._source]
+        lineage, earlier = self._lineages[self._source], self._earlier
         later = set(self._listed([self._source], [*earlier, *lineage.bases])) if earlier else None
         undoing = self._undone_rebases(lineage)
         wanted = [c for c in lineage.commits if c.sha not in undoing and (later is None or c.sha in later)]
-        kept = worth_keeping(self._locator, wanted)
-        self.dropped = len({c for c in wanted if not c.is_merge} - {*kept, *self._lineages[self._branch].commits})
-        return kept
+        return own_changes(self._locator, wanted)
 
-    def upstreams_changes(self, earlier: Sequence[str]) -> list[Wanted]:
+    def upstreams_changes(self) -> list[Wanted]:
         """One for each pull request under the source that is not under the branch, or that the branch has undone."""
         ours, theirs = self._lineages[self._branch], self._lineages[self._source].bases
+        earlier = self._earlier
         floor = [*ours.bases, *earlier]
         undone = [sha for m in self._undone_rebases(ours).values() for sha in self._listed([m.sha], [m.parent])]
         doubted = {*undone, *self._named_by_reverts(ours)}
@@ -48,6 +50,26 @@ class Candidates:
             if entry.subject.startswith(PRIVATE_FIX) and entry.sha not in landed:
                 landed = landed - set(self._listed([entry.sha], entry.parents[:1])) | {entry.sha}
         return wanted_commits(self._locator.upstream, self._locator.commits([sha for sha in listed if sha in landed]))
+
+    def inherited_changes(self) -> list[Wanted] | None:
+        """Those under both branches whose lines the branch's own commits edit. None if there are too many."""
+        locator, lineage = self._locator, self._lineages[self._branch]
+        base = old_base(locator, self._branch, lineage, self._undone_rebases(lineage).values())
+        if (
+            not lineage.commits
+            or not self._history.get(base)
+            or any(is_ancestor(self._git, base, x) for x in self._earlier)
+        ):
+            return []
+        differing = changed_paths(self._git, self._source, self._branch)
+        shas = Echoes(self._git, locator.upstream, locator.rules).overridden((base, self._branch), set(differing))
+        if shas is None:
+            return None
+        entries = filter(None, map(self._history.get, shas))
+        landed = ancestors_among(self._git, {entry.landing for entry in entries if entry.parents}, self._source)
+        landed = landed.difference(*(ancestors_among(self._git, landed, sha) for sha in self._earlier))
+        commits = sorted(locator.commits(landed), key=lambda commit: (commit.committed_at, commit.sha))
+        return wanted_commits(locator.upstream, commits) if len(commits) <= _MOST_INHERITED else None
 
     def _undone_rebases(self, lineage: Lineage) -> dict[str, Commit]:
         return find_undone_rebases(self._git, lineage.commits, lambda sha: bool(self._history.get(sha)))

@@ -1,46 +1,59 @@
-"""Whether one branch is open to one advisory, from its content and its version. No I/O."""
+"""Deciding whether a branch is open to an advisory. No other file can say `fixed` or `not-affected`. No I/O."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from bot.backport.security_fixes import Fixes
 from bot.backport.wanted import Wanted
 from bot.changes import Presence
 from bot.osv.ranges import Status
+from bot.osv.records import Advisory
+from bot.project.branches import Branch
+from bot.upstream.releases import Release
 
 State = Literal["fixed", "affected", "not-affected", "ignored", "unknown"]
 Basis = Literal["content", "version", "policy"]
 Reason = Literal[
     "has-fix", "upstream-built-on-it", "lacks-fix", "half", "undone", "no-such-files", "unproved", "unknown-fix",
-    "upstream-reverted", "has-the-code", "version", "no-fix-named", "ignored",
+    "upstream-reverted", "has-the-code", "version", "no-fix-named", "ignored", "still-listed", "takes-back-work",
+    "repeats-work", "edited-there", "lookalike",
 ]  # fmt: skip
 
 
 @dataclass(frozen=True)
 class FixStanding:
-    """One fix on one branch."""
+    """One fix on one branch. The branch's base is the commit of upstream's under it."""
 
     fix: Wanted
     presence: Presence
-    # The branch lacks no more of it than the upstream commit under the branch does.
-    is_as_upstream: bool = False
-    # Since that commit of upstream's, the fix's lines have been rewritten, and none has been undone.
-    is_rewritten: bool = False
-    # That commit of upstream's came before the fix, on the fix's own line.
+    # Where the fix belongs, the branch reads just as its base does.
+    is_as_base: bool = False
+    # The release that the branch is based on has the fix.
+    is_released: bool = False
+    # The base came before the fix, on the fix's own line.
     is_later: bool = False
-    # Every commit that has changed the fix's lines since is upstream's.
-    only_upstream_changed_it: bool = False
     # The branch has none of the files that it edits.
     has_no_place: bool = False
     absent_files: tuple[str, ...] = ()
-    # The branch has the lines that it replaces, and the upstream commit under the branch does not.
+    # The branch has the lines that it replaces, and the base does not.
     has_picked_the_flaw: bool = False
+    # A commit of upstream's that the branch has, and that seems to be a backport of the fix.
+    lookalike: Wanted | None = None
 
-    @property
-    def is_built_on(self) -> bool:
-        """The branch descends from the fix, and upstream has rewritten it since without taking it back."""
-        presence = self.presence
-        return presence.how == "merge" and presence.had_it and self.only_upstream_changed_it
+
+@dataclass(frozen=True)
+class VersionStanding:
+    """What the record's ranges say of the branch's base, and what the fork's own commits do against that."""
+
+    status: Status
+    # The record names this very version as affected, and not just all versions.
+    is_explicit: bool = False
+    # The flaw comes back in a later version.
+    comes_back: bool = False
+    # Files in which the fork takes back work that came with the fixed version, or repeats work that brings the flaw.
+    taking_back: tuple[str, ...] = ()
+    repeating: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,49 +65,109 @@ class Exposure:
     standings: tuple[FixStanding, ...] = ()
 
     @property
+    def is_open(self) -> bool:
+        return self.state in ("affected", "unknown")
+
+    @property
     def to_pick(self) -> list[Wanted]:
-        lacking = [each.fix for each in self.standings if not each.presence.was_taken_in]
+        lacking = [each.fix for each in self.standings if not each.presence.is_proved]
         return lacking if self.state == "affected" else []
 
 
-def exposure(lines: Sequence[Sequence[FixStanding]], by_version: Status, *, has_unknown_fix: bool) -> Exposure:
+@dataclass(frozen=True)
+class UpstreamBase:
+    """What of upstream's a branch is based on."""
+
+    branch: Branch
+    # Without its remote.
+    name: str
+    sha: str | None
+    release: Release | None
+
+
+@dataclass(frozen=True)
+class Cell:
+    base: UpstreamBase
+    exposure: Exposure
+    by_version: VersionStanding
+    # The policy's reason for setting the advisory aside.
+    excuse: str = ""
+
+
+@dataclass(frozen=True)
+class Assessed:
+    advisory: Advisory
+    fixes: Fixes
+    cells: tuple[Cell, ...]
+
+
+def exposure(lines: Sequence[Sequence[FixStanding]], version: VersionStanding, *, has_unknown_fix: bool) -> Exposure:
     """`lines` has the fixes of each line of upstream. A branch needs all those of one line."""
-    if not lines:
-        return Exposure(by_version, "version", "unknown-fix" if has_unknown_fix else "no-fix-named")
-    line = tuple(max(lines, key=_closeness))
+    line = tuple(max(lines, key=_closeness, default=()))
+    lacking = [each for each in line if not each.presence.is_proved]
+    if line and not lacking and not has_unknown_fix:
+        found = _with_every_fix(line, version)
+    elif version.status in ("fixed", "not-affected") and all(each.is_as_base for each in lacking):
+        found = _by_version(line, lacking, version, has_unknown_fix=has_unknown_fix)
+    elif not line:
+        found = version.status, "version", "unknown-fix" if has_unknown_fix else "no-fix-named"
+    else:
+        found = _without_a_fix(line, lacking, version)
+    return Exposure(*found, line)
 
-    def answer(state: State, basis: Basis, reason: Reason) -> Exposure:
-        return Exposure(state, basis, reason, line)
 
-    lacking = [each for each in line if each.presence.state != "present"]
-    if not lacking and not has_unknown_fix:
-        return answer("fixed", "content", "has-fix")
-    # Upstream says that this version is fixed, and the branch has all of the fix that this version has.
-    if by_version == "fixed" and all(each.is_as_upstream and not each.is_later for each in lacking):
-        if any(each.presence.state == "reverted" for each in lacking):
-            return answer("unknown", "content", "upstream-reverted")
-        return answer(
-            "fixed", "version", "upstream-built-on-it" if any(x.presence.has_any for x in lacking) else "version"
-        )
+Answer = tuple[State, Basis, Reason]
+
+
+def _with_every_fix(line: Sequence[FixStanding], version: VersionStanding) -> Answer:
+    if version.is_explicit and all(each.is_released for each in line):
+        return "unknown", "version", "still-listed"
+    if version.repeating:
+        return "unknown", "content", "repeats-work"
+    is_whole = all(each.presence.state == "present" for each in line)
+    return "fixed", "content", "has-fix" if is_whole else "upstream-built-on-it"
+
+
+def _by_version(
+    line: Sequence[FixStanding], lacking: Sequence[FixStanding], version: VersionStanding, *, has_unknown_fix: bool
+) -> Answer:
+    """The version clears the branch, which is just as that version has it wherever it lacks a known fix."""
+    if version.status == "fixed" and any(each.is_later for each in lacking) and not version.comes_back:
+        return _without_a_fix(line, lacking, version)
+    if version.status == "fixed" and any(each.presence.state == "reverted" for each in lacking):
+        return "unknown", "content", "upstream-reverted"
+    if version.taking_back:
+        return "unknown", "content", "takes-back-work"
+    if version.repeating:
+        return "unknown", "content", "repeats-work"
+    if not line:
+        return version.status, "version", "unknown-fix" if has_unknown_fix else "no-fix-named"
+    is_built_on = version.status == "fixed" and any(each.presence.has_any for each in lacking)
+    return version.status, "version", "upstream-built-on-it" if is_built_on else "version"
+
+
+def _without_a_fix(line: Sequence[FixStanding], lacking: Sequence[FixStanding], version: VersionStanding) -> Answer:
     if not lacking:
-        return answer("unknown", "content", "unknown-fix")
-    if all(each.is_built_on for each in lacking) and not has_unknown_fix:
-        return answer("fixed", "content", "upstream-built-on-it")
-    if all(each.is_rewritten for each in lacking):
-        return answer("unknown", "content", "unproved")
+        return "unknown", "content", "unknown-fix"
+    if all(each.lookalike for each in lacking):
+        return "unknown", "content", "lookalike"
     if any(each.presence.undone_by or each.presence.state == "reverted" for each in lacking):
-        return answer("affected", "content", "undone")
-    if by_version == "not-affected" and not any(each.presence.has_any for each in line):
-        is_exposed = any(each.has_picked_the_flaw for each in lacking)
-        return answer("affected", "content", "has-the-code") if is_exposed else answer(by_version, "version", "version")
-    if all(each.presence.state == "unknown" for each in lacking):
-        return answer("unknown", "content", "unproved")
+        return "affected", "content", "undone"
+    if all(each.presence.state in ("unknown", "rewritten") for each in lacking):
+        return "unknown", "content", "unproved"
+    if version.status == "not-affected" and any(each.has_picked_the_flaw for each in lacking):
+        return "affected", "content", "has-the-code"
+    is_cleared = version.status == "not-affected" or (
+        version.status == "fixed" and not any(x.is_later for x in lacking)
+    )
+    if is_cleared:
+        return "unknown", "content", "edited-there"
     if all(each.has_no_place for each in line):
-        return answer("unknown", "content", "no-such-files")
-    return answer("affected", "content", "half" if any(each.presence.has_any for each in line) else "lacks-fix")
+        return "unknown", "content", "no-such-files"
+    return "affected", "content", "half" if any(each.presence.has_any for each in line) else "lacks-fix"
 
 
 def _closeness(line: Sequence[FixStanding]) -> tuple[bool, bool, float]:
     states = [each.presence for each in line]
-    is_whole, was_whole = all(x.state == "present" for x in states), all(x.was_taken_in for x in states)
-    return is_whole, was_whole, sum(x.has_any or x.state == "reverted" for x in states) / len(states)
+    is_whole, is_proved = all(x.state == "present" for x in states), all(x.is_proved for x in states)
+    return is_whole, is_proved, sum(x.has_any or x.state == "reverted" for x in states) / len(states)

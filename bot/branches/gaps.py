@@ -1,136 +1,139 @@
-"""What one branch has, and another lacks."""
+"""What one branch has, and another lacks. A change stays on the list unless it is proved to need nothing."""
 
 import heapq
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
-from bot.backport.own import Located, Source, locate_own
-from bot.backport.steps import PRIVATE_FIX, title_of
+from bot.backport.own import Located, Source, is_marked_drop, locate_own
+from bot.backport.steps import title_of
 from bot.backport.wanted import Wanted, change_of
 from bot.base.limits import GAP_CHANGES, TooLarge
 from bot.base.progress import progress
 from bot.branches.candidates import Candidates
+from bot.branches.gap import Excuse, Gap, Gaps
 from bot.branches.model import together
-from bot.branches.triage import LEFT_OUT, Group, followed, is_passed_bump, is_release, needs_other_code
-from bot.changes import Change, Locator, Presence, Query
-from bot.deps.manifests import LISTING
-from bot.git.objects import Commit, changed_paths, commits_between
+from bot.branches.security import with_advisories
+from bot.branches.triage import grouped
+from bot.changes import Change, Locator, Query
+from bot.git.objects import Commit, changed_paths
+from bot.git.patches import ABSENT
 from bot.git.replay import Replay
 from bot.git.run import MissingObjects
+from bot.git.trees import files_among
 from bot.project.branches import Branch
-from bot.upstream.history import LaterCommit
-
-if TYPE_CHECKING:
-    from bot.validate.advisories import Catalogue
+from bot.upstream.releases import Release
+from bot.validate.advisories import Catalogue
 
 _TRIALS_AT_ONCE = 3
-_ADVISORY = re.compile(r"\b(?:(?:CVE|GO|RUSTSEC|PYSEC)-\d{4}-\d{3,}|GHSA(?:-[0-9a-z]{4}){3})\b", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Gap:
-    """One pull request of upstream's, or one commit."""
-
-    # Oldest first. Several for a pick of several commits.
-    changes: tuple[Change, ...]
-    presence: Presence
-    number: int | None
-    # What to give `pick`.
-    references: tuple[str, ...]
-    advisories: tuple[str, ...] = ()
-    was_private: bool = False
-    # None if it could not be tried.
-    conflicts: tuple[str, ...] | None = None
-    group: Group = "other"
-    # The branch's changes that it says it fixes or reverts.
-    follows: tuple[LaterCommit, ...] = ()
-    # It changes only tests, documents or notes.
-    is_all_aside: bool = False
-
-    @property
-    def first(self) -> Change:
-        return self.changes[0]
-
-    @property
-    def is_security(self) -> bool:
-        return bool(self.advisories) or self.was_private
-
-
-@dataclass(frozen=True)
-class Gaps:
-    branch: Branch
-    source: Branch
-    upstream: str | None
-    # Oldest first.
-    gaps: tuple[Gap, ...]
-    looked_at: int
-    # Commits that change nothing but vendored or generated files, which are made again and not picked.
-    regenerated: int
-    # The source is upstream's, and may have the name of one of the fork's branches.
-    of_upstream: bool = False
-    # Changes that the branch had and has rewritten since, and picks whose original it has.
-    taken_in: tuple[Gap, ...] = ()
-    # Changes that the source itself has undone or replaced since, and commits that it marks to be dropped.
-    withdrawn: int = 0
-
-    @property
-    def to_consider(self) -> list[Gap]:
-        return [gap for gap in self.gaps if gap.group not in LEFT_OUT]
 
 
 def find_gaps(
-    locator: Locator, branch: Branch, source: Branch, earlier: Sequence[str] = (), catalogue: "Catalogue | None" = None
+    locator: Locator,
+    branch: Branch,
+    source: Branch,
+    releases: Iterable[Release],
+    earlier: Sequence[str] = (),
+    catalogue: Catalogue | None = None,
 ) -> Gaps:
-    """`earlier` are commits to leave out, with all before them."""
-    candidates, finder = (
-        Candidates(locator, branch.sha, source.sha),
-        _GapFinder(locator, branch.sha, source.sha, catalogue),
-    )
-    own, upstreams = candidates.own_commits(earlier), candidates.upstreams_changes(earlier)
-    count = len(own) + len(upstreams)
-    if count > GAP_CHANGES:
+    """`releases` are upstream's and the fork's. `earlier` are commits to leave out, with all before them."""
+    candidates = Candidates(locator, branch.sha, source.sha, earlier)
+    own, upstreams = candidates.own_commits(), candidates.upstreams_changes()
+    if (count := len(own) + len(upstreams)) > GAP_CHANGES:
         raise TooLarge(
             f"{source.name} has {count:,} changes that {branch.name} may lack, over the limit of {GAP_CHANGES:,}; "
             "are they the right way round? --since REV leaves older ones out"
         )
-    gaps = finder.run(own, upstreams)
-    found = Gaps(branch, source, locator.upstream.name, tuple(gaps), count, finder.regenerated)
-    return replace(found, taken_in=tuple(finder.taken_in), withdrawn=finder.withdrawn + candidates.dropped)
+    inherited = candidates.inherited_changes()
+    overridden = [each for each in inherited or () if each not in upstreams]
+    finder = _GapFinder(locator, branch.sha, source.sha, releases, catalogue)
+    gaps = finder.run(own, upstreams, overridden)
+    return Gaps(
+        branch,
+        source,
+        locator.upstream.name,
+        tuple(gaps),
+        count + len(overridden),
+        tuple(finder.excused),
+        finder.excuses,
+        tuple(finder.superseded),
+        is_inheritance_unchecked=inherited is None,
+    )
 
 
 class _GapFinder:
-    def __init__(self, locator: Locator, branch: str, source: str, catalogue: "Catalogue | None") -> None:
-        self._catalogue = catalogue
-        self._locator, self._branch, self._source = locator, branch, source
-        self._git, self._history = locator.bench.git, locator.upstream.history
-        self.regenerated = self.withdrawn = 0
-        self.taken_in: list[Gap] = []
+    def __init__(
+        self, locator: Locator, branch: str, source: str, releases: Iterable[Release], catalogue: Catalogue | None
+    ) -> None:
+        self._locator, self._branch, self._source, self._catalogue = locator, branch, source, catalogue
+        self._versions: dict[str, list[str]] = defaultdict(list)
+        for release in releases:
+            self._versions[release.sha].append(release.version)
+        self.excused: list[Gap] = []
+        self.excuses = Counter[Excuse]()
+        self.superseded: list[Gap] = []
 
-    def run(self, own: list[Commit], upstreams: list[Wanted]) -> list[Gap]:
+    def run(self, own: list[Commit], upstreams: list[Wanted], inherited: list[Wanted]) -> list[Gap]:
         locator, branch = self._locator, self._branch
-        wanted = {change_of(locator, each): each for each in upstreams}
-        # Where the two have the same files, one has whatever the other has.
-        differing = set(changed_paths(self._git, self._source, branch))
-        everything = locator.read([*wanted, *(Change(commit, title_of(commit)) for commit in own)])
-        everything = [query for query in everything if query.paths & differing]
-        changes = [query.change for query in everything if not self._only_regenerates(query)]
-        self.regenerated = len(everything) - len(changes)
-        theirs = [change for change in changes if change in wanted]
-        located = zip(theirs, locator.locate(theirs, [branch], explain=False), strict=True)
-        found = [Located(change, presences, Source(wanted[change], identical=True)) for change, presences in located]
-        found += locate_own(locator, [c.commit for c in changes if c not in wanted], [branch], explain=False)
-        absent = [each for each in found if not each.presences[branch].was_taken_in]
-        lacked = self._still_on_source(absent)
-        self.withdrawn = len(absent) - len(lacked)
-        gaps = _by_pull_request(found, lacked, branch)
-        self.taken_in = _by_pull_request(found, [each for each in found if each.presences[branch].had_it], branch)
+        wanted = {change_of(locator, each): each for each in (*inherited, *upstreams)}
+        found = self._locate(own, wanted)
+        lacked = [x for x in found if not (x.presences[branch].is_proved or x.presences[branch].is_as_upstream)]
+        locator.locate([each.change for each in lacked], [self._source], explain=False)
+        unlike = [each for each in lacked if not self._is_as_on_source(each.change)]
+        self.excuses["withdrawn"] += len(lacked) - len(unlike)
+        inherited_changes = {change_of(locator, each) for each in inherited}
+        moved_on = [x for x in found if x.presences[branch].is_as_upstream and x.change not in inherited_changes]
+        self.superseded = _by_pull_request(found, moved_on, branch)
+        gaps = _by_pull_request(found, unlike, branch)
         # Each side keeps the order of its history, which a wrong clock must not upset.
         sides = ([gap for gap in gaps if (gap.first in wanted) is is_upstreams] for is_upstreams in (True, False))
         gaps = list(heapq.merge(*sides, key=lambda gap: gap.first.commit.committed_at))
+        excuses = {gap: self._excuse(gap) for gap in with_advisories(locator, gaps, self._catalogue)}
+        self.excuses.update(filter(None, excuses.values()))
+        self.excused = self._tried(
+            [replace(gap, group=why) for gap, why in excuses.items() if why and why != "withdrawn"]
+        )
+        gaps = self._tried([gap for gap, why in excuses.items() if not why])
+        return grouped(locator, gaps, branch, self._source, inherited_changes)
+
+    def _locate(self, own: list[Commit], wanted: Mapping[Change, Wanted]) -> list[Located]:
+        locator, branch = self._locator, self._branch
+        queries = locator.read([*wanted, *(Change(commit, title_of(commit)) for commit in own)])
+        changes = [query.change for query in self._in_differing_files(queries)]
+        theirs = [change for change in changes if change in wanted]
+        located = zip(theirs, locator.locate(theirs, [branch], explain=False), strict=True)
+        found = [Located(change, presences, Source(wanted[change], identical=True)) for change, presences in located]
+        return found + locate_own(locator, [c.commit for c in changes if c not in wanted], [branch], explain=False)
+
+    def _in_differing_files(self, queries: Collection[Query]) -> list[Query]:
+        """Where both have the same file, one has whatever the other has. A file that neither has may have moved."""
+        git = self._locator.bench.git
+        differing = set(changed_paths(git, self._source, self._branch))
+        kept = {query: {file.path for file in query.files if file.new_mode != ABSENT} for query in queries}
+        there = files_among(git, self._source, set().union(*kept.values()))
+        return [query for query in queries if query.paths & differing or (differing and kept[query] - there)]
+
+    def _is_as_on_source(self, change: Change) -> bool:
+        """Whether the source has undone or replaced it, and the branch reads the same there."""
+        is_whole = self._locator.at(change, self._source).state == "present"
+        return not is_whole and self._locator.is_alike(change, self._branch, self._source)
+
+    def _excuse(self, gap: Gap) -> Excuse | None:
+        """Why the branch has no need of it. Whatever names an advisory may be a fix, even if it is to be dropped."""
+        locator, queries = self._locator, self._locator.read(gap.changes)
+        if all(locator.rules.is_note(path) for query in queries for path in query.paths):
+            return "notes"
+        if all(not query.is_all_aside and self._only_releases(query.change) for query in queries):
+            return "release"
+        is_dropped = all(is_marked_drop(locator, change.commit) for change in gap.changes)
+        return "withdrawn" if is_dropped and not gap.is_security else None
+
+    def _only_releases(self, change: Change) -> bool:
+        shas = {change.commit.sha, *change.commit.parents[1:]}
+        return any(self._locator.only_sets_version(change, version) for sha in shas for version in self._versions[sha])
+
+    def _tried(self, gaps: list[Gap]) -> list[Gap]:
         with (
             progress("Trying the picks", len(gaps), after_seconds=1) as advance,
             ThreadPoolExecutor(_TRIALS_AT_ONCE) as pool,
@@ -138,68 +141,7 @@ class _GapFinder:
             for place, conflicts in enumerate(pool.map(self._conflicts, gaps)):
                 gaps[place] = replace(gaps[place], conflicts=conflicts)
                 advance(1)
-        return self._grouped(self._with_advisories(gaps), set(wanted))
-
-    def _grouped(self, gaps: list[Gap], upstreams: set[Change]) -> list[Gap]:
-        locator, found, carried = self._locator, [], set[str]()
-        for gap in gaps:
-            queries = locator.read(gap.changes)
-            paths = {path for query in queries for path in query.paths}
-            commits = locator.commits([sha for change in gap.changes for sha in self._commits_of(change)])
-            follows = followed(locator, commits, self._branch)
-            group: Group = "other"
-            if gap.is_security and self._catalogue and self._recorded(gap, ()):
-                group = "security"
-            elif all(is_release(locator, query) for query in queries):
-                group = "release"
-            elif all(map(locator.rules.is_note, paths)):
-                group = "notes"
-            elif gap.is_security:
-                group = "security"
-            elif all(is_passed_bump(locator, query, self._branch) for query in queries):
-                group = "release"
-            elif gap.presence.state != "missing":
-                group = "incomplete"
-            elif follows:
-                group = "follow-up"
-            # A commit that builds on an earlier one of the fork's own is lost with that one.
-            elif gap.conflicts and carried.isdisjoint(paths) and needs_other_code(locator, queries[0], self._branch):
-                group = "no-such-code"
-            if gap.first not in upstreams and group not in LEFT_OUT:
-                carried |= paths
-            found.append(replace(gap, group=group, follows=follows, is_all_aside=all(q.is_all_aside for q in queries)))
-        return found
-
-    def _only_regenerates(self, query: Query) -> bool:
-        """Such a commit is made again, and not picked. One that patches vendored code by hand is picked."""
-        is_generated = all(map(self._locator.rules.is_generated, query.paths))
-        return is_generated and (
-            query.too_large or (not query.code and all(p.endswith(LISTING) for p in query.versions))
-        )
-
-    def _still_on_source(self, lacked: list[Located]) -> list[Located]:
-        """Without what the source has reverted, those reverts, and what it has rewritten as the branch has it."""
-        changes = [each.change for each in lacked]
-        at_source = [found[self._source] for found in self._locator.locate(changes, [self._source], explain=False)]
-        reverted = {change for change, found in zip(changes, at_source, strict=True) if found.state == "reverted"}
-        undoers = {later.sha for found in at_source if found.state == "reverted" for later in found.undone_by}
-        undoers |= {entry.landing for sha in undoers if (entry := self._history.get(sha))}
-        kept, later_paths = [], set[str]()
-        for each, there, query in reversed(list(zip(lacked, at_source, self._locator.read(changes), strict=True))):
-            if each.change in reverted or (each.change.commit.sha in undoers and self._only_undoes(each, reverted)):
-                continue
-            # A rebase often folds a carry and its later corrections into one commit, which is none of them.
-            absent = each.presences[self._branch].absent
-            if later_paths & query.paths or not (absent and absent <= there.absent):
-                kept.append(each)
-                later_paths |= query.paths
-        return kept[::-1]
-
-    def _only_undoes(self, each: Located, reverted: set[Change]) -> bool:
-        """A commit may also put a better fix in the place of one."""
-        [own, *others] = self._locator.read([each.change, *reverted])
-        restored = {f"+{line[1:]}" for other in others for line in other.lines if line[0] == "-"}
-        return all(line in restored for line in own.lines if line[0] == "+")
+        return gaps
 
     def _conflicts(self, gap: Gap) -> tuple[str, ...] | None:
         try:
@@ -218,37 +160,6 @@ class _GapFinder:
     def _without_notes(self, conflicts: Iterable[str]) -> tuple[str, ...]:
         """`pick` settles those."""
         return tuple(path for path in conflicts if not self._locator.rules.is_note(path))
-
-    def _with_advisories(self, gaps: list[Gap]) -> list[Gap]:
-        shas = [[sha for change in gap.changes for sha in self._commits_of(change)] for gap in gaps]
-        self._locator.commits([sha for each in shas for sha in each])
-        found = []
-        for gap, commits in zip(gaps, map(self._locator.commits, shas), strict=True):
-            names = (name.partition("-") for commit in commits for name in _ADVISORY.findall(commit.message))
-            spelled = dict.fromkeys(f"{kind.upper()}-{rest.lower()}" for kind, _, rest in names)
-            was_private = any(commit.subject.startswith(PRIVATE_FIX) for commit in commits)
-            every_name = sorted({*spelled, *self._recorded(gap, spelled)})
-            found.append(replace(gap, advisories=tuple(every_name), was_private=was_private))
-        return found
-
-    def _recorded(self, gap: Gap, mentioned: Iterable[str]) -> list[str]:
-        """The ids and aliases of the records that name it as a fix, or that its messages name."""
-        if not self._catalogue:
-            return []
-        originals = filter(None, map(self._history.named, gap.references))
-        shas = {*(sha for change in gap.changes for sha in change.landed), *(entry.sha for entry in originals)}
-        # A commit that is only a part of a pull request has that number too.
-        number = (
-            gap.number if str(gap.number) in gap.references or not self._history.get(gap.first.commit.sha) else None
-        )
-        named = (each for each in self._catalogue.advisories if any(map(each.is_named, mentioned)))
-        return [name for advisory in (*self._catalogue.fixed_by(number, shas), *named) for name in advisory.names]
-
-    def _commits_of(self, change: Change) -> list[str]:
-        sha = change.commit.sha
-        if change.commit.subject.startswith(PRIVATE_FIX):
-            return [commit.sha for commit in commits_between(self._git, *change.span)]
-        return [sha, *(entry.sha for entry in self._history.members(sha))]
 
 
 def _by_pull_request(everything: list[Located], lacked: list[Located], branch: str) -> list[Gap]:

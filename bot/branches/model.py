@@ -10,12 +10,16 @@ from bot.project.branches import Branch
 
 def together(found: Iterable[Presence]) -> State:
     """How several changes stand as one."""
-    states = [presence.state for presence in found]
-    if len(set(states)) == 1:
-        return states[0]
-    if {"present", "partial"}.isdisjoint(states):
+    presences = list(found)
+    states = {presence.state for presence in presences}
+    if len(states) == 1:
+        return presences[0].state
+    if not any(presence.has_any for presence in presences):
         return "missing"
-    return "unknown" if set(states) == {"present", "unknown"} else "partial"
+    unproved = {presence.state for presence in presences if not presence.is_proved}
+    if not unproved:
+        return "superseded"
+    return unproved.pop() if unproved in ({"unknown"}, {"rewritten"}) else "partial"
 
 
 @dataclass(frozen=True)
@@ -42,4 +46,5 @@ class NewerBranch:
 
     @property
     def lacking(self) -> list[Standing]:
-        return [standing for standing in self.standings if not standing.presence.was_taken_in]
+        """A backport's own lines adapt it to the older branch, so a newer one needs only its original."""
+        return [each for each in self.standings if not (each.presence.is_proved or each.presence.has_original)]

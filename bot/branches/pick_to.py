@@ -16,15 +16,17 @@ from bot.backport.resolutions import Reuse, find_resolution
 from bot.backport.state import StateFile
 from bot.backport.wanted import FollowUps, Wanted, change_of, steps_of
 from bot.base.progress import progress
-from bot.changes import Locator, is_contained
+from bot.changes import Locator
 from bot.deps.vendoring import Mismatch
 from bot.git.checkout import committer_in
 from bot.git.objects import Commit, commits_between, is_ancestor, read_refs
 from bot.git.run import Git
+from bot.git.trial import changes_nothing
 from bot.git.workbench import Workbench
 from bot.git.write import copy_objects, signed_if_wanted
 from bot.project.branches import Branch, BranchNames
 from bot.project.project import Project
+from bot.upstream.history import LaterCommit
 
 
 @dataclass
@@ -39,6 +41,8 @@ class Backported:
     follow_ups: dict[Wanted, FollowUps] = field(default_factory=dict)
     stale: list[Mismatch] = field(default_factory=list)
     settled_notes: list[tuple[str, str]] = field(default_factory=list)
+    # The commits that rewrote the lines of a change which the branch had, and which is picked again.
+    rewritten_by: list[LaterCommit] = field(default_factory=list)
     # What did not apply, and where.
     stuck: Wanted | None = None
     conflicts: tuple[str, ...] = ()
@@ -48,6 +52,10 @@ class Backported:
     pull: int | None = None
     pull_url: str = ""
     problem: str = ""
+
+    @property
+    def needs_a_person(self) -> bool:
+        return bool(self.stuck) or any(why.is_unproved for why in self.skipped.values())
 
 
 @dataclass(frozen=True)
@@ -154,12 +162,12 @@ def _pick_onto(
             result.reused[wanted] = picker.reused[-1]
         result.follow_ups[wanted] = picker.follow_ups(wanted, everything)
         result.stuck = result.stuck or (wanted if picker.pending else None)
-    result.conflicts = picker.conflicts
+    result.conflicts, result.rewritten_by = picker.conflicts, picker.rewritten_by
     result.settled_notes, result.only_tests_conflict = picker.settled_notes, picker.only_tests_conflict
     head, own = picker.head, others.local(branch)
     is_resolved_there = not result.stuck and any(reuse.branch == own for reuse in picker.reused)
     is_on_top = own and is_resolved_there and is_ancestor(git, branch.sha, own.sha)
-    if own and is_on_top and (len(everything) == 1 or is_contained(locator.bench, (branch.sha, head), own.sha)):
+    if own and is_on_top and (len(everything) == 1 or changes_nothing(locator.bench, (branch.sha, head), own.sha)):
         # That is the backport, with whatever else its author found necessary.
         head, result.name, result.reused = own.sha, own.name, {}
     result.commits = [] if result.stuck else commits_between(git, branch.sha, head)

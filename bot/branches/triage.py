@@ -1,18 +1,18 @@
-"""Sorting what a branch lacks by what a release manager should do about it. This only orders and folds the list."""
+"""Sorting what a branch lacks by what a release manager should do about it. These guesses only order and fold."""
 
 import re
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from bot.backport.wanted import change_of, wanted_commit
-from bot.changes import Locator, Query
+from bot.base.diff import texts_of
+from bot.branches.gap import Gap, Group
+from bot.branches.security import commits_of
+from bot.changes import Change, Locator, Query
+from bot.deps.vendoring import is_vendored
 from bot.git.objects import Commit, is_ancestor, resolve
 from bot.upstream.history import Entry, LaterCommit
 from bot.upstream.mentions import mentions, plain_title
-
-# In the order in which they are listed.
-Group = Literal["security", "follow-up", "incomplete", "other", "release", "notes", "no-such-code"]
-LEFT_OUT: tuple[Group, ...] = ("release", "notes", "no-such-code")
 
 _VERSION = re.compile(r"\bv?\d+(?:\.(?:\d+|x))+[\w.+-]*")
 _RELEASE_WORDS = re.compile(
@@ -25,23 +25,71 @@ _NUMBER = re.compile(r"(?<![\d.])\d{1,9}(?:\.\d{1,9}){1,2}(?!\.?\d)")
 _MOST_TARGETS = 5
 
 
-def is_release(locator: Locator, query: Query) -> bool:
+def grouped(
+    locator: Locator, gaps: Sequence[Gap], branch: str, source: str, inherited: Collection[Change]
+) -> list[Gap]:
+    found, carried = [], set[str]()
+    for gap, commits in zip(gaps, commits_of(locator, gaps), strict=True):
+        queries = locator.read(gap.changes)
+        paths = {path for query in queries for path in query.paths}
+        gap = replace(
+            gap, follows=_followed(locator, commits, branch), is_all_aside=all(q.is_all_aside for q in queries)
+        )
+        group = "overridden" if gap.first in inherited and not gap.is_security else _group(locator, gap, branch, source)
+        # A commit that builds on an earlier one of the fork's own is lost with that one.
+        if (
+            group == "other"
+            and gap.conflicts
+            and carried.isdisjoint(paths)
+            and _needs_other_code(locator, queries[0], branch)
+        ):
+            group = "no-such-code"
+        elif not locator.upstream.history.get(gap.first.commit.sha):
+            carried |= paths
+        found.append(replace(gap, group=group))
+    return found
+
+
+def _group(locator: Locator, gap: Gap, branch: str, source: str) -> Group:
+    queries = locator.read(gap.changes)
+    if gap.is_security:
+        return "security"
+    if all(looks_like_a_release(locator, query) or _is_passed_bump(locator, query, branch) for query in queries):
+        return "release"
+    if all(locator.rules.is_generated(path) for query in queries for path in query.paths) and _has_tool_marks(queries):
+        return "generated"
+    if gap.presence.has_original:
+        return "adapted"
+    if all(locator.at(change, source).state == "reverted" for change in gap.changes):
+        return "withdrawn"
+    if gap.presence.state != "missing":
+        return "incomplete"
+    return "follow-up" if gap.follows else "other"
+
+
+def _has_tool_marks(queries: Iterable[Query]) -> bool:
+    """A few vendored files without a version are a patch by hand, which is picked like any other."""
+    return all(query.too_large or query.versions or not any(map(is_vendored, query.paths)) for query in queries)
+
+
+def looks_like_a_release(locator: Locator, query: Query) -> bool:
     """Its title says only that, as in "Prepare release 1.2.1", and it changes nothing but numbers and notes."""
     title = plain_title(query.change.title)
     is_named = bool(_VERSION.search(title) or _ABOUT_A_RELEASE.search(title))
     if not is_named or _RELEASE_WORDS.sub("", _VERSION.sub("", title)):
         return False
-    code = [f for f in query.code if not locator.rules.is_aside(f.path) and "version" not in f.path.lower()]
-    lines = (line for file in code for hunk in file.hunks for line in hunk.lines)
-    return all(re.search(rb"\d", line) or not line[1:].strip() for line in lines)
+    code = [f for f in query.code if not locator.rules.looks_unlike_code(f.path) and "version" not in f.path.lower()]
+    return all(re.search(r"\d", line.text) or line.is_blank for file in code for line in file.lines)
 
 
-def is_passed_bump(locator: Locator, query: Query, tip: str) -> bool:
-    """It changes only versions in lines such as `tag: builder-4.19`, and the branch has those lines with later ones."""
+def _is_passed_bump(locator: Locator, query: Query, tip: str) -> bool:
+    """It raises only versions in lines such as `tag: builder-4.19`, and the branch has those lines with later ones."""
     for file in query.code:
-        lines = [line.decode(errors="replace").rstrip() for hunk in file.hunks for line in hunk.lines]
-        removed, added = ([line[1:] for line in lines if line[0] == sign] for sign in "-+")
+        removed = [text.rstrip() for text in texts_of("-", file.lines)]
+        added = [text.rstrip() for text in texts_of("+", file.lines)]
         if not added or list(map(_shape, removed)) != list(map(_shape, added)):
+            return False
+        if any(_numbers(new) < _numbers(old) for old, new in zip(removed, added, strict=True)):
             return False
         there = {_shape(line): _numbers(line) for line in locator.lines_at(tip, file.path)}
         if not all(_numbers(line) and there.get(_shape(line), []) > _numbers(line) for line in added):
@@ -57,12 +105,12 @@ def _numbers(line: str) -> list[list[int]]:
     return [list(map(int, version.split("."))) for version in _NUMBER.findall(line)]
 
 
-def needs_other_code(locator: Locator, query: Query, tip: str) -> bool:
+def _needs_other_code(locator: Locator, query: Query, tip: str) -> bool:
     """For a change that conflicts: whether the branch has none of the code that it edits."""
     return not query.versions and not query.is_all_aside and locator.lacks_what_it_edits(query, tip)
 
 
-def followed(locator: Locator, commits: Iterable[Commit], tip: str) -> tuple[LaterCommit, ...]:
+def _followed(locator: Locator, commits: Iterable[Commit], tip: str) -> tuple[LaterCommit, ...]:
     """The changes that these commits say they fix or revert, and that the branch has."""
     history, git, shas = locator.upstream.history, locator.bench.git, list[str]()
     for _, target in (each for commit in commits for each in mentions(commit.message)):
@@ -75,7 +123,7 @@ def followed(locator: Locator, commits: Iterable[Commit], tip: str) -> tuple[Lat
     found = []
     for commit in locator.commits(list(dict.fromkeys(shas))[:_MOST_TARGETS]):
         change = change_of(locator, wanted_commit(locator.upstream, commit))
-        if is_ancestor(git, commit.sha, tip) or locator.locate([change], [tip], explain=False)[0][tip].has_any:
+        if is_ancestor(git, commit.sha, tip) or locator.at(change, tip).has_any:
             found.append(LaterCommit(commit.sha, change.title, change.number))
     return tuple(found)
 

@@ -53,8 +53,8 @@ def find_whereabouts(locator: Locator, wanted: Wanted, branches: Sequence[Branch
         origins = list(dict.fromkeys(part.source.wanted for part in parts if part.source))
         for tip in tips:
             each = [part.presences[tip] for part in parts]
-            if each and not found[tip].was_taken_in and all(presence.was_taken_in for presence in each):
-                found[tip] = min(reversed(each), key=lambda presence: presence.state == "present")
+            if each and not found[tip].is_proved and all(x.is_proved or x.has_original for x in each):
+                found[tip] = min(reversed(each), key=lambda presence: (presence.is_proved, presence.state == "present"))
     later = list(map(later_commits, origins))
     reverts, fixes = [x for each in later for x in each.reverts], [x for each in later for x in each.fixes]
     having = {tip for tip in tips if found[tip].has_any}
@@ -67,4 +67,4 @@ def _lacking(locator: Locator, fixes: list[LaterCommit], tips: set[str]) -> dict
     upstream = locator.upstream
     changes = [change_of(locator, wanted_commit(upstream, locator.commit(fix.sha))) for fix in fixes]
     found = list(zip(fixes, locator.locate(changes, tips, explain=False), strict=True))
-    return {tip: [fix for fix, presences in found if not presences[tip].was_taken_in] for tip in tips}
+    return {tip: [fix for fix, presences in found if not presences[tip].is_proved] for tip in tips}

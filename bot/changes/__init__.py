@@ -1,37 +1,35 @@
 """The one engine behind every answer about content. Other packages import only from here.
 
-`Comparer.compare` asks whether commits are a change, and what differs. `compare_replay` asks that of a whole tree.
-`Locator.locate` asks whether a tree has a change. The proofs are in `proof.py` and `proving/`.
+`compare/` asks whether commits are a change, and what differs. `locate/` asks whether a branch has a change. Each has
+a `proof.py`, which alone can answer yes. `search/` looks through upstream's history for leads.
 """
 
-from bot.changes.comparer import Case, Comparer
-from bot.changes.conflicts import read_conflicts, with_own_entries
-from bot.changes.departures import Departure
-from bot.changes.differences import LONGEST_LINE, Difference, inverted, shown, within
-from bot.changes.file_history import hunk_lines
-from bot.changes.findings import Finding
-from bot.changes.lines import exact_lines, marks, net_lines
-from bot.changes.locator import Locator
-from bot.changes.markers import files_with_markers
-from bot.changes.model import Comparison, Excerpt, excerpts
-from bot.changes.order import significant
-from bot.changes.origin import Origin, OriginFinder
-from bot.changes.overlap import all_loose_lines
+from bot.changes.compare.comparer import Case, Comparer
+from bot.changes.compare.conflicts import read_conflicts, with_own_entries
+from bot.changes.compare.departures import Departure
+from bot.changes.compare.differences import LONGEST_LINE, Difference, as_lines, shown, within
+from bot.changes.compare.findings import Finding
+from bot.changes.compare.markers import files_with_markers
+from bot.changes.compare.model import Comparison, Excerpt, excerpts
+from bot.changes.compare.overlap import all_loose_lines
+from bot.changes.compare.proof import Prover
+from bot.changes.compare.proving.model import Gap, Proof
+from bot.changes.compare.proving.precedents import Precedents
+from bot.changes.compare.replayed import compare_replay
+from bot.changes.diff import marks, net_lines, significant, significant_lines
+from bot.changes.locate.locator import Locator
+from bot.changes.locate.presence import Change, Presence, State
+from bot.changes.locate.query import Query
 from bot.changes.paths import NOT_VENDORED, PathRules
-from bot.changes.presence import Change, Presence, State
-from bot.changes.proof import is_contained
-from bot.changes.proving.model import Gap, Proof
-from bot.changes.proving.pick import Prover
-from bot.changes.proving.precedents import Precedents
-from bot.changes.query import Query
-from bot.changes.replayed import compare_replay
-from bot.changes.standing import TakenOut, taken_out
+from bot.changes.search.echoes import Echoes
+from bot.changes.search.origin import Origin, OriginFinder
+from bot.changes.search.standing import TakenOut, taken_out
 from bot.changes.texts import read_texts
 
 __all__ = [
-    "LONGEST_LINE", "NOT_VENDORED", "Case", "Change", "Comparer", "Comparison", "Departure", "Difference", "Excerpt",
-    "Finding", "Gap", "Locator", "Origin", "OriginFinder", "PathRules", "Precedents", "Presence", "Proof", "Prover",
-    "Query", "State", "TakenOut", "all_loose_lines", "compare_replay", "exact_lines", "excerpts", "files_with_markers",
-    "hunk_lines", "inverted", "is_contained", "marks", "net_lines", "read_conflicts", "read_texts", "shown",
-    "significant", "taken_out", "with_own_entries", "within",
+    "LONGEST_LINE", "NOT_VENDORED", "Case", "Change", "Comparer", "Comparison", "Departure", "Difference", "Echoes",
+    "Excerpt", "Finding", "Gap", "Locator", "Origin", "OriginFinder", "PathRules", "Precedents", "Presence", "Proof",
+    "Prover", "Query", "State", "TakenOut", "all_loose_lines", "as_lines", "compare_replay", "excerpts",
+    "files_with_markers", "marks", "net_lines", "read_conflicts", "read_texts", "shown", "significant",
+    "significant_lines", "taken_out", "with_own_entries", "within",
 ]  # fmt: skip

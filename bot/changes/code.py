@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from bot.changes.paths import PathRules, is_read_by_tools
 from bot.git.objects import existing
@@ -25,17 +25,30 @@ _PACKAGE_FILES = (
 
 def not_code(git: Git, commit: str, paths: Collection[str], rules: PathRules) -> set[str]:
     """Those of the paths that are tests, documents or notes. The commit shows where packages have their roots."""
-    own = [path for path in paths if not rules.is_generated(path)]
-    found = {path for path in own if rules.is_note(path) or _TESTS.match(f"/{path}")}
-    found |= {path for path in own if path.endswith(_PROSE) and not is_read_by_tools(path)}
-    holders = {path: _holders(path) for path in own if path not in found}
+    return not_code_by_commit(git, {commit: paths}, rules)[commit]
+
+
+def not_code_by_commit(git: Git, paths: Mapping[str, Collection[str]], rules: PathRules) -> dict[str, set[str]]:
+    """The same for many commits, in one process."""
+    own = {commit: [path for path in each if not rules.is_generated(path)] for commit, each in paths.items()}
+    found = {commit: {path for path in each if _is_by_its_name(path, rules)} for commit, each in own.items()}
+    holders = {(commit, path): _holders(path) for commit in own for path in own[commit] if path not in found[commit]}
     asked = {
-        f"{commit}:{posixpath.join(folder, name)}": folder
-        for folder in set().union(*holders.values()) - {""}
+        f"{commit}:{posixpath.join(folder, name)}": (commit, folder)
+        for (commit, _), folders in holders.items()
+        for folder in folders - {""}
         for name in _PACKAGE_FILES
     }
-    roots = {"", *(asked[name] for name in existing(git, asked))}
-    return found | {path for path, folders in holders.items() if folders & roots}
+    roots = {asked[name] for name in existing(git, asked)}
+    for (commit, path), folders in holders.items():
+        if any(not folder or (commit, folder) in roots for folder in folders):
+            found[commit].add(path)
+    return found
+
+
+def _is_by_its_name(path: str, rules: PathRules) -> bool:
+    is_prose = path.endswith(_PROSE) and not is_read_by_tools(path)
+    return is_prose or rules.is_note(path) or bool(_TESTS.match(f"/{path}"))
 
 
 def _holders(path: str) -> set[str]:

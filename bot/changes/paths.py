@@ -39,7 +39,7 @@ _TESTS = re.compile(
     re.S,
 )
 _DOCUMENTS = re.compile(r".*/(?:docs?/.*|[^/]*\.(?:md|rst|adoc))\Z", re.S)
-# Only files of prose: `history.py` and `changes/model.py` are code. `news/12.bugfix` is a fragment.
+# Only files of prose: `history.py` and `changes/compare/model.py` are code. `news/12.bugfix` is a fragment.
 _NOTES = re.compile(
     r".*/(?:(?:change-?log|changes|news|history|release[-_]?notes|releases)(?:[-_]v?\d+(?:\.[\dx]+)*)?(?:\.(?:md|rst|txt|adoc))?"
     r"|docs/changelog\.xml|releasenotes/notes/[^/]*\.yaml"
@@ -70,12 +70,13 @@ class PathRules:
         """A changelog, a news fragment or release notes."""
         return bool(self._notes.match(f"/{path}") or (_NOTES.match(f"/{path}") and not is_read_by_tools(path)))
 
-    def is_test(self, path: str) -> bool:
+    def looks_like_a_test(self, path: str) -> bool:
+        """A guess, for advice. `code.not_code` has the rule that proofs go by."""
         return bool(_TESTS.match(f"/{path}"))
 
-    def is_aside(self, path: str) -> bool:
-        """Tests, documents and notes. A branch has a change whether or not it has these."""
-        return self.is_test(path) or self.is_note(path) or bool(_DOCUMENTS.match(f"/{path}"))
+    def looks_unlike_code(self, path: str) -> bool:
+        """The same guess, for documents and notes too."""
+        return self.looks_like_a_test(path) or self.is_note(path) or bool(_DOCUMENTS.match(f"/{path}"))
 
     def is_generated(self, path: str) -> bool:
         return bool(self._generated.match(f"/{path}")) and not self._exempt.match(f"/{path}")
@@ -102,6 +103,12 @@ class PathRules:
 def is_read_by_tools(path: str) -> bool:
     """Whether a file goes into the build, although its name may look like prose."""
     return bool(kind_of(path)) or is_vendored(path) or path.rpartition("/")[2] == "CMakeLists.txt"
+
+
+def shared_tail(one: str, other: str) -> int:
+    """How many parts two paths have in common, from the end."""
+    tails = list(zip(reversed(one.split("/")), reversed(other.split("/")), strict=False))
+    return next((count for count, (a, b) in enumerate(tails) if a != b), len(tails))
 
 
 def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:

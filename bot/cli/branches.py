@@ -58,7 +58,7 @@ def where(
 @click.option("--from", "own", metavar="REF", help="Another branch of this repository.")
 @click.option("--from-upstream", "upstreams", metavar="REF", help="A branch or tag of upstream.")
 @click.option("--since", metavar="REV", help="Leave out this commit of the other branch, and all before it.")
-@click.option("--all", "everything", is_flag=True, help="Fold nothing, and list releases, notes and what cannot apply.")
+@click.option("--all", "everything", is_flag=True, help="Fold nothing, and list releases and notes too.")
 @click.option("--security", is_flag=True, help="List only security fixes.")
 @options.upstream_options
 @options.convention_option
@@ -80,7 +80,7 @@ def missing(
 ) -> None:
     """List what another branch has and BRANCH lacks, security fixes first.
 
-    Changes nothing in the clone. Exits 1 if anything is lacking.
+    Changes nothing in the clone. Exits 1 unless the branch is proved to need nothing.
     """
     from bot.branches.asking import missing as find
     from bot.messages.branches.missing import MissingView
@@ -97,7 +97,7 @@ def missing(
         click.echo(view.as_markdown(project.settings.server_url))
     else:
         click.echo(view.as_tsv() if form == "tsv" else view.as_text())
-    raise SystemExit(1 if view.gaps else 0)
+    raise SystemExit(0 if view.is_all_clear else 1)
 
 
 @click.command()

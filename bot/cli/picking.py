@@ -19,8 +19,8 @@ from bot.git.checkout import Checkout
 from bot.git.clone import Clone
 from bot.git.objects import commits_between
 from bot.messages.branches import picked
-from bot.messages.branches.wording import pick_command
 from bot.messages.picking import ONLY_TESTS, about_notes, about_plan, about_prerequisites, vendoring_warnings
+from bot.messages.presence import pick_command
 from bot.messages.text import Plain, counted, printable
 from bot.project.project import Project
 
@@ -48,7 +48,7 @@ def onto_branches(
     )
     if any(each.problem for each in done.branches):
         raise SystemExit(2)
-    if any(each.stuck for each in done.branches):
+    if any(each.needs_a_person for each in done.branches):
         raise SystemExit(1)
 
 
@@ -63,6 +63,8 @@ def onto_head(project: Project, changes: Iterable[PullReference | str], signoff:
         for warning in warnings:
             warn(warning)
         show_result(clone, files, plan.carry_out(clone, files, warn), plan.prerequisites)
+    if any(why.is_unproved for why in plan.skipped.values()):
+        raise SystemExit(1)
 
 
 def go_on(*, skip: bool, abort: bool) -> None:
@@ -102,7 +104,7 @@ def show_result(clone: Clone, files: Checkout, state: State, first: Prerequisite
     click.secho(f"Conflict in {printable(state.steps[0].subject)}", fg="red")
     for path in (conflicts := files.unmerged()):
         click.echo(f"  {printable(path, 1000)}")
-    if all(map(PathRules().is_test, conflicts)):
+    if all(map(PathRules().looks_like_a_test, conflicts)):
         click.echo(ONLY_TESTS)
     click.echo("Resolve these files and `git add` them, then run: backport-bot pick --continue")
     click.echo("To leave this commit out: backport-bot pick --skip")

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from bot.deps.model import Manifest, Pin, is_later
+from bot.base.diff import Line, signed
+from bot.deps.model import Manifest, Pin, is_later, meets
 
 
 @dataclass(frozen=True)
@@ -64,13 +65,13 @@ def is_lowered(change: ModuleChange) -> bool:
     return len(sources) == 1 and is_later(change.before, change.after)
 
 
-def settings_changed(before: Manifest, after: Manifest) -> set[str]:
-    """Signed as in a diff. Another checksum for the same version is other code."""
+def settings_changed(before: Manifest, after: Manifest) -> set[Line]:
+    """Another checksum for the same version is other code."""
     swapped = (module for module, value in after.checksums.items() if before.checksums.get(module, value) != value)
     return {
-        *(f"-{setting}" for setting in before.settings - after.settings),
-        *(f"+{setting}" for setting in after.settings - before.settings),
-        *(f"+{module} {after.checksums[module]}" for module in swapped),
+        *signed("-", before.settings - after.settings),
+        *signed("+", after.settings - before.settings),
+        *signed("+", (f"{module} {after.checksums[module]}" for module in swapped)),
     }
 
 
@@ -85,7 +86,7 @@ class Versions:
     # From another source than the change's, whose versions have no order with those.
     elsewhere: dict[str, str] = field(default_factory=dict)
     # The change's settings that it lacks, and those that it still has although the change removes them.
-    settings: list[str] = field(default_factory=list)
+    settings: list[Line] = field(default_factory=list)
 
     @property
     def short(self) -> dict[str, str]:
@@ -98,7 +99,7 @@ class Versions:
     def hold(self, before: Manifest, after: Manifest, have: Manifest, vendored: Manifest | None = None) -> None:
         """Note how a file that says `have` stands to a change from `before` to `after`."""
         has = {*have.settings, *(f"{module} {value}" for module, value in have.checksums.items())}
-        self.settings += sorted(x for x in settings_changed(before, after) if (x[1:] in has) != (x[0] == "+"))
+        self.settings += sorted(x for x in settings_changed(before, after) if (x.text in has) != x.is_added)
         for change in module_changes("", before.pins, after.pins):
             copy = vendored.pins.get(change.name) if vendored else None
             self._hold_module(change, have.pins.get(change.name) or copy, copy)
@@ -130,4 +131,4 @@ def reaches(change: ModuleChange, pin: Pin | None) -> bool:
     wanted = change.after
     if not pin or not wanted or pin.source(change.name) != wanted.source(change.name):
         return False
-    return pin.version == wanted.version or (is_later(pin, wanted) and not is_lowered(change))
+    return pin.version == wanted.version or (not is_lowered(change) and meets(pin, wanted, change.before))

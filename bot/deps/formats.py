@@ -6,36 +6,42 @@ Each reader takes the versions out of the parsed document. What is left of it ar
 import json
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 from xml.etree import ElementTree
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
-from packaging.version import Version
 
-from bot.base.versions import version_key
 from bot.deps.model import Manifest, Pin, by_name, flattened
+from bot.versions.constraints import (
+    Constraint,
+    cargo_range,
+    exactly,
+    maven_range,
+    npm_range,
+    poetry_range,
+    python_range,
+)
 
 # A module's name, where it stands, and its version.
 _Found = Iterator[tuple[str, str, Pin]]
 _CARGO_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
 _NPM_TABLES = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
-_COMPARATOR = re.compile(r"([<>=~^!]*)\s*v?(\d[\w.+*-]*|[*xX]),?\s*")
 
 
 def read_cargo(text: str) -> Manifest:
     document = tomllib.loads(text)
     scopes = {"": document, "workspace": document.get("workspace", {}), **document.get("target", {})}
     tables = {f"{name} {key}".strip(): scope.get(key, {}) for name, scope in scopes.items() for key in _CARGO_TABLES}
-    return _manifest(_take_ranges(tables), document)
+    return _manifest(_take_ranges(tables, cargo_range), document)
 
 
 def read_package_json(text: str) -> Manifest:
     document = json.loads(text)
     tables = {key: document.get(key, {}) for key in (*_NPM_TABLES, "overrides", "resolutions")}
-    return _manifest(_take_ranges(tables), document)
+    return _manifest(_take_ranges(tables, npm_range), document)
 
 
 def read_pyproject(text: str) -> Manifest:
@@ -45,7 +51,7 @@ def read_pyproject(text: str) -> Manifest:
     lists = {"": project.get("dependencies", []), "build": document.get("build-system", {}).get("requires", [])}
     tables = {name: group.get("dependencies", {}) for name, group in {"": poetry, **poetry.get("group", {})}.items()}
     pins = [pin for label, lines in (*lists.items(), *groups.items()) for pin in _take_requirements(label, lines)]
-    return _manifest([*pins, *_take_ranges(tables)], document)
+    return _manifest([*pins, *_take_ranges(tables, poetry_range)], document)
 
 
 def read_requirements(text: str) -> Manifest:
@@ -67,8 +73,9 @@ def read_pom(text: str) -> Manifest:
         version = element.find("{*}version")
         if version is not None and _tag(element) in ("dependency", "plugin", "parent", "extension"):
             holder = values.get((version.text or "").strip(), version)
-            if pin := _range((holder.text or "").strip().lstrip("[(").partition(",")[0].rstrip("]")):
-                pins.append((_artifact(element), _tag(element), replace(pin, required=(holder.text or "").strip())))
+            required = (holder.text or "").strip()
+            if constraint := maven_range(required):
+                pins.append((_artifact(element), _tag(element), Pin(required, constraint=constraint)))
                 used.add(holder)
 
     def settings(element: ElementTree.Element, path: str) -> Iterator[str]:
@@ -89,7 +96,7 @@ class _ImageTag:
     """`1.22-alpine` comes after `1.21-alpine`, and has no order with `1.21-bookworm`."""
 
     words: tuple[str, ...]
-    versions: tuple[Any, ...]
+    versions: tuple[tuple[int, ...], ...]
 
     def __gt__(self, other: "_ImageTag") -> bool:
         pairs = zip(self.versions, other.versions, strict=False)
@@ -104,8 +111,8 @@ def read_dockerfile(text: str) -> Manifest:
         name, _, tag = image.rpartition(":")
         if name and words[0].upper() == "FROM" and not re.search("[/@$]", tag) and "@" not in name:
             parts = re.split(r"(\d+(?:\.\d+)*)", tag)
-            order = _ImageTag(tuple(parts[::2]), tuple(map(version_key, parts[1::2])))
-            pins.append((name, "a later stage", Pin(tag, order=order)))
+            versions = tuple(tuple(map(int, part.split("."))) for part in parts[1::2])
+            pins.append((name, "a later stage", Pin(tag, constraint=exactly(_ImageTag(tuple(parts[::2]), versions)))))
             lines[place] = lines[place].replace(image, name)
     return Manifest(by_name(pins), frozenset(["\n".join(lines)]))
 
@@ -115,44 +122,32 @@ def _manifest(pins: Iterable[tuple[str, str, Pin]], document: Any) -> Manifest:
     return Manifest(found, frozenset(flattened(document)))
 
 
-def _take_ranges(tables: dict[str, dict[str, Any]]) -> _Found:
+def _take_ranges(tables: dict[str, dict[str, Any]], read: Callable[[str], Constraint | None]) -> _Found:
     """From entries such as `tls = "1.2"` and `tls = { version = "1.2", features = [...] }`."""
     for place, (label, table) in enumerate(tables.items()):
         for name, entry in list(table.items()):
             holder, key = (entry, "version") if isinstance(entry, dict) else (table, name)
-            if isinstance(holder.get(key), str) and (pin := _range(holder[key])):
-                del holder[key]
-                yield f"{name} ({label})" if place else name, label, pin
-
-
-def _range(text: str) -> Pin | None:
-    """A version or a range of them. None for anything else, such as a URL or a tag."""
-    lowest = []
-    for choice in text.split("||"):
-        start = choice.partition(" - ")[0].strip()
-        if not start or _COMPARATOR.sub("", start):
-            return None
-        bounds = [version for sign, version in _COMPARATOR.findall(start) if sign[:1] not in ("<", "!")]
-        lowest.append(max(version_key(re.sub(r"\.[*xX].*", "", version)) for version in ["", *bounds]))
-    return Pin(text, order=min(lowest))
+            if isinstance(holder.get(key), str) and (constraint := read(holder[key])):
+                yield f"{name} ({label})" if place else name, label, Pin(holder.pop(key), constraint=constraint)
 
 
 def _take_requirements(label: str, lines: list[Any]) -> _Found:
     """Python's requirements. Of each, only its extras and its marker stay in the list."""
-    for line in list(lines):
+    rest = []
+    for line in lines:
         try:
             wanted = Requirement(line if isinstance(line, str) else "")
         except InvalidRequirement:  # an option, a path or another group
+            wanted = None
+        if not wanted or wanted.url:
+            rest.append(line)
             continue
-        if not wanted.url:
-            name, condition = canonicalize_name(wanted.name), str(wanted.marker or "")
-            lines.remove(line)
-            if wanted.extras or condition:
-                lines.append(f"{name} {sorted(wanted.extras)} {condition}")
-            lower = (each.version for each in wanted.specifier if each.operator in ("==", "~=", ">=", ">"))
-            order = max(Version(version.removesuffix(".*")) for version in ["0", *lower])
-            text = str(wanted.specifier).removeprefix("==") or "any"
-            yield f"{name} ({label})" if label else name, condition, Pin(text, order=order)
+        name, condition, specifier = canonicalize_name(wanted.name), str(wanted.marker or ""), str(wanted.specifier)
+        if wanted.extras or condition:
+            rest.append(f"{name} {sorted(wanted.extras)} {condition}")
+        pin = Pin(specifier.removeprefix("==") or "any", constraint=python_range(specifier))
+        yield f"{name} ({label})" if label else name, condition, pin
+    lines[:] = rest
 
 
 def _tag(element: ElementTree.Element) -> str:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from bot.base.versions import version_key
 from bot.deps.model import LockEntry, Manifest, Pin, is_later
+from bot.versions.constraints import exactly, locked_at
+from bot.versions.order import go_release, semantic, sort_key
 
 TOOLCHAIN = ("go", "toolchain")
 
@@ -25,7 +26,7 @@ class Directive:
         """The module and version that it sets. A `replace` of one version has that version as `required`."""
         match self.verb, self.words:
             case "go" | "toolchain", (version,):
-                return self.verb, _pin(version)
+                return self.verb, Pin(version, constraint=exactly(go_release(version)))
             case "require", (name, version):
                 return name, replace(_pin(version), indirect=self.comment.partition(";")[0] == "indirect")
             case "replace", (name, *rest) if "=>" in rest[:2]:
@@ -93,12 +94,17 @@ def read_go_sum(text: str) -> Manifest:
     return Manifest(checksums={entry.place: entry.text for entry in sorted(entries)}, entries=frozenset(entries))
 
 
+def lists_every_module(go: Pin | None) -> bool:
+    """Given the `go` line of a `go.mod`. Before Go 1.17, that file left most indirect modules out."""
+    return sort_key(go_release, str(go)) >= sort_key(go_release, "1.17")
+
+
 def _pin(version: str) -> Pin:
-    return Pin(version, order=version_key(version))
+    return Pin(version, constraint=locked_at(version, semantic))
 
 
 def _replaced(words: Sequence[str]) -> Pin:
     """From `[VERSION] => SOURCE [VERSION]`."""
     arrow = words.index("=>")
     source, version, *_ = *words[arrow + 1 :], "", ""
-    return Pin("".join(words[:arrow]), (source, version), order=version_key(version) if version else None)
+    return Pin("".join(words[:arrow]), (source, version), constraint=locked_at(version, semantic))

@@ -11,9 +11,10 @@ from urllib.parse import urlsplit
 import yaml
 
 from bot.base.limits import YAML_DEPTH
-from bot.base.versions import version_key
 from bot.base.yaml_file import FastTextLoader
 from bot.deps.model import LockEntry, Manifest, Pin, by_name, flattened
+from bot.versions import order
+from bot.versions.constraints import locked_at
 
 # `name@1.0.0(peer@2.0.0)`, and before pnpm 8 `/name/1.0.0_peer@2.0.0`.
 _PNPM_KEY = re.compile(r"/?(?P<name>(?:@[^/]+/)?[^@/]+)[@/](?P<version>[^(_]*).*")
@@ -31,7 +32,15 @@ class _Package:
     record: Any
 
 
-def read_toml_lock(text: str) -> Manifest:
+def read_cargo_lock(text: str) -> Manifest:
+    return _read_toml_lock(text, order.semantic)
+
+
+def read_python_lock(text: str) -> Manifest:
+    return _read_toml_lock(text, order.python)
+
+
+def _read_toml_lock(text: str, parse: order.Order) -> Manifest:
     """`Cargo.lock`, `poetry.lock`, `uv.lock` and `pdm.lock` all list their packages alike."""
 
     def locked(record: dict[str, Any]) -> _Package:
@@ -45,7 +54,7 @@ def read_toml_lock(text: str) -> Manifest:
     metadata = document.pop("metadata", {})
     for digest_of_the_manifest in ("content-hash", "content_hash"):
         metadata.pop(digest_of_the_manifest, None)
-    return _lock(packages, document, {"metadata": metadata})
+    return _lock(packages, document, {"metadata": metadata}, parse)
 
 
 def read_package_lock(text: str) -> Manifest:
@@ -103,12 +112,16 @@ def read_pnpm_lock(text: str) -> Manifest:
     return _lock(packages, document, project)
 
 
-def _lock(packages: Iterable[_Package], settings: dict[str, Any], derived: dict[str, Any]) -> Manifest:
+def _lock(
+    packages: Iterable[_Package], settings: dict[str, Any], derived: dict[str, Any], parse: order.Order = order.semantic
+) -> Manifest:
     """`derived` follows from the versions. Of several versions of a package, the highest has the bare name."""
     packages = list(packages)
-    versions = sorted({(x.name, x.version) for x in packages}, key=lambda pair: version_key(pair[1]), reverse=True)
+    versions = sorted(
+        {(x.name, x.version) for x in packages}, key=lambda pair: order.sort_key(parse, pair[1]), reverse=True
+    )
     pins = (
-        (name, re.split(r"(?<=[1-9])\.", version)[0], Pin(version, indirect=True, order=version_key(version)))
+        (name, re.split(r"(?<=[1-9])\.", version)[0], Pin(version, indirect=True, constraint=locked_at(version, parse)))
         for name, version in versions
     )
     sources = {f"a package from {json.dumps(package.source)}" for package in packages}
@@ -117,7 +130,7 @@ def _lock(packages: Iterable[_Package], settings: dict[str, Any], derived: dict[
         LockEntry(x.place, x.name, x.version, json.dumps(x.record, sort_keys=True, default=str)) for x in packages
     }
     entries |= {LockEntry(line.partition(" = ")[0], "", "", line) for line in flattened(settings | derived)}
-    return Manifest(by_name(pins), frozenset([*flattened(settings), *sources]), checksums, frozenset(entries))
+    return Manifest(by_name(pins), frozenset([*flattened(settings), *sources]), checksums, frozenset(entries), parse)
 
 
 def _npm_source(name: str, version: str, url: str | None) -> str | None:

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from bot.versions.constraints import Constraint
+from bot.versions.order import Order, semantic
+
 
 @dataclass(frozen=True)
 class Pin:
@@ -16,8 +19,8 @@ class Pin:
     replacement: tuple[str, str] | None = None
     # Only another dependency needs it.
     indirect: bool = field(default=False, compare=False)
-    # Sorts as the lowest version that it allows, by the rules of its ecosystem. None if it has no order.
-    order: Any = field(default=None, compare=False)
+    # The versions that it allows. None if its ecosystem cannot order it.
+    constraint: Constraint | None = field(default=None, compare=False)
 
     @property
     def version(self) -> str:
@@ -51,12 +54,20 @@ class Manifest:
     checksums: Mapping[str, str] = field(default_factory=dict)
     # The whole of a lock file.
     entries: frozenset[LockEntry] = frozenset()
+    # How the versions of those entries compare.
+    order: Order = field(default=semantic, compare=False)
 
 
 def is_later(one: Pin | None, other: Pin | None) -> bool:
-    if not one or not other or one.order is None or type(one.order) is not type(other.order):
+    """Whether the lowest version that the one allows comes after the other's."""
+    return bool(one and other and one.constraint and other.constraint and one.constraint.starts_after(other.constraint))
+
+
+def meets(have: Pin, wanted: Pin, before: Pin | None) -> bool:
+    """Whether `have` does all that the change from `before` to `wanted` does, though it may be a later version."""
+    if not (have.constraint and wanted.constraint):
         return False
-    return bool(one.order > other.order)
+    return have.constraint.meets(wanted.constraint, before.constraint if before else None)
 
 
 def by_name(pins: Iterable[tuple[str, str, Pin]]) -> dict[str, Pin]:

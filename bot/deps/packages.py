@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from xml.etree import ElementTree
 
 from packaging.utils import canonicalize_name
@@ -22,6 +22,9 @@ _OTHER_PROJECTS = re.compile(
     r"(?:^|/)(?:vendor|_vendor|node_modules|third.party|Godeps|testdata|fixtures|examples?|tests?|playground)/"
 )
 _MOST_MANIFESTS = 300
+_MOST_MAJORS = 100
+# gopkg.in has a dot where other hosts have a slash.
+_MAJOR = re.compile(r"[/.]v(?P<major>\d{1,9})$")
 
 
 @dataclass(frozen=True, order=True)
@@ -29,12 +32,27 @@ class Package:
     # As OSV names it: Go, npm, PyPI, crates.io, Maven and so on.
     ecosystem: str
     name: str
+    # Where its manifest is. A package in a folder may have versions of its own.
+    folder: str = field(default="", compare=False)
 
     @property
     def key(self) -> tuple[str, str]:
         """The same for every spelling, and for every major version of a Go module."""
         name = canonicalize_name(self.name) if self.ecosystem == "PyPI" else self.name.lower()
-        return self.ecosystem.lower(), re.sub(r"/v\d+$", "", name) if self.ecosystem == "Go" else name
+        return self.ecosystem.lower(), _MAJOR.sub("", name) if self.ecosystem == "Go" else name
+
+    @property
+    def major(self) -> int | None:
+        """The major version that a Go module's path names."""
+        match = _MAJOR.search(self.name) if self.ecosystem == "Go" else None
+        return int(match["major"]) if match else None
+
+    @property
+    def earlier_majors(self) -> list["Package"]:
+        """For `widgets/v3`, these are `widgets` and `widgets/v2`."""
+        stem = self.name.removesuffix(str(self.major))
+        names = [f"{stem}{major}" for major in range(1, min(self.major or 0, _MOST_MAJORS))]
+        return [Package(self.ecosystem, name.removesuffix("/v1"), self.folder) for name in names]
 
 
 def published_packages(git: Git, commit: str) -> list[Package]:
@@ -46,7 +64,8 @@ def published_packages(git: Git, commit: str) -> list[Package]:
     for path, blob in own:
         # A manifest that cannot be parsed names no package.
         with suppress(ValueError, SyntaxError, TypeError, AttributeError, KeyError, RecursionError, configparser.Error):
-            found += _named_in(path.rpartition("/")[2], decode_text(data[blob]))
+            folder, _, name = path.rpartition("/")
+            found += (replace(package, folder=folder) for package in _named_in(name, decode_text(data[blob])))
     return list(dict.fromkeys(package for package in found if isinstance(package.name, str)))
 
 

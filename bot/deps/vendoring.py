@@ -6,14 +6,15 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.base.versions import version_key
+from bot.base.diff import Line
 from bot.deps.bumps import ModuleChange, module_changes, settings_changed
-from bot.deps.go import TOOLCHAIN
+from bot.deps.go import TOOLCHAIN, lists_every_module
 from bot.deps.manifests import LISTING, kind_of, read_manifest
 from bot.deps.model import Manifest, Pin, is_later
 from bot.git.objects import iter_blobs
-from bot.git.patches import FileChange, Span
+from bot.git.patches import ABSENT, FileChange, Span
 from bot.git.run import Git
+from bot.git.trees import list_entries
 
 _VENDORED = re.compile(r"(|.*?/)(vendor|node_modules)/(.+)", re.S)
 _MANIFESTS = {"vendor": "go.mod", "node_modules": "package.json"}
@@ -100,7 +101,7 @@ class Manifests:
     def changes(self) -> list[ModuleChange]:
         return [change for path, changes in self._changed.items() if not path.endswith(LISTING) for change in changes]
 
-    def settings_changed(self, path: str) -> set[str]:
+    def settings_changed(self, path: str) -> set[Line]:
         return settings_changed(*self.versions[path]) if path in self.versions else set()
 
     def owner(self, path: str) -> tuple[str, str] | None:
@@ -172,7 +173,7 @@ class Manifests:
                 elif required and required.required:
                     agree = required == vendored
                 else:
-                    agree = not vendored or version_key(str(self._after[members[0]].get("go"))) < version_key("1.17")
+                    agree = not vendored or not lists_every_module(self._after[members[0]].get("go"))
                 if not agree:
                     found.append(Mismatch(root, name, required, vendored))
         return found
@@ -192,6 +193,23 @@ def local_folder(root: str, pin: Pin) -> str | None:
         return None
     folder = posixpath.normpath(root + pin.replacement[0])
     return None if folder.startswith("..") else "" if folder == "." else f"{folder}/"
+
+
+def patched_by_hand(git: Git, span: Span, files: Iterable[FileChange], manifests: Manifests) -> set[str]:
+    """The vendored files that a change edits, adds or removes, although their module and their package stay."""
+    kept = [file for file in files if is_vendored(file.path) and not manifests.is_in_changed_module(file.path)]
+    edited = {file.path for file in kept if ABSENT not in (file.old_mode, file.new_mode)}
+    # A tool adds and removes whole packages, along with the code that imports them.
+    others = {file.path: posixpath.dirname(file.path) for file in kept if file.path not in edited}
+    if not (roots := {folder for path in others if (folder := vendor_folder(path))}):
+        return edited
+    before, after = (packages_of(path for path, _ in list_entries(git, commit, roots)) for commit in span)
+    return edited | {path for path, folder in others.items() if folder in before and folder in after}
+
+
+def packages_of(paths: Iterable[str]) -> set[str]:
+    """The folders that have Go files of their own."""
+    return {posixpath.dirname(path) for path in paths if path.endswith(".go")}
 
 
 def is_hand_patch(files: Collection[FileChange]) -> bool:

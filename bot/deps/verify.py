@@ -1,10 +1,10 @@
 """Holding the vendored files of a Go module against trusted copies of the same version."""
 
 import posixpath
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from bot.deps.module_source import ModuleSource, ModuleStore, NotOffered
-from bot.deps.vendoring import VendoredModule, Vendoring, VendoringState, local_folder
+from bot.deps.vendoring import VendoredModule, Vendoring, VendoringState, local_folder, packages_of
 from bot.git.objects import read_file
 from bot.git.run import Git
 from bot.git.trees import list_files
@@ -17,6 +17,8 @@ class VendoredCopy:
         """`files` has the blob of each path inside the module. The copy had the `removed` paths before."""
         self._files, self._removed = files, removed
         self.differing: set[str] = set()
+        # For each file that somebody has edited or added, the blob that it should have; an empty id if none.
+        self.patched: dict[str, str] = {}
         # No source so far has had these files, or these packages.
         self.unknown_files, self.unknown_packages = set(files), packages_of(files)
 
@@ -28,17 +30,15 @@ class VendoredCopy:
         """A source that is not whole has only the packages that somebody needed."""
         decided = set(self.unknown_files) if is_whole else self.unknown_files & source.blobs.keys()
         self.differing |= {path for path in decided if not source.has(path, self._files[path])}
-        self.unknown_files -= decided
         theirs = packages_of(source.blobs)
+        added = (path for path in self.unknown_files - source.blobs.keys() if packages_of([path]) & theirs)
+        self.patched |= {path: source.blobs.get(path, "") for path in (*(self.differing & decided), *added)}
+        self.unknown_files -= decided
         # A zip does not say which of its other files are embedded, so those that were vendored must stay.
         kept = (path for path in self._removed if path in source.blobs and is_vendored_with_its_package(path))
         lacking = (path for path in (*source.needed, *kept) if path not in self._files)
         self.differing |= {path for path in lacking if package_of(path, theirs) in self.unknown_packages}
         self.unknown_packages = set() if is_whole else self.unknown_packages - theirs
-
-
-def packages_of(paths: Iterable[str]) -> set[str]:
-    return {posixpath.dirname(path) for path in paths if path.endswith(".go")}
 
 
 def package_of(path: str, packages: Collection[str]) -> str | None:

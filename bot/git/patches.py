@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from bot.base.diff import Line
 from bot.git.objects import decode_path, existing
 from bot.git.run import EMPTY_TREE, Git, MissingObjects, lines
 
@@ -16,6 +17,7 @@ BATCH_LIMIT = 48 * MEGABYTE
 
 ABSENT = "000000"
 NO_BLOB = "0" * 40
+PLAIN_FILE = "100644"
 SYMLINK = "120000"
 SUBMODULE = "160000"
 
@@ -43,9 +45,9 @@ class Hunk:
     text: bytes | None = field(compare=False)
 
     @property
-    def lines(self) -> list[bytes]:
-        """Each with its sign."""
-        return [line for line in (self.text or b"").split(b"\n") if line[:1] in (b"+", b"-")]
+    def lines(self) -> list[Line]:
+        written = (self.text or b"").decode(errors="surrogateescape").split("\n")
+        return [Line.parse(line) for line in written if line.startswith(("+", "-"))]
 
 
 @dataclass(slots=True)
@@ -70,6 +72,10 @@ class FileChange:
     @property
     def paths(self) -> set[str]:
         return {self.path, self.old_path}
+
+    @property
+    def lines(self) -> list[Line]:
+        return [line for hunk in self.hunks for line in hunk.lines]
 
     @property
     def entries(self) -> tuple[tuple[str, str], tuple[str, str]]:

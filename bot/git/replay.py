@@ -29,9 +29,3 @@ class Replay:
                 return False
             self.keep(merged)
         return True
-
-    def is_no_op(self, merged: Merged) -> bool:
-        return merged.clean and merged.tree == self.tree
-
-    def has(self, change: Span) -> bool:
-        return self.is_no_op(self.attempt(change))

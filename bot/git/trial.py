@@ -10,6 +10,8 @@ from bot.git.trees import NO_ENTRY, Entry, changed_entries
 from bot.git.workbench import Workbench
 
 Stages = Mapping[int, Entry]
+# The entry of each path that something changes, before and after.
+Made = Mapping[str, tuple[Entry, Entry]]
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,7 @@ class Trial:
     tree: str
     clean: bool
     conflicts: Mapping[str, Stages]
-    # The entry of each path that it changes, before and after.
-    changed: Mapping[str, tuple[Entry, Entry]]
+    changed: Made
     # The two commits that were merged.
     sides: tuple[str, str]
     # Renames were not looked for in full.
@@ -28,6 +29,20 @@ class Trial:
     @property
     def paths(self) -> set[str]:
         return {*self.changed, *self.conflicts}
+
+    @property
+    def is_no_op(self) -> bool:
+        """Without a search for renames, a file that has moved could pass for one that is gone."""
+        return self.gives({}) and not self.is_rough
+
+    def gives(self, made: Made) -> bool:
+        """Whether it is clean, and makes these changes to the tree and no others."""
+        return self.clean and self.changed == made
+
+    def differing(self, made: Made) -> set[str]:
+        """The paths at which it conflicts, or makes something else."""
+        paths = {*self.changed, *made}
+        return {path for path in paths if self.changed.get(path) != made.get(path)} | {*self.conflicts}
 
 
 def cherry_pick(bench: Workbench, change: Span, onto: str) -> Trial:
@@ -43,6 +58,14 @@ def cherry_pick(bench: Workbench, change: Span, onto: str) -> Trial:
         merged = bench.merge(ours, end)
     changed, conflicts = changed_entries(bench.git, onto, merged.tree), {**merged.stages, **lacking}
     return Trial(onto, merged.tree, merged.clean and not lacking, conflicts, changed, (ours, end), merged.is_rough)
+
+
+def changes_nothing(bench: Workbench, change: Span, onto: str) -> bool:
+    """Whether git's cherry-pick of the change leaves the commit or the tree as it is."""
+    try:
+        return cherry_pick(bench, change, onto).is_no_op
+    except MissingObjects:
+        return False
 
 
 def _unmergeable(bench: Workbench, change: Span, onto: str) -> dict[str, Stages]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from bot import __version__
 from bot.base.errors import BotError
-from bot.branches.advisories import Assessor
+from bot.branches.advisories import Assessor, upstreams_commits_under
 from bot.changes import Locator
 from bot.config.policy import Policy
 from bot.git.workbench import Workbench
@@ -16,7 +16,7 @@ from bot.github.sources import Sources
 from bot.jobs.job import Job
 from bot.jobs.store import Store
 from bot.messages.branches.advisories import as_data
-from bot.messages.branches.wording import options_for
+from bot.messages.presence import options_for
 from bot.project.branches import Branch
 from bot.project.order import age_key
 from bot.validate.advisories import read_catalogue
@@ -67,12 +67,13 @@ def _assess(sources: Sources, policy: Policy, default_branch: str, before: dict[
     mirror.fetch_branches(sources.fork_remote, sources.since)
     tips = {ref[6:]: sha for ref, sha in mirror.refs(sources.fork_remote).items() if ref.startswith("heads/")}
     names = sorted((name for name in tips if policy.is_release(name) or name == default_branch), key=age_key)
-    catalogue = read_catalogue(upstream, policy, sources.cache_dir)
-    facts = (__version__, policy.model_dump_json(), catalogue.advisories, sorted(upstream.tips.all))
-    basis = hashlib.sha256(ascii((facts, [(name, tips[name]) for name in names])).encode()).hexdigest()
-    if basis == before.get("basis"):
-        return {"data": before["data"] | {"as_of": catalogue.as_of}}
     with Workbench(mirror.git) as bench:
-        assessor = Assessor(Locator(bench, upstream, policy), catalogue)
-        found = assessor.assess([(Branch(name, tips[name]), name) for name in names])
+        locator = Locator(bench, upstream, policy)
+        bases = upstreams_commits_under(locator, [tips[name] for name in names]).values()
+        catalogue = read_catalogue(upstream, policy, sources.cache_dir, bases)
+        facts = (__version__, policy.model_dump_json(), catalogue.advisories, sorted(upstream.refs().items()))
+        basis = hashlib.sha256(ascii((facts, [(name, tips[name]) for name in names])).encode()).hexdigest()
+        if basis == before.get("basis"):
+            return {"data": before["data"] | {"as_of": catalogue.as_of}}
+        found = Assessor(locator, catalogue).assess([(Branch(name, tips[name]), name) for name in names])
     return {"basis": basis, "data": as_data(found, options_for(policy))}

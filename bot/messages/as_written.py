@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from bot.base.diff import Line, texts_of
+
 _FLAG = re.compile("(\U0001f3f4[\U000e0030-\U000e0039\U000e0061-\U000e007a]{2,7}\U000e007f)")
 _HIDDEN = ("Cc", "Cf", "Cs", "Zl", "Zp")
 _JOINERS = "\u200c\u200d"
@@ -30,25 +32,26 @@ def code_as_written(text: object, most: int = 2000) -> str:
     return as_written(re.sub(r"\r\Z", "␍", str(text)), most, code=True)
 
 
-def diff_as_written(lines: Sequence[str], most: int = 2000) -> list[str]:
-    """Signed lines, in which no difference is invisible. Where two look alike, all their blanks are drawn."""
+def diff_as_written(lines: Sequence[Line], most: int = 2000) -> list[Line]:
+    """The lines, with no difference left invisible. Where two look alike, all their blanks are drawn."""
 
-    def looks(line: str) -> str:
-        return "".join(c for c in line[1:] if not _is_blank(c))
+    def looks(text: str) -> str:
+        return "".join(c for c in text if not _is_blank(c))
 
-    removed, added = ({line[1:]: looks(line) for line in lines if line[0] == sign} for sign in "-+")
-    twins = {*removed.values()} & {*added.values()}
+    removed = set(texts_of("-", lines))
+    added = set(texts_of("+", lines))
+    twins = set(map(looks, removed)) & set(map(looks, added))
 
-    def drawn(line: str) -> str:
-        text = line[1:]
-        if line[0] == " " or (text in removed and text in added):
+    def drawn(line: Line) -> str:
+        text = line.text
+        if line.is_unchanged or (text in removed and text in added):
             return text
-        start = 0 if looks(line) in twins else len(text.rstrip())
+        start = 0 if looks(text) in twins else len(text.rstrip())
         blanks = (_BLANKS.get(c) or (f"<U+{ord(c):04X}>" if _is_blank(c) else c) for c in text[start:])
         return text[:start] + "".join(blanks)
 
     texts = lines_as_written(list(map(drawn, lines)), most)
-    return [line[0] + text for line, text in zip(lines, texts, strict=True)]
+    return [Line(line.sign, text) for line, text in zip(lines, texts, strict=True)]
 
 
 def _is_blank(character: str) -> bool:

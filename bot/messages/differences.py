@@ -21,7 +21,10 @@ def difference_lines(found: Sequence[Difference], most: int | None = None) -> li
     for difference in found:
         place = f"{difference.path}:{difference.line}" if difference.line else difference.path
         header = f"@@ {place} @@ {difference.function}".rstrip()
-        lines += [*([] if header == previous else [header]), *diff_as_written(difference.lines, 2 * LONGEST_LINE)]
+        lines += [
+            *([] if header == previous else [header]),
+            *map(str, diff_as_written(difference.lines, 2 * LONGEST_LINE)),
+        ]
         previous = header
         if difference.cut:
             lines.append("@@ cut: the rest of this file's differences are not shown whole @@")
@@ -54,11 +57,11 @@ def shown_parts(judgement: Judgement) -> tuple[list[Difference], list[ModuleChan
 
 
 def excerpts_data(excerpts: tuple[Excerpt, ...]) -> list[dict[str, Any]]:
-    return [{"path": excerpt.path, "lines": list(excerpt.lines)} for excerpt in excerpts]
+    return [{"path": excerpt.path, "lines": list(map(str, excerpt.lines))} for excerpt in excerpts]
 
 
 def difference_data(difference: Difference) -> dict[str, Any]:
-    return asdict(difference) | {"lines": list(difference.lines)}
+    return asdict(difference) | {"lines": list(map(str, difference.lines))}
 
 
 def module_data(row: ModuleChange) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from pygments.lexers import get_lexer_for_filename
 from pygments.token import Comment, Keyword, Name, Number, String
 from pygments.util import ClassNotFound
 
+from bot.base.diff import Line
 from bot.changes import LONGEST_LINE, Difference
 from bot.messages.as_written import diff_as_written
 
@@ -39,15 +40,18 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Line:
+class NumberedLine:
     sign: str
     # In the commit's file; None for a line that is not there.
     number: int | None
     pieces: list[Piece]
 
 
-def highlighted(path: str, first_change: int, lines: Sequence[str]) -> list[Line]:
-    signs, texts = [line[0] for line in lines], [x[1:] for x in diff_as_written(lines, 2 * LONGEST_LINE)]
+def highlighted(path: str, first_change: int, written: Sequence[str]) -> list[NumberedLine]:
+    """`written` are a difference's lines, as its JSON has them."""
+    lines = diff_as_written(list(map(Line.parse, written)), 2 * LONGEST_LINE)
+    signs = [line.sign for line in lines]
+    texts = [line.text for line in lines]
     syntax, marks = _syntax(path, signs, texts), _marks(signs, texts)
     number, found = Difference(path, first_change, tuple(lines)).start, []
     for index, (sign, text) in enumerate(zip(signs, texts, strict=True)):
@@ -55,7 +59,7 @@ def highlighted(path: str, first_change: int, lines: Sequence[str]) -> list[Line
         styles = [(classes[i] if i < len(classes) else "", i in marks.get(index, ())) for i in range(len(text))]
         runs = groupby(zip(text, styles, strict=True), key=lambda pair: pair[1])
         pieces = [Piece("".join(character for character, _ in run), *style) for style, run in runs]
-        found.append(Line(sign, None if sign == "-" or not first_change else number, pieces))
+        found.append(NumberedLine(sign, None if sign == "-" or not first_change else number, pieces))
         number += sign != "-"
     return found
 

@@ -1,5 +1,7 @@
 """What became of a pick, in words."""
 
+from collections.abc import Sequence
+
 from bot.backport.onto_head import PickPlan
 from bot.backport.picker import Skipped
 from bot.backport.prerequisites import Prerequisites
@@ -9,6 +11,7 @@ from bot.backport.state import State
 from bot.backport.wanted import FollowUps, Wanted
 from bot.deps.vendoring import Mismatch
 from bot.messages.content import stale_vendor
+from bot.messages.presence import account, places
 from bot.messages.text import Plain, listed, printable, sentence
 from bot.upstream.history import LaterCommit
 
@@ -35,25 +38,38 @@ def about_reuse(name: str, source: str, reuse: Reuse, markup: Plain) -> str:
     return f"{sentence(name)} conflicts, so this is its resolution from {source} ({commits}); check that it fits"
 
 
-def why_skipped(name: str, skipped: Skipped, markup: Plain) -> str:
+def why_skipped(name: str, skipped: Skipped, markup: Plain, upstream: str | None) -> str:
     """A sentence without its full stop."""
     if skipped.is_empty:
         return f"{sentence(name)} is empty: it changes no file"
     if skipped.open_pull:
         return f"{sentence(name)} is in the open pull request #{skipped.open_pull}"
-    rewriters = [markup.commit(None, x.sha) for presence in skipped.presences for x in presence.rewritten_by]
+    if skipped.is_unproved:
+        accounts = "; ".join(filter(None, (account(each, markup, upstream) for each in skipped.presences)))
+        said = f"{sentence(name)} changes nothing when git picks it, and yet the branch is not proved to have it"
+        return f"{said}{f' ({accounts})' if accounts else ''}. Read the branch's code, and make the change by hand"
+    rewriters = [commit for presence in skipped.presences for commit in presence.rewritten_by]
     lacking = [path for presence in skipped.presences for path in presence.lacking]
     said = f"{sentence(name)} is already there"
     said += f", as {markup.commit(None, skipped.picked_as)}" if skipped.picked_as else ""
-    said += f", and was rewritten by {listed(dict.fromkeys(rewriters), 3)}" if rewriters else ""
+    said += f", with upstream's later changes to it in {places(rewriters, markup, upstream)}" if rewriters else ""
     return said + (f", except in {listed(map(markup.code, lacking), 3)}" if lacking else "")
+
+
+def rewrite_warnings(rewritten_by: Sequence[LaterCommit], markup: Plain) -> list[str]:
+    commits = listed(dict.fromkeys(markup.commit(None, commit.sha) for commit in rewritten_by), 3)
+    said = f"The branch had this change, and {commits} rewrote its lines; check whether it is needed again"
+    return [said] if rewritten_by else []
 
 
 def about_plan(plan: PickPlan) -> tuple[list[str], list[str]]:
     """What is not picked, and warnings."""
-    skipped = [f"{why_skipped(name_of(wanted, Plain()), why, Plain())}." for wanted, why in plan.skipped.items()]
+    skipped = [
+        f"{why_skipped(name_of(wanted, Plain()), why, Plain(), wanted.upstream.name)}."
+        for wanted, why in plan.skipped.items()
+    ]
     later = [x for wanted, each in plan.follow_ups.items() for x in follow_up_warnings(wanted, each, Plain())]
-    return skipped, [*later, *note_warnings(plan.settled_notes, Plain())]
+    return skipped, [*rewrite_warnings(plan.rewritten_by, Plain()), *later, *note_warnings(plan.settled_notes, Plain())]
 
 
 def note_warnings(settled: list[tuple[str, str]], markup: Plain) -> list[str]:

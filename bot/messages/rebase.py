@@ -157,4 +157,4 @@ def rebase_description(report: Report, notes: Mapping[str, Sequence[str]], marku
 
 def _count(found: Iterable[Excerpt]) -> int:
     """A remark on a file counts only where none of its lines does."""
-    return sum(sum(line[0] != "!" for line in excerpt.lines) or 1 for excerpt in found)
+    return sum(sum(not line.is_remark for line in excerpt.lines) or 1 for excerpt in found)

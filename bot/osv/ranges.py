@@ -1,91 +1,135 @@
-"""What an advisory's ranges say of one version or one commit, by the rules of OSV's schema. No I/O."""
+"""What one of a record's ranges says of a branch, by the rules of OSV's schema. No I/O."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, Literal
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from packaging.version import InvalidVersion, Version
+from bot.osv.records import Affected, Event, Range
+from bot.versions.order import ECOSYSTEMS, Order, semantic
 
-from bot.base.versions import version_key
-from bot.osv.records import Advisory, Affected, Range
-
+# `not-affected` means that the flaw came later.
 Status = Literal["affected", "fixed", "not-affected", "unknown"]
 # Whether the first commit is the second, or an ancestor of it; None if one is not known.
 Precedes = Callable[[str, str], bool | None]
 
-
-def status_of_version(advisory: Advisory, version: str) -> Status:
-    """`not-affected` means that the flaw came later."""
-    return _together(status for entry in advisory.affected for status in _by_version(entry, version))
-
-
-def status_of_commit(advisory: Advisory, sha: str, precedes: Precedes) -> Status:
-    ranges = (each for entry in advisory.affected for each in entry.ranges if each.type == "GIT")
-    return _together(_in_git_range(each, sha, precedes) for each in ranges)
+# Go's name for a commit without a tag. Its numbers may have nothing to do with the project's tags.
+_PSEUDO_VERSION = re.compile(r"v?\d+\.\d+\.\d+-(?:.*\.)?\d{14}-(?P<commit>[0-9a-f]{12})(?:\+incompatible)?")
+_LAST_KNOWN = re.compile(r"<(?P<equal>=?) *(?P<version>\S+)")
 
 
-def fixed_versions(advisory: Advisory) -> set[str]:
-    ranges = (each for entry in advisory.affected for each in entry.ranges if each.type != "GIT")
-    return {event.fixed for each in ranges for event in each.events if event.fixed}
+@dataclass(frozen=True)
+class Finding:
+    """What some ranges say. Their points are versions or commits, as the record writes them."""
+
+    status: Status
+    # The points at which the flaw was fixed before the branch.
+    fixed_at: tuple[str, ...] = ()
+    # The points at which it is introduced after the branch.
+    ahead: tuple[str, ...] = ()
+    # The branch is affected by a range that says more than "from the start", and more than a commit of one branch.
+    is_explicit: bool = False
 
 
-def _together(statuses: Iterable[Status]) -> Status:
-    found = set(statuses)
-    order: tuple[Status, ...] = ("affected", "unknown", "fixed", "not-affected")
-    return next((status for status in order if status in found), "unknown")
+def commit_of(version: str) -> str | None:
+    match = _PSEUDO_VERSION.fullmatch(version)
+    return match["commit"] if match else None
 
 
-def _by_version(entry: Affected, version: str) -> list[Status]:
-    key = _python_key if entry.package and entry.package.ecosystem == "PyPI" else _key
-    found = [_in_range(each, version, key) for each in entry.ranges if each.type != "GIT"]
-    # A list names only what was released when it was made, so it can only say that a version is affected.
-    is_listed = version_key(version) in map(version_key, entry.versions)
-    return [*found, "affected"] if is_listed else found
+def order_of(entry: Affected, span: Range | None = None) -> Order | None:
+    """None if the ecosystem's order is not known."""
+    return (
+        semantic if span and span.type == "SEMVER" else ECOSYSTEMS.get(entry.package.ecosystem if entry.package else "")
+    )
 
 
-def _in_range(span: Range, version: str, key: Callable[[str], Any]) -> Status:
-    try:
-        ours = key(version)
-        limits = [event.limit for event in span.events if event.limit]
-        if limits and not any(limit == "*" or ours < key(limit) for limit in limits):
-            return "not-affected"
-        # At one version, an end comes before the next start, and `last_affected` after both.
-        events = sorted(
-            (key(value), rank)
-            for event in span.events
-            for rank, value in enumerate((event.fixed, event.introduced, event.last_affected))
-            if value and (rank, value) != (1, "0")
-        )
-    except ValueError:
-        return "unknown"
-    status: Status = "affected" if any(event.introduced == "0" for event in span.events) else "not-affected"
-    for at, rank in events:
-        if at < ours or (at == ours and rank < 2):
-            status = "affected" if rank == 1 else "fixed"
-    return status if any(event.introduced for event in span.events) else "unknown"
+def version_ranges(entry: Affected) -> list[Range]:
+    """The ranges over versions, with what Go's and GitHub's databases keep in fields of their own."""
+    ranges = [each for each in entry.ranges if each.type != "GIT"]
+    if custom := entry.ecosystem_specific.custom_ranges:
+        # Where a project's versions are no module's, Go's standard range only says "all", and these have the truth.
+        ranges = [*(each for each in ranges if each.events != (Event(introduced="0"),)), *custom]
+    if not (last := _LAST_KNOWN.fullmatch(entry.database_specific.last_known_affected_version_range or "")):
+        return ranges
+    end = Event(last_affected=last["version"]) if last["equal"] else Event(fixed=last["version"])
+    is_open = (not any(event.fixed or event.last_affected for event in each.events) for each in ranges)
+    return [x.model_copy(update={"events": (*x.events, end)}) if o else x for x, o in zip(ranges, is_open, strict=True)]
 
 
-def _in_git_range(span: Range, sha: str, precedes: Precedes) -> Status:
-    starts = [e.introduced == "0" or precedes(e.introduced, sha) for e in span.events if e.introduced]
-    ends = [precedes(e.fixed, sha) for e in span.events if e.fixed]
-    ends += [not sha.startswith(x) and precedes(x, sha) for e in span.events if (x := e.last_affected)]
-    if None in starts or not starts:
-        return "unknown"
-    if not any(starts):
-        return "not-affected"
-    # With more starts than ends behind it, the flaw has come back.
-    if any(ends) and sum(map(bool, ends)) >= sum(map(bool, starts)):
-        return "fixed"
-    return "unknown" if None in ends or any(ends) else "affected"
+def named_versions(entry: Affected) -> list[str]:
+    """Those that should have a tag."""
+    events = (event for each in version_ranges(entry) for event in each.events)
+    points = (point for event in events for point in (event.introduced, event.fixed, event.last_affected))
+    return [point for point in (*points, *entry.versions) if point and point != "0" and not commit_of(point)]
 
 
-def _key(version: str) -> Any:
-    if not (key := version_key(version))[0]:
-        raise ValueError(version)
-    return key
+def together(findings: Iterable[Finding]) -> Finding:
+    """One range that affects the branch is enough."""
+    found = list(findings)
+    statuses: tuple[Status, ...] = ("affected", "unknown", "fixed", "not-affected")
+    return Finding(
+        next((status for status in statuses if any(each.status == status for each in found)), "unknown"),
+        tuple(point for each in found for point in each.fixed_at),
+        tuple(point for each in found for point in each.ahead),
+        any(each.is_explicit for each in found),
+    )
 
 
-def _python_key(version: str) -> Any:
-    try:
-        return Version(version)
-    except InvalidVersion:
-        raise ValueError(version) from None
+def in_version_range(span: Range, order: Order, version: str, has_commit: Callable[[str], bool | None]) -> Finding:
+    """A pseudo-version is judged by its commit. `has_commit` gives None for one that is not known."""
+    ours = order(version)
+    # At one version, an end comes before the next start, and `last_affected` after both.
+    events = [
+        (order(point), rank, point)
+        for event in span.events
+        for rank, point in enumerate((event.fixed, event.introduced, event.last_affected))
+        if point and (rank, point) != (1, "0")
+    ]
+    limits = [order(event.limit) for event in span.events if event.limit and event.limit != "*"]
+    is_ordered = all(each is not None for each in (ours, *limits, *(at for at, _, _ in events)))
+    if not is_ordered or not any(event.introduced for event in span.events):
+        return Finding("unknown")
+    if limits and Event(limit="*") not in span.events and not any(ours < limit for limit in limits):
+        return Finding("not-affected")
+    events.sort(key=lambda event: event[:2])
+    status: Status = "affected" if Event(introduced="0") in span.events else "not-affected"
+    found, is_bounded = Finding(status), any(not commit_of(point) for _, _, point in events)
+    for at, rank, point in events:
+        commit, reached = commit_of(point), "affected" if rank == 1 else "fixed"
+        is_behind = has_commit(commit) if commit else at < ours or (at == ours and rank < 2)
+        if is_behind is None and found.status != reached:
+            found = replace(found, status="unknown")
+        elif is_behind:
+            found = Finding("affected") if rank == 1 else Finding("fixed", (point,))
+        elif rank == 1:
+            found = replace(found, ahead=(*found.ahead, point))
+    return replace(found, is_explicit=found.status == "affected" and is_bounded)
+
+
+def in_git_range(span: Range, sha: str, precedes: Precedes) -> Finding:
+    """A commit is affected if it descends from a start of the flaw, and from no end that follows that start."""
+    starts = {x: x == "0" or precedes(x, sha) for event in span.events if (x := event.introduced)}
+    ends = {x: precedes(x, sha) for event in span.events if (x := event.fixed)}
+    ends |= {x: not sha.startswith(x) and precedes(x, sha) for event in span.events if (x := event.last_affected)}
+    limits = [x == "*" or (not sha.startswith(x) and precedes(sha, x)) for event in span.events if (x := event.limit)]
+    if not starts or None in starts.values() or (None in limits and not any(limits)):
+        return Finding("unknown")
+    ahead, passed = _having(starts, False), _having(ends, True)
+    if not any(starts.values()) or (limits and not any(limits)):
+        return Finding("not-affected", ahead=ahead)
+    standing = [x for x in _having(starts, True) if not any(x == "0" or precedes(x, end) for end in passed)]
+    if not standing:
+        return Finding("fixed", passed, ahead)
+    return Finding("unknown" if None in ends.values() else "affected", ahead=ahead, is_explicit=standing != ["0"])
+
+
+def _having(points: dict[str, bool | None], answer: bool) -> tuple[str, ...]:
+    return tuple(point for point, found in points.items() if found is answer)
+
+
+def is_listed(entry: Affected, names: Sequence[str]) -> bool:
+    """A list names only what was released when it was made, so it can only say that a version is affected."""
+    order = order_of(entry) or semantic
+    versions = [each for each in map(order, names) if each is not None]
+    listed = (each for each in map(order, entry.versions) if each is not None)
+    return not set(names).isdisjoint(entry.versions) or any(each in versions for each in listed)

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
+from bot.base.limits import ADVISORIES, ADVISORY_POINTS, TooLarge
 from bot.base.references import parse_pull_reference
 from bot.deps.packages import Package
 
 T = TypeVar("T")
 Many = Annotated[tuple[T, ...], BeforeValidator(lambda value: () if value is None else value)]
+_OR_EMPTY = BeforeValidator(lambda value: value or {})
 
 _REPOSITORY = re.compile(r"(?:[a-z+]+://)?[^/]+\.[^/]+/(?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?(?P<rest>/.*)?", re.ASCII)
 _COMMIT = re.compile(r"(?:/-)?/commits?/([0-9a-fA-F]{7,40})(?:\.patch|\.diff|[/?#].*)?")
@@ -39,10 +42,20 @@ class Name(_Part):
     name: str = ""
 
 
+class GoFields(_Part):
+    custom_ranges: Many[Range] = ()
+
+
+class GitHubFields(_Part):
+    last_known_affected_version_range: str | None = None
+
+
 class Affected(_Part):
     package: Name | None = None
     ranges: Many[Range] = ()
     versions: Many[str] = ()
+    ecosystem_specific: Annotated[GoFields, _OR_EMPTY] = GoFields()
+    database_specific: Annotated[GitHubFields, _OR_EMPTY] = GitHubFields()
 
 
 class Reference(_Part):
@@ -107,7 +120,11 @@ class Advisory:
         return next((name for name in (self.id, *self.aliases) if name.startswith("CVE-")), self.id)
 
     def is_named(self, word: str) -> bool:
-        return word.lower() in map(str.lower, self.names)
+        return word.lower() in self._lowered_names
+
+    @cached_property
+    def _lowered_names(self) -> set[str]:
+        return {name.lower() for name in self.names}
 
 
 def plain(text: str) -> str:
@@ -122,14 +139,26 @@ def is_record(document: Any) -> bool:
 def advisories_about(subject: Subject, records: Iterable[Record]) -> list[Advisory]:
     """By id. Records that name each other as aliases become one advisory."""
     found: list[Advisory] = []
+    about = [advisory for record in records if not record.withdrawn and (advisory := _about(subject, record))]
+    _refuse_too_much(about)
     # GitHub's and the CVE project's records come last, so that the ecosystem's own id is the one that stays.
-    for record in sorted(records, key=lambda record: (record.id.startswith(("GHSA-", "CVE-")), record.id)):
-        if advisory := None if record.withdrawn else _about(subject, record):
-            same = [n for n, other in enumerate(found) if other.is_named(advisory.id) or advisory.is_named(other.id)]
-            for place in same:
-                found[place] = _joined(found[place], advisory)
-            found += [] if same else [advisory]
+    for advisory in sorted(about, key=lambda advisory: (advisory.id.startswith(("GHSA-", "CVE-")), advisory.id)):
+        same = [n for n, other in enumerate(found) if other.is_named(advisory.id) or advisory.is_named(other.id)]
+        for place in same:
+            found[place] = _joined(found[place], advisory)
+        found += [] if same else [advisory]
     return sorted(found, key=lambda advisory: advisory.id)
+
+
+def _refuse_too_much(advisories: Sequence[Advisory]) -> None:
+    """Each point of a range and each fix can cost a look at upstream's history."""
+    if len(advisories) > ADVISORIES:
+        raise TooLarge(f"the source has over {ADVISORIES:,} records about upstream; name fewer `advisories.packages`")
+    for advisory in advisories:
+        events = sum(len(x.events) for e in advisory.affected for x in (*e.ranges, *e.ecosystem_specific.custom_ranges))
+        parts = (advisory.aliases, advisory.affected, advisory.fixes, advisory.linked)
+        if events + sum(map(len, parts)) > ADVISORY_POINTS:
+            raise TooLarge(f"the record {advisory.id} has over {ADVISORY_POINTS:,} aliases, events and fixes")
 
 
 def _about(subject: Subject, record: Record) -> Advisory | None:

@@ -24,7 +24,7 @@ from bot.osv.records import Record, Subject, is_record, plain
 
 _MEGABYTE = 1 << 20
 LARGEST_RECORD, LARGEST_SOURCE, MOST_FILES = 16 * _MEGABYTE, 4096 * _MEGABYTE, 500_000
-LARGEST_ANSWER, MOST_PAGES, MOST_QUERIES, SERVICE_SECONDS = 64 * _MEGABYTE, 100, 60, 120
+LARGEST_ANSWER, MOST_PAGES, MOST_QUERIES, SERVICE_SECONDS = 64 * _MEGABYTE, 100, 150, 120
 # Of the records that mention the subject, which are all held in memory.
 LARGEST_SELECTION = 64 * _MEGABYTE
 CACHE_SECONDS = 3600
@@ -167,11 +167,13 @@ def _records_in(document: Any, name: str) -> list[dict[str, Any]]:
 
 def _from_service(address: str, subject: Subject, cache: Path) -> dict[str, Any]:
     url = f"{address.rstrip('/').removesuffix('/v1/query').removesuffix('/v1')}/v1/query"
-    names = [(package.ecosystem, package.name) for package in subject.packages]
-    names = names or [("GIT", f"https://github.com/{name}.git") for name in subject.repositories]
+    packages = dict.fromkeys(each for package in subject.packages for each in (package, *package.earlier_majors))
+    # Many records name only the repository, whatever packages it has.
+    names = [("GIT", f"https://github.com/{name}.git") for name in subject.repositories]
+    names += [(package.ecosystem, package.name) for package in packages]
     if len(names) > MOST_QUERIES:
         raise BotError(
-            f"upstream has {len(names)} packages, and a service is asked about at most {MOST_QUERIES}; "
+            f"upstream has {len(names)} names, and a service is asked about at most {MOST_QUERIES}; "
             "name those that matter under `advisories.packages` in the policy"
         )
     kept = CacheFile(cache, ascii((url, names)))

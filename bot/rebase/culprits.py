@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.base.linediff import clashes, split_lines
-from bot.changes import hunk_lines, significant
+from bot.changes import significant, significant_lines
 from bot.git.objects import Commit, iter_commits, read_file
 from bot.git.patches import read_patches
 from bot.git.run import Git
@@ -23,7 +23,7 @@ def culprits(git: Git, history: History, commit: Commit, path: str, target: str)
 
     def wrote_them(other: Commit) -> bool:
         hunks = (hunk for file in patches[other.span].files for hunk in file.hunks)
-        return any(line[1:] in contested for hunk in hunks for line in hunk_lines(hunk))
+        return any(line.text in contested for hunk in hunks for line in significant_lines(hunk))
 
     found: dict[int | str, LaterCommit] = {}
     for other in list(filter(wrote_them, touching)) or touching[:1]:

@@ -21,7 +21,7 @@ def own_lines(comparison: Comparison, bump_covered: bool) -> dict[str, int]:
     """For each file, how many lines a pick changes that upstream did not. They would go with the pick."""
     source = {difference.path for difference in comparison.differences if difference.kind == "source"}
     counts = {
-        excerpt.path: sum(bool(line[1:].strip()) for line in excerpt.lines)
+        excerpt.path: sum(not line.is_blank for line in excerpt.lines)
         for excerpt in comparison.foreign
         if excerpt.path not in comparison.generated and (excerpt.path in source or not bump_covered)
     }
@@ -42,10 +42,12 @@ def _settled(facts: CommitFacts) -> Decision | None:
         return Action.DROP, "undone"
     if facts.undoes and not facts.undone_by:
         return (Action.REVIEW, "comes-back") if facts.undoes_targets else (Action.DROP, "undoes")
-    if facts.trial.contained and not (facts.judgement and facts.judgement.evidence.reverts):
+    if facts.is_in_target and not (facts.judgement and facts.judgement.evidence.reverts):
         return Action.DROP, "same-content"
     if facts.undone_by:
         return Action.REVIEW, "undone-for-now"
+    if facts.patched and facts.bump_covered:
+        return Action.REVIEW, "patched-bump"
     if facts.is_passed:
         return Action.DROP, "passed"
     return (Action.REVIEW, "unchecked") if facts.problem else None

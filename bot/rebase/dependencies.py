@@ -3,7 +3,8 @@
 from dataclasses import replace
 from functools import cached_property
 
-from bot.changes import Departure, Difference, PathRules, shown
+from bot.base.diff import Line, remark
+from bot.changes import Departure, Difference, PathRules, as_lines, shown
 from bot.deps.bumps import ModuleChange, Versions, is_lowered
 from bot.deps.manifests import LISTING, has_comment, kind_of
 from bot.deps.model import Manifest
@@ -70,7 +71,7 @@ class Dependencies:
                 f"{name} {after.pins.get(name, 'removed')}": pin.version if kind_of(path) == "lock" else name.split()[0]
                 for name, pin in pins.items()
             }
-            found[path] |= {text: text.split()[-1].strip("\"'[]") for text in versions.settings}
+            found[path] |= {str(line): line.text.split()[-1].strip("\"'[]") for line in versions.settings}
         return {path: each for path, each in found.items() if not path.endswith(LISTING)}
 
     def without_met_versions(self, path: str, found: list[Departure]) -> list[Departure]:
@@ -79,21 +80,19 @@ class Dependencies:
             return found
         shortfall = self.shortfall(path)
 
-        def counts(line: str) -> bool:
-            return line[0] == "!" or has_comment(line) or any(word in line for word in shortfall.values())
+        def counts(line: Line) -> bool:
+            return line.is_remark or has_comment(line.text) or any(word in line.text for word in shortfall.values())
 
         found = [replace(each, lacking=tuple(filter(counts, each.lacking))) for each in found]
-        lines = [line for each in found for line in each.lacking]
-        untold = tuple(shown(f"! {each}") for each, word in shortfall.items() if not any(word in x for x in lines))
-        return (
-            [*found, Departure((Difference(path, 0, tuple(f"-{x}" for x in untold)),), (), untold)] if untold else found
-        )
+        lines = [line.text for each in found for line in each.lacking]
+        untold = tuple(shown(remark(each)) for each, word in shortfall.items() if not any(word in x for x in lines))
+        return [*found, Departure((Difference(path, 0, as_lines("-", untold)),), (), untold)] if untold else found
 
     def marked(self, difference: Difference) -> Difference:
         is_tabled = self._is_tabled(difference.path) and difference.line and not difference.cut
         return (
             replace(difference, kind="modules")
-            if is_tabled and not any(map(has_comment, difference.changes))
+            if is_tabled and not any(has_comment(line.text) for line in difference.changes)
             else difference
         )
 
@@ -105,7 +104,7 @@ class Dependencies:
             return True
         forks = self._forks.settings_changed(path)
         return all(
-            x in forks or (x[0] == "+" and x not in self._since_old.settings_changed(path))
+            x in forks or (x.is_added and x not in self._since_old.settings_changed(path))
             for x in self._since_target.settings_changed(path)
         )
 

@@ -40,6 +40,7 @@ Basis = Literal[
     "closed",
     "reverted",
     "adapted",
+    "patched-bump",
     "similar",
     "gone-again",
     "comes-back",
@@ -56,8 +57,6 @@ class Attempt:
     conflicts: tuple[str, ...] = ()
     # It changes nothing there.
     is_no_op: bool = False
-    # Nor does it change the target alone, so the target has it.
-    contained: bool = False
     # Made without a full search for renames, because a clone lacks a file.
     rough: bool = False
     problem: str | None = None
@@ -92,6 +91,10 @@ class CommitFacts:
     # The target has what this commit undoes, so dropping the revert would bring it back.
     undoes_targets: bool = False
     trial: Attempt = Attempt()
+    # The target has all of the commit.
+    is_in_target: bool = False
+    # The vendored files that it patches while it raises their module, as far as a trusted copy shows.
+    patched: tuple[str, ...] = ()
     # The merge of an earlier rebase, which this commit reverts.
     undoes_rebase: Commit | None = None
     files: tuple[FileChange, ...] = ()

@@ -1,16 +1,16 @@
 """The fork's commits from before a rebase: their lines, their vendored patches, and which of them the target has."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from bot.backport.wanted import change_of, wanted_commit
-from bot.changes import NOT_VENDORED, Change, Departure, Locator, compare_replay
-from bot.deps.vendoring import is_vendored, read_manifests
-from bot.git.objects import Commit, ancestors_among
-from bot.git.patches import ABSENT, FileChange, Span, iter_changed_files, read_patches
-from bot.git.trees import pathspec_if_few
+from bot.changes import NOT_VENDORED, Change, Departure, Locator, Prover, compare_replay
+from bot.deps.vendoring import is_vendored, patched_by_hand, read_manifests
+from bot.git.objects import Commit, ancestors_among, existing
+from bot.git.patches import PLAIN_FILE, FileChange, Span, iter_changed_files, read_patches
+from bot.git.trees import NO_ENTRY, pathspec_if_few
 from bot.project.repository import UNNAMED
-from bot.rebase.fates import OldCommit, lines_of
+from bot.rebase.fates import FileLine, OldCommit, lines_of
 from bot.validate.model import Evidence
 
 
@@ -40,17 +40,31 @@ class OldCommits:
             old.files, old.lines, found = old.files + files, old.lines + lines_of(files), found + files
         return found
 
-    def lost_patches(self, regenerated: set[str], old_tip: str, result: str) -> list[Departure]:
-        """Edits to vendored files without a change of version, which the old branch had and the result lacks."""
+    def lost_patches(self, regenerated: set[str], old_tip: str, result: str, prover: Prover) -> list[Departure]:
+        """Edits by hand to vendored files, which the old branch had and the result lacks."""
         found: list[Departure] = []
-        for old in (old for old in self.all if not old.is_drop and not regenerated.isdisjoint(old.paths)):
+        vendored = set(filter(is_vendored, regenerated))
+        for old in (old for old in self.all if not old.is_drop and not vendored.isdisjoint(old.paths)):
             span = old.commit.span
-            edited = {f.path for f in self._listed[span] if ABSENT not in (f.old_mode, f.new_mode)} & regenerated
-            manifests = read_manifests(self._git, old.paths if edited else (), span)
-            patched = {path for path in edited if is_vendored(path) and not manifests.is_in_changed_module(path)}
-            if patched and (had := patched - {each.path for each in self._lacking(span, patched, old_tip)}):
-                found += self._lacking(span, had, result)
+            manifests = read_manifests(self._git, old.paths, span)
+            by_hand = patched_by_hand(self._git, span, self._listed[span], manifests) & vendored
+            is_bump = any(map(manifests.is_in_changed_module, vendored.intersection(old.paths)))
+            originals = prover.patches_beside_bump(span) if is_bump else {}
+            originals = {path: blob for path, blob in originals.items() if path in vendored}
+            old.patched = originals.keys()
+            for patch, paths in ((span, by_hand), self._patch_alone(old, originals)):
+                if paths and (had := paths - {each.path for each in self._lacking(patch, paths, old_tip)}):
+                    found += self._lacking(patch, had, result)
         return found
+
+    def _patch_alone(self, old: OldCommit, originals: Mapping[str, str]) -> tuple[Span, set[str]]:
+        """The change from the modules' own files to the commit's. A file that only a proxy has counts as new."""
+        if not originals:
+            return old.commit.span, set()
+        bench, known = self._locator.bench, existing(self._git, filter(None, originals.values()))
+        entries = {path: (PLAIN_FILE, blob) if blob in known else NO_ENTRY for path, blob in originals.items()}
+        start = bench.commit(bench.with_entries(old.commit.sha, entries))
+        return (start, bench.commit(old.commit.sha, start)), set(originals)
 
     def _lacking(self, change: Span, paths: set[str], tip: str) -> list[Departure]:
         findings = compare_replay(self._locator.bench, change, (tip, tip), lambda differing: differing - paths).findings
@@ -76,9 +90,9 @@ class OldCommits:
             c: found[target] for c, found in zip(changes, locator.locate(changes, [target], explain=False), strict=True)
         }
         for sha, old in by_sha.items():
-            if sha in cited and all(at[change].was_taken_in for change in cited[sha][1]):
+            if sha in cited and all(at[change].is_proved for change in cited[sha][1]):
                 old.is_upstream = True
-                old.own_lines = {(each.path, line) for each in cited[sha][0].foreign for line in each.lines}
-            elif at[own[sha]].was_taken_in:
+                old.own_lines = {FileLine(each.path, line) for each in cited[sha][0].foreign for line in each.lines}
+            elif at[own[sha]].is_proved:
                 old.is_upstream = True
-                old.own_lines = {line for line in old.lines if line[0] in at[own[sha]].lacking}
+                old.own_lines = {line for line in old.lines if line.path in at[own[sha]].lacking}

@@ -91,7 +91,8 @@ def _step(item: Item, audit: Audit, typed: str = "") -> PlannedStep:
     subject = chosen or better_subject(item.facts, audit.convention) or old
     # A better subject is made from the title as it is shown, and so gets back the bytes that are not UTF-8.
     subject = with_bytes_of(old, subject)
-    return PlannedStep(item.commit.sha, f"{subject}{newline}{body}", patches_vendor=is_hand_patch(item.facts.files))
+    patches_vendor = bool(item.facts.patched) or is_hand_patch(item.facts.files)
+    return PlannedStep(item.commit.sha, f"{subject}{newline}{body}", patches_vendor=patches_vendor)
 
 
 def _movable(kept: Sequence[Item], is_routine: Callable[[Item], bool]) -> list[Item]:

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from bot.backport.wanted import Wanted, change_of, wanted_commit
 from bot.base.errors import BadArgument, Unavailable
-from bot.changes import Change, Locator, OriginFinder, Presence, is_contained
+from bot.changes import Change, Locator, OriginFinder, Presence, Prover
 from bot.config.policy import Policy
 from bot.conventions import convention_of
-from bot.deps.vendoring import holds_versions
+from bot.deps.vendoring import holds_versions, is_vendored
 from bot.git.lineage import Lineage, own_commits
 from bot.git.objects import Commit, ancestors_among, existing, is_ancestor, merge_base
 from bot.git.patches import iter_changed_files
@@ -23,6 +23,7 @@ from bot.rebase.old_base import old_base
 from bot.rebase.rehearsal import Rehearsal
 from bot.rebase.reverts import find_reverts, find_undone_rebases
 from bot.upstream.source import ClonedUpstream
+from bot.validate.dependencies import precedents_for
 from bot.validate.examine import examine
 from bot.validate.model import Evidence
 from bot.validate.verdict import settles_origin
@@ -83,6 +84,7 @@ class _Planner:
         self._policy = policy.model_copy(update={"content": "related"})
         self._upstream = upstream_for(UNNAMED)
         self._locator = Locator(bench, self._upstream, policy)
+        self._prover = Prover(bench, self._locator.rules, precedents_for(fork, self._upstream, policy, bench))
         self._rehearsal = Rehearsal(bench, target)
         self._never_merged = self._history_of_target(lineage.bases)
         # A fork that merges upstream may have older carries whose twins it has merged since.
@@ -160,10 +162,13 @@ class _Planner:
 
     def _try(self, facts: CommitFacts) -> None:
         facts.trial = self._rehearsal.attempt(facts.commit)
-        if facts.trial.contained or facts.undoes or facts.problem:
+        facts.is_in_target = facts.trial.is_no_op and self._locator.has_all_of(_own_change(facts), self._target)
+        if facts.is_in_target or facts.undoes or facts.problem:
             return
         try:
             self._hold_versions_against_target(facts)
+            if _sets_versions(facts) and (facts.bump_covered or any(map(is_vendored, facts.trial.conflicts))):
+                facts.patched = tuple(self._prover.patches_beside_bump(facts.commit.span))
             self._hold_pick_against_target(facts)
             # A commit that applies cleanly changes the target, so the target cannot have it.
             if facts.trial.conflicts and decide(facts).action is not Action.DROP:
@@ -179,8 +184,8 @@ class _Planner:
         if has_versions(change, self._rehearsal.tree, with_vendor=False):
             [query] = self._locator.read([change])
             facts.bump_covered = True
-            if not query.code and all(file.generated for file in query.aside):
-                facts.is_passed = self._at_target([change])[0].state == "present"
+            if all(file.generated for file in (*query.code, *query.aside)):
+                facts.is_passed = self._at_target([change])[0].is_proved
 
     def _hold_pick_against_target(self, facts: CommitFacts) -> None:
         evidence = facts.judgement.evidence if facts.judgement else None
@@ -188,9 +193,9 @@ class _Planner:
             return
         changes = self._cited(evidence)
         if facts.released:
-            facts.repeats_history = not all(presence.was_taken_in for presence in self._at_target(changes))
+            facts.repeats_history = not all(presence.is_proved for presence in self._at_target(changes))
         elif evidence.comparison.content != "identical" or not facts.trial.applies:
-            facts.released = all(is_contained(self._bench, change.span, self._target) for change in changes)
+            facts.released = all(self._locator.has_all_of(change, self._target) for change in changes)
 
     def _cited(self, evidence: Evidence) -> list[Change]:
         if evidence.cited:
@@ -212,11 +217,11 @@ class _Planner:
         ]
         origins.sort(key=lambda origin: (origin.comparison.exact, origin.comparison.share), reverse=True)
         # The same lines may stand elsewhere in the file, so only a trial proves a twin.
-        twin = next((o for o in origins if is_contained(self._bench, commit.span, o.sha)), None)
+        twin = next((o for o in origins if self._locator.has_all_of(_own_change(facts), o.sha)), None)
         # Two edits of one line share half their lines, so a loose likeness is not worth a word.
         if best := twin or next((o for o in origins if settles_origin(o.comparison)), None):
             facts.origin, facts.origin_is_twin = best, bool(twin)
-            is_undone = bool(twin) and not self._at_target([self._upstreams_change(best.sha)])[0].was_taken_in
+            is_undone = bool(twin) and not self._at_target([self._upstreams_change(best.sha)])[0].is_proved
             facts.origin_reverted = is_undone or bool(self._upstream.history.reverts(best.number, [best.sha]))
 
     def _came_before(self, sha: str, commit: Commit) -> bool:
@@ -235,7 +240,8 @@ class _Planner:
         reverts = undone.judgement.evidence.reverts if undone.judgement else ()
         if undone.released and not self._in_target(revert.sha for revert in reverts):
             return True
-        return self._rehearsal.attempt(undone.commit).contained
+        is_no_op = self._rehearsal.attempt(undone.commit).is_no_op
+        return is_no_op and self._locator.has_all_of(_own_change(undone), self._target)
 
 
 def _own_change(facts: CommitFacts) -> Change:

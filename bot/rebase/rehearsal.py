@@ -1,6 +1,5 @@
 """Acting out the rebase in a scratch repository."""
 
-from bot.changes import is_contained
 from bot.git.objects import Commit
 from bot.git.replay import Replay
 from bot.git.run import GitError
@@ -13,7 +12,7 @@ class Rehearsal:
     """Commits are tried on top of those kept before them, since one carry often edits the files of another."""
 
     def __init__(self, bench: Workbench, onto: str) -> None:
-        self._bench, self._onto = bench, onto
+        self._bench = bench
         self._replay = Replay(bench, onto)
         self._tried: Merged | None = None
 
@@ -23,9 +22,7 @@ class Rehearsal:
             self._tried = merged = self._replay.attempt(commit.span)
         except GitError as error:
             return Attempt(problem=str(error))
-        is_no_op = self._replay.is_no_op(merged)
-        contained = is_no_op and is_contained(self._bench, commit.span, self._onto)
-        return Attempt(merged.conflicts, is_no_op, contained, rough=merged.is_rough)
+        return Attempt(merged.conflicts, merged.clean and merged.tree == self.tree, rough=merged.is_rough)
 
     @property
     def tree(self) -> str:

@@ -19,15 +19,13 @@ def left_behind(locator: Locator, old: tuple[str, str], new: tuple[str, str]) ->
     differing = set(changed_paths(git, old_tip, result))
     changes = [query.change for query in queries if query.paths & differing]
     now = {c: at[result] for c, at in zip(changes, locator.locate(changes, [result], explain=False), strict=True)}
-    lacked = [change for change in changes if not now[change].was_taken_in]
+    lacked = [change for change in changes if not now[change].is_proved]
     new_upstream = set(git.text("rev-list", target, f"^{old_base}").split())
     found: dict[int | str, LeftBehind] = {}
-    for change, before in zip(lacked, locator.locate(lacked, [old_tip], explain=False), strict=True):
-        # What the old branch no longer had is no loss, nor is a version of a module that is no longer used.
-        is_lost = (
-            not now[change].absent <= before[old_tip].absent or now[change].state == "unknown" != before[old_tip].state
-        )
-        if is_lost and (entry := history.get(change.commit.sha)):
+    locator.locate(lacked, [old_tip], explain=False)
+    for change in lacked:
+        # What the old branch no longer had is no loss.
+        if not locator.has_as_much(change, result, old_tip) and (entry := history.get(change.commit.sha)):
             number = history.number_of(entry)
             has_twin = bool(now[change].commits or locator.namesakes(change) & new_upstream)
             found.setdefault(number or entry.sha, LeftBehind(entry.sha, change.title, number, has_twin))

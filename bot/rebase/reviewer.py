@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from bot.changes import Departure, Locator, compare_replay, excerpts, within
+from bot.changes import Departure, Locator, Prover, compare_replay, excerpts, within
 from bot.config.policy import Policy
 from bot.deps.vendoring import is_vendored
 from bot.git.objects import Commit, is_ancestor
@@ -18,6 +18,7 @@ from bot.rebase.old_commits import OldCommits
 from bot.rebase.release_branch import left_behind
 from bot.rebase.reverts import find_undone_rebases
 from bot.rebase.shape import tag_of
+from bot.validate.dependencies import precedents_for
 from bot.validate.examine import examine
 from bot.validate.model import Role
 from bot.validate.rebase_review import Carry, RebaseReview
@@ -53,7 +54,9 @@ class Reviewer:
             for path, finding in sorted(replayed.findings.items())
             for departure in dependencies.without_met_versions(path, finding.departures)
         ]
-        departures += self._old.lost_patches(set(replayed.excused), self._base, result)
+        precedents = precedents_for(self._fork, self._upstream, self._policy, self._bench)
+        prover = Prover(self._bench, self._rules, precedents)
+        departures += self._old.lost_patches(set(replayed.excused), self._base, result, prover)
         traced, carries = self._trace(departures, old, new, dependencies.forks_paths)
         lost = [place for place in traced if place.lost or place.departure.is_cut]
         # How a conflict was resolved is shown even if nothing is lost or new there.

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from bot.base.versions import version_key
 from bot.git.objects import Commit, read_commits
 from bot.git.run import Git
 from bot.validate.model import Role
+from bot.versions.order import semantic, sort_key
 
 
 @dataclass(frozen=True)
@@ -43,4 +43,4 @@ def recognise(git: Git, commits: Sequence[Commit], is_upstreams: Callable[[str],
 def tag_of(refs: Mapping[str, str], sha: str) -> str | None:
     """A repository of several modules tags one commit as `v3.5.1` and as `api/v3.5.1`."""
     tags = [name.removeprefix("tags/") for name, tip in refs.items() if tip == sha and name.startswith("tags/")]
-    return max(tags, key=lambda tag: ("/" not in tag, version_key(tag), tag), default=None)
+    return max(tags, key=lambda tag: ("/" not in tag, sort_key(semantic, tag), tag), default=None)

@@ -1,15 +1,21 @@
-"""Upstream's releases, by its tags."""
+"""A project's releases, by its tags. Tags that start alike, such as `v1.2.0` and `v1.3.0`, form one family."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from bot.base.versions import version_key
 from bot.git.objects import read_commits, read_refs
-from bot.upstream.source import Upstream
+from bot.git.run import Git
+from bot.versions.order import Order, Version
 
-# A tag with a slash or an at sign is a release of one part, which has versions of its own.
-_TAG = re.compile(r"tags/(?P<tag>(?:rel/|releases?/)?[A-Za-z_-]*?(?P<version>\d+(?:\.\d+)+[\w.+-]*))")
+_TAG = re.compile(r"tags/(?P<tag>(?P<prefix>.*?)(?P<version>\d{1,9}(?:[._]\d{1,9})+[\w.+-]*))")
+# These say nothing of what was released.
+_PLAIN_WORDS = {"v", "r", "rel", "release", "releases", "version", "tag", "tags"}
+_FOLDERS = ("refs/tags", "refs/mirrors/*/tags/**")
+# What a family's tags start with, such as `("helm", "chart")`. It is empty for tags such as `v1.2.0`.
+Words = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -17,25 +23,61 @@ class Release:
     tag: str
     version: str
     sha: str
+    family: Words
+
+
+def releases_in(refs: Mapping[str, str]) -> list[Release]:
+    """From refs named `tags/...`. `STRUTS_2_5_30` has the version 2.5.30."""
+    found = ((_TAG.fullmatch(ref), sha) for ref, sha in refs.items())
+    return [Release(x["tag"], x["version"].replace("_", "."), sha, words_of(x["prefix"])) for x, sha in found if x]
+
+
+def words_of(name: str) -> Words:
+    return tuple(word for word in re.findall(r"[^\W_]+", name.lower()) if word not in _PLAIN_WORDS)
+
+
+def by_numbers(version: str) -> Version:
+    """An order for when no ecosystem is known. It only chooses which release to name."""
+    numbers, rest = re.split(r"(?<=\d)(?!\.?\d)", version, maxsplit=1)
+    return [int(number) for number in numbers.split(".")], not rest, rest
 
 
 class Releases:
-    def __init__(self, upstream: Upstream) -> None:
-        self._git = upstream.git
-        found = ((_TAG.fullmatch(ref), sha) for ref, sha in upstream.refs().items())
-        releases = [Release(match["tag"], match["version"], sha) for match, sha in found if match]
-        self._times = {sha: c.committed_at for sha, c in read_commits(self._git, {x.sha for x in releases}).items()}
-        self._all = sorted(releases, key=lambda release: version_key(release.version))
-        self._folders = ("refs/tags", "refs/mirrors/*/tags/**")
-        self.last_before, self.having = cache(self._last_before), cache(self._having)
+    def __init__(self, git: Git, refs: Mapping[str, str]) -> None:
+        self._git = git
+        self.families: dict[Words, list[Release]] = defaultdict(list)
+        for release in releases_in(refs):
+            self.families[release.family].append(release)
+        commits = read_commits(self._git, {release.sha for family in self.families.values() for release in family})
+        self._times = {sha: commit.committed_at for sha, commit in commits.items()}
+        self._ordered = cache(self._sort)
+        self._reached = cache(lambda sha: set(read_refs(self._git, f"--merged={sha}", *_FOLDERS).values()))
+        self._containing = cache(lambda sha: set(read_refs(self._git, f"--contains={sha}", *_FOLDERS).values()))
 
-    def _last_before(self, sha: str) -> Release | None:
-        """The latest release that the commit descends from. A project may have changed how it numbers them."""
-        merged = set(read_refs(self._git, f"--merged={sha}", *self._folders).values())
-        reached = [release for release in self._all if release.sha in merged]
-        return max(reversed(reached), key=lambda release: self._times[release.sha], default=None)
+    def last_under(self, sha: str, family: Words, order: Order) -> Release | None:
+        """The highest of the releases under the commit that no other builds on. A project may have renumbered."""
+        rest = [release for release in self._ordered(family, order) if release.sha in self._reached(sha)]
+        latest: list[Release] = []
+        while rest:
+            newest = max(reversed(rest), key=lambda release: self._times[release.sha])
+            latest = [*(release for release in latest if release.sha not in self._reached(newest.sha)), newest]
+            rest = [release for release in rest if release.sha not in self._reached(newest.sha)]
+        return max(latest, key=lambda release: order(release.version), default=None)
 
-    def _having(self, sha: str) -> list[Release]:
-        """Those that descend from the commit, lowest first."""
-        containing = set(read_refs(self._git, f"--contains={sha}", *self._folders).values())
-        return [release for release in self._all if release.sha in containing]
+    def first_with(self, sha: str, family: Words, order: Order) -> Release | None:
+        """The lowest release that descends from the commit."""
+        return _first(release for release in self._ordered(family, order) if release.sha in self._containing(sha))
+
+    def numbered(self, version: str, family: Words, order: Order) -> Release | None:
+        wanted = order(version)
+        found = self._ordered(family, order) if wanted is not None else ()
+        return _first(release for release in found if order(release.version) == wanted)
+
+    def _sort(self, family: Words, order: Order) -> Sequence[Release]:
+        """Lowest first, and without the tags that are no versions in this order."""
+        known = (release for release in self.families.get(family, ()) if order(release.version) is not None)
+        return sorted(known, key=lambda release: order(release.version))
+
+
+def _first(releases: Iterable[Release]) -> Release | None:
+    return next(iter(releases), None)

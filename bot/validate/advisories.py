@@ -10,13 +10,12 @@ from pathlib import Path
 
 from bot.base.errors import BadArgument, BotError
 from bot.base.names import repository_name
-from bot.base.versions import version_key
 from bot.config.policy import Policy
 from bot.deps.packages import Package, published_packages
-from bot.osv.ranges import fixed_versions
+from bot.osv.ranges import version_ranges
 from bot.osv.records import Advisory, Subject, advisories_about
 from bot.osv.sources import read_source
-from bot.upstream.releases import Releases
+from bot.upstream.releases import Releases, by_numbers
 from bot.upstream.source import Upstream
 from bot.validate.model import Judgement, Report
 
@@ -53,17 +52,17 @@ class Catalogue:
         return [advisory for advisory in self.advisories if any(map(is_meant, advisory.fixes))]
 
 
-def read_catalogue(upstream: Upstream, policy: Policy, cache_dir: Path) -> Catalogue:
-    """Upstream is open."""
+def read_catalogue(upstream: Upstream, policy: Policy, cache_dir: Path, bases: Iterable[str] = ()) -> Catalogue:
+    """Upstream is open. `bases` are older commits of upstream's, at which its packages may have had other names."""
     options = policy.advisories
     if not options.source:
         raise BadArgument(
             "no source of advisories is named; pass --advisories with a folder or a zip of OSV records, or with "
             "the address of a query service such as https://api.osv.dev, or set `advisories.source` in the policy"
         )
-    subject = _subject(upstream, policy)
+    subject = _subject(upstream, policy, bases)
     reading = read_source(options.source, subject, cache_dir)
-    found, releases = [], cache(lambda: Releases(upstream))
+    found, releases = [], cache(lambda: Releases(upstream.git, upstream.refs()))
     for advisory in advisories_about(subject, reading.records):
         given = [fix for name, fixes in options.fixes.items() if advisory.is_named(name) for fix in fixes]
         linked = (name for name in advisory.linked if _came_with_a_fixed_version(name, advisory, upstream, releases()))
@@ -97,13 +96,23 @@ def with_advisories(report: Report, upstream: Upstream, policy: Policy, cache_di
 
 def _came_with_a_fixed_version(change: str, advisory: Advisory, upstream: Upstream, releases: Releases) -> bool:
     """A record may also link to the commit that brought the flaw, and that came with an earlier version."""
-    first = releases.having(entry.sha)[:1] if (entry := upstream.history.hinted(change)) else []
-    return any(version_key(x.version)[0] == version_key(fixed)[0] for x in first for fixed in fixed_versions(advisory))
+    if not (entry := upstream.history.hinted(change)):
+        return False
+    events = (event for each in advisory.affected for span in version_ranges(each) for event in span.events)
+    fixed = {_numbers(event.fixed) for event in events if event.fixed}
+    firsts = (releases.first_with(entry.sha, family, by_numbers) for family in releases.families)
+    return any(_numbers(release.version) in fixed for release in firsts if release)
 
 
-def _subject(upstream: Upstream, policy: Policy) -> Subject:
+def _numbers(version: str) -> str:
+    """1.2 for both `1.2.0` and `v1.2.0-rc.1`."""
+    return re.sub(r"(?:\.0)*(?:\.?[^\d.].*)?$", "", version.removeprefix("v"), count=1)
+
+
+def _subject(upstream: Upstream, policy: Policy, bases: Iterable[str]) -> Subject:
     given = [Package(*text.split(":", 1)) for text in policy.advisories.packages]
-    packages = given or published_packages(upstream.git, upstream.tips.default)
+    commits = dict.fromkeys([upstream.tips.default, *bases])
+    packages = given or list(dict.fromkeys(x for commit in commits for x in published_packages(upstream.git, commit)))
     repositories = [upstream.name] if upstream.name else list(_repositories_of(upstream, packages))
     if not packages and not repositories:
         raise BadArgument(

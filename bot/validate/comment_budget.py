@@ -55,7 +55,7 @@ def _size(comparison: Comparison) -> int:
     if any(difference.cut for difference in source):
         return ROOM + 1
     # A fence must be longer than any run of backticks inside it.
-    size = sum(_length(line) for difference in source for line in difference.lines)
+    size = sum(_length(str(line)) for difference in source for line in difference.lines)
     size += sum(len(difference.path) + len(difference.function) + _PER_DIFFERENCE for difference in source)
     size += sum(len(f"{row.name}{row.before}{row.after}{row.upstreams}") + _PER_ROW for row in rows)
     size += sum(len(manifest) + 2 * _PER_DIFFERENCE for manifest in {row.manifest for row in rows})

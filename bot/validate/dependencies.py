@@ -4,14 +4,25 @@ from collections.abc import Sequence
 
 from bot.base.errors import Unavailable
 from bot.changes import Comparison, Precedents, Prover
+from bot.config.policy import Policy
 from bot.deps.bumps import Bump, is_lowered
 from bot.deps.manifests import kind_of, read_manifest
 from bot.deps.vendoring import VendoredModule, Vendoring, holds_versions, read_manifests
 from bot.deps.verify import verify_vendoring
 from bot.git.objects import Commit, changed_paths, iter_blobs
 from bot.git.patches import iter_changed_files
+from bot.git.workbench import Workbench
 from bot.project.repository import ForkRepository
+from bot.upstream.source import Upstream
 from bot.validate.model import Evidence
+
+
+def precedents_for(fork: ForkRepository, upstream: Upstream, policy: Policy, bench: Workbench) -> Precedents:
+    if not policy.go_proxy:
+        return Precedents(bench, upstream.tips.all, None)
+    from bot.deps.proxy import Proxy  # its libraries take a while to import
+
+    return Precedents(bench, upstream.tips.all, Proxy(policy.go_proxy, fork.cache))
 
 
 class Dependencies:

@@ -12,24 +12,22 @@ from bot.changes import (
     Origin,
     OriginFinder,
     PathRules,
-    Precedents,
     Prover,
     files_with_markers,
-    is_contained,
 )
 from bot.config.policy import Policy
 from bot.conventions import convention_of
-from bot.deps.module_source import ModuleStore
 from bot.git.mirror import is_damage
 from bot.git.objects import Commit, existing, read_commits
 from bot.git.run import GitError, MissingObjects, lines
+from bot.git.trial import changes_nothing
 from bot.git.workbench import Workbench
 from bot.project.repository import UNNAMED, ForkRepository, UpstreamFor
 from bot.upstream.model import Landing
 from bot.upstream.source import Upstream
 from bot.validate.citations import Citations, citing_the_same
 from bot.validate.comment_budget import crowded_out
-from bot.validate.dependencies import Dependencies
+from bot.validate.dependencies import Dependencies, precedents_for
 from bot.validate.follow_ups import FollowUpFinder
 from bot.validate.model import Evidence, Judgement, Report, Role, Verdict
 from bot.validate.standing import Standing
@@ -118,14 +116,6 @@ def _is_no_pick(evidence: Evidence) -> bool:
     return not (is_compared or evidence.commit.is_merge or evidence.problem or evidence.role)
 
 
-def _proxy(policy: Policy, fork: ForkRepository) -> ModuleStore | None:
-    if not policy.go_proxy:
-        return None
-    from bot.deps.proxy import Proxy  # its libraries take a while to import
-
-    return Proxy(policy.go_proxy, fork.cache)
-
-
 @contextmanager
 def _noting_failure(concerned: Sequence[Evidence]) -> Iterator[None]:
     try:
@@ -144,7 +134,7 @@ class _Examination:
         self._compares = policy.content != "off"
         self._convention, self._needs_citations = convention_of(policy), policy.citations == "required"
         self._rules = PathRules.of(policy)
-        precedents = Precedents(bench, upstream.tips.all, _proxy(policy, fork))
+        precedents = precedents_for(fork, upstream, policy, bench)
         prover = Prover(bench, self._rules, precedents)
         self._dependencies = Dependencies(fork, precedents, prover, head)
         self._standing = Standing(upstream, bench, self._rules, head)
@@ -278,7 +268,7 @@ class _Examination:
         if not self._comparer.descends_from(commit, landing.after):
             return False
         bases = self._bench.git.text("merge-base", "--all", commit.sha, *self._upstream.tips.all).split()
-        return not all(is_contained(self._bench, commit.span, base) for base in bases)
+        return not all(changes_nothing(self._bench, commit.span, base) for base in bases)
 
     def _ancestors(self, shas: list[str]) -> set[str]:
         """Those of upstream's commits that the range's last commit descends from."""

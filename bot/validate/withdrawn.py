@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bot.base.diff import texts_of
 from bot.changes import PathRules, all_loose_lines
 from bot.git.objects import Commit, is_ancestor
 from bot.git.patches import Patch, Span, read_patches
@@ -13,14 +14,14 @@ from bot.upstream.model import Landing
 class Withdrawals:
     def __init__(self, git: Git, rules: PathRules, head: str) -> None:
         self._git, self._rules, self._head = git, rules, head
-        self._changes: dict[Span, tuple[set[bytes], set[bytes]]] = {}
+        self._changes: dict[Span, tuple[set[str], set[str]]] = {}
 
     def of(
         self, commit: Commit, cited: Sequence[Entry], pulls: Sequence[Landing], rest: Sequence[Entry]
     ) -> list[Entry]:
         """Those of the pull requests' other commits that took out lines which the commit adds, and the range keeps."""
-        landed = set[bytes]().union(*(added for added, _ in self._read([landing.span for landing in pulls])))
-        theirs = set[bytes]().union(*(added - removed for added, removed in self._read([e.span for e in cited])))
+        landed = set[str]().union(*(added for added, _ in self._read([landing.span for landing in pulls])))
+        theirs = set[str]().union(*(added - removed for added, removed in self._read([e.span for e in cited])))
         doubtful = theirs - landed
         # By content, since a message may name the later commit without having its change.
         for span in (commit.span, (commit.parent, self._head)):
@@ -34,7 +35,7 @@ class Withdrawals:
         # If an earlier commit took a line out, the cited one only put it back.
         return [entry for entry in removing if any(is_ancestor(self._git, one.sha, entry.sha) for one in cited)]
 
-    def _read(self, spans: Sequence[Span]) -> list[tuple[set[bytes], set[bytes]]]:
+    def _read(self, spans: Sequence[Span]) -> list[tuple[set[str], set[str]]]:
         """The lines of source that each change adds, and those that it removes."""
         unread = [span for span in spans if span not in self._changes]
         patches = read_patches(self._git, unread, self._rules.is_generated, self._rules.not_vendored) if unread else {}
@@ -42,6 +43,6 @@ class Withdrawals:
         return [self._changes[span] for span in spans]
 
 
-def _added_and_removed(patch: Patch) -> tuple[set[bytes], set[bytes]]:
+def _added_and_removed(patch: Patch) -> tuple[set[str], set[str]]:
     changed = all_loose_lines(file for file in patch.files if not file.generated)
-    return {line[1:] for line in changed if line[:1] == b"+"}, {line[1:] for line in changed if line[:1] == b"-"}
+    return set(texts_of("+", changed)), set(texts_of("-", changed))

@@ -4,6 +4,7 @@ The backport's branch is named after the change, so each step can see whether an
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from itertools import zip_longest
@@ -27,6 +28,7 @@ from bot.messages.picking import (
     about_reuse,
     follow_up_warnings,
     note_warnings,
+    rewrite_warnings,
     why_skipped,
 )
 from bot.messages.render import render
@@ -75,16 +77,18 @@ class BackportMaker:
     def settle(self, row: Row, asked_at: int | None) -> Row:
         """The row as it truly is. With `asked_at`, the time of a request, the backport is made if there is none."""
         target = row.backport.branch
-        if row.has_landed and all(self._pick(target, self._tip(target), may_reuse=False)[1].values()):
+        if row.has_landed and _are_there(self._pick(target, self._tip(target), may_reuse=False)[1].values()):
             return row
         own = self._pull_of(row)
         if own and own.state == "open" and not (asked_at and _holds_conflict(own)):
             return self._following(row, own)
         picker, skipped = self._pick(target, self._tip(target), may_reuse=bool(asked_at))
-        if own and own.state == "merged" and (all(skipped.values()) or not self._was_undone(own)):
-            return following(row, own)
+        if own and own.state == "merged" and (_are_there(skipped.values()) or not self._was_undone(own)):
+            rewritten = rewrite_warnings(picker.rewritten_by, self._markup)
+            return row.now("merged", own.number, "".join(f"{warning}." for warning in rewritten))
         if all(skipped.values()):
-            return row.now("already there", note=self._about_skipped(next(filter(None, skipped.values()))))
+            why = max(filter(None, skipped.values()), key=lambda each: each.is_unproved)
+            return row.now("conflict" if why.is_unproved else "already there", note=self._about_skipped(why))
         others = {self._open_copy(x, target, own.number if own else None) for x, why in skipped.items() if not why}
         if len(others) == 1 and (other := others.pop()):
             return row.now("open", other.number, "It was open already, so I made no other.")
@@ -221,6 +225,7 @@ class BackportMaker:
 
     def _in_conflict(self, row: Row, picker: Picker, draft: int | None = None, branch: str = "", head: str = "") -> Row:
         note = f"It conflicts in {listed(map(code, picker.conflicts), 3)}."
+        note += "".join(f" {warning}." for warning in rewrite_warnings(picker.rewritten_by, self._markup))
         # Only the newest branch's is shown, and it takes long to find prerequisites.
         advice = "" if self._has_advised else self._advice(picker, row.backport.branch, branch, head)
         self._has_advised = True
@@ -232,14 +237,16 @@ class BackportMaker:
         )
 
     def _about_skipped(self, skipped: Skipped) -> str:
-        said = why_skipped("It", skipped, self._markup)
-        return "" if said == why_skipped("It", Skipped(), self._markup) else f"{said}."
+        upstream = self._locator.upstream.name
+        said = why_skipped("It", skipped, self._markup, upstream)
+        return "" if said == why_skipped("It", Skipped(), self._markup, upstream) else f"{said}."
 
     def _warnings(self, picker: Picker) -> list[str]:
         wanted, markup = self._wanted, self._markup
         return [
             *(about_reuse(self._original.name, self._source_of(reuse), reuse, markup) for reuse in picker.reused),
             *self._original.warnings,
+            *rewrite_warnings(picker.rewritten_by, markup),
             *(line for each in wanted for line in follow_up_warnings(each, picker.follow_ups(each, wanted), markup)),
             *note_warnings(picker.settled_notes, markup),
         ]
@@ -287,6 +294,10 @@ def following(row: Row, pull: Pull) -> Row:
         return row.now("merged", pull.number)
     state: RowState = "conflict" if _holds_conflict(pull) else "open"
     return row if (row.state, row.pull) == (state, pull.number) else row.now(state, pull.number)
+
+
+def _are_there(skipped: Iterable[Skipped | None]) -> bool:
+    return all(why and not why.is_unproved for why in skipped)
 
 
 def _holds_conflict(pull: Pull) -> bool:

@@ -11,8 +11,8 @@ from bot.backport.wanted import Wanted, steps_of
 from bot.changes import Locator
 from bot.github.lookup import GitHubLookup
 from bot.messages.backports import original_title
-from bot.messages.branches.wording import options_for, pick_command
 from bot.messages.picking import ONLY_TESTS, about_prerequisites, name_of
+from bot.messages.presence import options_for, pick_command
 from bot.messages.render import render
 from bot.messages.text import Markdown, listed, sentence
 from bot.thread.description import read_note

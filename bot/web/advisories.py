@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from bot.messages.branches.advisories import age_of, span_of
-from bot.messages.branches.wording import pick_command
+from bot.messages.presence import pick_command
 
 # The most urgent first.
 _TONES = {"affected": "failure", "unknown": "pending", "ignored": "", "fixed": "success", "not-affected": "success"}

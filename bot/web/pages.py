@@ -23,9 +23,9 @@ from bot.jobs.store import UNAUTHENTICATED, Failure, Remembered
 from bot.jobs.visibility import is_public
 from bot.messages.as_written import as_written, code_as_written
 from bot.messages.branches.advisories import SCOPE
-from bot.messages.branches.wording import options_for
 from bot.messages.differences import LEGEND
 from bot.messages.highlight import highlighted
+from bot.messages.presence import options_for
 from bot.messages.rebase import LEFT_BEHIND_TITLES, LOST_TITLE, NAMED_TITLES, NEW_TITLE
 from bot.messages.text import pull_url
 from bot.messages.theme import theme

@@ -6,10 +6,11 @@ from typing import Any
 
 import click
 
-from tests.accuracy import backportbench, product, runner, table
+from tests.accuracy import backportbench, fixed_releases, product, runner, table
 from tests.accuracy.clones import Clones, Unusable, repositories_of
 from tests.accuracy.groups import citations, habits, picks, proved, rebases, replays, security, slips, where
 from tests.accuracy.model import Case, Group
+from tests.accuracy.repository import Repository
 
 GROUPS: dict[str, Group[Any]] = {
     module.GROUP.name: module.GROUP
@@ -21,7 +22,13 @@ Plan = dict[str, list[Case] | None]
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @click.argument("folder", metavar="CLONES", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
-@click.option("--group", "names", multiple=True, type=click.Choice(list(GROUPS)), help="Only this. May be repeated.")
+@click.option(
+    "--group",
+    "names",
+    multiple=True,
+    type=click.Choice([*GROUPS, fixed_releases.NAME]),
+    help="Only this. May be repeated.",
+)
 @click.option("--repository", "text", default="", metavar="TEXT", help="Only repositories whose name contains this.")
 @click.option("--list-lacking", is_flag=True, help="Only print the commands that make the lacking mirrors.")
 @click.option("--jobs", type=click.IntRange(1), default=min(os.cpu_count() or 1, 4), help="Cases to try at once.")
@@ -33,16 +40,21 @@ def main(folder: Path, names: tuple[str, ...], text: str, list_lacking: bool, jo
     clones = Clones(folder)
     try:
         plan = _plan([name for name in GROUPS if name in names or not names], text, clones)
+        sweeps = (fixed_releases.NAME in names or not names) and text in fixed_releases.DATABASE
+        if not plan and not sweeps:
+            raise Unusable(f"No repository of these groups has {text!r} in its name.")
         cases = [case for chosen in plan.values() for case in chosen or ()]
         if list_lacking:
             later = [backportbench.NAME, *_bench_projects(text)] if None in plan.values() else []
+            later += [fixed_releases.DATABASE] if sweeps else []
             for command in clones.commands_for_lacking([*repositories_of(cases), *later]):
                 click.echo(command)
             return
         clones.require(cases)
+        database = clones.mirror(fixed_releases.DATABASE) if sweeps else None
     except Unusable as error:
         raise click.ClickException(str(error)) from None
-    click.echo("\n".join(_report(plan, clones, jobs)))
+    click.echo("\n".join(_report(plan, clones, database, jobs)))
 
 
 def _plan(names: list[str], text: str, clones: Clones) -> Plan:
@@ -59,8 +71,6 @@ def _plan(names: list[str], text: str, clones: Clones) -> Plan:
             continue
         if chosen := [case for case in cases if text in case.repository]:
             plan[name] = chosen
-    if not plan:
-        raise Unusable(f"No repository of these groups has {text!r} in its name.")
     return plan
 
 
@@ -68,7 +78,7 @@ def _bench_projects(text: str) -> list[str]:
     return [name for name in backportbench.PROJECTS.values() if text in name]
 
 
-def _report(plan: Plan, clones: Clones, jobs: int) -> list[str]:
+def _report(plan: Plan, clones: Clones, database: Repository | None, jobs: int) -> list[str]:
     product.preload()
     lines = list(table.HEADER)
     for name, cases in plan.items():
@@ -76,7 +86,9 @@ def _report(plan: Plan, clones: Clones, jobs: int) -> list[str]:
         if cases is None:
             lines.append(table.skipped(group, clones.command(backportbench.NAME)))
         else:
-            lines += table.rows(group, runner.measure(group, cases, clones, jobs))
+            lines += table.rows(name, group.questions, runner.measure(group, cases, clones, jobs))
+    if database:
+        lines += table.rows(fixed_releases.NAME, fixed_releases.Question, fixed_releases.measure(database, jobs))
     if any(cases and not GROUPS[name].cases for name, cases in plan.items()):
         lines += ["", backportbench.CREDIT]
     return lines

@@ -43,23 +43,78 @@ def test_only_what_an_upgrade_would_lose_is_listed(world, branch, upstream_tip, 
     everything = {"pkg/folded.py": code("folded", 4) + code("corrected"), "Dockerfile": "FROM golang:1.22\n"}
     branch("release-2", carry("all", everything | go_mod(net="v0.3.0")), on=joined)
     found = ask("missing", "release-2", "--from", "release-1")
-    assert subjects(found) == ["<carry>: lost", "12: One", "11: Other code"]
-    lost, pick, impostor = found["changes"]
+    assert subjects(found) == ["11: Add part 11", "<carry>: lost", "12: One", "11: Other code"]
+    adapted, lost, pick, impostor = found["changes"]
+    assert (adapted["group"], adapted["lacking"]) == ("adapted", ["pkg/part11.py"])
     assert lost["message"] == "a rebase left it behind"
     assert (pick["upstream_pr"], len(pick["shas"])) == (12, 2)
     assert pick["command"].startswith("backport-bot pick 12 --to origin/release-2")
     assert impostor["upstream_pr"] is None
-    assert [each["subject"] for each in found["taken_in"]] == ["UPSTREAM: 11: Add part 11"]
 
 
-def test_a_change_that_the_branch_has_rewritten_is_listed_apart(world, bot):
-    world.fork.land(world.pick(11), carry("Rework", {"pkg/part11.py": code("part11", 6) + code("reworked", 6)}))
+@pytest.mark.parametrize("by", ["fork", "upstream"])
+def test_a_rewritten_change_needs_nothing_only_if_the_new_lines_are_upstreams(world, bot, ask, by):
+    reworked = {"pkg/part11.py": code("part11", 6) + code("reworked", 6)}
+    first = world.pick(11)
+    if by == "upstream":
+        world.upstream_pull(12, ("Rework", reworked))
+    world.fork.land(first, ("UPSTREAM: 12: Rework", reworked))
     done = bot("missing", "main", "--from-upstream", "main")
-    total, *_, heading, row = done.stdout.splitlines()
-    assert done.exit_code == 0
-    assert heading.startswith("The branch has had these")
-    assert f"its lines were rewritten by {world.fork.tip()[:10]}" in row
-    assert total.startswith("main lacks nothing else")
+    assert done.exit_code == (by == "fork")
+    [row] = ask("where", 11, "main")["branches"]
+    assert (row["rewritten"], world.fork.tip()[:10] in row["message"]) == (by, True)
+    [row] = ask("pick", 11, "--to", "main")["branches"]
+    assert (row["already_there"], bool(row["warnings"])) == (([], True) if by == "fork" else (["11"], False))
+
+
+@pytest.mark.parametrize("instead", ["", "log_only()\n"])
+@pytest.mark.parametrize("source", [("--from", "release-1"), ("--from-upstream", "main")])
+def test_an_inherited_fix_that_the_fork_took_out_is_listed(world, branch, upstream_tip, ask, source, instead):
+    def file(check, last=""):
+        return {"pkg/api.py": code("top") + check + code("bottom") + last}
+
+    world.upstream_pull(10, ("Begin", file("", "old()\n")))
+    world.upstream_pull(11, ("Check", file("check()\n", "old()\n")))
+    branch("release-1", on=upstream_tip())
+    branch("main", carry("Ours", file(instead, "ours()\n")), on=upstream_tip())
+    [change] = ask("missing", "main", *source)["changes"]
+    assert (change["upstream_pr"], change["group"]) == (11, "overridden")
+    assert ask("missing", "main", *source, "--since", source[1])["all_clear"]
+
+
+def test_a_fork_that_is_too_large_to_search_gets_no_all_clear(world, branch, upstream_tip, bot, monkeypatch):
+    world.pick(11)
+    branch("main", carry("Ours", {"pkg/part11.py": code("other")}), on=upstream_tip())
+    monkeypatch.setattr("bot.changes.search.echoes.MOST_FILES", 0)
+    done = bot("missing", "main", "--from-upstream", "main")
+    assert (done.exit_code, "pass --since" in done.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("more", "tag", "exit_code"), [({}, "v1.0.1", 0), ({}, "v7.7", 1), ({"conf.py": "hours = 0.5\n"}, "v1.0.1", 1)]
+)
+def test_a_release_needs_nothing_only_if_it_just_sets_the_version_of_its_tag(world, bot, more, tag, exit_code):
+    for repo in (world.upstream, world.fork):
+        repo.land(("Prepare", {"about.py": 'version = "1.0.1-dev"\n', "conf.py": "hours = 720.0\n"}))
+    world.upstream.git("tag", tag, world.upstream.land(("Release 1.0.1", {"about.py": 'version = "1.0.1"\n'} | more)))
+    assert bot("missing", "main", "--from-upstream", "main").exit_code == exit_code
+
+
+def test_a_fix_is_listed_although_both_branches_have_renamed_its_file(world, ask):
+    def moved(check):
+        return {"pkg/api.py": None, "pkg/new.py": code("top", 30) + check + code("bottom")}
+
+    for repo in (world.upstream, world.fork):
+        repo.land(("Prepare", {"pkg/api.py": code("top", 30) + code("bottom")}))
+    world.upstream_pull(11, ("Check", {"pkg/api.py": code("top", 30) + "check()\n" + code("bottom")}))
+    world.upstream_pull(12, ("Rename", moved("check()\n")))
+    world.fork.land(("UPSTREAM: 12: Rename", moved("")))
+    assert 11 in [change["upstream_pr"] for change in ask("missing", "main", "--from-upstream", "main")["changes"]]
+
+
+def test_a_drop_is_left_out_unless_it_names_an_advisory(world, branch, ask):
+    branch("release-1", ("UPSTREAM: <drop>: Pin", module("pin")), ("UPSTREAM: <drop>: CVE-2030-1234", module("fix")))
+    assert subjects(ask("missing", "main", "--from", "release-1")) == ["<drop>: CVE-2030-1234"]
 
 
 def test_upstreams_fixes_count_even_under_a_reverted_rebase(world, upstream_tip, ask):
@@ -122,8 +177,14 @@ def test_what_needs_action_leads_and_all_else_is_folded_or_counted(world, bot, a
     world.upstream_pull(35, ("Mend part 12 for CVE-2026-1234", {"pkg/part12.py": code("part12") + "mended()\n"}))
     question = ("missing", "main", "--from-upstream", "main")
     found, text = ask(*question), bot(*question).stdout
-    assert [c["upstream_pr"] for c in found["changes"]] == [*range(11, 22), 31, 35]
-    assert found["left_out"] == {"release": 2, "notes": 1, "no-such-code": 1, "regenerated": 0, "withdrawn": 0}
+    assert {c["upstream_pr"]: c["group"] for c in found["changes"]} == dict.fromkeys(range(11, 22), "other") | {
+        30: "no-such-code",
+        31: "follow-up",
+        32: "release",
+        34: "release",
+        35: "security",
+    }
+    assert found["left_out"] == {"release": 0, "notes": 1, "no-such-code": 0, "regenerated": 0, "withdrawn": 0}
     assert re.findall(r"pick (\d+) --to", text) == ["35", "31"]
     assert "fixes or reverts upstream pull request 10, which the branch has" in text
     assert "Folded: 11 other changes" in text

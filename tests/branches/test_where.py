@@ -256,3 +256,68 @@ def test_neighbours_with_one_answer_share_a_row(world, branch, bot):
     ]
     assert "origin/release-1.2" in bot("where", 5, "--all").stdout
     assert " to " not in bot("where", 5, "release-1.1", "release-1.3", "release-1.4", "main").stdout
+
+
+@pytest.mark.parametrize("path", ["app/docs/views.py", "pkg/testing/fake.go", "api/types.pb.go", "Gemfile.lock"])
+def test_code_counts_wherever_it_is(world, branch, where, path):
+    world.upstream_pull(50, ("Fix", module("fix") | {path: code("other"), "docs/conf.py": code("conf")}))
+    branch("b-without", ("UPSTREAM: 50: Fix", module("fix")))
+    branch("b-with", ("UPSTREAM: 50: Fix", module("fix") | {path: code("other")}))
+    assert states(where(50, "b-*")) == {"b-without": "partial", "b-with": "present"}
+
+
+@pytest.mark.parametrize(("above", "below"), [('"""\n', '"""\n'), ("#if 0\n", ""), ("if (false)\n", ""), ("/*\n", "")])
+def test_a_fix_that_is_switched_off_is_not_present(world, branch, where, above, below):
+    fix, off = (core(at10=text + CORE[10]) for text in (code("fix", 3), above + code("fix", 3) + below))
+    world.upstream_pull(50, ("Fix", fix))
+    branch("b-later", ("UPSTREAM: 50: Fix", fix), carry(off))
+    branch("b-at-once", ("UPSTREAM: 50: Fix", off))
+    branch("b-beside", ("UPSTREAM: 50: Fix", fix), carry(core(at10="ours()\n" + code("fix", 3) + CORE[10])))
+    found = where(50, "b-*")
+    assert states(found, "rewritten") == {"b-later": "unknown fork", "b-at-once": "unknown", "b-beside": "present"}
+
+
+def test_a_line_that_has_only_moved_to_another_file_is_not_removed(world, branch, where, bot):
+    world.upstream_pull(50, ("Fix", core(at10="")))
+    moved = carry(core(at10="") | {"pkg/hooks.py": code("hooks") + CORE[10]})
+    branch("b-moved", moved)
+    branch("b-removed-there", moved, carry(module("hooks")))
+    found = where(50, "b-*")
+    assert states(found, "moved_to") == {"b-moved": "unknown ['pkg/hooks.py']", "b-removed-there": "present"}
+    done = bot("pick", 50, "--to", "b-moved")
+    assert (done.exit_code, "not proved to have it" in done.stdout, "already" in done.stdout) == (1, True, False)
+
+
+def test_partial_means_that_some_of_the_change_is_there(world, branch, where):
+    def entry(name, flag):
+        return f"{name}:\n  flags:\n    - {flag}\n  platforms:\n    - common\n  tags: boot\n"
+
+    for repo in (world.upstream, world.fork):
+        repo.land(("Samples", {"samples.yaml": entry("first", "A")}))
+    world.upstream_pull(48, ("Add a command", core(at10=CORE[10] + code("command", 20))))
+    world.upstream_pull(49, ("Hide it", core() | module("hiding")))
+    world.upstream_pull(50, ("Add a sample", {"samples.yaml": entry("first", "A") + entry("theirs", "B")}))
+    branch("b-ours", carry({"samples.yaml": entry("first", "A") + entry("ours", "C")}))
+    assert states(where(49, "b-ours")) == states(where(50, "b-ours")) == {"b-ours": "missing"}
+
+
+def test_a_fix_that_differs_only_in_white_space_is_said_to(world, branch, where):
+    world.upstream_pull(50, ("Fix", core(at10="match(text, depth+1)\n")))
+    branch("b-wrapped", carry(core(at10="match(text,\n      depth + 1)\n")))
+    row = where(50, "b-wrapped")["b-wrapped"]
+    assert (row["state"], row["lacking"], row["reformatted"]) == ("partial", [], ["pkg/core.py"])
+    assert "differs only in white space in pkg/core.py" in row["message"]
+
+
+def test_upstreams_rewrite_stands_for_a_change_only_while_the_fork_leaves_it_alone(world, branch, upstream_tip, where):
+    world.upstream_pull(50, ("Fix", core(at10=code("fix", 4)) | module("helper")))
+    world.upstream_pull(51, ("Rework", core(at10=code("better", 4))))
+    world.upstream_pull(52, ("Move", {"pkg/helper.py": None, "pkg/all.py": code("all", 40) + code("helper")}))
+    branch("b-upstreams", carry(core(at10=code("better", 4), at50="ours()\n")), on=upstream_tip())
+    branch("b-edited", carry(core(at10=code("better", 3))), on=upstream_tip())
+    branch("b-edited-where-it-moved", carry({"pkg/all.py": code("all", 40) + code("helper", 9)}), on=upstream_tip())
+    assert {name: row["rewritten"] for name, row in where(50, "b-*").items()} == {
+        "b-upstreams": "upstream",
+        "b-edited": "fork",
+        "b-edited-where-it-moved": "fork",
+    }

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.base.diff import Line
 from bot.git import patches
 from tests.offline import cite, judge, judge_range, judge_related, outcomes, share
 from tests.repos import Entry, code, module
@@ -44,7 +45,7 @@ def test_half_a_hunk_is_adapted_and_the_missing_line_is_shown(world):
     world.upstream_pull(5, ("Guard", {"pkg/a.py": code("a") + "check_rights()\n" + code("b")}))
     [judgement] = judge(world, cite(5, ("Guard", {"pkg/a.py": code("a") + code("b")})), content="strict")
     assert outcomes([judgement]) == [("needs-approval", "adapted")]
-    assert judgement.comparison.omitted[0].lines == ("+check_rights()",)
+    assert judgement.comparison.omitted[0].lines == (Line("+", "check_rights()"),)
 
 
 def test_code_that_the_pull_request_took_out_again_is_not_upstreams(world):
@@ -53,7 +54,7 @@ def test_code_that_the_pull_request_took_out_again_is_not_upstreams(world):
     world.upstream_pull(5, first, second)
     [alone] = judge(world, cite(5, first))
     assert alone.comparison.content == "adapted"
-    assert alone.comparison.foreign[0].lines == ("+debug = True",)
+    assert alone.comparison.foreign[0].lines == (Line("+", "debug = True"),)
     assert outcomes(judge(world, cite(5, first), cite(5, second))) == [IDENTICAL] * 2
 
 

@@ -18,7 +18,7 @@ def api(read="", delete="", after_delete="", arguments="user, item", path="api.p
 
 
 def changes(judgement):
-    return [line for difference in judgement.comparison.differences for line in difference.changes]
+    return [str(line) for difference in judgement.comparison.differences for line in difference.changes]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_without_a_clean_cherry_pick_the_place_is_shown(case, fork, place):
     assert comparison.content == "adapted"
     # Where git can merge the moved file and the pick is that result, the report only needs to name both files.
     shown = "stands for upstream's api.py" if "path" in fork and place == "delete" else "is_admin"
-    assert any(shown in line for difference in comparison.differences for line in difference.lines)
+    assert any(shown in str(line) for difference in comparison.differences for line in difference.lines)
 
 
 def test_the_same_surroundings_in_another_function_are_not_the_place(case):
@@ -86,14 +86,14 @@ def test_a_resolved_conflict_is_shown_with_what_it_overwrote(case):
     case.lands(api(read="    wait(timeout=30)\n"))
     [difference] = case.pick(api(read="    wait(timeout=30)\n")).comparison.differences
     assert difference.conflict
-    assert difference.changes == ["-    wait(timeout=5)"]
+    assert list(map(str, difference.changes)) == ["-    wait(timeout=5)"]
 
 
 def test_a_resolution_that_keeps_both_sides_is_shown_with_its_markers(case):
     case.given(upstream=api(read="    wait(timeout=10)\n"), fork=api(read="    wait(timeout=5)\n"))
     case.lands(api(read="    wait(timeout=30)\n"))
     [difference] = case.pick(api(read="    wait(timeout=5)\n    wait(timeout=30)\n")).comparison.differences
-    assert difference.lines[1:-3] == (
+    assert tuple(map(str, difference.lines[1:-3])) == (
         "-<<<<<<< conflict: the file had",
         "     wait(timeout=5)",
         "-||||||| the change removes",
@@ -124,7 +124,7 @@ def test_a_difference_has_its_line_function_and_context(case):
     [difference] = case.pick(api(delete=CHECK, after_delete="    return None\n")).comparison.differences
     assert difference.line == 25
     assert difference.function == "def delete(user, item):"
-    assert difference.lines[2:] == ("     store.delete(item)", "+    return None", " ", " ")
+    assert tuple(map(str, difference.lines[2:])) == ("     store.delete(item)", "+    return None", " ", " ")
 
 
 @pytest.mark.parametrize(("content", "reason"), [("related", "merged"), ("strict", "incomplete")])
@@ -133,7 +133,7 @@ def test_hunks_left_out_are_shown(case, content, reason):
     case.lands(api(read=LOG, delete=CHECK))
     judgement = case.pick(api(read=LOG), content=content)
     assert judgement.reason == reason
-    assert judgement.comparison.omitted[0].lines == ("+    if not user.is_admin:", "+        raise Forbidden()")
+    assert list(map(str, judgement.comparison.omitted[0].lines)) == [f"+{line}" for line in CHECK.splitlines()]
 
 
 def test_the_removing_commit_of_a_moved_check_is_half_a_fix(case):

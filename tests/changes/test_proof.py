@@ -3,7 +3,8 @@
 import pytest
 
 from bot.base.linediff import Text
-from bot.changes.proof import Hunks, Place
+from bot.changes.locate.model import Place
+from bot.changes.locate.proof import Hunks
 
 NOWHERE, IN_ORDER, IN_PLACE = Place
 
@@ -13,6 +14,7 @@ NOWHERE, IN_ORDER, IN_PLACE = Place
     [
         ("a b c", "a fix b c", "x a fix b c y", [IN_PLACE]),
         ("a b c", "a fix b c", "a own fix b c", [IN_PLACE]),
+        ("a b c", "a fix b c", "a #if0 fix b c", [IN_ORDER]),
         ("a b c", "a fix b c", "a own fix more b c", [IN_ORDER]),
         ("a b c d", "a fix b c d", "a b c fix d", [NOWHERE]),
         ("a b c", "a one two b c", "a one b c", [NOWHERE]),

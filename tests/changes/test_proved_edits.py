@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.changes.proving.source import has_same_edits
+from bot.changes.compare.proving.source import has_same_edits
 from tests.changes.test_place import CHECK, LOG, api
 from tests.offline import judge, outcomes
 from tests.repos import Entry, code, module

@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 
 from bot.api import Fork
-from tests.histories import MANIFEST, Editor, Oracle, functions, name_of, resolved, step, versions
+from tests.histories import MANIFEST, Editor, Oracle, functions, is_code, name_of, resolved, step, versions
 from tests.repos import Repository
 
 
@@ -77,8 +77,13 @@ def test_every_answer_keeps_its_promise(history):
     if commit["content"] == "identical":
         assert rows[history.pick]["state"] == "present"
     missing_agrees_with_where(history, rows[history.tip])
+    pick_agrees_with_where(history, rows[history.tip])
     the_audit_agrees_with_where(history)
     the_review_of_a_rebase_shows_every_difference(history)
+
+
+def is_proved(row):
+    return row["state"] == "present" or row["rewritten"] == "upstream"
 
 
 def differing(one, other):
@@ -106,7 +111,7 @@ def check_keeps_its_promise(history, commit):
 
 def present_keeps_its_promise(history, tip, tree):
     again, conflicts = history.oracle.cherry_pick(history.fix, tip)
-    assert {path for path in differing(again, tree) if path.startswith("pkg/")} <= set(conflicts)
+    assert {path for path in differing(again, tree) if is_code(path)} <= set(conflicts)
     before, after, has = map(functions, (history.before, history.after, tree))
     for function in after:
         old, new, there = (Counter(each.get(function, ())) for each in (before, after, has))
@@ -119,21 +124,26 @@ def present_keeps_its_promise(history, tip, tree):
 def missing_agrees_with_where(history, row):
     changes = history.bot.missing(history.tip, history.fix, upstreams=True)["changes"]
     listed = [change["state"] for change in changes if change["upstream_pr"] == 5]
-    if row["had_it"]:
+    if is_proved(row):
         assert listed == []
     elif not differing(history.before, history.after).isdisjoint(differing(history.after, history.last)):
         assert listed == [row["state"]]
+
+
+def pick_agrees_with_where(history, row):
+    [picked] = history.bot.pick_to([5], [history.tip])["branches"]
+    assert bool(picked["already_there"]) == is_proved(row)
 
 
 def the_audit_agrees_with_where(history):
     target = history.upstream.tip()
     for commit in history.bot.plan_rebase(target, history.tip).data["commits"]:
         if commit["basis"] == "released":
-            assert history.bot.where(5, [target])["branches"][0]["had_it"]
+            assert is_proved(history.bot.where(5, [target])["branches"][0])
         elif commit["basis"] == "same-content":
             assert history.oracle.cherry_pick(commit["sha"], target) == (history.target, [])
         elif commit["basis"] in ("twin", "passed"):
-            assert history.bot.where(commit["sha"], [target])["branches"][0]["had_it"]
+            assert is_proved(history.bot.where(commit["sha"], [target])["branches"][0])
 
 
 def the_review_of_a_rebase_shows_every_difference(history):

@@ -1,6 +1,6 @@
 """Every difference has its account, and is shown as it is."""
 
-from bot.changes import classify, findings
+from bot.changes.compare import classify, findings
 from bot.messages.report import ReportContext, report_markdown
 from bot.messages.text import Markdown
 from bot.validate.model import Report
@@ -28,7 +28,7 @@ def test_what_is_cut_is_marked_and_needs_approval(case, monkeypatch):
     judgement = case.related({"pkg/fix.py": code("fix") + code("own", 8)})
     assert judgement.reason == "too-many-differences"
     assert judgement.comparison.differences[-1].cut
-    assert judgement.comparison.foreign[0].lines[-1] == "! cut: 3 more lines"
+    assert str(judgement.comparison.foreign[0].lines[-1]) == "! cut: 3 more lines"
 
 
 def test_invisible_differences_are_spelt_out(case):
@@ -43,7 +43,7 @@ def test_a_mode_is_a_remark_on_the_file_and_not_on_a_line(case):
     case.given(both={"run.sh": "exit 0\n"})
     case.lands(FIX)
     [difference] = case.pick(FIX | {"run.sh": Entry("100755", "exit 0\n")}).comparison.differences
-    assert (difference.line, difference.lines) == (0, ("+! mode 100755",))
+    assert (difference.line, *map(str, difference.lines)) == (0, "+! mode 100755")
 
 
 def test_a_line_after_a_function_is_not_said_to_be_in_it(case):
@@ -65,7 +65,7 @@ def test_the_context_of_a_conflict_is_not_said_to_be_lacking(case):
     case.lands({"tls.go": "start\ncipher1\ncipher2\ndeadline\nend\n"})
     comparison = case.pick({"tls.go": "start\ndeadline\nend\n"}).comparison
     assert comparison.omitted == ()
-    assert not any("cipher" in line for difference in comparison.differences for line in difference.lines)
+    assert not any("cipher" in line.text for difference in comparison.differences for line in difference.lines)
 
 
 def test_conflict_markers_are_invalid_in_a_carry_too(world):

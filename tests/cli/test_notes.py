@@ -20,7 +20,9 @@ def test_notes_are_known_by_their_names(path):
     assert PathRules().is_note(path)
 
 
-@pytest.mark.parametrize("path", ["history.py", "bot/changes/model.py", "changelog.go", "news/views.rb", "README.md"])
+@pytest.mark.parametrize(
+    "path", ["history.py", "bot/changes/compare/model.py", "changelog.go", "news/views.rb", "README.md"]
+)
 def test_code_with_such_a_name_is_no_note(path):
     assert not PathRules().is_note(path)
 

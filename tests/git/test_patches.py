@@ -39,5 +39,5 @@ def test_the_hunks_of_any_diff_turn_the_old_lines_into_the_new(tmp_path_factory,
     for file in patch.files:
         lines = lines_of(old.get(file.old_path, b""))
         for line in (line for hunk in file.hunks for line in hunk.lines):
-            lines[line[1:]] += 1 if line.startswith(b"+") else -1
+            lines[line.text.encode(errors="surrogateescape")] += 1 if line.is_added else -1
         assert lines == lines_of(new.get(file.path, b""))

@@ -13,8 +13,9 @@ from bot.base.errors import BotError
 from bot.deps.packages import Package, published_packages
 from bot.git.run import Git
 from bot.osv import sources
-from bot.osv.ranges import status_of_commit, status_of_version
+from bot.osv.ranges import in_git_range, in_version_range
 from bot.osv.records import Record, Subject, advisories_about
+from bot.versions.order import python
 from tests.advisories import MODULE, record
 
 SUBJECT = Subject(("upstream/widgets",), (Package("Go", f"{MODULE}/v2"), Package("PyPI", "My_Widgets")))
@@ -41,7 +42,9 @@ def ranged(kind, *events, ecosystem="PyPI", name="my-widgets", **more):
 )
 def test_ranges_of_versions(events, statuses):
     [advisory] = about(ranged("ECOSYSTEM", *events.split()))
-    assert [status_of_version(advisory, version) for version in ("1.0", "1.1.0", "2.0", "2.1")] == statuses.split()
+    [span] = advisory.affected[0].ranges
+    found = [in_version_range(span, python, version, lambda _: None) for version in ("1.0", "1.1.0", "2.0", "2.1")]
+    assert [each.status for each in found] == statuses.split()
 
 
 @pytest.mark.parametrize(
@@ -50,12 +53,15 @@ def test_ranges_of_versions(events, statuses):
         ("introduced=b fixed=d", "not-affected affected affected fixed"),
         ("introduced=0 last_affected=b", "affected affected fixed fixed"),
         ("introduced=0 fixed=?", "unknown unknown unknown unknown"),
+        ("introduced=a fixed=b introduced=c fixed=d", "affected fixed affected fixed"),
+        ("introduced=a limit=c", "affected affected not-affected not-affected"),
     ],
 )
 def test_ranges_of_commits(events, statuses):
     [advisory] = about(ranged("GIT", *events.split()))
-    found = [status_of_commit(advisory, sha, lambda x, y: None if x == "?" else x <= y) for sha in "abcd"]
-    assert found == statuses.split()
+    [span] = advisory.affected[0].ranges
+    found = [in_git_range(span, sha, lambda x, y: None if x == "?" else x <= y) for sha in "abcd"]
+    assert [each.status for each in found] == statuses.split()
 
 
 def test_records_are_matched_by_module_package_or_repository_and_aliases_are_joined():
@@ -178,8 +184,13 @@ def test_a_service_is_paged_through_and_its_answer_is_kept(service):
     }
     service.answer = lambda query: (200, [json.dumps(pages[query.get("page_token")])])
     assert [len(service.read().records) for _ in range(2)] == [2, 2]
-    assert len(service.asked) == 3 * len(SUBJECT.packages)
-    assert service.asked[0] == ("/v1/query", {"package": {"ecosystem": "Go", "name": f"{MODULE}/v2"}})
+    assert [query["package"]["name"] for _, query in service.asked[::3]] == [
+        f"https://{MODULE}.git",
+        f"{MODULE}/v2",
+        MODULE,
+        "My_Widgets",
+    ]
+    assert service.asked[3] == ("/v1/query", {"package": {"ecosystem": "Go", "name": f"{MODULE}/v2"}})
 
 
 def trickle():

@@ -93,6 +93,8 @@ def _why(item: Item, audit: Audit) -> str:
             return f"Upstream reverted {cited} in {listed(places, 4)}."
         case "adapted":
             return f"{onto} has {cited}, but this copy {_departure(facts)}."
+        case "patched-bump":
+            return f"{onto} has the versions that it raises modules to, but it also patches {listed(facts.patched, 3)}."
         case "similar":
             return f"{onto} lacks {cited}, but got a similar change in {origin}."
         case "gone-again":
@@ -143,7 +145,7 @@ def _notes(item: Item, audit: Audit) -> list[str]:
     if facts.origin and item.basis not in ("similar", "reverted", "adapted"):
         likeness = "the same" if facts.origin_is_twin else "a similar"
         found.append(f"{audit.onto} got {likeness} change in {_place(facts.origin, audit)}.")
-    if facts.trial.is_no_op and not facts.trial.contained:
+    if facts.trial.is_no_op and not facts.is_in_target:
         found.append("It changes nothing after the commits kept before it.")
     if facts.trial.rough:
         found.append("A clone lacks some files, so renamed files may not have been followed.")

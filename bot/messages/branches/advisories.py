@@ -8,10 +8,10 @@ from typing import Any, assert_never
 
 import click
 
-from bot.branches.advisories import Assessed, Assessment, Cell
-from bot.branches.exposure import FixStanding
-from bot.messages.branches.wording import account, pick_command
+from bot.branches.advisories import Assessment
+from bot.branches.exposure import Assessed, Cell, FixStanding
 from bot.messages.picking import name_of
+from bot.messages.presence import account, pick_command
 from bot.messages.tables import markdown_table, spreadsheet_cell, tab_separated
 from bot.messages.text import Markdown, Plain, counted, listed, printable
 
@@ -29,8 +29,8 @@ def as_data(found: Assessment, options: Sequence[str] = ()) -> dict[str, Any]:
         "as_of": catalogue.as_of,
         "dated_by": catalogue.dated_by,
         "branches": [
-            {"branch": x.branch.name, "sha": x.branch.sha, "base": x.base, "release": x.release and x.release.tag}
-            for x in found.footings
+            {"branch": x.branch.name, "sha": x.branch.sha, "base": x.sha, "release": x.release and x.release.tag}
+            for x in found.bases
         ],
         "advisories": [
             {
@@ -41,11 +41,11 @@ def as_data(found: Assessment, options: Sequence[str] = ()) -> dict[str, Any]:
                 "fixes": [fix.reference for fix in each.fixes.everything],
                 "branches": [
                     {
-                        "branch": cell.footing.branch.name,
+                        "branch": cell.base.branch.name,
                         "state": cell.exposure.state,
                         "basis": cell.exposure.basis,
-                        "by_version": cell.by_version,
-                        "message": _why(each, cell, Plain()),
+                        "by_version": cell.by_version.status,
+                        "message": why_of(each, cell, Plain()),
                         "pick": [fix.reference for fix in cell.exposure.to_pick],
                     }
                     for cell in each.cells
@@ -62,7 +62,7 @@ def as_text(found: Assessment, options: Sequence[str] = ()) -> str:
     for each in found.advisories:
         runs = list(_runs(each, Plain()))
         width = max(len(branches) for branches, _, _ in runs)
-        lines = [f"{click.style(_names(each, Plain()), bold=True)}  {printable(each.advisory.summary, 120)}"]
+        lines = [f"{click.style(names_of(each, Plain()), bold=True)}  {printable(each.advisory.summary, 120)}"]
         for branches, cell, why in runs:
             state = click.style(f"{cell.exposure.state:12}", fg=_COLOURS[cell.exposure.state])
             lines.append(f"{branches:{width}}  {state}  by {cell.exposure.basis:7}  {why}")
@@ -76,7 +76,7 @@ def as_text(found: Assessment, options: Sequence[str] = ()) -> str:
 def as_markdown(found: Assessment, server_url: str, options: Sequence[str] = ()) -> str:
     markup = Markdown(server_url)
     rows = [
-        (_names(each, markup) if place == 0 else "", branches, cell.exposure.state, cell.exposure.basis, why)
+        (names_of(each, markup) if place == 0 else "", branches, cell.exposure.state, cell.exposure.basis, why)
         for each in found.advisories
         for place, (branches, cell, why) in enumerate(_runs(each, markup))
     ]
@@ -90,8 +90,10 @@ def as_markdown(found: Assessment, server_url: str, options: Sequence[str] = ())
 def as_tsv(found: Assessment) -> str:
     def row(each: Assessed, cell: Cell) -> list[str]:
         advisory, exposure = each.advisory, cell.exposure
-        texts = (advisory.id, " ".join(advisory.aliases), cell.footing.branch.name, exposure.state, exposure.basis)
-        return list(map(spreadsheet_cell, (*texts, _why(each, cell, Plain()), advisory.summary, found.catalogue.as_of)))
+        texts = (advisory.id, " ".join(advisory.aliases), cell.base.branch.name, exposure.state, exposure.basis)
+        return list(
+            map(spreadsheet_cell, (*texts, why_of(each, cell, Plain()), advisory.summary, found.catalogue.as_of))
+        )
 
     headings = ("id", "aliases", "branch", "state", "basis", "why", "summary", "as_of")
     return tab_separated([headings, *(row(each, cell) for each in found.advisories for cell in each.cells)])
@@ -126,19 +128,21 @@ def _headline(found: Assessment) -> str:
     return f"{said} Those that affect at least one of these branches: {states['affected']}.{unknown}"
 
 
-def _names(each: Assessed, markup: Plain) -> str:
+def names_of(each: Assessed, markup: Plain) -> str:
     name, own = each.advisory.usual_name, each.advisory.id
     return markup.code(own) if name == own else f"{markup.code(name)} ({markup.code(own)})"
 
 
 def _runs(each: Assessed, markup: Plain) -> Iterator[tuple[str, Cell, str]]:
     """Neighbouring branches with the same answer share a line."""
-    for (_, _, why), run in groupby(each.cells, lambda x: (x.exposure.state, x.exposure.basis, _why(each, x, markup))):
+    for (_, _, why), run in groupby(
+        each.cells, lambda x: (x.exposure.state, x.exposure.basis, why_of(each, x, markup))
+    ):
         cells = list(run)
-        yield span_of([cell.footing.branch.name for cell in cells], markup.code), cells[0], why
+        yield span_of([cell.base.branch.name for cell in cells], markup.code), cells[0], why
 
 
-def _why(each: Assessed, cell: Cell, markup: Plain) -> str:
+def why_of(each: Assessed, cell: Cell, markup: Plain) -> str:
     exposure = cell.exposure
     lacking = [standing for standing in exposure.standings if standing.presence.state != "present"]
     fixes = listed(name_of(standing.fix, markup) for standing in lacking or exposure.standings)
@@ -168,6 +172,21 @@ def _why(each: Assessed, cell: Cell, markup: Plain) -> str:
             return f"may have {fixes}: {accounts(lacking)}"
         case "no-such-files":
             return f"lacks {fixes}, but also every file that the fix edits, so the flaw may have come later"
+        case "still-listed":
+            return f"has {fixes}, but so does its version, which the record lists as affected; the flaw may be back"
+        case "takes-back-work":
+            files = listed(map(markup.code, cell.by_version.taking_back), 3)
+            return f"{_by_version(cell)}, but the fork takes back lines of that version in {files}"
+        case "repeats-work":
+            files = listed(map(markup.code, cell.by_version.repeating), 3)
+            return f"the flaw comes with a later version, and the fork has lines of that version in {files}"
+        case "edited-there":
+            return f"{_by_version(cell)}, but it lacks {fixes}, and the fork has edited the code that the fix is about"
+        case "lookalike":
+            others = listed(name_of(standing.lookalike, markup) for standing in lacking if standing.lookalike)
+            return f"has {others}, which looks like {fixes}; if it is that fix, name it under `advisories.fixes`"
+        case "unknown-fix" if not each.fixes.unknown:
+            return f"{_by_version(cell)}; {name_of(each.fixes.doubted[0], markup)} looks like a release, and not a fix"
         case "unknown-fix":
             return f"{_by_version(cell)}; the fix {markup.code(each.fixes.unknown[0])} is not in upstream's history"
         case "no-fix-named":
@@ -181,21 +200,21 @@ def _why(each: Assessed, cell: Cell, markup: Plain) -> str:
 
 
 def _by_version(cell: Cell) -> str:
-    if cell.by_version == "unknown" and not cell.footing.release:
+    if cell.by_version.status == "unknown" and not cell.base.release:
         return "no release of upstream's is under this branch"
     return {
         "affected": "based on an affected version",
         "fixed": "based on a fixed version",
         "not-affected": "based on a version from before the flaw",
         "unknown": "the record's versions do not decide it",
-    }[cell.by_version]
+    }[cell.by_version.status]
 
 
 def _commands(found: Assessment, options: Sequence[str]) -> list[str]:
     """One for each set of fixes, with every branch that lacks it."""
     targets: dict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
     for cell in (cell for each in found.advisories for cell in each.cells if cell.exposure.to_pick):
-        targets[tuple(fix.reference for fix in cell.exposure.to_pick)][cell.footing.branch.name] = None
+        targets[tuple(fix.reference for fix in cell.exposure.to_pick)][cell.base.branch.name] = None
     return [
         printable(pick_command(fixes, *(word for name in names for word in ("--to", name)), *options), 20_000)
         for fixes, names in targets.items()

@@ -3,27 +3,40 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from heapq import merge
 from typing import Any, get_args
 
 import click
 
-from bot.branches.gaps import Gap, Gaps
-from bot.branches.triage import LEFT_OUT, Group
-from bot.messages.branches.wording import account, commits_data, pick_command, places, presence_data
+from bot.branches.exposure import Assessed
+from bot.branches.gap import Excuse, Gap, Gaps, Group
+from bot.messages.branches.advisories import names_of, why_of
+from bot.messages.presence import account, commits_data, pick_command, places, presence_data, public_state
 from bot.messages.tables import markdown_table, spreadsheet_cell, tab_separated
 from bot.messages.text import Markdown, Plain, counted, listed, printable
 
 _COLUMNS = ("upstream_pr", "commit", "subject", "security", "state", "applies", "conflicts", "command", "note")
-_TAKEN_IN = "The branch has had these, but its lines now differ. Check that each still does its job:"
-# More of the other changes than this are folded.
+_SUPERSEDED = "These need nothing, because the branch has them as upstream changed them later:"
+_UNFIXABLE = "These advisories have no known fix to pick. To name one, use `advisories.fixes` in the policy."
+_UNCHECKED = (
+    "The fork edits too much of upstream's code to check which older changes it has undone. "
+    "To leave those out, pass --since with the release that the branch is based on."
+)
+# More changes than this in one of the lesser groups, together, are folded.
 _MOST_OTHERS = 10
 _FIX = re.compile(r"\b(?:bug)?fix", re.IGNORECASE)
-_WHY_LEFT_OUT = {
-    "release": "releases and version bumps",
+_LESSER: dict[Group, str] = {
+    "overridden": "older changes of upstream's whose lines the fork has edited",
+    "adapted": "picks with lines of their own, whose originals the branch has",
+    "withdrawn": "changes that seem to have been undone since",
+    "generated": "commits that only vendor or generate",
+    "release": "changes that seem to be releases or outdated bumps",
+    "no-such-code": "changes to code that the branch does not seem to have",
+}
+_EXCUSES: dict[Excuse, str] = {
+    "release": "releases that only set their version",
     "notes": "changes to notes alone",
-    "no-such-code": "changes to code that the branch does not have",
-    "regenerated": "commits that only vendor or generate",
-    "withdrawn": "changes that were undone or replaced since, or are marked to be dropped",
+    "withdrawn": "changes that were undone or replaced on both branches, or are marked to be dropped",
 }
 
 
@@ -31,19 +44,22 @@ class MissingView:
     def __init__(
         self, found: Gaps, options: Sequence[str] = (), *, everything: bool = False, security: bool = False
     ) -> None:
-        """`options` are those that `pick` needs too. With `everything`, nothing is left out or folded."""
-        self._found, self._options = found, options
-        self.gaps = list(found.gaps) if everything else found.to_consider
-        self._not_security = sum(not gap.is_security for gap in self.gaps) if security else 0
-        self.gaps = [gap for gap in self.gaps if gap.is_security or not security]
-        self._is_security_only = security
-        self._by_urgency = sorted(self.gaps, key=lambda gap: get_args(Group).index(gap.group))
-        others = [gap for gap in self.gaps if gap.group == "other"]
-        self._folded = others if len(others) > _MOST_OTHERS and not everything else []
-        self._shown = [gap for gap in self._by_urgency if gap.group != "other" or not self._folded]
-        self._lists_taken_in = not security and (everything or len(found.taken_in) <= _MOST_OTHERS)
-        groups = Counter[str](gap.group for gap in found.gaps if gap.group in LEFT_OUT and not everything)
-        self._left_out = {**groups, "regenerated": found.regenerated, "withdrawn": found.withdrawn}
+        """`options` are those that `pick` needs too. With `everything`, nothing is folded."""
+        self._found, self._options, self._is_security_only = found, options, security
+        self._counted = [gap for gap in found.gaps if gap.is_security or not security]
+        self._excused = list(found.excused) if everything and not security else []
+        self._by_urgency = sorted([*self._counted, *self._excused], key=lambda gap: get_args(Group).index(gap.group))
+        others = [gap for gap in self._counted if gap.group == "other"]
+        lesser = [gap for gap in self._counted if gap.group in _LESSER]
+        self._folded_others = others if len(others) > _MOST_OTHERS and not everything else []
+        self._folded_lesser = lesser if len(others) + len(lesser) > _MOST_OTHERS and not everything else []
+        folded = {gap.group for gap in (*self._folded_others, *self._folded_lesser)}
+        self._shown = [gap for gap in self._by_urgency if gap.group not in folded]
+        self._lists_superseded = not security and (everything or len(found.superseded) <= _MOST_OTHERS)
+
+    @property
+    def is_all_clear(self) -> bool:
+        return not (self._counted or self._found.unfixable or self._found.is_inheritance_unchecked)
 
     def as_data(self) -> dict[str, Any]:
         found = self._found
@@ -53,12 +69,24 @@ class MissingView:
             "branch": {"name": found.branch.name, "sha": found.branch.sha},
             "from": {"name": found.source.name, "sha": found.source.sha},
             "looked_at": found.looked_at,
-            "regenerated": found.regenerated,
-            "left_out": {key: self._left_out.get(key, 0) for key in _WHY_LEFT_OUT},
-            "not_security": self._not_security,
+            "all_clear": self.is_all_clear,
+            "regenerated": sum(gap.group == "generated" for gap in found.gaps),
+            "left_out": {"no-such-code": 0, "regenerated": 0} | {key: found.excuses.get(key, 0) for key in _EXCUSES},
+            "not_security": len(found.gaps) - len(self._counted),
+            "inherited_unchecked": found.is_inheritance_unchecked,
+            "advisories_without_fix": [
+                {
+                    "id": each.advisory.id,
+                    "aliases": list(each.advisory.aliases),
+                    "summary": each.advisory.summary,
+                    "state": each.cells[0].exposure.state,
+                    "message": why_of(each, each.cells[0], Plain()),
+                }
+                for each in found.unfixable
+            ],
             "taken_in": [
                 {"sha": gap.first.commit.sha, "subject": gap.first.title, **presence_data(gap.presence, found.upstream)}
-                for gap in found.taken_in
+                for gap in found.superseded
             ],
             "changes": [
                 {
@@ -75,7 +103,7 @@ class MissingView:
                     "command": self._command(gap),
                     **presence_data(gap.presence, found.upstream),
                 }
-                for gap in self.gaps
+                for gap in merge(self._counted, self._excused, key=lambda gap: gap.first.commit.committed_at)
             ],
         }
 
@@ -86,7 +114,9 @@ class MissingView:
             lines = [f"{security}{click.style(self._name(gap, markup), bold=True)}  {printable(gap.first.title)}"]
             lines += filter(None, (self._note(gap, markup), _fit(gap, markup), self._command(gap)))
             blocks.append("\n    ".join(lines))
-        return "\n\n".join([self._total(markup), *blocks, *self._taken_in(markup, "  ")])
+        return "\n\n".join(
+            [self._total(markup), *self._unfixable(markup, "  "), *blocks, *self._superseded(markup, "  ")]
+        )
 
     def as_markdown(self, server_url: str) -> str:
         markup = Markdown(server_url)
@@ -100,24 +130,39 @@ class MissingView:
             for gap in self._shown
         ]
         table = [markdown_table(("Change", "Title", "State", "To pick it"), rows)] if rows else []
-        return "\n\n".join([self._total(markup), *table, *self._taken_in(markup, "- ")])
+        return "\n\n".join(
+            [self._total(markup), *self._unfixable(markup, "- "), *table, *self._superseded(markup, "- ")]
+        )
 
     def as_tsv(self) -> str:
         def row(gap: Gap) -> list[str]:
             applies = "unknown" if gap.conflicts is None else "no" if gap.conflicts else "yes"
-            texts = (gap.first.commit.sha, gap.first.title, _security(gap), gap.presence.state, applies)
+            texts = (gap.first.commit.sha, gap.first.title, _security(gap), public_state(gap.presence.state), applies)
             rest = (", ".join(gap.conflicts or ()), self._command(gap), account(gap.presence, Plain(), None))
             return [str(gap.number or ""), *map(spreadsheet_cell, (*texts, *rest))]
 
-        return tab_separated([_COLUMNS, *map(row, self._by_urgency)])
+        def advisory_row(each: Assessed) -> list[str]:
+            names, cell = ", ".join(each.advisory.names), each.cells[0]
+            texts = ("", "", each.advisory.summary, names, cell.exposure.state, "", "", "", why_of(each, cell, Plain()))
+            return list(map(spreadsheet_cell, texts))
 
-    def _taken_in(self, markup: Plain, bullet: str) -> list[str]:
+        return tab_separated([_COLUMNS, *map(advisory_row, self._found.unfixable), *map(row, self._by_urgency)])
+
+    def _unfixable(self, markup: Plain, bullet: str) -> list[str]:
+        rows = [
+            f"{bullet}{names_of(each, markup)}, {each.cells[0].exposure.state}: "
+            + markup.code(each.advisory.summary, 120)
+            for each in self._found.unfixable
+        ]
+        return ["\n".join([_UNFIXABLE, *rows])] if rows else []
+
+    def _superseded(self, markup: Plain, bullet: str) -> list[str]:
         rows = [
             f"{bullet}{self._name(gap, markup)} {markup.code(gap.first.title, 120)}: "
             + account(gap.presence, markup, self._found.upstream)
-            for gap in self._found.taken_in
+            for gap in self._found.superseded
         ]
-        return ["\n".join([_TAKEN_IN, *rows])] if rows and self._lists_taken_in else []
+        return ["\n".join([_SUPERSEDED, *rows])] if rows and self._lists_superseded else []
 
     def _name(self, gap: Gap, markup: Plain) -> str:
         return (
@@ -131,41 +176,57 @@ class MissingView:
             parts.insert(
                 0, f"fixes or reverts {places(gap.follows, markup, self._found.upstream)}, which the branch has"
             )
-        if gap.group in LEFT_OUT:
-            parts.insert(0, f"one of the {_WHY_LEFT_OUT[gap.group]}")
+        if gap in self._excused:
+            parts.insert(0, "needs nothing")
+        elif gap.group in _LESSER:
+            parts.insert(0, f"one of the {_LESSER[gap.group]}")
         return "; ".join(filter(None, parts))
 
     def _command(self, gap: Gap) -> str:
         return printable(pick_command(gap.references, "--to", self._found.branch.name, *self._options), 20_000)
 
     def _total(self, markup: Plain) -> str:
-        found = self._found
-        branch, source = markup.code(found.branch.name), markup.code(found.source.name)
-        source = f"upstream's {source}" if found.of_upstream else source
-        clean, groups = sum(gap.conflicts == () for gap in self.gaps), Counter(gap.group for gap in self.gaps)
-        is_all = not found.taken_in and len(self.gaps) == len(found.gaps)
-        said = [f"{branch} lacks nothing {'' if is_all else 'else '}that {source} has."]
-        if self.gaps:
-            said = [f"{branch} lacks {counted(len(self.gaps), 'change')} of {source}. {clean} would apply cleanly."]
+        found, groups = self._found, Counter(gap.group for gap in self._counted)
+        said = [self._headline(markup)]
         if self._is_security_only:
-            said = [f"{branch} lacks {len(self.gaps)} of the security fixes of {source}."]
-            said.append(f"Left out, as not known to be security fixes: {self._not_security}.")
+            said.append(f"Left out, as not known to be security fixes: {len(found.gaps) - len(self._counted)}.")
         elif groups["security"]:
             said.append(f"Security fixes, listed first: {groups['security']}.")
+        if found.unfixable:
+            said.append(f"Advisories that may affect it, and have no known fix: {len(found.unfixable)}.")
         if groups["follow-up"]:
             said.append(f"Fixes and reverts of what the branch has: {groups['follow-up']}.")
-        if self._folded:
-            fixes = sum(bool(_FIX.search(gap.first.title)) and not gap.is_all_aside for gap in self._folded)
+        if others := self._folded_others:
+            fixes = sum(bool(_FIX.search(gap.first.title)) and not gap.is_all_aside for gap in others)
             said.append(
-                f"Folded: {len(self._folded)} other changes, of which {fixes} are called fixes, and "
-                f"{sum(gap.is_all_aside for gap in self._folded)} touch only tests or documents."
+                f"Folded: {len(others)} other changes, of which {fixes} are called fixes, and "
+                f"{sum(gap.is_all_aside for gap in others)} touch only tests or documents."
             )
-        if found.taken_in:
-            said.append(f"Changes that the branch has had, but whose lines now differ: {len(found.taken_in)}.")
-        said += [f"Left out, as {_WHY_LEFT_OUT[key]}: {count}." for key, count in self._left_out.items() if count]
-        if len(self._shown) < len(found.gaps) or (found.taken_in and not self._lists_taken_in):
+        said += [
+            f"Folded, as {words}: {groups[x]}." for x, words in _LESSER.items() if groups[x] and self._folded_lesser
+        ]
+        if not self._is_security_only:
+            counts = {"changes that the branch has as upstream changed them later": len(found.superseded)}
+            counts |= {words: found.excuses.get(key, 0) for key, words in _EXCUSES.items()}
+            said += [f"Not counted, as {words}: {count}." for words, count in counts.items() if count]
+        if len(self._shown) < len(found.gaps):
             said.append(f"To list them all, pass {markup.code('--all')}{' alone' if self._is_security_only else ''}.")
+        said += [_UNCHECKED] if found.is_inheritance_unchecked else []
         return ("\n\n" if isinstance(markup, Markdown) else "\n").join(said)
+
+    def _headline(self, markup: Plain) -> str:
+        found, gaps = self._found, self._counted
+        branch, source = markup.code(found.branch.name), markup.code(found.source.name)
+        source = f"upstream's {source}" if found.of_upstream else source
+        if self._is_security_only:
+            return f"{branch} lacks {len(gaps)} of the known security fixes of {source}."
+        if gaps:
+            clean = sum(gap.conflicts == () for gap in gaps)
+            return f"{branch} lacks {counted(len(gaps), 'change')} of {source}. {clean} would apply cleanly."
+        if not self.is_all_clear:
+            return f"I found no change of {source} to pick onto {branch}."
+        is_all = not found.superseded and not any(found.excuses.values())
+        return f"{branch} {'lacks' if is_all else 'needs'} nothing that {source} has."
 
 
 def _security(gap: Gap) -> str:

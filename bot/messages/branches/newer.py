@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bot.branches.model import NewerBranch
-from bot.messages.branches.wording import account, options_for, pick_command
+from bot.messages.presence import account, options_for, pick_command
 from bot.messages.render import render
 from bot.messages.text import Markdown, Plain, listed
 from bot.thread.facts import Facts

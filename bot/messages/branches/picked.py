@@ -11,7 +11,6 @@ import click
 from bot.backport.picker import Skipped
 from bot.backport.wanted import Wanted
 from bot.branches.pick_to import Backported, Backports
-from bot.messages.branches.wording import pick_command
 from bot.messages.picking import (
     ONLY_TESTS,
     about_prerequisites,
@@ -19,9 +18,11 @@ from bot.messages.picking import (
     follow_up_warnings,
     name_of,
     note_warnings,
+    rewrite_warnings,
     vendoring_warnings,
     why_skipped,
 )
+from bot.messages.presence import pick_command
 from bot.messages.text import Plain, counted, listed, printable, sentence
 
 
@@ -42,6 +43,7 @@ def as_data(done: Backports, options: Sequence[str] = ()) -> dict[str, Any]:
                 "command": _with_prerequisites(each, options),
                 "commits": [{"sha": commit.sha, "subject": commit.subject} for commit in each.commits],
                 "already_there": [wanted.reference for wanted, why in each.skipped.items() if _is_there(why)],
+                "unproved": [wanted.reference for wanted, why in each.skipped.items() if why.is_unproved],
                 "already_open": [wanted.reference for wanted, why in each.skipped.items() if why.open_pull],
                 "empty": [wanted.reference for wanted, why in each.skipped.items() if why.is_empty],
                 "search_gave_up": each.prerequisites.gave_up,
@@ -79,26 +81,32 @@ def _outcome(each: Backported) -> str:
         return "with an error"
     if each.stuck:
         return "with a conflict"
+    if each.needs_a_person:
+        return "to check by hand"
     if each.pull:
         return "with a pull request"
     return "with a new local branch" if each.commits else "with nothing to pick"
 
 
 def _is_there(skipped: Skipped) -> bool:
-    return not skipped.is_empty and not skipped.open_pull
+    return not (skipped.is_empty or skipped.open_pull or skipped.is_unproved)
 
 
 def _lines(each: Backported) -> list[str]:
-    there = [f"{why_skipped(name_of(wanted, Plain()), why, Plain())}." for wanted, why in each.skipped.items()]
+    there = [
+        f"{why_skipped(name_of(wanted, Plain()), why, Plain(), wanted.upstream.name)}."
+        for wanted, why in each.skipped.items()
+    ]
     if each.stuck:
         files = listed(map(printable, each.conflicts))
         said = [f"{sentence(name_of(each.stuck, Plain()))} conflicts in {files}."]
+        said += [f"{warning}." for warning in rewrite_warnings(each.rewritten_by, Plain())]
         heading = f"{click.style('conflict', fg='red')}, so no branch was made"
         return [heading, *there, *said, *([ONLY_TESTS] if each.only_tests_conflict else [])]
     if not each.commits and each.pull and len(there) == 1:
         return [f"pull request #{each.pull} is open already"]
     if not each.commits:
-        return ["nothing to pick", *there]
+        return ["check it by hand" if each.needs_a_person else "nothing to pick", *there]
     made = f"{counted(len(each.commits), 'commit')} on the local branch {click.style(each.name, fg='green')}"
     return [
         f"pull request #{each.pull}, {printable(each.pull_url)}" if each.pull_url else made,
@@ -141,4 +149,11 @@ def warnings_for(each: Backported, markup: Plain | None = None) -> list[str]:
     later = [line for wanted, found in each.follow_ups.items() for line in follow_up_warnings(wanted, found, markup)]
     roots = [f"the author of {c.sha[:10]} is root@, which `check` refuses" for c in each.commits if c.has_root_author]
     notes = note_warnings(each.settled_notes if each.commits else [], markup)
-    return [*reused, *notes, *later, *roots, *vendoring_warnings(each.stale)]
+    return [
+        *rewrite_warnings(each.rewritten_by, markup),
+        *reused,
+        *notes,
+        *later,
+        *roots,
+        *vendoring_warnings(each.stale),
+    ]

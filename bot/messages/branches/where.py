@@ -8,13 +8,15 @@ import click
 
 from bot.branches.where import Row, Whereabouts
 from bot.changes import State
-from bot.messages.branches.wording import account, commits_data, places, presence_data
 from bot.messages.picking import name_of
+from bot.messages.presence import account, commits_data, places, presence_data, public_state
 from bot.messages.tables import markdown_table, spreadsheet_cell, tab_separated
 from bot.messages.text import Markdown, Plain, listed, sentence
 
 _COLOURS: dict[State, str] = {
     "present": "green",
+    "superseded": "green",
+    "rewritten": "yellow",
     "partial": "yellow",
     "reverted": "red",
     "missing": "red",
@@ -45,9 +47,14 @@ def as_data(found: Whereabouts) -> dict[str, Any]:
 def as_text(found: Whereabouts, *, fold: bool = False) -> str:
     rows = _table(found, Plain(), fold)
     width = max(map(len, ["Branch", *(name for name, _, _ in rows)]))
-    lines = [click.style(_heading(found, Plain()), bold=True), _answer(found), "", f"{'Branch':{width}}  State     How"]
+    lines = [
+        click.style(_heading(found, Plain()), bold=True),
+        _answer(found),
+        "",
+        f"{'Branch':{width}}  State       How",
+    ]
     for name, state, how in rows:
-        lines.append(f"{name:{width}}  {click.style(state, fg=_COLOURS[state])}{' ' * (10 - len(state))}{how}".rstrip())
+        lines.append(f"{name:{width}}  {click.style(state, fg=_COLOURS[state])}{' ' * (12 - len(state))}{how}".rstrip())
     notes = _notes(found, Plain())
     return "\n".join([*lines, "", *notes] if notes else lines)
 
@@ -60,7 +67,12 @@ def as_markdown(found: Whereabouts, server_url: str, *, fold: bool = False) -> s
 
 def as_tsv(found: Whereabouts) -> str:
     rows = (
-        (row.branch.name, row.presence.state, " ".join(c.sha for c in row.presence.commits), _how(found, row, Plain()))
+        (
+            row.branch.name,
+            public_state(row.presence.state),
+            " ".join(c.sha for c in row.presence.commits),
+            _how(found, row, Plain()),
+        )
         for row in found.in_version_order
     )
     return tab_separated([("branch", "state", "commits", "how"), *(list(map(spreadsheet_cell, row)) for row in rows)])

@@ -1,0 +1,95 @@
+"""What the commits of some branches did to some files."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from bot.base.diff import Line
+from bot.changes.diff import net_significant_lines, significant_lines
+from bot.changes.locate.ancestry import Ancestry
+from bot.changes.locate.model import Contents, FileState
+from bot.changes.paths import PathRules
+from bot.git.patches import FileChange, Patch, Span, iter_changed_files, read_patches
+from bot.git.run import Git
+from bot.git.trees import pathspec_if_few
+
+_BATCH = 300
+
+
+@dataclass(frozen=True, eq=False)
+class FileVersion:
+    """What one commit did to one file."""
+
+    span: Span
+    file: FileChange
+
+    @property
+    def sha(self) -> str:
+        return self.span[1]
+
+    @cached_property
+    def lines(self) -> frozenset[Line]:
+        return net_significant_lines([self.file])
+
+    @cached_property
+    def hunks(self) -> list[list[Line]]:
+        return list(map(significant_lines, self.file.hunks))
+
+    @cached_property
+    def all_lines(self) -> frozenset[Line]:
+        """Also those that it only moves."""
+        return self.lines.union(*self.hunks)
+
+
+class FileHistory:
+    def __init__(self, git: Git, ancestry: Ancestry, rules: PathRules) -> None:
+        self._git, self._ancestry, self._rules = git, ancestry, rules
+        self._versions: dict[str, list[FileVersion]] = {}
+        self._expected: set[str] = set()
+        self.whole_patch = cache(self._read_whole)
+
+    def versions(self, tip: str, path: str) -> list[FileVersion]:
+        """Newest first. A rename is a removal and an addition."""
+        if path not in self._versions:
+            self._read(path)
+        return [each for each in self._versions[path] if self._ancestry.has(tip, each.sha)]
+
+    def of_file(self, tip: str, state: FileState) -> list[FileVersion]:
+        """Newest first, under any of its names."""
+        found = (each for path in {state.path, *state.file.paths} for each in self.versions(tip, path))
+        return sorted(found, key=lambda each: self._ancestry.age(each.sha))
+
+    def may_move_lines(self, contents: Contents) -> bool:
+        """False for a commit of upstream's that descends from the change: all that it has is upstream's doing."""
+        return not contents.is_merged or self._ancestry.has_own_commits(contents.tip)
+
+    def expect(self, paths: Iterable[str]) -> None:
+        """Each reading goes through all the commits, so the first one reads these paths too."""
+        self._expected.update(paths)
+
+    def _read(self, path: str) -> None:
+        wanted = {path, *self._expected} - self._versions.keys()
+        listed = {
+            span: kept
+            for span, files in iter_changed_files(self._git, self._ancestry.spans, self._pathspec(wanted))
+            if (kept := [file for file in files if file.path in wanted])
+        }
+        found: dict[str, list[FileVersion]] = defaultdict(list)
+        spans = list(listed)
+        for start in range(0, len(spans), _BATCH):
+            batch = spans[start : start + _BATCH]
+            pathspec = self._pathspec({file.path for span in batch for file in listed[span]})
+            for span, patch in read_patches(self._git, batch, lambda _: False, pathspec, ["--no-renames"]).items():
+                for file in patch.files:
+                    found[file.path].append(FileVersion(span, file))
+        self._versions |= {path: sorted(found[path], key=lambda x: self._ancestry.age(x.sha)) for path in wanted}
+
+    def _pathspec(self, paths: set[str]) -> list[str]:
+        if few := pathspec_if_few(paths):
+            return few
+        generated = [path for path in paths if self._rules.is_generated(path)]
+        return [] if generated else [*self._rules.not_vendored, ":(top,glob,exclude)**/go.sum"]
+
+    def _read_whole(self, span: Span) -> Patch:
+        return read_patches(self._git, [span], self._rules.is_generated, self._rules.not_vendored)[span]

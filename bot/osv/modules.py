@@ -1,0 +1,35 @@
+"""Which of a record's entries are about a branch. In Go, each major version is a module of its own. No I/O."""
+
+from collections.abc import Collection, Sequence
+
+from bot.deps.packages import Package
+from bot.osv.ranges import named_versions
+from bot.osv.records import Affected
+from bot.versions.order import semantic
+
+
+def package_of(entry: Affected) -> Package:
+    return Package(entry.package.ecosystem, entry.package.name) if entry.package else Package("", "")
+
+
+def about_the_branch(entries: Sequence[Affected], declared: Collection[Package]) -> list[Affected]:
+    """A Go module may have had other names. If the record has one that the branch declares, the others do not count."""
+    keys = {package.key for package in declared}
+    is_named = any(package_of(x).ecosystem == "Go" and package_of(x).key in keys for x in entries)
+    return [x for x in entries if not is_named or package_of(x).ecosystem != "Go" or package_of(x).key in keys]
+
+
+def is_of_version(entry: Affected, version: str, entries: Sequence[Affected], declared: Collection[Package]) -> bool:
+    """Whether the release with this version belongs to the entry's module, and not to another major version."""
+    package, parsed = package_of(entry), semantic(version)
+    if package.ecosystem != "Go" or parsed is None:
+        return True
+    if package.major is not None:
+        return bool(package.major == parsed.major)
+    if parsed.major < 2:
+        return True
+    # Without `/v3` in its path, a module's v3 is what Go calls incompatible.
+    if any(other.key == package.key and other.major == parsed.major for other in declared):
+        return False
+    has_own_entry = any(x.key == package.key and x.major == parsed.major for x in map(package_of, entries))
+    return not has_own_entry or any(x.startswith(f"{parsed.major}.") for x in named_versions(entry))

@@ -1,0 +1,1 @@
+"""The order of versions, and the constraints that manifests put on them. Each ecosystem has its own rules."""
