@@ -12,7 +12,6 @@ from bot.base.names import SHORTEST_ID
 from bot.changes import Locator, Presence
 from bot.git.objects import Commit, ancestors_among, changed_paths, iter_commits, merge_base
 from bot.git.patches import Span, iter_changed_files
-from bot.git.trial import changes_nothing
 
 # A pull request with more commits is a rebase, and no backport.
 _MOST_COMMITS = 250
@@ -60,7 +59,7 @@ class Copies:
         bench = self.locator.bench
         if merge and not ancestors_among(bench.git, [merge], tip):
             return True
-        if merge and changes_nothing(bench, (merge, bench.commit(f"{merge}^", merge)), tip):
+        if merge and bench.changes_nothing(bench.change_between(merge, f"{merge}^"), tip):
             return True
         return any(each[tip].state == "reverted" for each in self.presences([tip]))
 

@@ -6,7 +6,8 @@ from bot.backport.executor import Executor
 from bot.backport.steps import Step
 from bot.changes import files_with_markers
 from bot.git.objects import read_commits
-from bot.git.workbench import Merged, Workbench
+from bot.git.trial import Trial
+from bot.git.workbench import Workbench
 
 CONFLICTS_FILE = "UNRESOLVED_CONFLICTS"
 
@@ -20,7 +21,7 @@ def commit_with_conflicts(bench: Workbench, steps: Sequence[Step], onto: str, co
     return executor.write(committer)
 
 
-def _marked(bench: Workbench, before: str, merged: Merged) -> str:
+def _marked(bench: Workbench, before: str, merged: Trial) -> str:
     """git leaves no markers in a binary file, or in one that a side has removed. A file of ours stands in for those."""
     sha = bench.commit(merged.tree, bench.commit(before))
     marked = files_with_markers(bench.git, list(read_commits(bench.git, [sha]).values()))[sha]

@@ -8,12 +8,12 @@ from bot.git.objects import read_commits
 from bot.git.patches import Span
 from bot.git.replay import Replay
 from bot.git.trees import Entry
-from bot.git.trial import changes_nothing
-from bot.git.workbench import Merged, Workbench
+from bot.git.trial import Trial
+from bot.git.workbench import Workbench
 from bot.git.write import write_commit
 
 # From a step, the steps after it and git's merge of it, to the entries that some paths get instead.
-Settle = Callable[[Step, Sequence[Step], Merged], Mapping[str, Entry]]
+Settle = Callable[[Step, Sequence[Step], Trial], Mapping[str, Entry]]
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Stop:
 
     place: int
     # With the settled entries in its tree, and only the other conflicts.
-    merged: Merged
+    merged: Trial
     settled: Mapping[str, Entry]
 
 
@@ -52,8 +52,8 @@ class Executor:
         done = 0
         for place, step in enumerate(steps):
             if step.whole and step.whole not in present:
-                present[step.whole] = step.whole != step.commit.span and changes_nothing(
-                    self._bench, step.whole, self.tree
+                present[step.whole] = step.whole != step.commit.span and self._bench.changes_nothing(
+                    step.whole, self.tree
                 )
             if place < done or (step.whole and present[step.whole]):
                 continue
@@ -88,17 +88,17 @@ class Executor:
             head = write_commit(git, tree, parent, step.message, author, committer)
         return head
 
-    def _with(self, merged: Merged, settled: Mapping[str, Entry]) -> Merged:
-        stages = {path: each for path, each in merged.stages.items() if path not in settled}
+    def _with(self, merged: Trial, settled: Mapping[str, Entry]) -> Trial:
+        stages = {path: each for path, each in merged.conflicts.items() if path not in settled}
         is_clean = merged.clean or (bool(merged.conflicts) and not stages)
-        return Merged(self._bench.with_entries(merged.tree, settled), is_clean, tuple(stages), stages)
+        return replace(merged, tree=self._bench.with_entries(merged.tree, settled), clean=is_clean, conflicts=stages)
 
     def _run_already_applied(self, steps: Sequence[Step]) -> int:
         """How many steps the tree has as a whole. The first conflicts there if a later one rewrote its lines."""
         for place in range(1, len(steps)):
             if steps[place].commit.parent != steps[place - 1].commit.sha:
                 break
-            if changes_nothing(self._bench, (steps[0].commit.parent, steps[place].commit.sha), self.tree):
+            if self._bench.changes_nothing((steps[0].commit.parent, steps[place].commit.sha), self.tree):
                 return place + 1
         return 0
 

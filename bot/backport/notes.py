@@ -7,7 +7,8 @@ from bot.base.linediff import split_lines
 from bot.changes import PathRules, with_own_entries
 from bot.git.objects import changed_paths
 from bot.git.trees import NO_ENTRY, Entry
-from bot.git.workbench import MARKER_SIZE, Merged, Workbench
+from bot.git.trial import Trial
+from bot.git.workbench import MARKER_SIZE, Workbench
 
 OWN_ENTRY = "A conflict in the notes was settled with only the pick's own entry; check its place"
 NO_SUCH_NOTES = "The pick's note was left out, since the branch lacks that file"
@@ -27,12 +28,12 @@ class NoteSettler:
         """`report` gets what was done, at which step and to which path."""
         self._bench, self._rules, self._report, self._with_driver = bench, rules, report, with_driver
 
-    def __call__(self, step: Step, later: Sequence[Step], merged: Merged) -> dict[str, Entry]:
+    def __call__(self, step: Step, later: Sequence[Step], merged: Trial) -> dict[str, Entry]:
         settled, notes = {}, list(filter(self._rules.is_note, merged.conflicts))
-        edited = [path for path in notes if len(merged.stages[path]) == 3]
+        edited = [path for path in notes if len(merged.conflicts[path]) == 3]
         left_to_git = self._with_driver(edited) if edited and self._with_driver else ()
         for path in notes:
-            if path not in left_to_git and (entry := self._settled(step, merged.stages[path])):
+            if path not in left_to_git and (entry := self._settled(step, merged.conflicts[path])):
                 settled[path] = entry
                 self._report(NO_SUCH_NOTES if entry == NO_ENTRY else OWN_ENTRY, step, path)
         return settled

@@ -130,7 +130,7 @@ class Picker:
             self.head = executor.write(self._committer)
             self.settled_notes += notes
             if stop:
-                self.pending, self.conflicts = self._finished(steps[stop.place :]), stop.merged.conflicts
+                self.pending, self.conflicts = self._finished(steps[stop.place :]), tuple(stop.merged.conflicts)
         self._parts += parts
         self._paths |= paths
         return None

@@ -17,7 +17,8 @@ from bot.git.objects import is_ancestor, iter_blobs, read_commits
 from bot.git.patches import Span, iter_changed_files
 from bot.git.replay import Replay
 from bot.git.run import MissingObjects
-from bot.git.workbench import Merged, Workbench
+from bot.git.trial import Trial
+from bot.git.workbench import Workbench
 from bot.upstream.source import Upstream
 
 MOST_PREREQUISITES = 8
@@ -148,7 +149,7 @@ class _Search:
                 tree = merged.tree
         return None
 
-    def _try(self, tree: str, span: Span) -> Merged:
+    def _try(self, tree: str, span: Span) -> Trial:
         self._spend(2)
         self._replay.tree = tree
         return self._replay.attempt(span)

@@ -191,7 +191,7 @@ class Run:
 
     def _mixes_line_endings(self, stop: Stop) -> bool:
         """Every line of such a file differs, so a union merge would keep all of them twice."""
-        stages = [[blob for _, blob in each.values()] for each in stop.merged.stages.values()]
+        stages = [[blob for _, blob in each.values()] for each in stop.merged.conflicts.values()]
         has_crlf = {blob: b"\r\n" in data for blob, data in iter_blobs(self._git, (x for row in stages for x in row))}
         return any(len({has_crlf.get(blob) for blob in blobs}) > 1 for blobs in stages)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from bot.backport.own import own_changes
 from bot.backport.steps import PRIVATE_FIX
-from bot.backport.wanted import Wanted, wanted_commits
+from bot.backport.wanted import Wanted, change_of, wanted_commits
 from bot.changes import Echoes, Locator
 from bot.git.lineage import Lineage
 from bot.git.objects import Commit, ancestors_among, changed_paths, is_ancestor
@@ -52,7 +52,7 @@ class Candidates:
         return wanted_commits(self._locator.upstream, self._locator.commits([sha for sha in listed if sha in landed]))
 
     def inherited_changes(self) -> list[Wanted] | None:
-        """Those under both branches whose lines the branch's own commits edit. None if there are too many."""
+        """Those under both branches of which the branch's own commits lose a part. None if there are too many."""
         locator, lineage = self._locator, self._lineages[self._branch]
         base = old_base(locator, self._branch, lineage, self._undone_rebases(lineage).values())
         if (
@@ -69,7 +69,12 @@ class Candidates:
         landed = ancestors_among(self._git, {entry.landing for entry in entries if entry.parents}, self._source)
         landed = landed.difference(*(ancestors_among(self._git, landed, sha) for sha in self._earlier))
         commits = sorted(locator.commits(landed), key=lambda commit: (commit.committed_at, commit.sha))
-        return wanted_commits(locator.upstream, commits) if len(commits) <= _MOST_INHERITED else None
+        if len(commits) > _MOST_INHERITED:
+            return None
+        # History is read back to the oldest change that is asked about, so these are asked about by themselves.
+        wanted = {change_of(locator, each): each for each in wanted_commits(locator.upstream, commits)}
+        locator.locate(list(wanted), {self._branch, self._source, base}, explain=False)
+        return [each for change, each in wanted.items() if not locator.has_as_much(change, self._branch, base)]
 
     def _undone_rebases(self, lineage: Lineage) -> dict[str, Commit]:
         return find_undone_rebases(self._git, lineage.commits, lambda sha: bool(self._history.get(sha)))

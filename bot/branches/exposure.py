@@ -151,7 +151,10 @@ def _without_a_fix(line: Sequence[FixStanding], lacking: Sequence[FixStanding], 
         return "unknown", "content", "unknown-fix"
     if all(each.lookalike for each in lacking):
         return "unknown", "content", "lookalike"
-    if any(each.presence.undone_by or each.presence.state == "reverted" for each in lacking):
+    undoers = [commit for each in lacking for commit in each.presence.undone_by]
+    if version.status == "fixed" and undoers and all(commit.number for commit in undoers):
+        return "unknown", "content", "upstream-reverted"
+    if undoers or any(each.presence.state == "reverted" for each in lacking):
         return "affected", "content", "undone"
     if all(each.presence.state in ("unknown", "rewritten") for each in lacking):
         return "unknown", "content", "unproved"

@@ -77,12 +77,12 @@ class _GapFinder:
     def run(self, own: list[Commit], upstreams: list[Wanted], inherited: list[Wanted]) -> list[Gap]:
         locator, branch = self._locator, self._branch
         wanted = {change_of(locator, each): each for each in (*inherited, *upstreams)}
+        inherited_changes = {change_of(locator, each) for each in inherited}
         found = self._locate(own, wanted)
         lacked = [x for x in found if not (x.presences[branch].is_proved or x.presences[branch].is_as_upstream)]
         locator.locate([each.change for each in lacked], [self._source], explain=False)
         unlike = [each for each in lacked if not self._is_as_on_source(each.change)]
         self.excuses["withdrawn"] += len(lacked) - len(unlike)
-        inherited_changes = {change_of(locator, each) for each in inherited}
         moved_on = [x for x in found if x.presences[branch].is_as_upstream and x.change not in inherited_changes]
         self.superseded = _by_pull_request(found, moved_on, branch)
         gaps = _by_pull_request(found, unlike, branch)

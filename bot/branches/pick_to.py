@@ -21,7 +21,6 @@ from bot.deps.vendoring import Mismatch
 from bot.git.checkout import committer_in
 from bot.git.objects import Commit, commits_between, is_ancestor, read_refs
 from bot.git.run import Git
-from bot.git.trial import changes_nothing
 from bot.git.workbench import Workbench
 from bot.git.write import copy_objects, signed_if_wanted
 from bot.project.branches import Branch, BranchNames
@@ -167,7 +166,7 @@ def _pick_onto(
     head, own = picker.head, others.local(branch)
     is_resolved_there = not result.stuck and any(reuse.branch == own for reuse in picker.reused)
     is_on_top = own and is_resolved_there and is_ancestor(git, branch.sha, own.sha)
-    if own and is_on_top and (len(everything) == 1 or changes_nothing(locator.bench, (branch.sha, head), own.sha)):
+    if own and is_on_top and (len(everything) == 1 or locator.bench.changes_nothing((branch.sha, head), own.sha)):
         # That is the backport, with whatever else its author found necessary.
         head, result.name, result.reused = own.sha, own.name, {}
     result.commits = [] if result.stuck else commits_between(git, branch.sha, head)

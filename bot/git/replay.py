@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from bot.git.objects import tree_of
 from bot.git.patches import Span
-from bot.git.workbench import Merged, Workbench
+from bot.git.trial import Trial
+from bot.git.workbench import Workbench
 
 
 class Replay:
@@ -14,11 +15,11 @@ class Replay:
         self._bench = bench
         self.tree = tree_of(bench.git, onto)
 
-    def attempt(self, change: Span) -> Merged:
+    def attempt(self, change: Span) -> Trial:
         """What the change would give. Nothing moves until `keep`."""
         return self._bench.pick(change, self.tree)
 
-    def keep(self, merged: Merged) -> None:
+    def keep(self, merged: Trial) -> None:
         self.tree = merged.tree
 
     def apply(self, changes: Iterable[Span]) -> bool:

@@ -1,14 +1,13 @@
-"""What git's cherry-pick makes of a change, without a work tree."""
+"""What git's merge or cherry-pick would make, found without a work tree."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from bot.git.objects import existing
-from bot.git.patches import ABSENT, SUBMODULE, Span
-from bot.git.run import MissingObjects
-from bot.git.trees import NO_ENTRY, Entry, changed_entries
-from bot.git.workbench import Workbench
+from bot.git.run import Git
+from bot.git.trees import Entry, changed_entries
 
+# A conflicting file's entry on each side that has one: 1 is the base, 2 is ours and 3 is theirs.
 Stages = Mapping[int, Entry]
 # The entry of each path that something changes, before and after.
 Made = Mapping[str, tuple[Entry, Entry]]
@@ -16,15 +15,20 @@ Made = Mapping[str, tuple[Entry, Entry]]
 
 @dataclass(frozen=True)
 class Trial:
+    git: Git = field(repr=False, compare=False)
+    # The commit or tree that it started from, and the two commits that were merged.
     onto: str
+    sides: tuple[str, str]
     tree: str
+    # git can fail without naming a conflict, as where it cannot tell which way a folder was renamed.
     clean: bool
     conflicts: Mapping[str, Stages]
-    changed: Made
-    # The two commits that were merged.
-    sides: tuple[str, str]
-    # Renames were not looked for in full.
+    # It was made without a full search for renames, because a clone lacks a file.
     is_rough: bool = False
+
+    @cached_property
+    def changed(self) -> Made:
+        return {} if self.tree == self.onto else changed_entries(self.git, self.onto, self.tree)
 
     @property
     def paths(self) -> set[str]:
@@ -43,38 +47,3 @@ class Trial:
         """The paths at which it conflicts, or makes something else."""
         paths = {*self.changed, *made}
         return {path for path in paths if self.changed.get(path) != made.get(path)} | {*self.conflicts}
-
-
-def cherry_pick(bench: Workbench, change: Span, onto: str) -> Trial:
-    """A file that must be merged, and that a partial clone lacks, counts as a conflict."""
-    start, end = change
-    ours, lacking = bench.commit(onto, start), dict[str, Stages]()
-    try:
-        merged = bench.merge(ours, end)
-    except MissingObjects:
-        if not (lacking := _unmergeable(bench, change, onto)):
-            raise
-        end = bench.commit(bench.with_entries(end, {p: s.get(1, NO_ENTRY) for p, s in lacking.items()}), start)
-        merged = bench.merge(ours, end)
-    changed, conflicts = changed_entries(bench.git, onto, merged.tree), {**merged.stages, **lacking}
-    return Trial(onto, merged.tree, merged.clean and not lacking, conflicts, changed, (ours, end), merged.is_rough)
-
-
-def changes_nothing(bench: Workbench, change: Span, onto: str) -> bool:
-    """Whether git's cherry-pick of the change leaves the commit or the tree as it is."""
-    try:
-        return cherry_pick(bench, change, onto).is_no_op
-    except MissingObjects:
-        return False
-
-
-def _unmergeable(bench: Workbench, change: Span, onto: str) -> dict[str, Stages]:
-    ours, theirs = (changed_entries(bench.git, change[0], side) for side in (onto, change[1]))
-    both = {path: (*ours[path], theirs[path][1]) for path in ours.keys() & theirs.keys() if ours[path] != theirs[path]}
-    blobs = {path: {blob for mode, blob in sides if mode not in (ABSENT, SUBMODULE)} for path, sides in both.items()}
-    present = existing(bench.git, set().union(*blobs.values()))
-    return {
-        path: {stage: entry for stage, entry in enumerate(sides, 1) if entry != NO_ENTRY}
-        for path, sides in both.items()
-        if not present >= blobs[path]
-    }

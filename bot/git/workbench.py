@@ -3,19 +3,21 @@
 import tempfile
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
 from bot.base.scratch import scratch_folder
-from bot.git.objects import Commit, decode_path, iter_blobs
-from bot.git.patches import Span
+from bot.git.objects import Commit, decode_path, existing, iter_blobs
+from bot.git.patches import ABSENT, SUBMODULE, Span
 from bot.git.run import EMPTY_TREE, Git, MissingObjects, create_bare
-from bot.git.trees import Entry
+from bot.git.trees import NO_ENTRY, Entry, changed_entries
+from bot.git.trial import Stages, Trial
 
 # Long enough that no line of a file is taken for a marker.
 MARKER_SIZE = 123
+_KEPT_TRIALS = 1000
 IDENTITY = {
     f"GIT_{role}_{field}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -25,24 +27,14 @@ IDENTITY = {
 _TRIAL_DATES = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "@4000000000 +0000")
 
 
-@dataclass(frozen=True)
-class Merged:
-    tree: str
-    clean: bool
-    conflicts: tuple[str, ...]
-    # For each conflict, the entry on each side that has one: 1 the base, 2 ours, 3 theirs.
-    stages: Mapping[str, Mapping[int, Entry]] = field(default_factory=dict, compare=False)
-    # Made without a full search for renames, because a clone lacks a file.
-    is_rough: bool = False
-
-
 class Workbench:
     """A scratch repository, made at first use and removed on leaving the `with` block."""
 
     def __init__(self, *sources: Git) -> None:
         self._sources = sources
         self._folder: tempfile.TemporaryDirectory[str] | None = None
-        self._picked: dict[tuple[Span, str], Merged] = {}
+        # A plan and its steps make the same trials.
+        self._picked = lru_cache(_KEPT_TRIALS)(self._pick)
 
     def __enter__(self) -> Self:
         return self
@@ -61,14 +53,14 @@ class Workbench:
         config = {"merge.renames": "true", "merge.directoryRenames": "conflict", "merge.default": "text"}
         return Git(directory, config, IDENTITY)
 
-    def merge(self, ours: str, theirs: str, *, to_read: bool = False) -> Merged:
+    def merge(self, ours: str, theirs: str, *, to_read: bool = False) -> Trial:
         """With `to_read`, each conflict has the base's lines too, between markers of `MARKER_SIZE`."""
         try:
             return self._merge(ours, theirs, find_renames=True, to_read=to_read)
         except MissingObjects:  # looking for renames reads files that neither side touched
             return self._merge(ours, theirs, find_renames=False, to_read=to_read)
 
-    def _merge(self, ours: str, theirs: str, *, find_renames: bool, to_read: bool) -> Merged:
+    def _merge(self, ours: str, theirs: str, *, find_renames: bool, to_read: bool) -> Trial:
         config = dict(self.git.config) | ({} if find_renames else {"merge.renameLimit": "1"})
         if to_read:
             config |= {"merge.conflictStyle": "diff3", "core.attributesFile": str(self._long_markers)}
@@ -82,13 +74,53 @@ class Workbench:
             for facts, _, path in (decode_path(record).partition("\t") for record in records if record):
                 mode, blob, stage = facts.split()
                 stages.setdefault(path, {})[int(stage)] = mode, blob
-            return Merged(tree.decode(), process.wait() == 0, tuple(stages), stages, not find_renames)
+            return Trial(self.git, ours, (ours, theirs), tree.decode(), process.wait() == 0, stages, not find_renames)
 
-    def pick(self, change: Span, tree: str) -> Merged:
-        """Apply the change to the tree. The result is kept, because a plan and its steps make the same trials."""
-        if (change, tree) not in self._picked:
-            self._picked[change, tree] = self.merge(self.commit(tree, change[0]), change[1])
-        return self._picked[change, tree]
+    def pick(self, change: Span, onto: str, *, despite_missing_blobs: bool = False) -> Trial:
+        """What `git cherry-pick` makes of the change on a commit or a tree. The change ends after its start.
+
+        With `despite_missing_blobs`, a file that must be merged, and that a partial clone lacks, is a conflict.
+        """
+        try:
+            return self._picked(change, onto)
+        except MissingObjects:
+            if not despite_missing_blobs or not (lacking := self._unmergeable(change, onto)):
+                raise
+        start, end = change
+        rest = self.with_entries(end, {path: stages.get(1, NO_ENTRY) for path, stages in lacking.items()})
+        trial = self._picked((start, self.commit(rest, start)), onto)
+        return replace(trial, clean=False, conflicts={**trial.conflicts, **lacking})
+
+    def changes_nothing(self, change: Span, onto: str) -> bool:
+        try:
+            return self.pick(change, onto).is_no_op
+        except MissingObjects:
+            return False
+
+    def change_between(self, old: str, new: str) -> Span:
+        """A change that can be picked, from any commit or tree to any other."""
+        start = self.commit(old)
+        return start, self.commit(new, start)
+
+    def _pick(self, change: Span, onto: str) -> Trial:
+        # merge-tree takes a base only since git 2.40, so our side is made to descend from the change's start.
+        return replace(self.merge(self.commit(onto, change[0]), change[1]), onto=onto)
+
+    def _unmergeable(self, change: Span, onto: str) -> dict[str, Stages]:
+        ours = changed_entries(self.git, change[0], onto)
+        theirs = changed_entries(self.git, *change)
+        both = {
+            path: (*ours[path], theirs[path][1]) for path in ours.keys() & theirs.keys() if ours[path] != theirs[path]
+        }
+        blobs = {
+            path: {blob for mode, blob in sides if mode not in (ABSENT, SUBMODULE)} for path, sides in both.items()
+        }
+        present = existing(self.git, set().union(*blobs.values()))
+        return {
+            path: {stage: entry for stage, entry in enumerate(sides, 1) if entry != NO_ENTRY}
+            for path, sides in both.items()
+            if not present >= blobs[path]
+        }
 
     @cached_property
     def _long_markers(self) -> Path:
@@ -123,12 +155,6 @@ class Workbench:
     def is_clean_merge(self, commit: Commit) -> bool:
         merged = self.merge(*commit.parents) if len(commit.parents) == 2 else None
         return bool(merged and merged.clean and merged.tree == commit.tree)
-
-    def replay(self, old: str, new: str, onto: str) -> Merged:
-        """Apply the change from `old` to `new` as cherry-pick would. All three may be trees."""
-        # merge-tree takes a base only since git 2.40, so give both sides a made-up one.
-        base = self.commit(old)
-        return self.merge(self.commit(onto, base), self.commit(new, base))
 
     def commit(self, tree: str, parent: str = EMPTY_TREE) -> str:
         parents = () if parent == EMPTY_TREE else ("-p", parent)

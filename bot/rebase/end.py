@@ -32,11 +32,13 @@ def find_end(bench: Workbench, audit: Audit, kept: Collection[str], rules: PathR
         for revert in pool.map(partial(_revert_of, bench), unwanted):
             _take_out(bench, wanted, revert, rules)
         merged = Replay(bench, audit.onto.sha).attempt((audit.base, bench.commit(wanted.tree, audit.base)))
-    settled = {path: entry for path, each in merged.stages.items() if (entry := _without_a_person(bench, path, each))}
+    settled = {
+        path: entry for path, each in merged.conflicts.items() if (entry := _without_a_person(bench, path, each))
+    }
     gone = absent.result()
     settled |= dict.fromkeys(gone, NO_ENTRY)
     tree = bench.with_entries(merged.tree, settled) if settled else merged.tree
-    unknown = merged.stages.keys() - settled.keys() | generated - gone
+    unknown = merged.conflicts.keys() - settled.keys() | generated - gone
     return End(tree, audit.base, sorted(unknown), sorted(touched - generated), sorted(gone))
 
 
@@ -87,8 +89,8 @@ def _revert_of(bench: Workbench, commit: Commit) -> Span:
 def _take_out(bench: Workbench, replay: Replay, revert: Span, rules: PathRules) -> None:
     """Where a later commit has built on the reverted lines, that commit's lines stay."""
     merged = replay.attempt(revert)
-    entries = {path: stages.get(2, NO_ENTRY) for path, stages in merged.stages.items()}
-    for path, stages in merged.stages.items():
+    entries = {path: stages.get(2, NO_ENTRY) for path, stages in merged.conflicts.items()}
+    for path, stages in merged.conflicts.items():
         if not rules.is_generated(path) and (data := bench.merge_blobs(stages, "--ours")) is not None:
             entries[path] = stages[2][0], bench.write_blob(data)
     replay.tree = bench.with_entries(merged.tree, entries) if entries else merged.tree

@@ -63,8 +63,7 @@ class OldCommits:
             return old.commit.span, set()
         bench, known = self._locator.bench, existing(self._git, filter(None, originals.values()))
         entries = {path: (PLAIN_FILE, blob) if blob in known else NO_ENTRY for path, blob in originals.items()}
-        start = bench.commit(bench.with_entries(old.commit.sha, entries))
-        return (start, bench.commit(old.commit.sha, start)), set(originals)
+        return bench.change_between(bench.with_entries(old.commit.sha, entries), old.commit.sha), set(originals)
 
     def _lacking(self, change: Span, paths: set[str], tip: str) -> list[Departure]:
         findings = compare_replay(self._locator.bench, change, (tip, tip), lambda differing: differing - paths).findings

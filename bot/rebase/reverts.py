@@ -47,10 +47,10 @@ def find_reverts(
 def _undoes(bench: Workbench, revert: Commit, earlier: Commit) -> bool:
     """Both ways round: a revert of only what was left of the commit would not restore all of it."""
     try:
-        back = bench.replay(earlier.sha, earlier.parent, onto=revert.parent)
+        back = bench.pick(bench.change_between(earlier.sha, earlier.parent), revert.parent)
         if not back.clean or back.tree != revert.tree:
             return False
-        forth = bench.replay(revert.parent, revert.sha, onto=earlier.sha)
+        forth = bench.pick(revert.span, earlier.sha)
         return not forth.clean or forth.tree == tree_of(bench.git, earlier.parent)
     except MissingObjects:
         return False

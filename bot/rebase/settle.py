@@ -11,7 +11,8 @@ from bot.deps.vendoring import is_vendored
 from bot.git.objects import changed_paths
 from bot.git.patches import FileChange, iter_changed_files
 from bot.git.trees import NO_ENTRY, Entry, changed_entries, list_entries
-from bot.git.workbench import Merged, Workbench
+from bot.git.trial import Trial
+from bot.git.workbench import Workbench
 from bot.rebase.end import merged_by_module
 from bot.validate.comment_budget import folded
 
@@ -29,13 +30,13 @@ class Settler:
         self._unknown = {*self._end.unknown, *state.by_hand}
         self._files: dict[str, list[FileChange]] = {}
 
-    def __call__(self, step: Step, later: Sequence[Step], merged: Merged) -> dict[str, Entry]:
+    def __call__(self, step: Step, later: Sequence[Step], merged: Trial) -> dict[str, Entry]:
         if merged.clean and not self._end.settled:
             return {}
         own, *others = self._read([step, *later])
         ahead, by_old_entry = {file.path for files in others for file in files}, {f.entries[0]: f.path for f in own}
         paths, entries = {file.path for file in own}, {}
-        for path, stages in merged.stages.items():
+        for path, stages in merged.conflicts.items():
             # git names the conflict as upstream now names the file.
             source = path if path in paths else by_old_entry.get(stages.get(1, NO_ENTRY), path)
             if self._is_known(path):
@@ -45,7 +46,7 @@ class Settler:
                 self._rebase.stale.append(path)
             elif entry := merged_by_module(self._bench, path, stages):
                 entries[path] = entry
-        if settled := list(filter(self._is_known, merged.stages)):
+        if settled := list(filter(self._is_known, merged.conflicts)):
             self._end.settled = sorted({*self._end.settled, *settled})
             self._state.note(_SETTLED, step, f": {', '.join(folded(settled))}")
         for_the_last_time = list(filter(self._is_known, paths.intersection(self._end.settled) - ahead))
@@ -91,7 +92,7 @@ def predict_stops(bench: Workbench, state: State, rebase: RebaseDetails) -> dict
     executor, stops = Executor(bench, rebase.target, Settler(bench, state, rebase)), {}
     steps = steps_to_apply(bench.git, state.steps)
     while stop := executor.apply(steps):
-        stops[steps[stop.place].commit.sha] = stop.merged.conflicts
+        stops[steps[stop.place].commit.sha] = tuple(stop.merged.conflicts)
         executor.record(steps[stop.place], stop.merged.tree)
         steps = steps[stop.place + 1 :]
     return stops

@@ -11,7 +11,6 @@ from bot.git.objects import Commit, read_commits
 from bot.git.patches import Span
 from bot.git.replay import Replay
 from bot.git.run import lines
-from bot.git.trial import changes_nothing
 from bot.git.workbench import Workbench
 from bot.upstream.history import Entry
 from bot.upstream.model import Landing, UpstreamPull
@@ -104,7 +103,7 @@ class Citations:
             entry
             for entry in others
             if not any(cites(entry, each) or cites(each, entry) for each in counted)
-            and not changes_nothing(self._bench, entry.span, self._head)
+            and not self._bench.changes_nothing(entry.span, self._head)
         )
 
     def _sum(self, cited: Sequence[Entry], ours: Commit) -> tuple[tuple[Entry, ...], Span]:

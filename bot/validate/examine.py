@@ -20,7 +20,6 @@ from bot.conventions import convention_of
 from bot.git.mirror import is_damage
 from bot.git.objects import Commit, existing, read_commits
 from bot.git.run import GitError, MissingObjects, lines
-from bot.git.trial import changes_nothing
 from bot.git.workbench import Workbench
 from bot.project.repository import UNNAMED, ForkRepository, UpstreamFor
 from bot.upstream.model import Landing
@@ -268,7 +267,7 @@ class _Examination:
         if not self._comparer.descends_from(commit, landing.after):
             return False
         bases = self._bench.git.text("merge-base", "--all", commit.sha, *self._upstream.tips.all).split()
-        return not all(changes_nothing(self._bench, commit.span, base) for base in bases)
+        return not all(self._bench.changes_nothing(commit.span, base) for base in bases)
 
     def _ancestors(self, shas: list[str]) -> set[str]:
         """Those of upstream's commits that the range's last commit descends from."""

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from bot.changes import PathRules, TakenOut, taken_out
 from bot.git.patches import Span
-from bot.git.trial import changes_nothing
 from bot.git.workbench import Workbench
 from bot.upstream.history import Entry, LaterCommit
 from bot.upstream.source import Upstream
@@ -63,11 +62,11 @@ class Standing:
         if not merge or merge.parents[0] == target.sha:
             return None
         start = git.text("merge-base", merge.parents[0], target.sha, ok=(0, 1))
-        return None if start and changes_nothing(self._bench, (start, target.sha), merge.sha) else merge
+        return None if start and self._bench.changes_nothing((start, target.sha), merge.sha) else merge
 
     def _is_in_range(self, sha: str) -> bool:
         entry = self._upstream.history.get(sha)
-        return bool(entry and changes_nothing(self._bench, entry.span, self._head))
+        return bool(entry and self._bench.changes_nothing(entry.span, self._head))
 
     def _named(self, sha: str) -> LaterCommit:
         entry = self._upstream.history.get(sha)

@@ -98,7 +98,7 @@ class PullFiles:
         if old.base == new.base:
             return frozenset(changed_paths(self._git, old.head, new.head))
         with Workbench(self._git) as bench:
-            merged = bench.replay(old.base, old.head, onto=new.base)
+            merged = bench.pick(bench.change_between(old.base, old.head), new.base)
             if not merged.clean and not merged.conflicts:  # a renamed folder
                 return None
             return frozenset([*merged.conflicts, *changed_paths(bench.git, merged.tree, new.head)])
@@ -107,7 +107,7 @@ class PullFiles:
 def conflicts_of(bench: Workbench, base: str, head: str, known: TrialMerges) -> tuple[str, ...]:
     if (conflicts := known.get((base, head))) is None:
         merged = bench.merge(base, head)
-        conflicts = () if merged.clean else merged.conflicts or ("a renamed directory",)
+        conflicts = () if merged.clean else tuple(merged.conflicts) or ("a renamed directory",)
         known.put((base, head), conflicts, 1 + len(conflicts))
     return conflicts
 

@@ -20,7 +20,6 @@ from bot.git.objects import Commit, ancestors_among, existing, first_wider_than,
 from bot.git.patches import Patch, Span, read_patches
 from bot.git.replay import Replay
 from bot.git.run import EMPTY_TREE, Git, MissingObjects
-from bot.git.trial import changes_nothing
 from bot.git.workbench import Workbench
 from bot.upstream.model import Landing
 from bot.upstream.source import Upstream
@@ -154,9 +153,9 @@ class Comparer:
         first = taken[0] if taken else 0
         rest = (commits[first].parent, commits[-1].sha)
         # What landed may be nothing, because another pull request was quicker. Or the fork has the earlier commits.
-        has_earlier = first > 0 and changes_nothing(self._bench, (commits[0].parent, rest[0]), span[0])
+        has_earlier = first > 0 and self._bench.changes_nothing((commits[0].parent, rest[0]), span[0])
         is_rest = (has_earlier or (landed_nothing and not first)) and _joined(commits[first:]) == rest
-        if is_rest and changes_nothing(self._bench, rest, landing.after):
+        if is_rest and self._bench.changes_nothing(rest, landing.after):
             study = self._study(replace(case, span=rest), span, ours, self._read(self._source, [rest])[rest])
             commits, originals, taken = commits[first:], originals[first:], [index - first for index in taken]
             if has_earlier and study.is_identical:

@@ -72,8 +72,7 @@ def relocated(bench: Workbench, change: Span, moved: Mapping[str, FileChange]) -
         bench.with_entries(tree, gone | {path: other.entries[side] for path, other in moved.items()})
         for side, tree in enumerate(change)
     )
-    start = bench.commit(before)
-    return start, bench.commit(after, start)
+    return bench.change_between(before, after)
 
 
 def _likenesses(file: FileChange) -> Collection[tuple[bool, str] | Hunk]:

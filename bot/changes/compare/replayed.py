@@ -8,7 +8,6 @@ from bot.changes.compare.proof import remainder
 from bot.deps.vendoring import is_vendored
 from bot.git.patches import Span
 from bot.git.trees import NO_ENTRY, changed_entries
-from bot.git.trial import cherry_pick
 from bot.git.workbench import Workbench
 
 _MOST_FILES, _MOST_VENDORED_FILES = 2000, 20
@@ -28,7 +27,8 @@ def compare_replay(
     bench: Workbench, change: Span, ours: Span, excuse: Callable[[set[str]], Collection[str]]
 ) -> Replayed:
     """`ours` runs from the tree that the change is replayed on to the result. `excuse` picks paths not to read."""
-    trial, made = cherry_pick(bench, change, ours[0]), changed_entries(bench.git, *ours)
+    trial = bench.pick(change, ours[0], despite_missing_blobs=True)
+    made = changed_entries(bench.git, *ours)
     differing = trial.differing(made)
     excused = differing & set(excuse(differing))
     gone = {path for path, (_, entry) in made.items() if entry == NO_ENTRY}

@@ -18,7 +18,7 @@ from bot.deps.vendoring import Manifests, is_vendored, local_folder, read_manife
 from bot.git.objects import object_ids
 from bot.git.patches import ABSENT, NO_BLOB, SYMLINK, FileChange, Patch, Span
 from bot.git.trees import Entry, changed_entries
-from bot.git.trial import Trial, cherry_pick
+from bot.git.trial import Trial
 from bot.git.workbench import Workbench
 
 # Past this a file's difference is not shown, and so needs approval.
@@ -80,12 +80,13 @@ class StudyReader:
             study.bump = compare_bumps(manifests.changes, upstreams.changes, *titles())
         if by_blobs:
             return study
-        trial, made = cherry_pick(bench, theirs, ours[0]), changed_entries(bench.git, *ours)
+        trial = bench.pick(theirs, ours[0], despite_missing_blobs=True)
+        made = changed_entries(bench.git, *ours)
         if made and trial.gives(made):
             return study
         study.proof = self._prover.prove(ours, theirs, trial, made) if self._prover else None
         if moved := moved_files(bench, study.ours, study.theirs, theirs, trial, self._upstream):
-            trial = cherry_pick(bench, relocated(bench, theirs, moved), ours[0])
+            trial = bench.pick(relocated(bench, theirs, moved), ours[0], despite_missing_blobs=True)
         differing = trial.differing(made)
         study.is_identical, study.differing = False, differing & made.keys() | moved.keys()
         study.pairs, study.homes = study.pairs | moved, {*study.pairs, *moved, *trial.paths}

@@ -9,7 +9,8 @@ from bot.base.diff import Line
 from bot.changes.diff import net_significant_lines, significant_lines
 from bot.changes.locate.ancestry import Ancestry
 from bot.changes.locate.model import Contents, FileState
-from bot.changes.paths import PathRules
+from bot.changes.paths import NOT_VENDORED, PathRules
+from bot.deps.vendoring import vendor_folder
 from bot.git.patches import FileChange, Patch, Span, iter_changed_files, read_patches
 from bot.git.run import Git
 from bot.git.trees import pathspec_if_few
@@ -69,7 +70,9 @@ class FileHistory:
         self._expected.update(paths)
 
     def _read(self, path: str) -> None:
-        wanted = {path, *self._expected} - self._versions.keys()
+        """Vendored trees are large, so their paths are read apart from the rest."""
+        alike = {each for each in self._expected if bool(vendor_folder(each)) == bool(vendor_folder(path))}
+        wanted = {path, *alike} - self._versions.keys()
         listed = {
             span: kept
             for span, files in iter_changed_files(self._git, self._ancestry.spans, self._pathspec(wanted))
@@ -86,10 +89,10 @@ class FileHistory:
         self._versions |= {path: sorted(found[path], key=lambda x: self._ancestry.age(x.sha)) for path in wanted}
 
     def _pathspec(self, paths: set[str]) -> list[str]:
-        if few := pathspec_if_few(paths):
-            return few
-        generated = [path for path in paths if self._rules.is_generated(path)]
-        return [] if generated else [*self._rules.not_vendored, ":(top,glob,exclude)**/go.sum"]
+        if any(map(vendor_folder, paths)):
+            return [f":(top,literal){path}" for path in paths]
+        without_sums = [] if any(path.endswith("go.sum") for path in paths) else [":(top,glob,exclude)**/go.sum"]
+        return pathspec_if_few(paths) or [*NOT_VENDORED, *without_sums]
 
     def _read_whole(self, span: Span) -> Patch:
         return read_patches(self._git, [span], self._rules.is_generated, self._rules.not_vendored)[span]

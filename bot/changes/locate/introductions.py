@@ -103,6 +103,8 @@ class Introductions:
                 versions = self._history.versions(tip, path)
                 if path.endswith("go.mod"):  # a module's name is on the line of its version
                     versions = [each for each in versions if any(module.name in line.text for line in each.all_lines)]
+                # What came before the change cannot have undone it.
+                versions = [x for x in versions if upwards or not self._ancestry.precedes(x.sha, query.change.span[0])]
                 self._files.read(entry for each in versions for entry in each.file.entries)
                 for each in versions:
                     sides = (self._files.manifest(path, entry) for entry in each.file.entries)

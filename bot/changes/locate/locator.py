@@ -33,7 +33,6 @@ from bot.git.mirror import is_damage
 from bot.git.objects import Commit, changed_paths, read_commits
 from bot.git.patches import ABSENT, FileChange
 from bot.git.run import MissingObjects
-from bot.git.trial import cherry_pick
 from bot.git.workbench import Workbench
 from bot.upstream.history import Entry, LaterCommit
 from bot.upstream.source import Upstream
@@ -57,7 +56,7 @@ class Locator:
         # It proves picks too, which takes longer. It contacts no proxy.
         prover = Prover(bench, self.rules, Precedents(bench, upstream.tips.all, None))
         self.proving_comparer = Comparer(bench.git, upstream, self.rules, bench, bench.git, prover)
-        self.trial = cache(partial(cherry_pick, bench))
+        self.trial = partial(bench.pick, despite_missing_blobs=True)
         self._files = Files(bench.git, self.rules)
         self._proof = PresenceProof(self._files, self.trial)
         self._compare = cache(self._hold)
@@ -92,8 +91,7 @@ class Locator:
 
     def has_all_of(self, change: Change, tip: str) -> bool:
         """Whether the change is present, with its tests and notes, and git's cherry-pick would change nothing."""
-        is_no_op = self._or_unknown(lambda: self.trial(change.span, tip).is_no_op) is True
-        return is_no_op and self.at(change, tip).state == "present"
+        return self.bench.changes_nothing(change.span, tip) and self.at(change, tip).state == "present"
 
     def is_alike(self, change: Change, tip: str, other: str) -> bool:
         """Whether the tip has the change, or else reads just as `other` does wherever it lacks it."""

@@ -51,12 +51,15 @@ class Echoes:
     def _meeting(self, own: Span, work: Span) -> Iterator[tuple[str, frozenset[Line], set[Line]]]:
         """Each file of source that both change, with the fork's lines, and those that upstream brings in or ends."""
         entries = self._entries(*work)
-        files = [file for file in self._own_code(own) if file.old_path in entries and not kind_of(file.path)]
+        files = [file for file in self._own_code(own) if file.old_path in entries and self._is_source(file)]
         texts = read_texts(self._git, (blob for file in files for _, blob in entries[file.old_path]))
         for file in files:
             before, after = (Text(texts.get(blob) or [blob]).squeezed.keys() for _, blob in entries[file.old_path])
             theirs = {*(Line("+", text) for text in after - before), *(Line("-", text) for text in before - after)}
             yield file.path, net_significant_lines([file]), theirs
+
+    def _is_source(self, file: FileChange) -> bool:
+        return not kind_of(file.path) and self._rules.guard(file) not in ("owners file", "workflow")
 
     def _last_writers(self, file: FileChange, unmoved: Collection[Line], base: str) -> Iterator[str]:
         wanted = set(keys_of(x.inverted for x in file.lines if is_significant(x.text) and x.squeezed in unmoved))
