@@ -12,7 +12,7 @@ from bot.branches.numbering import ByVersion, Numbering
 from bot.branches.triage import looks_like_a_release
 from bot.changes import Case, Echoes, Locator
 from bot.git.objects import existing
-from bot.git.patches import ABSENT
+from bot.git.patches import ABSENT, Span
 from bot.git.run import MissingObjects
 from bot.osv.records import Advisory
 from bot.project.branches import Branch
@@ -88,7 +88,8 @@ class Assessor:
         if self._locator.policy.is_own_upstream:
             # A project tags its releases on these very branches.
             release = self._numbering.release_under(self._nearest_known(branch.sha))
-            return UpstreamBase(branch, name, release.sha if release else sha, release)
+            is_on_the_branch = release and not (sha and self._numbering.precedes(release.sha, sha))
+            return UpstreamBase(branch, name, release.sha if release and is_on_the_branch else sha, release)
         return UpstreamBase(branch, name, sha, self._numbering.release_under(sha) if sha else None)
 
     def _nearest_known(self, tip: str) -> str:
@@ -112,8 +113,7 @@ class Assessor:
     def _version_standing(self, numbered: ByVersion, fixes: Fixes, base: UpstreamBase) -> VersionStanding:
         """Where the fixes are known, their places show what the fork has done. Otherwise any file may be the one."""
         fixed_in = [*(sha for _, sha in numbered.fixing), *(fix.landing.after for fix in fixes.everything)]
-        # Other ranges start later too, but on branches that never had the fix.
-        returns = [x for x in numbered.introducing if any(self._numbering.precedes(sha, x[1]) for sha in fixed_in)]
+        returns = [] if numbered.status == "not-affected" else self._after_fix(numbered.introducing, fixed_in)
         found = VersionStanding(numbered.status, numbered.is_explicit, bool(returns))
         if not base.sha:
             return found
@@ -127,6 +127,14 @@ class Assessor:
         except MissingObjects:
             return replace(found, status="unknown")
         return replace(found, taking_back=tuple(taking_back), repeating=tuple(repeating))
+
+    def _after_fix(self, works: Sequence[Span], fixes: Sequence[str]) -> list[Span]:
+        """The work that brings the flaw back. Other ranges start later too, but on branches that never had the fix."""
+        precedes, found = self._numbering.precedes, []
+        for start, end in works:
+            if earlier := [sha for sha in fixes if precedes(sha, end)]:
+                found.append((next((sha for sha in reversed(earlier) if precedes(start, sha)), start), end))
+        return found
 
     def _standing(self, fix: Wanted, base: UpstreamBase, numbered: ByVersion) -> FixStanding:
         locator, tip, precedes = self._locator, base.branch.sha, self._numbering.precedes

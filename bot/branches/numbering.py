@@ -80,8 +80,7 @@ class Numbering:
         """What the entry says, and whether it is about the branch's own module. None if it has nothing to say."""
         ranges = version_ranges(entry)
         order = order_of(entry) or (semantic if all(each.type == "SEMVER" for each in ranges) else None)
-        family = self._family_of(entry, order) if order else None
-        release = self._releases.last_under(base, family, order) if order and family is not None else None
+        release = self._release_for(entry, order, base) if order else None
         if release and is_listed(entry, [release.tag, release.version]):
             return ByVersion("affected", release, is_explicit=True), True
         if not ranges:
@@ -111,12 +110,12 @@ class Numbering:
             for span, order in ordered
         )
 
-    def _family_of(self, entry: Affected, order: Order) -> Words | None:
-        """The family of tags that has the entry's versions. None if the numberings cannot be matched."""
+    def _release_for(self, entry: Affected, order: Order, base: str) -> Release | None:
+        """The base's release, from the family of tags that has the entry's versions. None if there is none."""
         named = package_of(entry)
         package = next((each for each in self._subject.packages if each.key == named.key), None)
         families = self._families_for(package or named)
-        matching = [x for x in families if any(self._releases.numbered(v, x, order) for v in named_versions(entry))]
+        matching = [x for x in families if any(self._releases.has(v, x, order) for v in named_versions(entry))]
         own = [family for family in families if package and package.folder and family in _own_families(package)]
         # A package in a folder, or one that is only said to be upstream's, may be numbered apart from the project.
         is_the_project = (package and not package.folder) or self._subject.rest_of(named.name) in (
@@ -124,7 +123,8 @@ class Numbering:
             f"/v{named.major}",
         )
         is_apart = bool(named_versions(entry)) and not is_the_project
-        return next(iter(own or matching or ([] if is_apart else families)), None)
+        likeliest = [*own, *(matching or ([] if is_apart else families))]
+        return next(filter(None, (self._releases.last_under(base, family, order) for family in likeliest)), None)
 
     def _families_for(self, package: Package) -> list[Words]:
         """Those that are plain, or named after the package or the project. The plain one comes first."""
@@ -138,7 +138,7 @@ class Numbering:
         def works(points: Iterable[str]) -> list[Span | None]:
             return [self._work_of(point, release.family if release else (), order) for point in points]
 
-        # Without a tag for it, the flaw may have come with any later work.
+        # Beyond the last tag, the flaw may have come with any later work.
         introducing = (span or (base, self._tip) for span in works(found.ahead))
         fixing = filter(None, works(found.fixed_at))
         return ByVersion(found.status, release, tuple(fixing), tuple(introducing), found.is_explicit)
@@ -147,7 +147,7 @@ class Numbering:
         """What upstream did for a release since the one before, or in a commit."""
         if sha := self._resolve(commit_of(point) or point):
             return read_commits(self._git, [sha])[sha].span
-        if not order or not (release := self._releases.numbered(point, family, order)):
+        if not order or not (release := self._releases.first_from(point, family, order)):
             return None
         commit = read_commits(self._git, [release.sha])[release.sha]
         previous = self._releases.last_under(commit.parent, family, order) if commit.parents else None

@@ -24,12 +24,12 @@ def is_of_version(entry: Affected, version: str, entries: Sequence[Affected], de
     package, parsed = package_of(entry), semantic(version)
     if package.ecosystem != "Go" or parsed is None:
         return True
-    if package.major is not None:
-        return bool(package.major == parsed.major)
-    if parsed.major < 2:
-        return True
-    # Without `/v3` in its path, a module's v3 is what Go calls incompatible.
-    if any(other.key == package.key and other.major == parsed.major for other in declared):
-        return False
-    has_own_entry = any(x.key == package.key and x.major == parsed.major for x in map(package_of, entries))
-    return not has_own_entry or any(x.startswith(f"{parsed.major}.") for x in named_versions(entry))
+    relatives = [each for each in entries if package_of(each).key == package.key]
+    is_declared = any(other.key == package.key and other.major == parsed.major for other in declared)
+    if parsed.major < 2 or is_declared:
+        return package.major == parsed.major or (package.major is None and parsed.major < 2)
+    # A v3 without `/v3` in its path is what Go calls incompatible. Records list it under either name.
+    plain = (each for each in relatives if package_of(each).major is None)
+    is_listed_plainly = any(x.startswith(f"{parsed.major}.") for each in plain for x in named_versions(each))
+    has_own_entry = any(package_of(each).major == parsed.major for each in relatives)
+    return package.major == (parsed.major if has_own_entry and not is_listed_plainly else None)

@@ -68,10 +68,15 @@ class Releases:
         """The lowest release that descends from the commit."""
         return _first(release for release in self._ordered(family, order) if release.sha in self._containing(sha))
 
-    def numbered(self, version: str, family: Words, order: Order) -> Release | None:
+    def first_from(self, version: str, family: Words, order: Order) -> Release | None:
+        """The release with this version, or else the next one."""
         wanted = order(version)
         found = self._ordered(family, order) if wanted is not None else ()
-        return _first(release for release in found if order(release.version) == wanted)
+        return _first(release for release in found if not order(release.version) < wanted)
+
+    def has(self, version: str, family: Words, order: Order) -> bool:
+        release = self.first_from(version, family, order)
+        return bool(release and order(release.version) == order(version))
 
     def _sort(self, family: Words, order: Order) -> Sequence[Release]:
         """Lowest first, and without the tags that are no versions in this order."""

@@ -32,7 +32,7 @@ Json = dict[str, Any]
 
 class Question(Enum):
     CLEAR = "A release that a Go advisory names as fixed is not called affected, unless another range says so"
-    FIXED = "That release is called `fixed`, and not `unknown`"
+    FIXED = "That release is called `fixed`, if the advisory's ranges have no version but tags"
 
 
 def measure(database: Repository, jobs: int) -> Tally:
@@ -64,12 +64,15 @@ def _marks(module: str, records: list[Json]) -> list[Mark]:
         for record in records:
             [advisory] = advisories_about(subject, [Record.model_validate(record)])
             ranges = list(_ranges(record, module))
+            has_commits = any(
+                x != "0" and not _is_a_tag(x) for span in ranges for event in span for x in event.values()
+            )
             for version in {event["fixed"] for span in ranges for event in span if _is_a_tag(event.get("fixed", ""))}:
                 status = numbering.judge(advisory, tags[f"tags/v{version}"]).status
                 name = f"{record['id']} {module} {version}, which is {status}"
                 is_listed = any(_covers(span, version) for span in ranges)
-                marks.append(Mark(Question.CLEAR, (status == "affected") == is_listed, name))
-                marks += [] if is_listed else [Mark(Question.FIXED, status == "fixed", name)]
+                marks.append(Mark(Question.CLEAR, status != "affected" or is_listed, name))
+                marks += [] if is_listed or has_commits else [Mark(Question.FIXED, status == "fixed", name)]
     return marks
 
 

@@ -252,3 +252,12 @@ def test_a_record_with_too_many_events_is_refused(upstream, bot):
     events = " ".join(f"introduced=1.{n}.0 fixed=1.{n}.1" for n in range(1001))
     done = bot("advisories", *upstream.options(record(1, affected=[entry(events)])))
     assert (done.exit_code, "over 2,000" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("tag", ["v1.2.0", "nightly"])
+def test_another_branchs_range_is_no_return_of_the_flaw(world, upstream, cells, tag):
+    upstream.work("v1.1.0", "release-1")
+    upstream.work(tag)
+    world.fork.land(world.pick(5), branch="release-1")
+    ranges = entry("introduced=0 fixed=1.1.5 introduced=1.2.0-0 fixed=1.2.3")
+    assert cells(record(1, "pull/5", affected=[ranges])) == [["fixed by content"]]

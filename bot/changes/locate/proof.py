@@ -203,7 +203,10 @@ class PresenceProof:
 
     def _stands_indented(self, state: FileState, hunk: CodeHunk, makers: Sequence[FileVersion]) -> bool:
         """Whether a commit made the hunk at another depth, where it has kept its neighbours and the change's order."""
-        made = (self.places(*version.file.entries, state.entry) for version in makers)
+        added = {line for line in hunk.lines if line.is_added}
+        if not (hunk.removed and added) or not all(line.text in self._text(state.entry).squeezed for line in added):
+            return False
+        made = (self.places(*version.file.entries, state.entry) for version in makers if added <= version.all_lines)
         if not any(place == Place.IN_PLACE and _replace_alike(hunk, own) for x in made for own, place in x.items()):
             return False
         return self._hunks(*state.file.entries).is_in_order(hunk, self._text(state.entry))
@@ -412,5 +415,7 @@ def _make(versions: Sequence[FileVersion], hunk: CodeHunk) -> bool:
 
 def _replace_alike(one: CodeHunk, other: CodeHunk) -> bool:
     """Whether both put the same lines in place of others. If they replace the same lines, at any indentation."""
-    ours, theirs = ([len(hunk.removed), dedent("\n".join(hunk.removed + hunk.added))] for hunk in (one, other))
-    return all((one.removed, other.removed, one.added)) and (one.added == other.added or ours == theirs)
+    if not other.removed or len(one.added) != len(other.added):
+        return False
+    ours, theirs = (dedent("\n".join(hunk.removed + hunk.added)) for hunk in (one, other))
+    return one.added == other.added or ours == theirs
