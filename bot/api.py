@@ -6,18 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from bot.backport.onto_head import plan_picks, stale_modules
-from bot.backport.run import require_free
-from bot.backport.state import StateFile
 from bot.base.errors import BotError, Paused
 from bot.base.names import repository_name
-from bot.branches.asking import advisories, missing, where
-from bot.branches.pick_to import Picking, pick_to
-from bot.config.discovery import Choices
-from bot.config.environment import load_settings
-from bot.config.policy import go_proxy_url
 from bot.git.checkout import Checkout
 from bot.git.objects import commits_between
+from bot.github.opening import pick_and_open
 from bot.github.project import open_project
 from bot.messages.audit.export import audit_data
 from bot.messages.branches import advisories as advisories_view
@@ -26,10 +19,17 @@ from bot.messages.branches import where as where_view
 from bot.messages.branches.missing import MissingView
 from bot.messages.data import report_data
 from bot.messages.picking import about_notes, about_plan, vendoring_warnings
+from bot.project.config.discovery import Choices
+from bot.project.config.environment import load_settings
+from bot.project.config.policy import go_proxy_url
 from bot.project.project import Project
-from bot.publish.terminal import pick_and_open
-from bot.rebase.audit import audit_branch
-from bot.rebase.review import check_range
+from bot.tasks.branches.asking import advisories, missing, where
+from bot.tasks.pick.onto_branches import Picking, pick_to
+from bot.tasks.pick.onto_head import plan_picks, stale_modules
+from bot.tasks.pick.run import require_free
+from bot.tasks.pick.state import StateFile
+from bot.tasks.rebase.audit import audit_branch
+from bot.tasks.rebase.review import check_range
 
 __all__ = ["BotError", "Checked", "CheckedCommit", "Fork", "Paused", "Picked", "PlannedCommit", "RebasePlan"]
 

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from itertools import count
 
-from bot.config.policy import Policy
-from bot.conventions import DEFAULT_CONVENTION
 from bot.git.objects import Commit
-from bot.owners.files import parse_owners
-from bot.owners.tree import Owners
-from bot.thread.facts import Facts
-from bot.thread.model import Check, Event, People, Post, Run, Thread
-from bot.thread.record import PullChange, Record, Sighting
-from bot.validate.model import Evidence, Judgement, Report, Verdict
+from bot.project.config.policy import Policy
+from bot.project.conventions import DEFAULT_CONVENTION
+from bot.tasks.validate.model import Evidence, Judgement, Report, Verdict
+from bot.threads.facts import Facts
+from bot.threads.model import Check, Event, People, Post, Thread, WorkflowRun
+from bot.threads.owners.files import parse_owners
+from bot.threads.owners.tree import Owners
+from bot.threads.record import PullChange, Record, Sighting
 
 DAY = 86400
 OPENED = 1_700_000_000
@@ -34,7 +34,7 @@ def labelled(label, at=OPENED, actor="lead", **more):
 
 
 def check(name, state):
-    return Check(name, state, f"https://ci.example.com/{name}", Run(7, "tests", state, 1, OPENED), 70)
+    return Check(name, state, f"https://ci.example.com/{name}", WorkflowRun(7, "tests", state, 1, OPENED), 70)
 
 
 def facts(features=(), policy=None, thread=None, verdict=Verdict.VALID, posts=(), labels=(), body="", **more):

@@ -1,11 +1,11 @@
 """Judging commits straight from repositories on disk."""
 
-from bot.config.policy import Policy
 from bot.git.objects import commits_between, read_refs
 from bot.git.run import Git
+from bot.project.config.policy import Policy
 from bot.project.repository import ForkRepository
-from bot.upstream.source import ClonedUpstream
-from bot.validate.examine import examine
+from bot.project.upstream.source import ClonedUpstream
+from bot.tasks.validate.examine import examine
 
 
 def judge_range(world, base, head, **policy):

@@ -15,13 +15,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from bot.config.environment import Settings
-from bot.config.file import load_config
 from bot.github.auth import GitHub
-from bot.jobs.job import Job
-from bot.jobs.store import Store, sqlite_url
-from bot.jobs.tasks import perform
-from bot.visit.runtime import Runtime
+from bot.project.config.environment import Settings
+from bot.project.config.file import load_config
+from bot.server.jobs.job import Job
+from bot.server.jobs.store import Store, sqlite_url
+from bot.server.jobs.tasks import perform
+from bot.server.visit.runtime import Runtime
 from tests.fake import FakeGitHub
 from tests.repos import GIT_ENV, code, git, module
 

@@ -32,7 +32,7 @@ def context(**fields: object) -> Iterator[None]:
         _fields.reset(token)
 
 
-class _Json(logging.Formatter):
+class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
@@ -44,7 +44,7 @@ class _Json(logging.Formatter):
         return json.dumps(line)
 
 
-class _Plain(logging.Formatter):
+class _PlainFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         fields = _fields.get()
         where = f"{fields['repository']}#{fields['pull_request']}: " if "pull_request" in fields else ""
@@ -55,7 +55,7 @@ def configure(level: str, secrets: Iterable[str], *, as_json: bool) -> None:
     # A very short one would blank out ordinary words.
     _secrets.update(secret for secret in secrets if len(secret) >= 6)
     handler = logging.StreamHandler()
-    handler.setFormatter(_Json() if as_json else _Plain())
+    handler.setFormatter(_JsonFormatter() if as_json else _PlainFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("bot").setLevel(level.upper())
     # These would otherwise add handlers of their own, which neither redact nor write JSON.

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from fnmatch import translate
 from typing import Self
 
-from bot.config.policy import Policy
-from bot.deps.manifests import kind_of
-from bot.deps.vendoring import is_vendored
 from bot.git.patches import SUBMODULE, SYMLINK, FileChange
+from bot.project.config.policy import Policy
+from bot.project.deps.manifests import kind_of
+from bot.project.deps.vendoring import is_vendored
 
 _LOCK_FILES = ("go.sum", "go.work.sum", "*.lock", "package-lock.json", "pnpm-lock.yaml")
 GENERATED = (

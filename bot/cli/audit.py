@@ -31,7 +31,7 @@ def audit(
     """
     from bot.messages.audit import export, page, terminal
     from bot.messages.text import printable
-    from bot.rebase.audit import audit_branch
+    from bot.tasks.rebase.audit import audit_branch
 
     if "" in (branch, onto, since):
         raise click.UsageError("a revision is empty; is a variable unset?")

@@ -37,8 +37,8 @@ def where(
     such as CVE-2024-0874. A BRANCH may be a pattern or any revision. Without one, the default branch and the release
     branches are used.
     """
-    from bot.branches.asking import where as find
     from bot.messages.branches import where as view
+    from bot.tasks.branches.asking import where as find
 
     chosen = options.choices(config, upstream, upstream_dir, convention=convention, advisories=source)
     with options.project(chosen) as project:
@@ -82,8 +82,8 @@ def missing(
 
     Changes nothing in the clone. Exits 1 unless the branch is proved to need nothing.
     """
-    from bot.branches.asking import missing as find
     from bot.messages.branches.missing import MissingView
+    from bot.tasks.branches.asking import missing as find
 
     if (own is None) == (upstreams is None):
         raise click.UsageError("give either --from REF or --from-upstream REF")
@@ -120,8 +120,8 @@ def advisories(
     A branch's content decides where the fix is known, and otherwise the upstream version that it is based on.
     Exits 1 if any branch is affected, or if its state is unknown.
     """
-    from bot.branches.asking import advisories as find
     from bot.messages.branches import advisories as view
+    from bot.tasks.branches.asking import advisories as find
 
     chosen = options.choices(config, upstream, upstream_dir, convention=convention, advisories=source)
     with options.project(chosen) as project:

@@ -9,13 +9,13 @@ from bot.cli import options
 
 if TYPE_CHECKING:
     from bot.cli.findings import Findings
-    from bot.config.discovery import Choices
+    from bot.project.config.discovery import Choices
 
 
 def _go_proxy(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:
     if value is None:
         return None
-    from bot.config.policy import go_proxy_url
+    from bot.project.config.policy import go_proxy_url
 
     try:
         return go_proxy_url(value)
@@ -81,7 +81,7 @@ def _check_range(start: str | None, end: str, chosen: "Choices") -> "Findings":
     from bot.cli.findings import Findings
     from bot.messages.report import ReportContext
     from bot.messages.text import Markdown
-    from bot.rebase.review import check_range
+    from bot.tasks.rebase.review import check_range
 
     with options.project(chosen) as project:
         commits = project.range(start, end)

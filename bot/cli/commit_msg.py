@@ -27,10 +27,10 @@ def commit_msg(file: Path, prefixes: tuple[str, ...], convention: str | None = N
 
 def _objections(message: str, name: str, prefixes: tuple[str, ...]) -> list[str]:
     from bot.base.names import SHORTEST_ID
-    from bot.config.policy import Policy
-    from bot.conventions import convention_of
     from bot.messages.convention import describe_forms
     from bot.messages.text import printable
+    from bot.project.config.policy import Policy
+    from bot.project.conventions import convention_of
 
     convention = convention_of(Policy.model_validate({"convention": name, "prefixes": [*filter(str.strip, prefixes)]}))
     reading = convention.read(message)

@@ -8,10 +8,6 @@ from pathlib import Path
 from typing import Literal
 
 from bot.base.errors import BotError
-from bot.config.environment import OWN_ACCOUNT, Settings
-from bot.config.policy import Config, Policy
-from bot.features.feature import Read
-from bot.features.registry import needs_of, reads_of
 from bot.git.mirror import Remote
 from bot.git.objects import changed_paths
 from bot.git.run import EMPTY_TREE
@@ -22,8 +18,12 @@ from bot.github.permissions import MERGE_QUEUE, lacking, registration_url
 from bot.github.repository import may_create_labels, read_app_name, read_installation, read_own_login, read_repository
 from bot.github.sources import Sources
 from bot.messages.text import listed
-from bot.owners.load import load_owners
-from bot.validate.advisories import read_catalogue
+from bot.project.config.environment import OWN_ACCOUNT, Settings
+from bot.project.config.policy import Config, Policy
+from bot.server.features.feature import Read
+from bot.server.features.registry import needs_of, reads_of
+from bot.tasks.validate.advisories import read_catalogue
+from bot.threads.owners.load import load_owners
 
 _OLDEST_GIT = (2, 38)
 _WHY_WORKFLOWS = (
@@ -91,7 +91,7 @@ def _git_version() -> Diagnosis:
 
 
 def _database(settings: Settings) -> Diagnosis:
-    from bot.jobs.database import database_url, try_database
+    from bot.server.jobs.database import database_url, try_database
 
     try:
         try_database(database_url(settings.backport_bot_database_url, Path()))

@@ -14,8 +14,8 @@ def doctor(config: Path) -> None:
     """
     from bot.base.logs import redact
     from bot.cli.diagnosis import Diagnosis, examine_set_up
-    from bot.config.file import load_config
     from bot.messages.text import counted, printable
+    from bot.project.config.file import load_config
 
     settings, loaded = start(), load_config(config)
 

@@ -7,9 +7,6 @@ from functools import cache
 from bot.base.errors import BadArgument, BotError, Refused
 from bot.base.names import COMMITS_STATUS
 from bot.cli.findings import Findings
-from bot.config.discovery import CONFIG_IN_REPOSITORY, Choices, discover_policy, own_policy
-from bot.config.environment import Settings
-from bot.config.policy import Config, Policy
 from bot.github.auth import GitHub
 from bot.github.cli_token import with_cli_token
 from bot.github.client import Client
@@ -17,11 +14,14 @@ from bot.github.read import read_bare_pull
 from bot.github.repository import read_content
 from bot.messages.report import ReportContext
 from bot.messages.text import Markdown
-from bot.thread.plan import Plan
-from bot.thread.scope import unchecked_status
-from bot.validate.model import Report
-from bot.visit.gather import Gatherer
-from bot.visit.runtime import Runtime
+from bot.project.config.discovery import CONFIG_IN_REPOSITORY, Choices, discover_policy, own_policy
+from bot.project.config.environment import Settings
+from bot.project.config.policy import Config, Policy
+from bot.server.visit.gather import Gatherer
+from bot.server.visit.runtime import Runtime
+from bot.tasks.validate.model import Report
+from bot.threads.plan import Plan
+from bot.threads.scope import unchecked_status
 
 log = logging.getLogger(__name__)
 

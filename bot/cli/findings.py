@@ -18,10 +18,10 @@ from bot.messages.rebase import is_routine
 from bot.messages.report import ReportContext, fix_command, report_markdown, summary
 from bot.messages.text import Plain, code, counted, printable
 from bot.messages.verdicts import explain, notes
-from bot.thread.markers import without_marker
-from bot.thread.plan import Plan
-from bot.validate.comment_budget import must_be_named
-from bot.validate.model import Judgement, Report, Verdict
+from bot.tasks.validate.comment_budget import must_be_named
+from bot.tasks.validate.model import Judgement, Report, Verdict
+from bot.threads.markers import without_marker
+from bot.threads.plan import Plan
 
 _COLOURS = {
     Verdict.ERROR: "magenta",

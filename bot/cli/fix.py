@@ -32,13 +32,13 @@ def fix(
 
     Only messages change. Exits 1 if something is left to correct by hand.
     """
-    from bot.conventions import convention_of
     from bot.git.objects import commits_between
     from bot.git.rewrite import move_ref, require_no_operation_under_way, reword
     from bot.messages.text import Plain, counted, printable
     from bot.messages.verdicts import doubt_about_number, explain
-    from bot.rebase.review import check_range
-    from bot.validate.model import Verdict
+    from bot.project.conventions import convention_of
+    from bot.tasks.rebase.review import check_range
+    from bot.tasks.validate.model import Verdict
 
     chosen = options.choices(config, upstream, upstream_dir, prefixes=prefixes, convention=convention)
     with options.project(chosen) as project:

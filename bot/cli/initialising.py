@@ -8,15 +8,15 @@ import click
 
 from bot.base.errors import BadArgument, BotError, Paused
 from bot.cli import options
-from bot.config.discovery import CONFIG_IN_REPOSITORY, Choices
-from bot.config.policy import Policy
 from bot.git.checkout import Checkout
 from bot.git.objects import read_file
 from bot.messages.preview import totals
 from bot.messages.text import counted, printable
-from bot.preview.habits import HabitReader, Habits
-from bot.preview.past_merges import PastMerge, branch_to_preview, judged_again, past_merges
-from bot.preview.suggested_policy import SuggestedPolicy, suggest_policy
+from bot.project.config.discovery import CONFIG_IN_REPOSITORY, Choices
+from bot.project.config.policy import Policy
+from bot.tasks.preview.habits import HabitReader, Habits
+from bot.tasks.preview.past_merges import PastMerge, branch_to_preview, judged_again, past_merges
+from bot.tasks.preview.suggested_policy import SuggestedPolicy, suggest_policy
 
 _MERGES = 25
 

@@ -11,8 +11,8 @@ from bot.base.names import repository_name
 from bot.base.references import without_credentials
 
 if TYPE_CHECKING:
-    from bot.config.discovery import Choices
-    from bot.config.environment import Settings
+    from bot.project.config.discovery import Choices
+    from bot.project.config.environment import Settings
     from bot.project.project import Project
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -66,7 +66,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Log what would be
 
 def start(*, json_logs: bool = False) -> "Settings":
     from bot.base import logs
-    from bot.config.environment import load_settings
+    from bot.project.config.environment import load_settings
 
     settings = load_settings()
     logs.configure(settings.backport_bot_log_level, settings.secrets, as_json=json_logs)
@@ -83,7 +83,7 @@ def choices(
     convention: str | None = None,
     advisories: str | None = None,
 ) -> "Choices":
-    from bot.config.discovery import Choices
+    from bot.project.config.discovery import Choices
 
     if advisories is not None and (not advisories or advisories != without_credentials(advisories)):
         raise click.UsageError("--advisories needs a folder, a zip, or an address without credentials")

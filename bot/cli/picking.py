@@ -6,13 +6,8 @@ from pathlib import Path
 
 import click
 
-from bot.backport.onto_head import plan_picks, stale_modules
-from bot.backport.prerequisites import Prerequisites
-from bot.backport.run import Run, require_free
-from bot.backport.state import State, StateFile
 from bot.base.errors import BadArgument
 from bot.base.references import PullReference
-from bot.branches.pick_to import Picking, pick_to
 from bot.changes import PathRules
 from bot.cli import options
 from bot.git.checkout import Checkout
@@ -23,6 +18,11 @@ from bot.messages.picking import ONLY_TESTS, about_notes, about_plan, about_prer
 from bot.messages.presence import pick_command
 from bot.messages.text import Plain, counted, printable
 from bot.project.project import Project
+from bot.tasks.pick.onto_branches import Picking, pick_to
+from bot.tasks.pick.onto_head import plan_picks, stale_modules
+from bot.tasks.pick.prerequisites import Prerequisites
+from bot.tasks.pick.run import Run, require_free
+from bot.tasks.pick.state import RunState, StateFile
 
 
 def onto_branches(
@@ -37,7 +37,7 @@ def onto_branches(
 ) -> None:
     picking = Picking(changes, signoff, all_prerequisites=form == "json")
     if opens:
-        from bot.publish.terminal import pick_and_open  # GitHub's client takes a while to import
+        from bot.github.opening import pick_and_open  # GitHub's client takes a while to import
 
         done = pick_and_open(project, Path.cwd(), picking, branches, remote)
     else:
@@ -87,7 +87,7 @@ def warn(sentence: str) -> None:
     click.echo(f"warning: {printable(sentence, 2000)}", err=True)
 
 
-def show_result(clone: Clone, files: Checkout, state: State, first: Prerequisites | None = None) -> None:
+def show_result(clone: Clone, files: Checkout, state: RunState, first: Prerequisites | None = None) -> None:
     for line in about_notes(state):
         click.echo(line)
     made = commits_between(clone.git, state.start, state.head)

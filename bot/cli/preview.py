@@ -7,7 +7,7 @@ import click
 from bot.cli import options
 
 if TYPE_CHECKING:
-    from bot.preview.past_merges import PastMerge
+    from bot.tasks.preview.past_merges import PastMerge
 
 _COLOURS = {"valid": "green", "needs-approval": "yellow", "invalid": "red", "error": "magenta"}
 _MOST_REASONS = 3
@@ -37,8 +37,8 @@ def preview(
     from bot.base.progress import progress
     from bot.messages.preview import advice, totals
     from bot.messages.text import printable
-    from bot.preview.past_merges import branch_to_preview, past_merges
-    from bot.preview.suggested_policy import suggest_policy
+    from bot.tasks.preview.past_merges import branch_to_preview, past_merges
+    from bot.tasks.preview.suggested_policy import suggest_policy
 
     chosen = options.choices(config, upstream, upstream_dir, prefixes=prefixes, convention=convention)
     with options.project(chosen) as project:

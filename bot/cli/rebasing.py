@@ -9,12 +9,9 @@ from pathlib import Path
 
 import click
 
-from bot.backport.run import require_free
-from bot.backport.state import PlannedStep, StateFile
 from bot.base.errors import BadArgument, BotError, Paused, Remedy
 from bot.base.yaml_file import decode_text
 from bot.cli import options
-from bot.conventions.trailers import signed_off
 from bot.git.checkout import Checkout
 from bot.git.clone import Clone
 from bot.messages.audit.wording import reason, totals
@@ -22,15 +19,18 @@ from bot.messages.content import stale_vendor
 from bot.messages.rebase import rebase_description
 from bot.messages.report import summary
 from bot.messages.text import Markdown, Plain, listed, printable
+from bot.project.conventions.trailers import signed_off
 from bot.project.project import Project
-from bot.rebase.audit import audit_branch
-from bot.rebase.model import Action, Audit, Item
-from bot.rebase.plan import steps_from_todo, steps_of
-from bot.rebase.run import RebaseRun
-from bot.rebase.setup import conflict_causes, finish, is_routine_in, prepare, require_free_name
-from bot.upstream.history import LaterCommit
-from bot.validate.comment_budget import folded
-from bot.validate.model import Verdict
+from bot.project.upstream.history import LaterCommit
+from bot.tasks.pick.run import require_free
+from bot.tasks.pick.state import PlannedStep, StateFile
+from bot.tasks.rebase.audit import audit_branch
+from bot.tasks.rebase.model import Action, Audit, Item
+from bot.tasks.rebase.plan import steps_from_todo, steps_of
+from bot.tasks.rebase.run import RebaseRun
+from bot.tasks.rebase.setup import conflict_causes, finish, is_routine_in, prepare, require_free_name
+from bot.tasks.validate.comment_budget import folded
+from bot.tasks.validate.model import Verdict
 
 _MOST_EXPLAINED = 10
 

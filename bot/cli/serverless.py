@@ -11,8 +11,8 @@ from bot.base.errors import BotError
 from bot.cli.options import config_option, dry_run_option, start
 
 if TYPE_CHECKING:
-    from bot.config.policy import Config
-    from bot.jobs.job import Job
+    from bot.project.config.policy import Config
+    from bot.server.jobs.job import Job
 
 
 @click.command()
@@ -36,14 +36,14 @@ def sweep(config: Path, dry_run: bool) -> None:
 
 
 def _sweeps(config: "Config") -> list["Job"]:
-    from bot.jobs.job import Job
+    from bot.server.jobs.job import Job
 
     now = time.time()
     return [Job(kind="sweep", repository=repository, created=now) for repository in config.repositories]
 
 
 def _jobs_for_event(config: "Config") -> list["Job"]:
-    from bot.jobs.events import jobs_for
+    from bot.server.jobs.events import jobs_for
 
     event, path = os.environ.get("GITHUB_EVENT_NAME"), os.environ.get("GITHUB_EVENT_PATH")
     if event in ("schedule", "workflow_dispatch"):
@@ -59,14 +59,14 @@ def _jobs_for_event(config: "Config") -> list["Job"]:
 
 def _run(path: Path, dry_run: bool, choose: Callable[["Config"], list["Job"]]) -> None:
     from bot.base.logs import redact
-    from bot.config.environment import OWN_ACCOUNT
-    from bot.config.file import load_config
     from bot.github.auth import GitHub
-    from bot.jobs.direct import run_directly
-    from bot.jobs.store import cache_store
     from bot.messages.render import render
     from bot.messages.text import printable
-    from bot.visit.runtime import Runtime
+    from bot.project.config.environment import OWN_ACCOUNT
+    from bot.project.config.file import load_config
+    from bot.server.jobs.direct import run_directly
+    from bot.server.jobs.store import cache_store
+    from bot.server.visit.runtime import Runtime
 
     settings, config = start(), load_config(path)
     settings.require_credentials()

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from bot.changes import Difference
-from bot.deps.bumps import ModuleChange, is_lowered
 from bot.messages.differences import MODULE_HEADINGS, by_manifest, difference_lines, module_cells
 from bot.messages.rebase import (
     LOST_TITLE,
@@ -16,7 +15,8 @@ from bot.messages.rebase import (
     review_warnings,
 )
 from bot.messages.text import Plain
-from bot.validate.model import Report
+from bot.project.deps.bumps import ModuleChange, is_lowered
+from bot.tasks.validate.model import Report
 
 Styled = list[tuple[str, str]]
 

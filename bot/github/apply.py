@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.base.errors import Paused, Refused, Unavailable
 from bot.github.client import Client, route
-from bot.thread.plan import Write
+from bot.threads.plan import Write
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ from github import Auth
 from pydantic import SecretStr
 
 from bot.base.errors import BotError, Refused
-from bot.config.environment import Settings
 from bot.github.client import Client, Credential, expected_shape, route
 from bot.github.etags import Answers
 from bot.github.limits import Limits
 from bot.github.transport import Transport
+from bot.project.config.environment import Settings
 
 # Long enough for a fetch that starts just before a token ends.
 _RENEW_EARLY_SECONDS = 600

@@ -7,7 +7,7 @@ from bot.base.errors import Refused
 from bot.base.names import COMMITS_STATUS, READY_STATUS
 from bot.github.client import Client, Json, expected_shape, route
 from bot.github.read import seconds
-from bot.thread.model import Check, CheckState, Run, Thread
+from bot.threads.model import Check, CheckState, Thread, WorkflowRun
 
 _STATUS_STATES: dict[str, CheckState] = {"success": "passed", "pending": "running"}
 # What cannot be read must not count as passed.
@@ -52,7 +52,7 @@ def _check_runs(client: Client, thread: Thread) -> list[Json] | None:
 
 def _jobs(shape: Json, jobs: list[Json]) -> list[Check]:
     started = seconds(shape.get("run_started_at") or shape["created_at"])
-    run = Run(shape["id"], shape.get("name") or "workflow", _state(shape), shape.get("run_attempt", 1), started)
+    run = WorkflowRun(shape["id"], shape.get("name") or "workflow", _state(shape), shape.get("run_attempt", 1), started)
     latest = {job["name"]: job for job in sorted(jobs, key=lambda job: job["id"])}
     checks = [Check(name, _state(job), job["html_url"] or "", run, job["id"]) for name, job in latest.items()]
     whole = Check(run.name, run.state, shape["html_url"], run)

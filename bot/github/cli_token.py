@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
-from bot.config.environment import Settings
+from bot.project.config.environment import Settings
 
 
 def with_cli_token(settings: Settings) -> Settings:

@@ -10,10 +10,10 @@ from urllib.parse import quote, urlencode
 from github import Auth
 
 from bot.base.errors import Refused, Unauthenticated, Unavailable
-from bot.config.environment import Settings
 from bot.github.etags import Answers
 from bot.github.limits import Limits
 from bot.github.transport import Response, Transport
+from bot.project.config.environment import Settings
 
 Json = dict[str, Any]
 PAGE = 100

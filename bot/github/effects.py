@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from bot.thread.model import Event, Post, Thread
-from bot.thread.plan import Write
+from bot.threads.model import Event, Post, Thread
+from bot.threads.plan import Write
 
 
 def after_write(thread: Thread, write: Write) -> Thread | None:

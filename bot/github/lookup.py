@@ -7,7 +7,7 @@ from typing import TypeVar
 from bot.base.errors import BotError, Refused, Unavailable
 from bot.base.names import LARGEST_NUMBER
 from bot.github.client import PAGE, Client, Json, expected_shape, owner_and_name, route
-from bot.upstream.model import State, UpstreamPull
+from bot.project.upstream.model import PullState, UpstreamPull
 
 T = TypeVar("T")
 
@@ -22,7 +22,7 @@ _MERGED_BY = """
 query($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { %s } }
 fragment Merged on Commit { associatedPullRequests(first: 5) { nodes { number merged repository { nameWithOwner } } } }
 """
-_STATES: dict[str, State] = {"MERGED": "merged", "OPEN": "open", "CLOSED": "closed"}
+_STATES: dict[str, PullState] = {"MERGED": "merged", "OPEN": "open", "CLOSED": "closed"}
 
 
 class GitHubLookup:

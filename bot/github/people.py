@@ -9,15 +9,15 @@ from typing import Literal
 from bot.base.errors import BotError
 from bot.base.memo import Memo
 from bot.github.client import Client, expected_shape, route
-from bot.thread.model import People
+from bot.threads.model import People
 
 log = logging.getLogger(__name__)
 
-Standing = Literal["admin", "writer", "trusted", "outsider", "unknown"]
+Access = Literal["admin", "writer", "trusted", "outsider", "unknown"]
 
 
 # By repository and login: the answer, and when it was given.
-Standings = Memo[tuple[Standing, float]]
+KnownAccess = Memo[tuple[Access, float]]
 SHARED_SECONDS = 300
 
 
@@ -25,11 +25,11 @@ class PeopleReader:
     """For one job. It takes recent answers from `shared`, where it also leaves its own."""
 
     def __init__(
-        self, client: Client, repository: str, shared: Standings | None = None, *, recall_outsiders: bool = True
+        self, client: Client, repository: str, shared: KnownAccess | None = None, *, recall_outsiders: bool = True
     ) -> None:
         self._client, self._repository = client, repository
-        self._shared, self._recall_outsiders = shared or Standings(0), recall_outsiders
-        self._known: dict[str, Standing] = {}
+        self._shared, self._recall_outsiders = shared or KnownAccess(0), recall_outsiders
+        self._known: dict[str, Access] = {}
         # Those whom this job has not asked about itself.
         self.recalled: set[str] = set()
 
@@ -41,7 +41,7 @@ class PeopleReader:
                 self._known |= zip(asked, pool.map(self._standing, asked), strict=True)
             self.recalled.difference_update(asked)
 
-        def having(*standings: Standing) -> frozenset[str]:
+        def having(*standings: Access) -> frozenset[str]:
             return frozenset(login for login, standing in self._known.items() if standing in standings)
 
         writers = having("admin", "writer")
@@ -57,7 +57,7 @@ class PeopleReader:
         self.recalled.add(login)
         return True
 
-    def _standing(self, login: str) -> Standing:
+    def _standing(self, login: str) -> Access:
         try:
             with expected_shape():
                 standing = self._ask(login)
@@ -67,7 +67,7 @@ class PeopleReader:
         self._shared.put((self._repository, login), (standing, time.monotonic()))
         return standing
 
-    def _ask(self, login: str) -> Standing:
+    def _ask(self, login: str) -> Access:
         collaborator = route(self._repository, "collaborators", login)
         permission = self._client.request("GET", f"{collaborator}/permission", tolerate=(404,))
         if permission.status == 404:

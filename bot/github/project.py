@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from bot.config.discovery import Choices
-from bot.config.environment import Settings
+from bot.project.config.discovery import Choices
+from bot.project.config.environment import Settings
 from bot.project.project import Online, Project
 
 

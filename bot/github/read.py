@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from bot.github.client import Client, Json, expected_shape, owner_and_name, route
 from bot.github.queries import query
-from bot.thread.model import Event, Post, Status, Thread
+from bot.threads.model import Event, Post, Status, Thread
 
 # These are errors for credentials that may not read the organisation's members, and for a fine-grained token.
 MAY_BE_HIDDEN = ("requestedReviewer", "checkSuites")

@@ -4,12 +4,12 @@ import time
 from typing import Self
 
 from bot.base.names import is_long_lived
-from bot.config.policy import Policy
 from bot.git.mirror import Mirror, Remote
 from bot.git.run import GitError
 from bot.github.auth import GitHub
 from bot.github.lookup import GitHubLookup
-from bot.upstream.source import MirroredUpstream
+from bot.project.config.policy import Policy
+from bot.project.upstream.source import MirroredUpstream
 
 
 class Sources:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from bot.thread.markers import own_comments
-from bot.thread.model import Post, Run, Status, Thread
-from bot.thread.plan import Plan, Write
+from bot.threads.markers import own_comments
+from bot.threads.model import Post, Status, Thread, WorkflowRun
+from bot.threads.plan import Plan, Write
 
 MOST_ASSIGNEES = 10
 
@@ -116,19 +116,19 @@ def dequeue_write(thread: Thread) -> Write:
     return mutation("take it out of the merge queue", "dequeuePullRequest", {"id": thread.opening.node_id}, "Contents")
 
 
-def release_write(run: Run, *, by_rerun_too: bool) -> Write:
+def release_write(run: WorkflowRun, *, by_rerun_too: bool) -> Write:
     # Approving is refused for a branch of the repository itself, and missing from older Enterprise servers.
     description, path = f"release {run.name}", ("actions", "runs", run.id)
     rerun = Write(description, "POST", (*path, "rerun"), None, "Actions") if by_rerun_too else None
     return Write(description, "POST", (*path, "approve"), None, "Actions", fallback=rerun)
 
 
-def rerun_write(run: Run, *, failed_only: bool = False) -> Write:
+def rerun_write(run: WorkflowRun, *, failed_only: bool = False) -> Write:
     path = ("actions", "runs", run.id, "rerun-failed-jobs" if failed_only else "rerun")
     return Write(f"rerun {run.name}", "POST", path, None, "Actions")
 
 
-def rerun_job_write(run: Run, job_id: int) -> Write:
+def rerun_job_write(run: WorkflowRun, job_id: int) -> Write:
     return Write(f"rerun {run.name}", "POST", ("actions", "jobs", job_id, "rerun"), None, "Actions")
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from bot.messages.render import render
 from bot.messages.tables import markdown_table
 from bot.messages.text import code, listed, mention, printable
-from bot.thread.backports import Backport, Request, Row
+from bot.threads.backports import Backport, BackportRow, Request
 
 _PLACEHOLDER = re.compile(r"\{(branch|title|number)\}")
 _LONGEST_TITLE = 250
@@ -30,7 +30,7 @@ def original_title(template: str, branch: str, title: str) -> str:
     return match[1] if match else re.sub(rf"^\[{re.escape(branch)}\]:? *", "", title)
 
 
-def tables(rows: Sequence[Row], refused: Sequence[Request]) -> str:
+def tables(rows: Sequence[BackportRow], refused: Sequence[Request]) -> str:
     """`rows` are grouped by change, with the newest branch first."""
     sections = []
     for change, group in groupby(rows, lambda row: row.backport.change):
@@ -46,12 +46,12 @@ def tables(rows: Sequence[Row], refused: Sequence[Request]) -> str:
     return render("backports", sections=sections, refused=refused)
 
 
-def _cells(row: Row) -> tuple[str, str, str]:
+def _cells(row: BackportRow) -> tuple[str, str, str]:
     details = " ".join(filter(None, [f"#{row.pull}." if row.pull else "", row.note]))
     return code(row.backport.branch), row.state, details if row.note else details.rstrip(".")
 
 
-def _next_step(change: Backport, rows: list[Row]) -> str:
+def _next_step(change: Backport, rows: list[BackportRow]) -> str:
     conflicts = [row for row in rows if row.state == "conflict"]
     if not (first := next((row for row in rows if row.advice), None) or next(iter(conflicts), None)):
         return ""

@@ -1,8 +1,8 @@
 """Citations of commits, in words."""
 
-from bot.conventions.trailers import origin_line
 from bot.messages.text import Plain, listed, sentence
-from bot.validate.model import Evidence, Judgement
+from bot.project.conventions.trailers import origin_line
+from bot.tasks.validate.model import Evidence, Judgement
 
 _LIKENESS: dict[str | None, str] = {"identical": "the change", "partial": "a part"}
 

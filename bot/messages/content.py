@@ -4,13 +4,13 @@ import shlex
 from collections.abc import Iterable, Sequence
 
 from bot.changes import Comparison
-from bot.deps.bumps import ModuleChange
-from bot.deps.manifests import LISTING
-from bot.deps.vendoring import Mismatch, Vendoring
 from bot.messages.gaps import gap_clauses, proof_notes, vendor_proof_notes
 from bot.messages.text import Plain, counted, listed
-from bot.validate.comment_budget import must_be_named
-from bot.validate.model import Evidence, Judgement, Reason
+from bot.project.deps.bumps import ModuleChange
+from bot.project.deps.manifests import LISTING
+from bot.project.deps.vendoring import Mismatch, Vendoring
+from bot.tasks.validate.comment_budget import must_be_named
+from bot.tasks.validate.model import Evidence, Judgement, Reason
 
 # In a note. A longer list follows it in full.
 MOST_NAMED = 8

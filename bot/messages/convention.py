@@ -1,6 +1,6 @@
 """The forms that a subject may take, for a terminal."""
 
-from bot.conventions.model import Convention
+from bot.project.conventions.model import Convention
 
 
 def describe_forms(convention: Convention) -> list[str]:

@@ -7,8 +7,8 @@ from typing import Any
 
 from bot.messages.branches.advisories import SCOPE, age_of
 from bot.messages.text import code, listed
-from bot.thread.backports import Backport, Row
-from bot.thread.markers import COMMENT_LIMIT
+from bot.threads.backports import Backport, BackportRow
+from bot.threads.markers import COMMENT_LIMIT
 
 TITLE = "Security fixes that branches lack"
 _TICKED = re.compile(r"^\s*- \[[xX]\] .*<!-- pick ([0-9a-f]{16}) -->\s*$", re.MULTILINE)
@@ -29,7 +29,9 @@ def offered(data: Mapping[str, Any]) -> dict[str, Backport]:
     return {_key(backport): backport for backport in found}
 
 
-def dashboard(data: Mapping[str, Any], rows: Mapping[Backport, Row], remarks: Sequence[str], page_url: str) -> str:
+def dashboard(
+    data: Mapping[str, Any], rows: Mapping[Backport, BackportRow], remarks: Sequence[str], page_url: str
+) -> str:
     sections = [text for each in reversed(data["advisories"]) if (text := "\n".join(_section(each, rows)))]
     # Without the days since, which would cost an edit each day.
     ending = re.sub(r", \d+ days? ago", "", f"{age_of(data['as_of'][:10], data['dated_by'])} {SCOPE}")
@@ -42,7 +44,7 @@ def dashboard(data: Mapping[str, Any], rows: Mapping[Backport, Row], remarks: Se
     return "\n\n".join([opening, *remarks[:5], *sections[:shown], *(cut if shown < len(sections) else []), ending])
 
 
-def _section(advisory: Mapping[str, Any], rows: Mapping[Backport, Row]) -> Iterator[str]:
+def _section(advisory: Mapping[str, Any], rows: Mapping[Backport, BackportRow]) -> Iterator[str]:
     cells = [cell for cell in reversed(advisory["branches"]) if cell["state"] in ("affected", "unknown")]
     if not cells:
         return

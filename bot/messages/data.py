@@ -8,7 +8,7 @@ from bot.messages.differences import difference_data, excerpts_data, module_data
 from bot.messages.rebase import is_routine, review_data
 from bot.messages.text import Plain
 from bot.messages.verdicts import explain, notes
-from bot.validate.model import Judgement, Report
+from bot.tasks.validate.model import Judgement, Report
 
 VERSION = 1
 

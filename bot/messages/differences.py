@@ -6,9 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from bot.changes import LONGEST_LINE, Difference, Excerpt
-from bot.deps.bumps import ModuleChange
 from bot.messages.as_written import diff_as_written
-from bot.validate.model import Judgement
+from bot.project.deps.bumps import ModuleChange
+from bot.tasks.validate.model import Judgement
 
 LEGEND = "Differences from a clean cherry-pick (- expected, + this commit)"
 NEED_NOT_BE_READ = "Differences that need no review"

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable
 
-from bot.changes import Comparison, Gap, Proof
+from bot.changes import Comparison, Proof, ProofGap
 from bot.messages.text import Plain, counted, listed
 
 
 def gap_clauses(proof: Proof, markup: Plain) -> list[str]:
     """One for each kind of gap, the one with lines to read first. Each can follow "but"."""
 
-    def paths(gaps: Iterable[Gap]) -> str:
+    def paths(gaps: Iterable[ProofGap]) -> str:
         return listed(map(markup.code, dict.fromkeys(gap.path for gap in gaps)), 4)
 
-    def modules(gaps: Iterable[Gap]) -> str:
+    def modules(gaps: Iterable[ProofGap]) -> str:
         return listed(map(markup.code, dict.fromkeys(gap.module for gap in gaps)), 4)
 
     found = []

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from bot.backport.onto_head import PickPlan
-from bot.backport.picker import Skipped
-from bot.backport.prerequisites import Prerequisites
-from bot.backport.resolutions import Reuse
-from bot.backport.run import LEFT_OUT
-from bot.backport.state import State
-from bot.backport.wanted import FollowUps, Wanted
-from bot.deps.vendoring import Mismatch
 from bot.messages.content import stale_vendor
 from bot.messages.presence import account, places
 from bot.messages.text import Plain, listed, printable, sentence
-from bot.upstream.history import LaterCommit
+from bot.project.deps.vendoring import Mismatch
+from bot.project.upstream.history import LaterCommit
+from bot.tasks.pick.onto_head import PickPlan
+from bot.tasks.pick.picker import Skipped
+from bot.tasks.pick.prerequisites import Prerequisites
+from bot.tasks.pick.resolutions import Reuse
+from bot.tasks.pick.run import LEFT_OUT
+from bot.tasks.pick.state import RunState
+from bot.tasks.pick.wanted import FollowUps, Wanted
 
 ONLY_TESTS = "That commit's code applied; only tests conflict."
 _NONE_FOUND = "No earlier changes were found that make it apply."
@@ -76,7 +76,7 @@ def note_warnings(settled: list[tuple[str, str]], markup: Plain) -> list[str]:
     return [f"{what}: {markup.code(path)}" for what, path in dict.fromkeys(settled)]
 
 
-def about_notes(state: State) -> list[str]:
+def about_notes(state: RunState) -> list[str]:
     return [
         printable(
             f"Left out {line}: it changes nothing any more." if heading == LEFT_OUT else f"{heading}: {line}", 2000

@@ -4,14 +4,14 @@ import shlex
 from collections.abc import Iterable
 from typing import Any
 
-from bot.changes import Presence, State
-from bot.config.policy import Policy
+from bot.changes import Presence, PresenceState
 from bot.messages.text import Plain, listed
-from bot.upstream.history import LaterCommit
+from bot.project.config.policy import Policy
+from bot.project.upstream.history import LaterCommit
 
 _HOW = {"pick": "picked as", "twin": "has the same change as", "inside": "as a part of", "bump": "bumped in"}
 _MOST_NAMED = 3
-_REWRITER: dict[State, str] = {"superseded": "upstream", "rewritten": "fork"}
+_REWRITER: dict[PresenceState, str] = {"superseded": "upstream", "rewritten": "fork"}
 
 
 def places(commits: Iterable[LaterCommit], markup: Plain, upstream: str | None) -> str:
@@ -59,7 +59,7 @@ def account(presence: Presence, markup: Plain, upstream: str | None) -> str:
     return "; ".join(parts)
 
 
-def public_state(state: State) -> str:
+def public_state(state: PresenceState) -> str:
     """Programs know five states. For a change whose lines were rewritten, another field says by whom."""
     return "unknown" if state in _REWRITER else state
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bot.messages.text import counted
-from bot.preview.past_merges import PastMerge
-from bot.preview.suggested_policy import SuggestedPolicy
-from bot.validate.model import Verdict
+from bot.tasks.preview.past_merges import PastMerge
+from bot.tasks.preview.suggested_policy import SuggestedPolicy
+from bot.tasks.validate.model import Verdict
 
 _OUTCOMES = {
     Verdict.VALID: "would have passed",

@@ -15,9 +15,9 @@ from bot.messages.differences import (
 )
 from bot.messages.render import render
 from bot.messages.text import Markdown, Plain, counted, fenced, listed
-from bot.validate.comment_budget import folded
-from bot.validate.model import Judgement, Report
-from bot.validate.rebase_review import Fate, RebaseReview
+from bot.tasks.validate.comment_budget import folded
+from bot.tasks.validate.model import Judgement, Report
+from bot.tasks.validate.rebase_review import Fate, RebaseReview
 
 _FATES: dict[Fate, str] = {
     "lost": "lost",

@@ -5,9 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.changes import LONGEST_LINE, Comparison
-from bot.config.policy import ConventionName, Policy
-from bot.conventions import convention_of
-from bot.conventions.model import Convention
 from bot.messages.citations import suggested_line, what_to_do_with_line
 from bot.messages.content import MOST_NAMED
 from bot.messages.differences import (
@@ -23,9 +20,12 @@ from bot.messages.rebase import is_routine, review_markdown
 from bot.messages.render import render
 from bot.messages.text import Markdown, Plain, counted, listed, printable, status_text
 from bot.messages.verdicts import doubt_about_number, explain, notes
-from bot.thread.markers import COMMENT_LIMIT
-from bot.validate.comment_budget import must_be_named, must_be_shown
-from bot.validate.model import Judgement, Report, Verdict
+from bot.project.config.policy import ConventionName, Policy
+from bot.project.conventions import convention_of
+from bot.project.conventions.model import Convention
+from bot.tasks.validate.comment_budget import must_be_named, must_be_shown
+from bot.tasks.validate.model import Judgement, Report, Verdict
+from bot.threads.markers import COMMENT_LIMIT
 
 _LONGEST_SUBJECT = 1000
 _MOST_REWORDINGS = 20

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from bot.config.environment import GITHUB_COM
+from bot.project.config.environment import GITHUB_COM
 
 _LOGIN = re.compile(r"[a-z0-9][\w-]{0,99}", re.ASCII | re.IGNORECASE)
 _ZERO_WIDTH_JOINERS = "\u200c\u200d"

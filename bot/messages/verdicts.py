@@ -6,9 +6,9 @@ from bot.git.patches import MEGABYTE, SOURCE_LIMIT
 from bot.messages.citations import citation_notes, cited_name, miscited, unvouched
 from bot.messages.content import content_notes, doubts, own_bump_notes, shortfalls, taken_out, unproved
 from bot.messages.text import Plain, listed, sentence
-from bot.upstream.history import LaterCommit
-from bot.upstream.model import UpstreamPull
-from bot.validate.model import Evidence, Judgement
+from bot.project.upstream.history import LaterCommit
+from bot.project.upstream.model import UpstreamPull
+from bot.tasks.validate.model import Evidence, Judgement
 
 _FIT = {
     "identical": ", and this is the same change",

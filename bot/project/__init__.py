@@ -1,1 +1,1 @@
-"""A clone, its upstream and its policy, opened once for a command."""
+"""What a project is made of: its clone, its policy, its conventions, its upstream, and its dependencies."""

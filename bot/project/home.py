@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.base.errors import BotError
-from bot.config.discovery import CONFIG_IN_REPOSITORY, Choices, own_policy
-from bot.config.policy import Policy
 from bot.git.clone import Clone
 from bot.git.objects import read_file
 from bot.git.run import Git, lines
-from bot.upstream.tips import own_default_branch
+from bot.project.config.discovery import CONFIG_IN_REPOSITORY, Choices, own_policy
+from bot.project.config.policy import Policy
+from bot.project.upstream.tips import own_default_branch
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,18 @@ from typing import Protocol, Self, TypeVar
 from bot.base.errors import BadArgument, BotError
 from bot.base.names import repository_name
 from bot.base.yaml_file import TextLoader, parse_yaml
-from bot.config.discovery import COMMITCHECKER, CONFIG_IN_REPOSITORY, Choices, discover_policy
-from bot.config.environment import Settings
-from bot.config.policy import Policy
-from bot.conventions import DEFAULT_CONVENTION
 from bot.git.clone import Clone, Range
 from bot.git.mirror import Mirror
 from bot.git.objects import iter_commits, merge_base, read_file
 from bot.git.workbench import Workbench
+from bot.project.config.discovery import COMMITCHECKER, CONFIG_IN_REPOSITORY, Choices, discover_policy
+from bot.project.config.environment import Settings
+from bot.project.config.policy import Policy
+from bot.project.conventions import DEFAULT_CONVENTION
 from bot.project.home import Home, HomeFinder
 from bot.project.repository import UNNAMED, ForkRepository
-from bot.upstream.source import ClonedUpstream, OwnUpstream, Upstream
-from bot.upstream.tips import own_default_branch
+from bot.project.upstream.source import ClonedUpstream, OwnUpstream, Upstream
+from bot.project.upstream.tips import own_default_branch
 
 T = TypeVar("T")
 _RECENT_COMMITS = 200

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.git.run import Git
-from bot.upstream.source import Upstream
+from bot.project.upstream.source import Upstream
 
 # The name under which the fork's main upstream is asked for when only its clone is known.
 UNNAMED = ""

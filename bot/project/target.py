@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from bot.base.errors import BadArgument
 from bot.git.clone import Clone
 from bot.git.objects import resolve
-from bot.upstream.source import Upstream
+from bot.project.upstream.source import Upstream
 
 
 def find_target(name: str, upstream: Upstream, clone: Clone) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from bot.base.names import APPROVED, LGTM, NEEDS_OK_TO_TEST, NEEDS_REBASE, OK_TO_TEST
-from bot.config.policy import CherryPickOptions
+from bot.project.config.policy import CherryPickOptions
 from bot.project.order import age_key
 
 # These say how far the review of one pull request has come, so no pattern copies them.

@@ -17,11 +17,11 @@ from typing import Any
 
 import semver
 
-from bot.branches.numbering import Numbering
-from bot.deps.packages import Package
 from bot.git.run import Git
-from bot.osv.records import Record, Subject, advisories_about
-from bot.upstream.releases import Releases
+from bot.project.deps.packages import Package
+from bot.project.osv.records import OsvRecord, Subject, advisories_about
+from bot.project.upstream.releases import Releases
+from bot.tasks.advisories.numbering import Numbering
 from tests.accuracy.model import Mark
 from tests.accuracy.repository import Repository
 from tests.accuracy.runner import Tally
@@ -62,7 +62,7 @@ def _marks(module: str, records: list[Json]) -> list[Mark]:
         git = Git(Path(folder))
         numbering = Numbering(git, Releases(git, tags), subject, tags[f"tags/v{versions[-1]}"])
         for record in records:
-            [advisory] = advisories_about(subject, [Record.model_validate(record)])
+            [advisory] = advisories_about(subject, [OsvRecord.model_validate(record)])
             ranges = list(_ranges(record, module))
             has_commits = any(
                 x != "0" and not _is_a_tag(x) for span in ranges for event in span for x in event.values()

@@ -3,10 +3,10 @@
 import pytest
 
 from bot.base.linediff import Text
-from bot.changes.locate.model import Place
+from bot.changes.locate.model import HunkPlace
 from bot.changes.locate.proof import Hunks
 
-NOWHERE, IN_ORDER, IN_PLACE = Place
+NOWHERE, IN_ORDER, IN_PLACE = HunkPlace
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from bot.base.linediff import split_lines
 from bot.messages.report import ReportContext, report_markdown
 from bot.messages.text import Markdown
-from bot.validate.model import Report
+from bot.tasks.validate.model import Report
 from tests.offline import judge_range
 from tests.repos import git, module
 

@@ -6,7 +6,7 @@ import pytest
 
 from bot.messages.report import ReportContext, report_markdown
 from bot.messages.text import Markdown
-from bot.validate.model import Report
+from bot.tasks.validate.model import Report
 from tests.offline import judge
 from tests.repos import Entry, code, go_mod, module, vendored
 

@@ -3,7 +3,7 @@
 from bot.changes.compare import classify, findings
 from bot.messages.report import ReportContext, report_markdown
 from bot.messages.text import Markdown
-from bot.validate.model import Report
+from bot.tasks.validate.model import Report
 from tests.offline import judge
 from tests.repos import Entry, code, module
 

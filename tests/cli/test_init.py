@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from bot.base.names import is_release_branch
-from bot.config.file import parse_config_or_policy
+from bot.project.config.file import parse_config_or_policy
 from bot.project.order import age_key
 from tests.own_project import POLICY_FILE, add_remote, change
 from tests.repos import git, module

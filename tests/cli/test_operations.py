@@ -3,8 +3,8 @@
 import json
 import sys
 
-from bot.features.registry import needs_of
 from bot.github.permissions import registration_url
+from bot.server.features.registry import needs_of
 from tests.repos import git
 from tests.world import CARRY
 

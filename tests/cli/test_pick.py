@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from bot.conventions.prefix import PrefixConvention
+from bot.project.conventions.prefix import PrefixConvention
 from tests.repos import code, git, module
 
 LETTER = "Add the queue\n\nWhy.\n\n# Not a comment\n---\nSigned-off-by: Ann <ann@example.com>"

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from bot.backport.state import StateFile
 from bot.git.run import Git
+from bot.tasks.pick.state import StateFile
 from tests.rebases import release
 from tests.repos import code, git, go_mod, module
 from tests.world import CARRY

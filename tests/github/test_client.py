@@ -7,12 +7,12 @@ import pytest
 import responses
 
 from bot.base.errors import Paused, Unavailable
-from bot.config.environment import Settings
 from bot.github.apply import Writer
 from bot.github.auth import GitHub
 from bot.github.limits import Limits
 from bot.github.lookup import GitHubLookup
-from bot.thread.plan import Write
+from bot.project.config.environment import Settings
+from bot.threads.plan import Write
 
 SERVER = "http://127.0.0.1:9"
 

@@ -4,11 +4,11 @@ import re
 
 from inline_snapshot import snapshot
 
-from bot.features.engine import decide, pending_posts, respond
 from bot.messages.render import render
-from bot.thread.markers import without_marker
-from bot.thread.model import Event
-from bot.validate.model import Verdict
+from bot.server.features.engine import decide, pending_posts, respond
+from bot.tasks.validate.model import Verdict
+from bot.threads.markers import without_marker
+from bot.threads.model import Event
 from tests.facts import DAY, OPENED, SIGNED_OFF, check, facts, labelled, post
 from tests.rebases import rebased, release
 from tests.repos import code, go_mod, module, vendored

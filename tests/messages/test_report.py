@@ -4,8 +4,8 @@ from markdown_it import MarkdownIt
 
 from bot.messages.report import ReportContext, report_markdown
 from bot.messages.text import Markdown
-from bot.thread.markers import COMMENT_LIMIT
-from bot.validate.model import Report
+from bot.tasks.validate.model import Report
+from bot.threads.markers import COMMENT_LIMIT
 from tests.offline import judge, judge_related
 from tests.repos import code
 

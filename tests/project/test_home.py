@@ -1,8 +1,8 @@
 """Commands in a clone of a project that is its own upstream."""
 
-from bot.config.discovery import Choices
-from bot.config.environment import Settings
 from bot.github.project import open_project
+from bot.project.config.discovery import Choices
+from bot.project.config.environment import Settings
 from tests.own_project import POLICY_FILE, add_remote, change, citing
 from tests.repos import Repository, git, module
 

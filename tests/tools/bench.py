@@ -13,7 +13,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from bot.base.names import READY_STATUS, VALIDATED
-from bot.features.registry import SWITCHES
+from bot.server.features.registry import SWITCHES
 from tests.fake.server import post_hook
 from tests.fake.state import Comment
 from tests.repos import code, module

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.panel import Panel
 
-from bot.thread.markers import without_marker
+from bot.threads.markers import without_marker
 from tests.rebases import rebased, release
 from tests.repos import module
 from tests.world import CARRY, eventually, new_world

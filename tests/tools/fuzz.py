@@ -8,14 +8,14 @@ import atheris
 
 with atheris.instrument_imports(include=["bot", "markdown_it", "yaml"]):
     from bot.base.errors import BotError
-    from bot.commands.parse import parse_commands
-    from bot.conventions.prefix.grammar import parse_subject
-    from bot.conventions.prefix.repair import read_subject
     from bot.git.patches import parse_patches
     from bot.messages.text import code
-    from bot.owners.files import parse_aliases, parse_owners
-    from bot.thread.description import read_note
-    from bot.upstream.mentions import mentions
+    from bot.project.conventions.prefix.grammar import parse_subject
+    from bot.project.conventions.prefix.repair import read_subject
+    from bot.project.upstream.mentions import mentions
+    from bot.server.commands.parse import parse_commands
+    from bot.threads.description import read_note
+    from bot.threads.owners.files import parse_aliases, parse_owners
 
 
 def subject(data):

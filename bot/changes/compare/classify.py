@@ -7,19 +7,19 @@ from functools import cached_property
 
 from bot.base.diff import Line
 from bot.changes.compare.departures import Departure
-from bot.changes.compare.differences import Difference, Kind, shown, within
+from bot.changes.compare.differences import Difference, DifferenceKind, shown, within
 from bot.changes.compare.markers import markers_in
 from bot.changes.compare.model import Comparison, excerpts
 from bot.changes.compare.overlap import LinePool, all_loose_lines
-from bot.changes.compare.proving.model import Gap
+from bot.changes.compare.proving.model import ProofGap
 from bot.changes.compare.similarity import LEAST_SHARE, MOST_LINES_BESIDE_BUMP, Similarity
 from bot.changes.compare.study import Study
 from bot.changes.diff import exact_lines
 from bot.changes.paths import PathRules
-from bot.deps.bumps import Bump
-from bot.deps.manifests import LISTING, has_comment
-from bot.deps.vendoring import VendoredModule, is_vendored, manifest_paths, vendor_folder
 from bot.git.patches import Patch
+from bot.project.deps.bumps import Bump
+from bot.project.deps.manifests import LISTING, has_comment
+from bot.project.deps.vendoring import VendoredModule, is_vendored, manifest_paths, vendor_folder
 
 MOST_EXCERPT_LINES = 2000
 
@@ -160,7 +160,7 @@ class Classifier:
             omitted=excerpts(((each.path, each.lacking) for each in places), MOST_EXCERPT_LINES),
         )
 
-    def _kind(self, difference: Difference) -> Kind:
+    def _kind(self, difference: Difference) -> DifferenceKind:
         study = self._study
         if difference.path in study.excused:
             return "generated"
@@ -223,7 +223,7 @@ def with_transient(comparison: Comparison, lines: Mapping[str, Sequence[Line]]) 
     return replace(
         comparison,
         content="adapted",
-        proof=proof and replace(proof, gaps=(*proof.gaps, *(Gap("edits", path) for path in lines))),
+        proof=proof and replace(proof, gaps=(*proof.gaps, *(ProofGap("edits", path) for path in lines))),
         transient=tuple(lines),
         departing=tuple(dict.fromkeys([*comparison.departing, *lines])),
         differences=tuple(within([*differences, *comparison.differences], MOST_EXCERPT_LINES)),

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from bot.changes.compare import proof
 from bot.changes.compare.classify import Classifier, with_transient
-from bot.changes.compare.model import Comparison, Original
+from bot.changes.compare.model import Comparison, OriginalCommit
 from bot.changes.compare.originals import have_landed, originals_taken, stand_to_the_end
 from bot.changes.compare.overlap import LinePool, all_loose_lines
 from bot.changes.compare.proving.model import Proof
@@ -15,14 +15,14 @@ from bot.changes.compare.study import Study, StudyReader, unstudied
 from bot.changes.compare.transient import transient_lines
 from bot.changes.diff import net_lines
 from bot.changes.paths import PathRules
-from bot.deps.vendoring import manifest_paths
 from bot.git.objects import Commit, ancestors_among, existing, first_wider_than, is_ancestor, iter_commits, tree_of
 from bot.git.patches import Patch, Span, read_patches
 from bot.git.replay import Replay
 from bot.git.run import EMPTY_TREE, Git, MissingObjects
 from bot.git.workbench import Workbench
-from bot.upstream.model import Landing
-from bot.upstream.source import Upstream
+from bot.project.deps.vendoring import manifest_paths
+from bot.project.upstream.model import Landing
+from bot.project.upstream.source import Upstream
 
 # Patches are held in memory for this many pull requests at a time.
 _BATCH = 100
@@ -148,7 +148,7 @@ class Comparer:
         if not commits or (len(commits) == 1 and not landed_nothing):
             return study
         patches = self._read(self._source, [commit.span for commit in commits])
-        originals = [Original(commit.subject, patches[commit.span]) for commit in commits]
+        originals = [OriginalCommit(commit.subject, patches[commit.span]) for commit in commits]
         taken = originals_taken(ours, originals)
         first = taken[0] if taken else 0
         rest = (commits[first].parent, commits[-1].sha)

@@ -16,7 +16,7 @@ _HEADING = re.compile(r"[A-Za-z_$]|\s+(?:(?:async|pub|public|private|protected|s
 _IN_PASSING = re.compile(r"\s*(?:[{)]|#|//|/?\*)")
 _LABEL = re.compile(r"\w+:\s*$")
 
-Kind = Literal["source", "modules", "generated"]
+DifferenceKind = Literal["source", "modules", "generated"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Difference:
     lines: tuple[Line, ...]
     function: str = ""
     # A reader is shown `modules` as a table, and need not read `generated`.
-    kind: Kind = "source"
+    kind: DifferenceKind = "source"
     # Lines are left off its end, one is shortened, or further differences of its file are left out.
     cut: bool = False
     # git's cherry-pick conflicts here, and these lines show how that was resolved.

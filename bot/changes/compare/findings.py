@@ -18,7 +18,7 @@ from bot.git.workbench import Workbench
 
 
 @dataclass
-class Finding:
+class FileFinding:
     """About one file."""
 
     departures: list[Departure] = field(default_factory=list)
@@ -49,12 +49,12 @@ class Finding:
             self.only_omits = False
 
 
-def unread(path: str, *, is_unreadable: bool = False) -> Finding:
-    return Finding([Departure((Difference(path, 0, (), cut=True),))], is_unreadable=is_unreadable)
+def unread(path: str, *, is_unreadable: bool = False) -> FileFinding:
+    return FileFinding([Departure((Difference(path, 0, (), cut=True),))], is_unreadable=is_unreadable)
 
 
 @dataclass(frozen=True)
-class _Versions:
+class _FileVersions:
     ours: Entry
     expected: Entry
     result: Entry
@@ -69,7 +69,7 @@ class _Versions:
 
 def find(
     bench: Workbench, trial: Trial, made: Mapping[str, tuple[Entry, Entry]], paths: Sequence[str]
-) -> dict[str, Finding]:
+) -> dict[str, FileFinding]:
     """`made` is what the result changes in the tree that the trial started from."""
     files = {path: _versions(trial, made, path) for path in paths}
     if merged := [path for path, file in files.items() if file.change and file.expected not in (file.ours, NO_ENTRY)]:
@@ -84,20 +84,20 @@ def find(
     return {path: _finding(path, file, texts, trial) for path, file in files.items()}
 
 
-def _versions(trial: Trial, made: Mapping[str, tuple[Entry, Entry]], path: str) -> _Versions:
+def _versions(trial: Trial, made: Mapping[str, tuple[Entry, Entry]], path: str) -> _FileVersions:
     stages = trial.conflicts.get(path)
     ours, _ = trial.changed.get(path) or made.get(path) or ((stages or {}).get(2, NO_ENTRY),) * 2
     expected, result = (side.get(path, (ours, ours))[1] for side in (trial.changed, made))
-    return _Versions(ours, expected, result, (stages.get(1, NO_ENTRY), stages.get(3, NO_ENTRY)) if stages else None)
+    return _FileVersions(ours, expected, result, (stages.get(1, NO_ENTRY), stages.get(3, NO_ENTRY)) if stages else None)
 
 
-def _finding(path: str, file: _Versions, texts: Texts, trial: Trial) -> Finding:
+def _finding(path: str, file: _FileVersions, texts: Texts, trial: Trial) -> FileFinding:
     if not all(blob in texts for blob in file.blobs):
         return unread(path, is_unreadable=True)
     # Where the change removes a file that the tree has edited, git keeps it and reports a conflict.
     wanted = NO_ENTRY if file.change and file.change[1] == NO_ENTRY != file.change[0] else file.expected
     entries = (file.ours, file.expected, file.result, *(file.change or ()))
-    finding, own, lacking = Finding(), list[str](), list[str]()
+    finding, own, lacking = FileFinding(), list[str](), list[str]()
     if any(mode == SUBMODULE or texts[blob] is None for mode, blob in entries):
         wanted = file.change[1] if file.change else wanted
         finding.is_opaque = file.result not in (file.ours, NO_ENTRY) and (bool(file.change) or file.result != wanted)
@@ -123,7 +123,7 @@ def _finding(path: str, file: _Versions, texts: Texts, trial: Trial) -> Finding:
     return finding
 
 
-def _expected(file: _Versions, ours: Sequence[str], merged: Sequence[str], change: list[Sequence[str]]) -> Expected:
+def _expected(file: _FileVersions, ours: Sequence[str], merged: Sequence[str], change: list[Sequence[str]]) -> Expected:
     expected = read_conflicts(merged) if change else Expected(list(merged))
     if file.change and file.ours == NO_ENTRY and NO_ENTRY not in file.change and not expected.conflicts:
         # The change edits a file that the tree lacks, so all of the file is one conflict.
@@ -132,7 +132,9 @@ def _expected(file: _Versions, ours: Sequence[str], merged: Sequence[str], chang
     return expected
 
 
-def _hold_against(finding: Finding, path: str, ours: Sequence[str], expected: Expected, result: Sequence[str]) -> None:
+def _hold_against(
+    finding: FileFinding, path: str, ours: Sequence[str], expected: Expected, result: Sequence[str]
+) -> None:
     finding.departures = departures(path, ours, expected, result)
     finding.is_whole = covers(finding.departures, expected.lines, result)
     unconflicted = [expected.lines[place] for place in expected.as_ours]

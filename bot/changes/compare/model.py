@@ -8,9 +8,9 @@ from typing import Literal
 from bot.base.diff import Line, remark
 from bot.changes.compare.differences import Difference
 from bot.changes.compare.proving.model import Proof
-from bot.deps.bumps import Bump
-from bot.deps.vendoring import Mismatch, VendoredModule
 from bot.git.patches import Patch
+from bot.project.deps.bumps import Bump
+from bot.project.deps.vendoring import Mismatch, VendoredModule
 
 Content = Literal["identical", "partial", "adapted", "unrelated"]
 
@@ -81,7 +81,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Original:
+class OriginalCommit:
     """One commit of upstream's pull request."""
 
     subject: str

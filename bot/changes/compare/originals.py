@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 
-from bot.changes.compare.model import Original
+from bot.changes.compare.model import OriginalCommit
 from bot.changes.compare.overlap import all_loose_lines
 from bot.changes.compare.similarity import LEAST_SHARE
 from bot.changes.diff import marks, net_lines
 from bot.git.patches import FileChange, Patch
 
 
-def originals_taken(ours: Patch, originals: Sequence[Original]) -> list[int]:
+def originals_taken(ours: Patch, originals: Sequence[OriginalCommit]) -> list[int]:
     """The places of those whose lines the pick mostly has."""
     pool = all_loose_lines(ours.files)
     each = (all_loose_lines(original.patch.files) for original in originals)
     return [index for index, lines in enumerate(each) if lines and (lines & pool).total() > lines.total() * LEAST_SHARE]
 
 
-def stand_to_the_end(ours: Patch, originals: Sequence[Original], taken: Sequence[int]) -> bool:
+def stand_to_the_end(ours: Patch, originals: Sequence[OriginalCommit], taken: Sequence[int]) -> bool:
     """False if a commit that is left out takes any of the pick's lines out again, or puts any back."""
     later = [original for index, original in enumerate(originals) if index > taken[0] and index not in taken]
     undone = {line.inverted for original in later for line in all_loose_lines(original.patch.files)}

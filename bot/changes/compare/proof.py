@@ -6,19 +6,19 @@ from collections.abc import Collection, Iterator, Mapping
 from bot.base.linediff import split_lines
 from bot.changes.code import not_code
 from bot.changes.compare.proving.locks import lock_gaps
-from bot.changes.compare.proving.model import Gap, Proof, Sides
+from bot.changes.compare.proving.model import Proof, ProofGap, Sides
 from bot.changes.compare.proving.precedents import Precedents
 from bot.changes.compare.proving.source import SourceProof, expected_mode
 from bot.changes.compare.proving.vendored import VendorProof
 from bot.changes.compare.proving.versions import Parsed, ParsedSides, manifest_gaps
 from bot.changes.paths import PathRules
-from bot.deps.manifests import LISTING, kind_of, read_manifest
-from bot.deps.vendoring import holds_versions, is_vendored, vendor_folder
 from bot.git.objects import iter_blobs
 from bot.git.patches import NO_BLOB, PLAIN_FILE, Patch, Span
 from bot.git.trees import NO_ENTRY, Entry, changed_entries
 from bot.git.trial import Made, Trial
 from bot.git.workbench import Workbench
+from bot.project.deps.manifests import LISTING, kind_of, read_manifest
+from bot.project.deps.vendoring import holds_versions, is_vendored, vendor_folder
 
 
 def has_same_blobs(ours: Patch, theirs: Patch) -> bool:
@@ -57,15 +57,15 @@ class Prover:
         allows, or is a gap. A note, or a file that the policy lists as generated, may be anything.
         """
         differing = trial.differing(made)
-        gaps = [] if trial.clean or trial.conflicts else [Gap("edits", "a renamed folder")]
+        gaps = [] if trial.clean or trial.conflicts else [ProofGap("edits", "a renamed folder")]
         files = {}
         for path in sorted(differing):
             if not (sides := _sides(trial, made, path)):
-                gaps.append(Gap("edits", path))
+                gaps.append(ProofGap("edits", path))
             elif not self._may_be_anything(path, sides):
                 files[path] = sides
         if not made:
-            gaps += [Gap("left-out", path) for path in differing]
+            gaps += [ProofGap("left-out", path) for path in differing]
         gaps += self._dependency_gaps(files, ours, change)
         optional = not_code(self._bench.git, change[1], files, self._rules)
         gaps += SourceProof(self._bench.git, change[0], ours[0], files, optional).gaps()
@@ -78,7 +78,7 @@ class Prover:
         made = changed_entries(self._bench.git, *ours)
         files = {path: Sides(old, old, old, new, True) for path, (old, new) in made.items() if vendor_folder(path)}
         gaps = [gap for gap in self._vendor_gaps(files, ours, None) if gap.kind != "version"]
-        return Proof(tuple(sorted({*gaps, *(Gap("edits", path) for path in files)})))
+        return Proof(tuple(sorted({*gaps, *(ProofGap("edits", path) for path in files)})))
 
     def patches_beside_bump(self, ours: Span) -> dict[str, str]:
         """The vendored Go files that a bump also patches, each with the blob of the module's own, or an empty id.
@@ -97,7 +97,7 @@ class Prover:
         is_prose = all(mode in (PLAIN_FILE, NO_ENTRY[0]) for mode, _ in sides.entries) or sides.result == sides.ours
         return self._rules.is_listed(path) or (self._rules.is_note(path) and is_prose)
 
-    def _dependency_gaps(self, files: dict[str, Sides], ours: Span, change: Span) -> list[Gap]:
+    def _dependency_gaps(self, files: dict[str, Sides], ours: Span, change: Span) -> list[ProofGap]:
         """Takes the files that it decides out of `files`. One that cannot be parsed stays, as source."""
         manifests = [path for path in files if holds_versions(path) and not path.endswith(LISTING)]
         roots = [path.removesuffix("go.mod") for path in manifests if path.endswith("go.mod")]
@@ -130,18 +130,18 @@ class Prover:
 
     def _vendor_gaps(
         self, files: dict[str, Sides], ours: Span, change: Span | None, roots: Collection[str] = ()
-    ) -> list[Gap]:
+    ) -> list[ProofGap]:
         """Takes the regenerated files out of `files`. What somebody has edited by hand stays, as source."""
         by_root: dict[str, list[str]] = defaultdict(list, {root: [] for root in roots})
         for path in files:
             if (folder := vendor_folder(path) or "").endswith("vendor") and self._rules.is_generated(path):
                 by_root[folder.removesuffix("vendor")].append(path)
-        gaps: list[Gap] = []
+        gaps: list[ProofGap] = []
         for root, paths in by_root.items():
             vendor = VendorProof(self._precedents, root, ours, change)
             if vendor.is_go and not self._rules.is_listed(root + LISTING):
                 regenerated = [path for path in paths if _is_regenerated(vendor, path, files[path])]
-                gaps += [Gap("edits", path) for path in regenerated if not _has_plain_mode(files[path])]
+                gaps += [ProofGap("edits", path) for path in regenerated if not _has_plain_mode(files[path])]
                 gaps += vendor.gaps(list(filter(is_vendored, regenerated)))
                 for path in regenerated:
                     del files[path]

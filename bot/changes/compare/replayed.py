@@ -3,12 +3,12 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from bot.changes.compare.findings import Finding, find, unread
+from bot.changes.compare.findings import FileFinding, find, unread
 from bot.changes.compare.proof import remainder
-from bot.deps.vendoring import is_vendored
 from bot.git.patches import Span
 from bot.git.trees import NO_ENTRY, changed_entries
 from bot.git.workbench import Workbench
+from bot.project.deps.vendoring import is_vendored
 
 _MOST_FILES, _MOST_VENDORED_FILES = 2000, 20
 
@@ -17,7 +17,7 @@ _MOST_FILES, _MOST_VENDORED_FILES = 2000, 20
 class Replayed:
     """Each path at which the two differ, or git conflicts, is in one of these."""
 
-    findings: dict[str, Finding]
+    findings: dict[str, FileFinding]
     excused: list[str]
     # The change removes them, the tree that it is replayed on has edited them, and they are gone.
     removed: list[str]

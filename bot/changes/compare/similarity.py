@@ -11,8 +11,8 @@ from bot.base.diff import Line
 from bot.changes.compare.overlap import LinePool, all_loose_lines, loose_lines
 from bot.changes.diff import exact_lines
 from bot.changes.paths import PathRules
-from bot.deps.vendoring import holds_versions, is_vendored
 from bot.git.patches import FileChange, Patch
+from bot.project.deps.vendoring import holds_versions, is_vendored
 
 # The least share of a pick's lines that must be upstream's for it to be adapted.
 LEAST_SHARE = 0.5

@@ -4,22 +4,22 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.changes.compare.findings import Finding, find, unread
-from bot.changes.compare.model import Original
+from bot.changes.compare.findings import FileFinding, find, unread
+from bot.changes.compare.model import OriginalCommit
 from bot.changes.compare.moved import counterparts, moved_files, relocated
 from bot.changes.compare.order import misplaced
 from bot.changes.compare.proof import Prover, remainder
 from bot.changes.compare.proving.model import Proof
 from bot.changes.paths import PathRules
-from bot.deps.bumps import Bump, ModuleChange, is_lowered
-from bot.deps.likeness import compare_bumps
-from bot.deps.manifests import LISTING, kind_of
-from bot.deps.vendoring import Manifests, is_vendored, local_folder, read_manifests
 from bot.git.objects import object_ids
 from bot.git.patches import ABSENT, NO_BLOB, SYMLINK, FileChange, Patch, Span
 from bot.git.trees import Entry, changed_entries
 from bot.git.trial import Trial
 from bot.git.workbench import Workbench
+from bot.project.deps.bumps import Bump, ModuleChange, is_lowered
+from bot.project.deps.likeness import compare_bumps
+from bot.project.deps.manifests import LISTING, kind_of
+from bot.project.deps.vendoring import Manifests, is_vendored, local_folder, read_manifests
 
 # Past this a file's difference is not shown, and so needs approval.
 MOST_FILES = 300
@@ -43,7 +43,7 @@ class Study:
     # Our paths in which some of upstream's change belongs.
     homes: Collection[str] = ()
     # Every difference is in one of these three. An excused file may have a finding too, which need not be read.
-    findings: dict[str, Finding] = field(default_factory=dict)
+    findings: dict[str, FileFinding] = field(default_factory=dict)
     excused: Collection[str] = ()
     left_out: Sequence[str] = ()
     # Paths that are not shown, excused or left out.
@@ -51,7 +51,7 @@ class Study:
     # Manifests of which the table of modules says all, but for comments.
     tabled: Collection[str] = ()
     misplaced: Collection[str] = ()
-    originals: Sequence[Original] = ()
+    originals: Sequence[OriginalCommit] = ()
     # It is git's cherry-pick of some of those.
     whole_commits: bool = False
     bump: Bump = field(default_factory=Bump)
@@ -95,7 +95,7 @@ class StudyReader:
         study.excused = self._excused(study, ours[1]) - moved.keys()
         self._show(study, trial, made, differing)
         for path, other in moved.items():
-            study.findings.setdefault(path, Finding()).remark(path, [f"stands for upstream's {other.path}"])
+            study.findings.setdefault(path, FileFinding()).remark(path, [f"stands for upstream's {other.path}"])
         shown = {path for path, each in study.findings.items() if each.differences and each.is_whole}
         excused = set(study.excused)
         study.remainder = remainder(bench, trial, ours[1], shown - excused, excused, set(study.left_out))

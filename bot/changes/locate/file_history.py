@@ -10,10 +10,10 @@ from bot.changes.diff import net_significant_lines, significant_lines
 from bot.changes.locate.ancestry import Ancestry
 from bot.changes.locate.model import Contents, FileState
 from bot.changes.paths import NOT_VENDORED, PathRules
-from bot.deps.vendoring import vendor_folder
 from bot.git.patches import FileChange, Patch, Span, iter_changed_files, read_patches
 from bot.git.run import Git
 from bot.git.trees import pathspec_if_few
+from bot.project.deps.vendoring import vendor_folder
 
 _BATCH = 300
 

@@ -11,13 +11,13 @@ from bot.base.linediff import Text, split_lines
 from bot.changes.code import not_code
 from bot.changes.diff import net_significant_lines
 from bot.changes.paths import PathRules, shared_tail
-from bot.deps.manifests import read_manifest
-from bot.deps.model import Manifest
-from bot.deps.vendoring import packages_of
 from bot.git.objects import iter_blobs
 from bot.git.patches import ABSENT, NO_BLOB, SOURCE_LIMIT, SUBMODULE, FileChange, read_patches
 from bot.git.run import Git
 from bot.git.trees import NO_ENTRY, Entry, list_entries
+from bot.project.deps.manifests import read_manifest
+from bot.project.deps.model import Manifest
+from bot.project.deps.vendoring import packages_of
 
 _MOST_NAMESAKES = 3
 

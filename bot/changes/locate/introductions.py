@@ -13,11 +13,11 @@ from bot.changes.locate.file_history import FileHistory, FileVersion
 from bot.changes.locate.files import Files
 from bot.changes.locate.model import Contents, Places
 from bot.changes.locate.query import Query
-from bot.deps.bumps import ModuleChange, reaches
-from bot.deps.likeness import subjects_of
-from bot.deps.manifests import kind_of
-from bot.deps.vendoring import holds_versions
 from bot.git.patches import FileChange
+from bot.project.deps.bumps import ModuleChange, reaches
+from bot.project.deps.likeness import subjects_of
+from bot.project.deps.manifests import kind_of
+from bot.project.deps.vendoring import holds_versions
 
 # Commits that do not cite the change must have this many of its lines, or a whole hunk in its place.
 LEAST_LINES = 3
@@ -96,7 +96,7 @@ class Introductions:
         found.impostors = [sha for sha in found.impostors if sha not in found.shas]
         return found
 
-    def crossing(self, query: Query, tip: str, *, upwards: bool) -> list[str]:
+    def commit_that_passed_version(self, query: Query, tip: str, *, upwards: bool) -> list[str]:
         """The last commit that took the change's first module up to its version, or back below it."""
         for module in subjects(query)[:1]:
             for path in self._files.homes(tip, module.manifest)[:1]:

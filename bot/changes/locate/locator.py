@@ -20,22 +20,22 @@ from bot.changes.locate.ancestry import Ancestry
 from bot.changes.locate.file_history import FileHistory
 from bot.changes.locate.files import Files
 from bot.changes.locate.introductions import Introduction, paths_to_follow
-from bot.changes.locate.model import Contents, Verdict
+from bot.changes.locate.model import Contents, ProofResult
 from bot.changes.locate.presence import Change, How, Presence
 from bot.changes.locate.proof import PresenceProof, only_sets_version
 from bot.changes.locate.query import Query, read_queries
 from bot.changes.locate.tracing import Tracer
 from bot.changes.paths import PathRules
-from bot.config.policy import Policy
-from bot.conventions import convention_of
 from bot.git.lineage import Lineage, lineages
 from bot.git.mirror import is_damage
 from bot.git.objects import Commit, changed_paths, read_commits
 from bot.git.patches import ABSENT, FileChange
 from bot.git.run import MissingObjects
 from bot.git.workbench import Workbench
-from bot.upstream.history import Entry, LaterCommit
-from bot.upstream.source import Upstream
+from bot.project.config.policy import Policy
+from bot.project.conventions import convention_of
+from bot.project.upstream.history import HistoryEntry, LaterCommit
+from bot.project.upstream.source import Upstream
 
 T = TypeVar("T")
 _MOST_CITED_FILES = 20
@@ -61,7 +61,7 @@ class Locator:
         self._proof = PresenceProof(self._files, self.trial)
         self._compare = cache(self._hold)
         self._paths_of = cache(self._source_paths)
-        self._verdicts: dict[tuple[Change, str], Verdict] = {}
+        self._verdicts: dict[tuple[Change, str], ProofResult] = {}
         self._asking: set[tuple[Change, str]] = set()
         self._commits: dict[str, Commit] = {}
         self._lineages: dict[str, Lineage] = {}
@@ -250,7 +250,7 @@ class Locator:
         for start, commit in product(starts, self.commits(laters)):
             yield start, Change(commit, commit.subject)
 
-    def _cited_by(self, sha: str) -> list[Entry]:
+    def _cited_by(self, sha: str) -> list[HistoryEntry]:
         history, reading = self.upstream.history, self.convention.read(self.commit(sha).message)
         number = reading.claim.number if reading.claim and not reading.claim.repository else None
         names = [*reading.commits, *reading.hints, *([f"#{number}"] if number else [])]

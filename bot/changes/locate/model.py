@@ -9,12 +9,12 @@ from bot.base.linediff import Edit
 from bot.changes.diff import significant
 from bot.changes.locate.presence import Presence
 from bot.changes.locate.query import Query
-from bot.deps.bumps import Versions
 from bot.git.patches import FileChange
 from bot.git.trees import Entry
+from bot.project.deps.bumps import Versions
 
 
-class Place(IntEnum):
+class HunkPlace(IntEnum):
     """Where a file has a hunk."""
 
     NOWHERE = 0
@@ -40,7 +40,7 @@ class CodeHunk:
 
 
 # From a file before and after a change, and a third version of it, to the place of each hunk in that version.
-Places = Callable[[Entry, Entry, Entry], Mapping[CodeHunk, Place]]
+Places = Callable[[Entry, Entry, Entry], Mapping[CodeHunk, HunkPlace]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class FileState:
     file: FileChange
     path: str
     entry: Entry
-    places: Mapping[CodeHunk, Place]
+    places: Mapping[CodeHunk, HunkPlace]
     # The tip lacks its mode, its new name or its removal.
     lacks_more: bool = False
     # Lines of which the change leaves none in the file, and which the tip has.
@@ -74,7 +74,7 @@ class Contents:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ProofResult:
     contents: Contents
     # None unless the tip has the change.
     presence: Presence | None

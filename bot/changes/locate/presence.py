@@ -5,14 +5,14 @@ from typing import Literal
 
 from bot.git.objects import Commit
 from bot.git.patches import Span
-from bot.upstream.history import LaterCommit
-from bot.upstream.model import Landing
+from bot.project.upstream.history import LaterCommit
+from bot.project.upstream.model import Landing
 
 # Only `proof.py` gives these. `superseded`: upstream has rewritten the change, and the branch has upstream's new lines.
 Proved = Literal["present", "superseded"]
 # `rewritten`: the branch had the change, and commits that are not known to be upstream's have altered its lines.
 Unproved = Literal["rewritten", "partial", "reverted", "missing", "unknown"]
-State = Proved | Unproved
+PresenceState = Proved | Unproved
 # `merge`: the branch descends from it. `twin`: another commit of upstream's has it. `inside`: a larger commit has it.
 # `bump`: the branch is at that version or a later one. `content`: the files have it, and no commit shows how.
 How = Literal["merge", "pick", "twin", "inside", "bump", "content"]
@@ -41,7 +41,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Presence:
-    state: State
+    state: PresenceState
     how: How | None = None
     # Those that brought it, oldest first. The number is that of a commit of upstream's.
     commits: tuple[LaterCommit, ...] = ()

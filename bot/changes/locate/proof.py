@@ -16,15 +16,15 @@ from bot.base.linediff import CommonLines, Text, edits, is_meaningful, matches, 
 from bot.changes.diff import net_significant_lines, significant, significant_lines
 from bot.changes.locate.file_history import FileHistory, FileVersion
 from bot.changes.locate.files import Files
-from bot.changes.locate.model import CodeHunk, Contents, FileState, Place, Places, Verdict
+from bot.changes.locate.model import CodeHunk, Contents, FileState, HunkPlace, Places, ProofResult
 from bot.changes.locate.presence import Change, Presence
 from bot.changes.locate.query import Query
-from bot.deps.bumps import Versions
-from bot.deps.manifests import LISTING, kind_of
 from bot.git.objects import is_ancestor
 from bot.git.patches import ABSENT, FileChange, Span
 from bot.git.trees import NO_ENTRY
 from bot.git.trial import Trial
+from bot.project.deps.bumps import Versions
+from bot.project.deps.manifests import LISTING, kind_of
 
 # The lines of a file times its hunks. Past this, a hunk is only found between neighbours that name its place.
 _MOST_STEPS = 3_000_000
@@ -38,15 +38,15 @@ class PresenceProof:
         self._hunks = lru_cache(256)(lambda before, after: Hunks(files.text(before), files.text(after)))
         self.places: Places = cache(lambda before, after, file: self._hunks(before, after).places(files.text(file)))
 
-    def decide(self, contents: Contents, history: FileHistory) -> Verdict:
+    def decide(self, contents: Contents, history: FileHistory) -> ProofResult:
         """A change is present if every hunk of its code is, no line that it removes is back, and its versions are."""
         query, versions = contents.query, contents.versions
         lacking = ((state, self._lacking_hunks(contents, state, history)) for state in contents.code)
         unproved = {state: hunks for state, hunks in lacking if hunks is not None}
         moved_to = self._moved_to(contents, history)
         if unproved or moved_to or not versions.are_met or not (query.code or versions.met):
-            return Verdict(contents, None, unproved, moved_to)
-        return Verdict(contents, Presence("present", "content" if query.code else "bump", lacking=contents.aside))
+            return ProofResult(contents, None, unproved, moved_to)
+        return ProofResult(contents, Presence("present", "content" if query.code else "bump", lacking=contents.aside))
 
     def without_reading(self, query: Query, tip: str, *, is_merged: bool) -> Presence:
         """For a change that has no files, or too many to read."""
@@ -57,7 +57,7 @@ class PresenceProof:
         return Presence("unknown", remark="it is too large to trace")
 
     def with_successor(
-        self, found: Presence, verdict: Verdict, start: str, later: Change, has: Callable[[Change, str], bool]
+        self, found: Presence, verdict: ProofResult, start: str, later: Change, has: Callable[[Change, str], bool]
     ) -> Presence | None:
         """Proves that what the tip lacks of the change, upstream took out on its way from `start` to `later`.
 
@@ -71,7 +71,7 @@ class PresenceProof:
             return None
         return replace(found, state="superseded" if found.state == "rewritten" else found.state, is_as_upstream=True)
 
-    def is_alike(self, verdict: Verdict, other: str) -> bool:
+    def is_alike(self, verdict: ProofResult, other: str) -> bool:
         """Whether the tip reads just as the commit `other` does, wherever it is not proved to have the change."""
         contents, entry = verdict.contents, self._files.entry
         theirs = self.read_versions(contents.query, other)
@@ -83,7 +83,7 @@ class PresenceProof:
             and not self._differs_elsewhere(verdict, other)
         )
 
-    def has_as_much(self, verdict: Verdict, other: Verdict) -> bool:
+    def has_as_much(self, verdict: ProofResult, other: ProofResult) -> bool:
         """Whether all that the one tip lacks of the change, the other lacks too."""
         return self._absent(verdict) <= self._absent(other)
 
@@ -207,7 +207,7 @@ class PresenceProof:
         if not (hunk.removed and added) or not all(line.text in self._text(state.entry).squeezed for line in added):
             return False
         made = (self.places(*version.file.entries, state.entry) for version in makers if added <= version.all_lines)
-        if not any(place == Place.IN_PLACE and _replace_alike(hunk, own) for x in made for own, place in x.items()):
+        if not any(place == HunkPlace.IN_PLACE and _replace_alike(hunk, own) for x in made for own, place in x.items()):
             return False
         return self._hunks(*state.file.entries).is_in_order(hunk, self._text(state.entry))
 
@@ -268,7 +268,7 @@ class PresenceProof:
         regions = self._hunks(*state.file.entries).regions(hunks, theirs)
         return all(map(ours.count, regions)) and all(ours.counts[x] <= theirs.counts[x] for x in state.strays)
 
-    def _differs_elsewhere(self, verdict: Verdict, other: str) -> bool:
+    def _differs_elsewhere(self, verdict: ProofResult, other: str) -> bool:
         """Whether `other` has most of a lacking hunk in some other place, and the tip lacks one of those lines."""
         for state, hunks in verdict.unproved.items():
             before = self._text(state.file.entries[0]).squeezed.keys()
@@ -278,7 +278,7 @@ class PresenceProof:
                     return True
         return False
 
-    def _absent(self, verdict: Verdict) -> set[object]:
+    def _absent(self, verdict: ProofResult) -> set[object]:
         """Each file, hunk, line and version of the change's code that is not proved to be there."""
         found: set[object] = {*verdict.moved_to, *verdict.contents.versions.short, *verdict.contents.versions.settings}
         for state, hunks in verdict.unproved.items():
@@ -314,9 +314,9 @@ class Hunks:
             for e in edits(before.lines, after.lines)
         ]
 
-    def places(self, file: Text) -> dict[CodeHunk, Place]:
+    def places(self, file: Text) -> dict[CodeHunk, HunkPlace]:
         """Blank lines and line ends do not count."""
-        after, found = self._after, dict.fromkeys(self._hunks, Place.NOWHERE)
+        after, found = self._after, dict.fromkeys(self._hunks, HunkPlace.NOWHERE)
         with_all = cache(lambda: file.common(meaningful(after.lines)))
 
         def is_step_towards_file(hunk: CodeHunk) -> bool:
@@ -343,9 +343,9 @@ class Hunks:
             has_upper = file.count(upper) >= after.count(upper)
             has_lower = file.count(lower) >= after.count(lower) and not _is_newly_governed(lower, file, after)
             if has_both or (hunk.added and edit.start == edit.end and (has_upper or has_lower)):
-                found[hunk] = Place.IN_PLACE
+                found[hunk] = HunkPlace.IN_PLACE
             elif hunk.added or hunk.removed:
-                found[hunk] = Place.IN_ORDER
+                found[hunk] = HunkPlace.IN_ORDER
         return found
 
     def is_in_order(self, hunk: CodeHunk, file: Text) -> bool:
@@ -391,7 +391,7 @@ def _is_newly_governed(run: Sequence[str], file: Text, *earlier: Text) -> bool:
 
 
 def _doubted(state: FileState) -> list[CodeHunk]:
-    doubted = (hunk for hunk, place in state.places.items() if place < Place.IN_PLACE or state.is_disputed)
+    doubted = (hunk for hunk, place in state.places.items() if place < HunkPlace.IN_PLACE or state.is_disputed)
     return [] if state.is_settled else list(doubted)
 
 

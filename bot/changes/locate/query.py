@@ -10,12 +10,12 @@ from bot.changes.diff import net_significant_lines
 from bot.changes.locate.files import Files
 from bot.changes.locate.presence import Change
 from bot.changes.paths import NOT_VENDORED, PathRules
-from bot.deps.bumps import ModuleChange, module_changes, settings_changed
-from bot.deps.manifests import LISTING, kind_of
-from bot.deps.model import Manifest
-from bot.deps.vendoring import VendoredModule, is_vendored, patched_by_hand, read_manifests
 from bot.git.patches import ABSENT, FileChange, Patch, iter_changed_files, read_patches
 from bot.git.run import Git, MissingObjects
+from bot.project.deps.bumps import ModuleChange, module_changes, settings_changed
+from bot.project.deps.manifests import LISTING, kind_of
+from bot.project.deps.model import Manifest
+from bot.project.deps.vendoring import VendoredModule, is_vendored, patched_by_hand, read_manifests
 
 _BATCH = 100
 _MOST_PATCHED = 300

@@ -13,10 +13,10 @@ from bot.changes.locate.ancestry import Ancestry
 from bot.changes.locate.file_history import FileHistory, FileVersion
 from bot.changes.locate.files import Files
 from bot.changes.locate.introductions import LEAST_LINES, Introduction, Introductions, subjects
-from bot.changes.locate.model import CodeHunk, Contents, FileState, Place, Places, Verdict
+from bot.changes.locate.model import CodeHunk, Contents, FileState, HunkPlace, Places, ProofResult
 from bot.changes.locate.presence import How, Presence, Unproved
 from bot.git.trees import NO_ENTRY, Entry
-from bot.upstream.history import LaterCommit
+from bot.project.upstream.history import LaterCommit
 
 Namer = Callable[[Iterable[str]], tuple[LaterCommit, ...]]
 _ELSEWHERE = "the files have its lines, but not provably in their place"
@@ -50,10 +50,10 @@ class Tracer:
         proved = replace(proved, versions=tuple(f"{name} {met[name]}" for name in names))
         if came.shas:
             return replace(proved, how=how, commits=self._name(came.shas), adapted=came.adapted)
-        raised = () if query.code else self.introductions.crossing(query, contents.tip, upwards=True)
+        raised = () if query.code else self.introductions.commit_that_passed_version(query, contents.tip, upwards=True)
         return replace(proved, commits=self._name(raised))
 
-    def shortfall(self, verdict: Verdict, came: Introduction, how: How | None) -> Presence:
+    def shortfall(self, verdict: ProofResult, came: Introduction, how: How | None) -> Presence:
         """Says in what way a change is not present."""
         contents = verdict.contents
         short = _short_versions(contents)
@@ -88,7 +88,7 @@ class Tracer:
         wanted = [squeezed("".join(run)) for run in runs if not file.count(run)]
         return len(wanted) == len(runs) and all(text in has and text not in had for text in wanted)
 
-    def _without_hunks(self, found: Presence, verdict: Verdict, came: Introduction) -> Presence:
+    def _without_hunks(self, found: Presence, verdict: ProofResult, came: Introduction) -> Presence:
         contents, unproved = verdict.contents, verdict.unproved
         standing = sum(self._standing_lines(contents, state, unproved.get(state)) for state in contents.code)
         added = [(state, line) for state, hunks in unproved.items() for hunk in hunks for line in hunk.added]
@@ -161,7 +161,7 @@ class Tracer:
         if new == NO_ENTRY:
             return int(entry != NO_ENTRY)
         places = self._places(new, old, entry).items()
-        return sum(place == Place.IN_PLACE or bool(place and hunk.added) for hunk, place in places)
+        return sum(place == HunkPlace.IN_PLACE or bool(place and hunk.added) for hunk, place in places)
 
     def _without_versions(self, found: Presence, contents: Contents) -> Presence:
         query, tip, versions = contents.query, contents.tip, contents.versions
@@ -172,9 +172,11 @@ class Tracer:
         if found.state != "missing":
             return found
         if names & versions.unvendored.keys() or (met and met >= behind and not query.code):
-            raised = found.commits or self._name(self.introductions.crossing(query, tip, upwards=True))
+            raised = found.commits or self._name(
+                self.introductions.commit_that_passed_version(query, tip, upwards=True)
+            )
             return _in_state(replace(found, how=found.how or "bump", commits=raised), "partial")
-        if not met and behind and (lowered := self.introductions.crossing(query, tip, upwards=False)):
+        if not met and behind and (lowered := self.introductions.commit_that_passed_version(query, tip, upwards=False)):
             return _in_state(replace(found, undone_by=self._name(lowered)), "reverted")
         if found.commits:
             return _in_state(found, "partial")

@@ -10,12 +10,12 @@ from bot.changes.diff import is_significant, net_significant_lines
 from bot.changes.paths import PathRules
 from bot.changes.search.line_search import LineSearch, keys_of
 from bot.changes.texts import read_texts
-from bot.deps.manifests import kind_of
 from bot.git.objects import ancestors_among
 from bot.git.patches import ABSENT, NO_BLOB, FileChange, Span, read_patches
 from bot.git.run import Git
 from bot.git.trees import changed_entries
-from bot.upstream.source import Upstream
+from bot.project.deps.manifests import kind_of
+from bot.project.upstream.source import Upstream
 
 # Of the files that the fork has changed.
 MOST_FILES = 300

@@ -8,8 +8,8 @@ from bot.base.diff import Line
 from bot.changes.diff import exact_lines
 from bot.git.objects import iter_blobs
 from bot.git.patches import FileChange, Patch
-from bot.upstream.history import Touch
-from bot.upstream.source import Upstream
+from bot.project.upstream.history import Touch
+from bot.project.upstream.source import Upstream
 
 _FILES = 4
 _VERSIONS_PER_FILE = 1500

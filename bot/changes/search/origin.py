@@ -9,12 +9,12 @@ from bot.changes.compare.comparer import Case, Comparer
 from bot.changes.compare.model import Comparison
 from bot.changes.compare.similarity import LEAST_SHARE
 from bot.changes.search.line_search import LineSearch
-from bot.conventions.model import Reading
 from bot.git.objects import Commit, read_commits
-from bot.upstream.history import Entry
-from bot.upstream.mentions import plain_title
-from bot.upstream.model import Landing
-from bot.upstream.source import Upstream
+from bot.project.conventions.model import Reading
+from bot.project.upstream.history import HistoryEntry
+from bot.project.upstream.mentions import plain_title
+from bot.project.upstream.model import Landing
+from bot.project.upstream.source import Upstream
 
 _TRAILER = re.compile(r"\b(?:cherry[- ]picked from commit|upstream[- ]commit:?)\s+([0-9a-f]{7,40})\b", re.I)
 _SUFFIX = re.compile(r"\(#(\d{1,9})\)")
@@ -44,9 +44,9 @@ class Origin:
 class _Leads:
     """Upstream's commits, by how each was found."""
 
-    commit: Sequence[Entry] = ()
-    lines: Sequence[Entry] = ()
-    title: Sequence[Entry] = ()
+    commit: Sequence[HistoryEntry] = ()
+    lines: Sequence[HistoryEntry] = ()
+    title: Sequence[HistoryEntry] = ()
     was_searched: bool = True
 
     def names(self, sha: str) -> bool:
@@ -77,7 +77,7 @@ class OriginFinder:
             tried |= self._try(commit, [merge for merge in merges if merge and merge not in leads], found_by)
         written = read_commits(self._upstream.git, [entry.sha for entry in tried])
 
-        def described(entry: Entry, comparison: Comparison) -> Origin:
+        def described(entry: HistoryEntry, comparison: Comparison) -> Origin:
             origin = Origin(history.number_of(entry), entry.sha, comparison, entry.on_default, entry.subject)
             if entry.title == plain_title(reading.title):
                 return replace(origin, has_same_title=True)
@@ -86,7 +86,7 @@ class OriginFinder:
         found = {entry: described(entry, comparison) for entry, comparison in tried.items()}
         closest = max((origin.comparison.share for origin in found.values()), default=0)
 
-        def rank(entry: Entry) -> tuple[float, ...]:
+        def rank(entry: HistoryEntry) -> tuple[float, ...]:
             """Of twins the older is the original: a default branch may merge its release branches back."""
             comparison = found[entry].comparison
             fit = comparison.share >= closest - _TWIN_MARGIN, comparison.exact, comparison.content == "identical"
@@ -95,7 +95,7 @@ class OriginFinder:
 
         return found[max(found, key=rank)] if found else None
 
-    def _try(self, commit: Commit, entries: list[Entry], found_by: _Leads) -> dict[Entry, Comparison]:
+    def _try(self, commit: Commit, entries: list[HistoryEntry], found_by: _Leads) -> dict[HistoryEntry, Comparison]:
         """Those that its content confirms, and that it does not descend from."""
         entries = list(dict.fromkeys(entries))
         results = self._comparer.compare([Case([commit], entry.span, thorough=False) for entry in entries])
@@ -113,7 +113,7 @@ class OriginFinder:
             return []
         by_commit, by_title = [*found_by.commit, *found_by.lines], found_by.title
         numbers = self._upstream.numbers_of([*by_commit, *by_title])
-        leads: list[tuple[int | None, Entry | None]] = [
+        leads: list[tuple[int | None, HistoryEntry | None]] = [
             *((numbers.get(entry.sha), entry) for entry in by_commit),
             *((int(number), None) for number in _SUFFIX.findall(commit.subject)[-2:]),
             *((numbers.get(entry.sha), entry) for entry in by_title),
@@ -134,7 +134,9 @@ class OriginFinder:
         by_title = history.titled(reading.title, _LEADS_BY_TITLE) if reading.title else []
         return _Leads(by_commit, by_lines, by_title)
 
-    def _confirm(self, commit: Commit, leads: list[tuple[int | None, Entry | None]], found_by: _Leads) -> list[Origin]:
+    def _confirm(
+        self, commit: Commit, leads: list[tuple[int | None, HistoryEntry | None]], found_by: _Leads
+    ) -> list[Origin]:
         pulls = self._upstream.pulls(number for number, _ in leads if number)
         if problem := next((pull.problem for pull in pulls.values() if pull.state == "unknown"), None):
             raise Unavailable(problem)

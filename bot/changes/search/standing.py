@@ -13,13 +13,13 @@ from bot.changes.code import not_code
 from bot.changes.diff import significant
 from bot.changes.paths import NOT_VENDORED, PathRules
 from bot.changes.texts import read_texts
-from bot.deps.bumps import module_changes
-from bot.deps.manifests import read_manifest
-from bot.deps.model import Pin, is_later
-from bot.deps.vendoring import holds_versions, vendor_folder
 from bot.git.objects import iter_blobs, object_ids
 from bot.git.patches import NO_BLOB, FileChange, Span, iter_changed_files, read_patches
 from bot.git.run import Git
+from bot.project.deps.bumps import module_changes
+from bot.project.deps.manifests import read_manifest
+from bot.project.deps.model import Pin, is_later
+from bot.project.deps.vendoring import holds_versions, vendor_folder
 
 # Of one change, and of the later commits to one of its files.
 _MOST_FILES, _MOST_COMMITS = 300, 500
@@ -43,7 +43,7 @@ def taken_out(git: Git, rules: PathRules, changes: Mapping[Span, str]) -> dict[S
         edited_since = {file.path: file for file in files[span] if blobs[file.path] != file.new_blob}
         aside = not_code(git, span[1], blobs, rules) if edited_since else set()
         code = [file for path, file in edited_since.items() if path not in aside and not rules.is_listed(path)]
-        gone = list(_Search(git, span, tip).run(code[:_MOST_FILES], blobs))
+        gone = list(_RemovalSearch(git, span, tip).run(code[:_MOST_FILES], blobs))
         # Upstream deletes files whenever it reorganises. That undoes a change only along with the change's other edits.
         deleted = {file.path for file in code if file.old_blob == blobs[file.path] == NO_BLOB}
         only_adds = all(file.old_blob == NO_BLOB for file in files[span] if file.path not in aside)
@@ -52,7 +52,7 @@ def taken_out(git: Git, rules: PathRules, changes: Mapping[Span, str]) -> dict[S
     return found
 
 
-class _Search:
+class _RemovalSearch:
     def __init__(self, git: Git, change: Span, tip: str) -> None:
         self._git, self._change, self._tip = git, change, tip
         self._added: dict[str, set[str]] = {}

@@ -9,8 +9,8 @@ from bot.messages.audit.rows import rows
 from bot.messages.audit.wording import remarks, totals
 from bot.messages.tables import spreadsheet_cell, tab_separated
 from bot.messages.text import listed, printable
-from bot.rebase.model import Action, Audit, Item
-from bot.rebase.plan import JOIN_SUBJECT, better_subject
+from bot.tasks.rebase.model import Action, Audit, Item
+from bot.tasks.rebase.plan import JOIN_SUBJECT, better_subject
 
 VERSION = 1
 _COLUMNS = ("action", "commit", "subject", "reason", "conflicts", "kind", "author", "authored", "age_days", "upstream")

@@ -12,7 +12,7 @@ from bot.messages.audit.wording import age, remarks
 from bot.messages.differences import difference_lines
 from bot.messages.text import counted
 from bot.messages.theme import theme
-from bot.rebase.model import Action, Audit, Item
+from bot.tasks.rebase.model import Action, Audit, Item
 
 
 def as_html(audit: Audit) -> str:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from bot.messages.audit.wording import reason
-from bot.rebase.model import Action, Audit, Item
+from bot.tasks.rebase.model import Action, Audit, Item
 
 # The last second that a date can show. Git accepts later ones.
 _END_OF_TIME = 253402300799
 
 
 @dataclass(frozen=True)
-class Row:
+class AuditRow:
     sha: str
     subject: str
     action: Action
@@ -29,7 +29,7 @@ class Row:
     upstream_commit: str | None = None
 
 
-def rows(audit: Audit) -> list[Row]:
+def rows(audit: Audit) -> list[AuditRow]:
     return [_row(item, audit) for item in audit.items]
 
 
@@ -37,7 +37,7 @@ def day(timestamp: float) -> str:
     return datetime.fromtimestamp(min(timestamp, _END_OF_TIME), UTC).date().isoformat()
 
 
-def _row(item: Item, audit: Audit) -> Row:
+def _row(item: Item, audit: Audit) -> AuditRow:
     commit, claim, origin = item.commit, item.facts.claim, item.facts.origin
     number, repository = origin.number if origin else None, audit.upstream
     if claim and claim.number:
@@ -47,7 +47,7 @@ def _row(item: Item, audit: Audit) -> Row:
     page = f"commit/{cited}" if cited else f"pull/{number}" if number else None
     if judgement and cited:
         number = judgement.cited_number
-    return Row(
+    return AuditRow(
         sha=commit.sha,
         subject=commit.subject,
         action=item.action,

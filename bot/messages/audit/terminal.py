@@ -8,7 +8,7 @@ from rich.text import Text
 from bot.messages.audit.rows import rows
 from bot.messages.audit.wording import age, remarks, totals
 from bot.messages.text import listed, printable
-from bot.rebase.model import Action, Audit
+from bot.tasks.rebase.model import Action, Audit
 
 _COLOURS = {Action.KEEP: "green", Action.DROP: "cyan", Action.REVIEW: "yellow"}
 # In a pipe nothing is wrapped, so that grep finds whole subjects.

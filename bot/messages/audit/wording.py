@@ -6,9 +6,9 @@ from bot.changes import Origin
 from bot.messages.citations import cited_name
 from bot.messages.text import Plain, counted, listed, printable, sentence
 from bot.messages.verdicts import explain
-from bot.rebase.decide import own_lines
-from bot.rebase.model import Action, Audit, CommitFacts, Item
-from bot.rebase.plan import suggested_subject
+from bot.tasks.rebase.decide import own_lines
+from bot.tasks.rebase.model import Action, Audit, CommitFacts, Item
+from bot.tasks.rebase.plan import suggested_subject
 
 _PLAIN = Plain()
 

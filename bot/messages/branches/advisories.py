@@ -8,12 +8,12 @@ from typing import Any, assert_never
 
 import click
 
-from bot.branches.advisories import Assessment
-from bot.branches.exposure import Assessed, Cell, FixStanding
 from bot.messages.picking import name_of
 from bot.messages.presence import account, pick_command
 from bot.messages.tables import markdown_table, spreadsheet_cell, tab_separated
 from bot.messages.text import Markdown, Plain, counted, listed, printable
+from bot.tasks.advisories.assessor import Assessment
+from bot.tasks.advisories.exposure import Assessed, Cell, FixStanding
 
 SCOPE = "This covers upstream's own code. For advisories about its dependencies, use a scanner."
 _COLOURS = {"fixed": "green", "not-affected": "green", "affected": "red", "unknown": "magenta", "ignored": "yellow"}

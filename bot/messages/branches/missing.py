@@ -8,12 +8,12 @@ from typing import Any, get_args
 
 import click
 
-from bot.branches.exposure import Assessed
-from bot.branches.gap import Excuse, Gap, Gaps, Group
 from bot.messages.branches.advisories import names_of, why_of
 from bot.messages.presence import account, commits_data, pick_command, places, presence_data, public_state
 from bot.messages.tables import markdown_table, spreadsheet_cell, tab_separated
 from bot.messages.text import Markdown, Plain, counted, listed, printable
+from bot.tasks.advisories.exposure import Assessed
+from bot.tasks.branches.gap import Excuse, Gap, GapGroup, Gaps
 
 _COLUMNS = ("upstream_pr", "commit", "subject", "security", "state", "applies", "conflicts", "command", "note")
 _SUPERSEDED = "These need nothing, because the branch has them as upstream changed them later:"
@@ -25,7 +25,7 @@ _UNCHECKED = (
 # More changes than this in one of the lesser groups, together, are folded.
 _MOST_OTHERS = 10
 _FIX = re.compile(r"\b(?:bug)?fix", re.IGNORECASE)
-_LESSER: dict[Group, str] = {
+_LESSER: dict[GapGroup, str] = {
     "overridden": "older changes of upstream's whose lines the fork has edited",
     "adapted": "picks with lines of their own, whose originals the branch has",
     "withdrawn": "changes that seem to have been undone since",
@@ -48,7 +48,7 @@ class MissingView:
         self._found, self._options, self._is_security_only = found, options, security
         self._counted = [gap for gap in found.gaps if gap.is_security or not security]
         self._excused = list(found.excused) if everything and not security else []
-        self._by_urgency = sorted([*self._counted, *self._excused], key=lambda gap: get_args(Group).index(gap.group))
+        self._by_urgency = sorted([*self._counted, *self._excused], key=lambda gap: get_args(GapGroup).index(gap.group))
         others = [gap for gap in self._counted if gap.group == "other"]
         lesser = [gap for gap in self._counted if gap.group in _LESSER]
         self._folded_others = others if len(others) > _MOST_OTHERS and not everything else []

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from bot.branches.model import NewerBranch
 from bot.messages.presence import account, options_for, pick_command
 from bot.messages.render import render
 from bot.messages.text import Markdown, Plain, listed
-from bot.thread.facts import Facts
+from bot.tasks.branches.model import NewerBranch
+from bot.threads.facts import Facts
 
 _MOST_BRANCHES = 20
 _MOST_COMMITS = 5

@@ -8,9 +8,6 @@ from typing import Any
 
 import click
 
-from bot.backport.picker import Skipped
-from bot.backport.wanted import Wanted
-from bot.branches.pick_to import Backported, Backports
 from bot.messages.picking import (
     ONLY_TESTS,
     about_prerequisites,
@@ -24,6 +21,9 @@ from bot.messages.picking import (
 )
 from bot.messages.presence import pick_command
 from bot.messages.text import Plain, counted, listed, printable, sentence
+from bot.tasks.pick.onto_branches import Backported, Backports
+from bot.tasks.pick.picker import Skipped
+from bot.tasks.pick.wanted import Wanted
 
 
 def as_data(done: Backports, options: Sequence[str] = ()) -> dict[str, Any]:

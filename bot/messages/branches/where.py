@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from bot.branches.where import Row, Whereabouts
-from bot.changes import State
+from bot.changes import PresenceState
 from bot.messages.picking import name_of
 from bot.messages.presence import account, commits_data, places, presence_data, public_state
 from bot.messages.tables import markdown_table, spreadsheet_cell, tab_separated
 from bot.messages.text import Markdown, Plain, listed, sentence
+from bot.tasks.branches.where import BranchAnswer, Whereabouts
 
-_COLOURS: dict[State, str] = {
+_COLOURS: dict[PresenceState, str] = {
     "present": "green",
     "superseded": "green",
     "rewritten": "yellow",
@@ -86,10 +86,10 @@ def _answer(found: Whereabouts) -> str:
     return f"Of {len(found.rows)} branches, it is {counts}."
 
 
-def _table(found: Whereabouts, markup: Plain, fold: bool) -> list[tuple[str, State, str]]:
+def _table(found: Whereabouts, markup: Plain, fold: bool) -> list[tuple[str, PresenceState, str]]:
     """With `fold`, three or more neighbours with the same answer share a row. The newest branch keeps its own."""
     rows = [(markup.code(x.branch.name), x.presence.state, _how(found, x, markup)) for x in found.in_version_order]
-    table: list[tuple[str, State, str]] = []
+    table: list[tuple[str, PresenceState, str]] = []
     for (state, how), group in groupby(rows[:-1], lambda row: row[1:]):
         run = list(group)
         table += [(f"{run[0][0]} to {run[-1][0]} ({len(run)})", state, how)] if fold and len(run) > 2 else run
@@ -103,7 +103,7 @@ def _heading(found: Whereabouts, markup: Plain) -> str:
     return f"{sentence(name_of(found.wanted, markup))}: {markup.code(found.change.title)}"
 
 
-def _how(found: Whereabouts, row: Row, markup: Plain) -> str:
+def _how(found: Whereabouts, row: BranchAnswer, markup: Plain) -> str:
     upstream = found.wanted.upstream.name
     fixes = f"lacks the follow-up {places(row.fixes_lacking, markup, upstream)}" if row.fixes_lacking else ""
     return "; ".join(filter(None, (account(row.presence, markup, upstream), fixes)))

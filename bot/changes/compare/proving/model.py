@@ -17,7 +17,7 @@ GapKind = Literal["edits", "left-out", "short", "version", "lock", "unknown", "d
 
 
 @dataclass(frozen=True, order=True)
-class Gap:
+class ProofGap:
     kind: GapKind
     path: str
     # The module, where the gap is about one.
@@ -28,7 +28,7 @@ class Gap:
 
 @dataclass(frozen=True)
 class Proof:
-    gaps: tuple[Gap, ...] = ()
+    gaps: tuple[ProofGap, ...] = ()
     # Files in which git's cherry-pick conflicts, or whose code has moved, and which have exactly upstream's edits.
     resolved: tuple[str, ...] = ()
 
@@ -40,7 +40,7 @@ class Proof:
     def paths(self) -> list[str]:
         return sorted({gap.path for gap in self.gaps})
 
-    def having(self, *kinds: GapKind) -> list[Gap]:
+    def having(self, *kinds: GapKind) -> list[ProofGap]:
         return [gap for gap in self.gaps if gap.kind in kinds]
 
 

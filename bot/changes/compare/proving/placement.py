@@ -29,7 +29,7 @@ class Placement(NamedTuple):
 ALREADY_THERE = Placement(-1, -1, ())
 
 
-class File:
+class FileLines:
     """Its start and its end count as lines, so that an edit at either has a neighbour."""
 
     def __init__(self, lines: Sequence[str]) -> None:
@@ -56,7 +56,7 @@ class FileEdits:
     """Upstream's edits to one file, and the branch's version of that file."""
 
     def __init__(self, base: Sequence[str], theirs: Sequence[str], ours: Sequence[str]) -> None:
-        self.base, self._theirs, self.ours = File(base), File(theirs), File(ours)
+        self.base, self._theirs, self.ours = FileLines(base), FileLines(theirs), FileLines(ours)
         self.edits = edits(self.base.lines, self._theirs.lines)
 
     def places(self, edit: Edit) -> set[Placement]:
@@ -70,7 +70,7 @@ class FileEdits:
             if not self._is_in_another_function(reading, place)
         }
 
-    def moved_place(self, edit: Placement, file: File) -> tuple[Placement, tuple[str, ...]] | None:
+    def moved_place(self, edit: Placement, file: FileLines) -> tuple[Placement, tuple[str, ...]] | None:
         """Its place in code that has moved within this file or to another, and the lines that show it to be that."""
         start, end, lines = edit
         base = self.base.lines
@@ -162,7 +162,7 @@ class FileEdits:
         theirs, ours = _heading(self.base, edit), _heading(self.ours, place._replace(lines=edit.lines))
         return theirs != ours and (_has_heading(self.ours, theirs) or _has_heading(self.base, ours))
 
-    def _has_stayed_behind(self, edit: Placement, place: Placement, run: Sequence[str], file: File) -> bool:
+    def _has_stayed_behind(self, edit: Placement, place: Placement, run: Sequence[str], file: FileLines) -> bool:
         """Whether upstream's code is still in its own file, in some form. What was found is then only a copy."""
         moved = Counter(run) if file is self.ours else Counter[str]()
         telling = (line for line in meaningful(run) if self.base.counts[line] == 1 and line not in (_START, _END))
@@ -172,9 +172,9 @@ class FileEdits:
         return _has_heading(self.ours, function) and (file is not self.ours or _heading(file, place) != function)
 
 
-def gives(file: File, choices: Iterable[set[Placement]], result: Sequence[str], *, in_part: bool = False) -> bool:
+def gives(file: FileLines, choices: Iterable[set[Placement]], result: Sequence[str], *, in_part: bool = False) -> bool:
     """Whether one placement of each set makes the result. With `in_part`, any edit or new line may be lacking."""
-    ours, wanted = file.lines, File(result).lines
+    ours, wanted = file.lines, FileLines(result).lines
 
     def ends(start: int, lines: tuple[str, ...]) -> Iterator[int]:
         """Where these lines can end in the result."""
@@ -206,7 +206,7 @@ def _is_part_of(some: Iterable[str], lines: Iterable[str]) -> bool:
     return all(line in rest for line in some)
 
 
-def _anchored(one: File, other: File) -> dict[int, int]:
+def _anchored(one: FileLines, other: FileLines) -> dict[int, int]:
     """The place in the other file of each line that stays, as part of a run that names one place in both."""
     runs: list[list[tuple[int, int]]] = []
     for place, twin in sorted(matches(one.lines, other.lines).items()):
@@ -217,7 +217,7 @@ def _anchored(one: File, other: File) -> dict[int, int]:
     return {place: twin for run in telling for place, twin in run}
 
 
-def _names_one_place(run: Sequence[str], *files: File) -> bool:
+def _names_one_place(run: Sequence[str], *files: FileLines) -> bool:
     return any(map(is_meaningful, run)) and all(len(file.places_of(run)) == 1 for file in files)
 
 
@@ -236,11 +236,11 @@ def _can_stand_side_by_side(ours: Sequence[str], theirs: Sequence[str]) -> bool:
     return len(depths) < 2 and not any(balances) and not _is_part_of(meaningful(theirs), ours)
 
 
-def _heading(file: File, edit: Placement) -> str:
+def _heading(file: FileLines, edit: Placement) -> str:
     return heading(file.lines, edit.start, [*file.lines[edit.start : edit.end], *edit.lines])
 
 
-def _has_heading(file: File, text: str) -> bool:
+def _has_heading(file: FileLines, text: str) -> bool:
     return bool(text) and any(line.strip().startswith(text) for line in file.counts)
 
 

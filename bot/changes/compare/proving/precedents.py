@@ -5,21 +5,21 @@ from contextlib import suppress
 from functools import cache
 from typing import TypeVar
 
-from bot.deps.go import TOOLCHAIN
-from bot.deps.manifests import read_manifest
-from bot.deps.model import Manifest
-from bot.deps.module_source import ModuleStore, NotOffered
 from bot.git.objects import iter_blobs
 from bot.git.patches import MEGABYTE
 from bot.git.run import Git, lines
 from bot.git.workbench import Workbench
+from bot.project.deps.go import TOOLCHAIN
+from bot.project.deps.manifests import read_manifest
+from bot.project.deps.model import Manifest
+from bot.project.deps.module_source import ModuleStore, NotOffered
 
 # For one search of one file. What is not found within these is not proved.
 _MOST_VERSIONS, _MOST_BYTES = 2000, 100 * MEGABYTE
 _MOST_MODULE_FILES = 300
 K = TypeVar("K", bound=Hashable)
 # A module's name, where it comes from, and its version.
-Release = tuple[str, str, str]
+ModuleRelease = tuple[str, str, str]
 
 
 class Precedents:
@@ -53,7 +53,7 @@ class Precedents:
                 break
         return lacking
 
-    def not_required(self, wanted: Iterable[Release], by: Iterable[Release]) -> set[Release]:
+    def not_required(self, wanted: Iterable[ModuleRelease], by: Iterable[ModuleRelease]) -> set[ModuleRelease]:
         """Those that the proxy's `go.mod` files do not require, starting from the files of these modules."""
         lacking, queue = set(wanted), list(dict.fromkeys(by))
         for place, (name, source, version) in enumerate(queue):
@@ -81,7 +81,7 @@ class Precedents:
         return self.git.text("rev-list", *options, "--", f":(top,literal){path}", stdin=lines(self._tips)).split()
 
 
-def releases_of(manifest: Manifest) -> Iterator[Release]:
+def releases_of(manifest: Manifest) -> Iterator[ModuleRelease]:
     for name, pin in manifest.pins.items():
         yield name, pin.source(name), pin.version
         yield name, name, pin.required

@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Collection, Mapping, Sequence
 
 from bot.base.linediff import split_lines
-from bot.changes.compare.proving.model import Gap, Sides
-from bot.changes.compare.proving.placement import File, FileEdits, Placement, gives
+from bot.changes.compare.proving.model import ProofGap, Sides
+from bot.changes.compare.proving.placement import FileEdits, FileLines, Placement, gives
 from bot.changes.texts import read_texts
 from bot.git.objects import existing, read_file
 from bot.git.run import Git
@@ -44,12 +44,12 @@ class SourceProof:
         self._choices: dict[str, list[set[Placement]]] = {path: [] for path in self._edits}
         self._folders: dict[str, str] = {}
 
-    def gaps(self) -> list[Gap]:
+    def gaps(self) -> list[ProofGap]:
         for path in self._edits:
             self._place_edits(path)
         moved = self._new_files_in_moved_folders()
         return [
-            Gap("left-out" if self._only_omits(path) else "edits", path)
+            ProofGap("left-out" if self._only_omits(path) else "edits", path)
             for path in self._files
             if path not in moved and not self._is_proved(path)
         ]
@@ -84,7 +84,7 @@ class SourceProof:
     def _upstream_has(self, path: str, run: Sequence[str]) -> bool:
         """Such lines are like the code that upstream edits, and upstream has left them alone."""
         data = read_file(self._git, self._base, path)
-        return data is not None and bool(File(split_lines(data)).places_of(run))
+        return data is not None and bool(FileLines(split_lines(data)).places_of(run))
 
     def _new_files_in_moved_folders(self) -> set[str]:
         """Upstream's path and the pick's, of each new file that has gone where the rest of its folder is."""

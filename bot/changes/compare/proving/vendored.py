@@ -6,20 +6,20 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from bot.changes.compare.proving.model import Gap, GapKind
+from bot.changes.compare.proving.model import GapKind, ProofGap
 from bot.changes.compare.proving.precedents import Precedents
 from bot.changes.compare.proving.versions import version_gaps
-from bot.deps.bumps import Versions, module_changes
-from bot.deps.go import lists_every_module
-from bot.deps.manifests import LISTING, read_manifest
-from bot.deps.model import Manifest
-from bot.deps.module_source import ModuleSource, NotOffered
-from bot.deps.vendoring import VendoredModule, local_folder, packages_of
-from bot.deps.verify import VendoredCopy, files_of, is_vendored_with_its_package, local_source, package_of
 from bot.git.objects import iter_blobs
 from bot.git.patches import Span
 from bot.git.run import Git
 from bot.git.trees import list_entries, list_files
+from bot.project.deps.bumps import Versions, module_changes
+from bot.project.deps.go import lists_every_module
+from bot.project.deps.manifests import LISTING, read_manifest
+from bot.project.deps.model import Manifest
+from bot.project.deps.module_source import ModuleSource, NotOffered
+from bot.project.deps.vendoring import VendoredModule, local_folder, packages_of
+from bot.project.deps.verify import VendoredCopy, files_of, is_vendored_with_its_package, local_source, package_of
 
 _ANNOTATION = re.compile(r"## (?:(?P<explicit>explicit)(?:; |$))?(?:go (?P<go>\S+))?")
 # How many of upstream's commits have their vendored files listed, for one `vendor/`.
@@ -122,7 +122,7 @@ class VendorProof:
                 return True
         return False
 
-    def gaps(self, paths: Collection[str]) -> list[Gap]:
+    def gaps(self, paths: Collection[str]) -> list[ProofGap]:
         """`paths` are regenerated files that differ from git's cherry-pick. A module that moves is checked whole."""
         before, after = self._before, self._after
         touched: dict[str | None, set[str]] = {}
@@ -131,10 +131,10 @@ class VendorProof:
         strays = (
             path for path in touched.get(None, ()) if after.files.get(path, None) not in (None, before.files.get(path))
         )
-        gaps = [Gap("edits", f"{self._root}vendor/{path}") for path in strays]
+        gaps = [ProofGap("edits", f"{self._root}vendor/{path}") for path in strays]
         gone = (module for name, module in before.modules.items() if name not in after.modules)
         left = (module.folder + path for module in gone for path in files_of(module, after.files))
-        gaps += [Gap("edits", path) for path in left if not after.owner(path)]
+        gaps += [ProofGap("edits", path) for path in left if not after.owner(path)]
         changed = [name for name in after.modules if name in touched or self._has_changed(name)]
         modules = [self._to_prove(after.modules[name], touched.get(name, set())) for name in changed]
         self._hold_against_upstream([each for each in modules if not each.is_decided])
@@ -215,28 +215,28 @@ class VendorProof:
         if each.needs_language and (go_mod := self._precedents.module_file(*each.module.download)):
             each.needs_language = str(go_mod.pins.get("go", "")) != self._after.language(each.module.name)
 
-    def _gaps_of(self, each: _Module) -> Iterator[Gap]:
+    def _gaps_of(self, each: _Module) -> Iterator[ProofGap]:
         module, copy, wants_proxy = each.module, each.copy, not self._precedents.proxy
-        yield from (Gap("differs", module.folder + path, module.name) for path in copy.differing)
-        yield from (Gap("unknown", module.folder + path, module.name, wants_proxy) for path in copy.unknown_files)
+        yield from (ProofGap("differs", module.folder + path, module.name) for path in copy.differing)
+        yield from (ProofGap("unknown", module.folder + path, module.name, wants_proxy) for path in copy.unknown_files)
         # Without a file to name, a package that may be incomplete stands as its module's place in the listing.
         if (copy.unknown_packages or each.needs_language) and not copy.unknown_files:
-            yield Gap("unknown", self._root + LISTING, module.name, wants_proxy)
+            yield ProofGap("unknown", self._root + LISTING, module.name, wants_proxy)
 
-    def _listing_gaps(self) -> Iterator[Gap]:
+    def _listing_gaps(self) -> Iterator[ProofGap]:
         before, after, path = self._before, self._after, self._root + LISTING
         found: Mapping[GapKind, Collection[str]] = {
             "lock": [name for name in after.blocks if self._has_changed(name) and not self._is_listed_rightly(name)],
             "short": self._left_behind(),
         }
-        yield from (Gap(kind, path, name) for kind, names in found.items() for name in names)
+        yield from (ProofGap(kind, path, name) for kind, names in found.items() for name in names)
         # What `go.mod` requires is proved there. Older versions of Go leave indirect modules to the listing.
         moves = [change for change in module_changes(path, before.listing.pins, after.listing.pins) if change.after]
         required = [change for change in moves if change.after == after.go_mod.pins.get(change.name)]
         upstreams = module_changes(path, self._base.listing.pins, self._theirs.listing.pins)
         yield from version_gaps(path, moves, [*upstreams, *required], self._precedents, self._landed)
         if not self._has_right_replacements() or len(after.blocks) != sum(bool(e.name) for e in after.listing.entries):
-            yield Gap("edits", path)
+            yield ProofGap("edits", path)
 
     def _is_listed_rightly(self, name: str) -> bool:
         after, module = self._after, self._after.modules[name]

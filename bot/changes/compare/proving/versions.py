@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from bot.changes.compare.proving.model import Gap
-from bot.changes.compare.proving.precedents import Precedents, Release, releases_of
+from bot.changes.compare.proving.model import ProofGap
+from bot.changes.compare.proving.precedents import ModuleRelease, Precedents, releases_of
 from bot.changes.compare.proving.source import has_same_edits
-from bot.deps.bumps import ModuleChange, Versions, is_lowered, module_changes, settings_changed
-from bot.deps.go import TOOLCHAIN, directives
-from bot.deps.manifests import LISTING
-from bot.deps.model import Manifest, is_later, meets
+from bot.project.deps.bumps import ModuleChange, Versions, is_lowered, module_changes, settings_changed
+from bot.project.deps.go import TOOLCHAIN, directives
+from bot.project.deps.manifests import LISTING
+from bot.project.deps.model import Manifest, is_later, meets
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,13 @@ class ParsedSides:
         return self.base, self.theirs, self.ours, self.result
 
 
-def manifest_gaps(file: ParsedSides, precedents: Precedents, landed: str) -> list[Gap]:
+def manifest_gaps(file: ParsedSides, precedents: Precedents, landed: str) -> list[ProofGap]:
     """`landed` is the commit at which upstream's change ends."""
     base, theirs, ours, result = (side.manifest for side in file.all)
-    gaps = [Gap("short", file.path, name) for name in falling_short(base, theirs, result)]
+    gaps = [ProofGap("short", file.path, name) for name in falling_short(base, theirs, result)]
     is_upstreams = settings_changed(ours, result) <= settings_changed(base, theirs)
     if not is_upstreams or not has_same_edits(*_without_versions(file)):
-        gaps.append(Gap("edits", file.path))
+        gaps.append(ProofGap("edits", file.path))
     own, upstreams = (
         module_changes(file.path, ours.pins, result.pins),
         module_changes(file.path, base.pins, theirs.pins),
@@ -65,12 +65,14 @@ def version_gaps(
     upstreams: Sequence[ModuleChange],
     precedents: Precedents,
     landed: str | None,
-) -> list[Gap]:
+) -> list[ProofGap]:
     """Each module must follow upstream's change, or rise to a version that upstream has used or a module requires."""
     by_name = {change.name: change for change in upstreams}
     following = [change for change in own if _follows(change, by_name.get(change.name))]
     raised = [change for change in own if change not in following and _is_only_raised(change)]
-    gaps = [Gap("version", path, change.name) for change in own if change not in following and change not in raised]
+    gaps = [
+        ProofGap("version", path, change.name) for change in own if change not in following and change not in raised
+    ]
     wanted = [release for change in raised for release in _new_releases(change)]
     root = path.removesuffix("go.mod").removesuffix(LISTING)
     is_go = root != path
@@ -80,7 +82,7 @@ def version_gaps(
     if is_go:
         vouched = [*(release for change in following for release in _new_releases(change)), *wanted]
         unvouched = precedents.not_required(unvouched, (release for release in vouched if release not in unvouched))
-    return gaps + [Gap("version", path, name, is_go and not precedents.proxy) for name, _, _ in unvouched]
+    return gaps + [ProofGap("version", path, name, is_go and not precedents.proxy) for name, _, _ in unvouched]
 
 
 def falling_short(base: Manifest, theirs: Manifest, result: Manifest) -> list[str]:
@@ -120,7 +122,7 @@ def _is_only_raised(change: ModuleChange) -> bool:
     return not before or meets(after, before, None)
 
 
-def _new_releases(change: ModuleChange) -> Iterator[Release]:
+def _new_releases(change: ModuleChange) -> Iterator[ModuleRelease]:
     """Beside the version in effect, a module that is replaced has the one that it is required at."""
     name, before, after = change.name, change.before, change.after
     if after and (not before or after.version != before.version):
@@ -129,12 +131,12 @@ def _new_releases(change: ModuleChange) -> Iterator[Release]:
         yield name, name, after.required
 
 
-def _checksum_gaps(file: ParsedSides, precedents: Precedents, landed: str) -> list[Gap]:
+def _checksum_gaps(file: ParsedSides, precedents: Precedents, landed: str) -> list[ProofGap]:
     """A requirements file may give hashes. A requirement that had some keeps some."""
     ours, result = file.ours.manifest.checksums, file.result.manifest.checksums
     new = {(key, value) for key, value in result.items() - ours.items() if value or any(ours.values())}
     unvouched = precedents.lacks(new, file.path, landed, lambda manifest: manifest.checksums.items())
-    return [Gap("lock", file.path, key) for key, _ in unvouched]
+    return [ProofGap("lock", file.path, key) for key, _ in unvouched]
 
 
 def _without_versions(file: ParsedSides) -> Iterator[list[str]]:

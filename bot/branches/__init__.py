@@ -1,1 +1,0 @@
-"""Which branch has which change, and picking onto several."""

@@ -1,0 +1,109 @@
+"""The change that a command asks to have backported, and how to backport it by hand."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.changes import Locator
+from bot.github.lookup import GitHubLookup
+from bot.messages.backports import original_title
+from bot.messages.picking import ONLY_TESTS, about_prerequisites, name_of
+from bot.messages.presence import options_for, pick_command
+from bot.messages.render import render
+from bot.messages.text import Markdown, listed, sentence
+from bot.server.visit.gather import Gatherer
+from bot.tasks.pick.landed import what_landed
+from bot.tasks.pick.picker import Picker
+from bot.tasks.pick.prerequisites import Part
+from bot.tasks.pick.wanted import Wanted, steps_of
+from bot.threads.description import read_note
+from bot.threads.facts import Facts
+
+_JOINED = "The original's separate commits do not add up to what was merged, so this holds the result as one commit"
+
+
+@dataclass(frozen=True)
+class Original:
+    # As a link.
+    name: str
+    title: str
+    number: str
+    parts: list[Part]
+    # The commands that make the same commits by hand, on a branch that is already checked out.
+    by_hand: list[str]
+    release_note: str
+    warnings: list[str]
+
+
+def read_original(gatherer: Gatherer, facts: Facts, locator: Locator, wanted: Sequence[Wanted]) -> Original:
+    """Upstream's changes that are `wanted`, or else the thread's own pull request."""
+    if not wanted:
+        return _of_thread(gatherer, facts, locator)
+    first, convention, references = wanted[0], locator.convention, [each.reference for each in wanted]
+    pull = first.landing.pull
+    return Original(
+        listed(name_of(each, Markdown(facts.server_url)) for each in wanted),
+        convention.title(first.title, pull.number or None, first.repository),
+        str(pull.number or first.reference),
+        [Part((each.reference,), tuple(steps_of(locator.bench, each, convention))) for each in wanted],
+        [_pick_command(facts, *references)],
+        read_note(pull.body),
+        [],
+    )
+
+
+def conflict_advice(
+    facts: Facts, markup: Markdown, original: Original, picker: Picker, branch: str, target: str, draft: str
+) -> str:
+    """`draft` is the commit with conflict markers that the bot has pushed to `branch`, if any."""
+    first, by_hand = picker.prerequisites(), original.by_hand
+    start = [_fetch_command(facts, target), f"git switch -c {shlex.quote(branch.partition('/')[2])} FETCH_HEAD"]
+    push = ["git", "push", f"--force-with-lease={branch}:{draft}", _url(facts), f"HEAD:refs/heads/{branch}"]
+    return render(
+        "conflict",
+        source=sentence(original.name),
+        target=target,
+        files=picker.conflicts,
+        remark=f" {ONLY_TESTS}" if picker.only_tests_conflict else "",
+        commands=[*start, *by_hand],
+        finish=shlex.join(push) if draft else "",
+        earlier=about_prerequisites(first, markup),
+        all_at_once=[*start, *by_hand[:-1], _pick_command(facts, *first.references)] if first.references else [],
+    )
+
+
+def _of_thread(gatherer: Gatherer, facts: Facts, locator: Locator) -> Original:
+    thread, sources, options = facts.thread, gatherer.sources, facts.policy.cherry_pick
+
+    def of_others(shas: list[str]) -> set[str]:
+        numbers = GitHubLookup(gatherer.client, gatherer.client).merged_by(thread.repository, shas)
+        return {sha for sha, number in numbers.items() if number != thread.number}
+
+    sources.mirror.fetch_pulls(sources.fork_remote, {thread.number: thread.head})
+    sources.mirror.fetch_commits(sources.fork_remote, [thread.merge_commit or thread.base_sha])
+    landed = what_landed(locator.bench, thread.title, thread.base_sha, thread.head, thread.merge_commit, of_others)
+    return Original(
+        f"#{thread.number}",
+        original_title(options.title, thread.base, thread.title),
+        str(thread.number),
+        [Part(landed.references, tuple(landed.steps))],
+        [_fetch_command(facts, thread.base), " ".join(["git cherry-pick -x", *_signoff(facts), *landed.by_hand])],
+        read_note(thread.opening.body),
+        [_JOINED] if landed.is_joined else [],
+    )
+
+
+def _fetch_command(facts: Facts, branch: str) -> str:
+    return f"git fetch {_url(facts)} {shlex.quote(f'refs/heads/{branch}')}"
+
+
+def _pick_command(facts: Facts, *references: str) -> str:
+    return pick_command(references, *options_for(facts.policy), *_signoff(facts))
+
+
+def _signoff(facts: Facts) -> list[str]:
+    return ["--signoff"] if facts.policy.cherry_pick.signoff else []
+
+
+def _url(facts: Facts) -> str:
+    return f"{facts.server_url}/{facts.thread.repository}.git"

@@ -1,0 +1,203 @@
+"""Read-only pages, rendered from what jobs have stored. A view never calls GitHub."""
+
+import hmac
+import re
+import time
+from dataclasses import replace
+from urllib.parse import quote, urlencode
+
+from flask import Blueprint, Response, abort, redirect, render_template, request
+from markupsafe import Markup
+from werkzeug.wrappers import Response as Redirect
+
+from bot.base.names import LARGEST_NUMBER
+from bot.base.privacy import without_paths
+from bot.messages.as_written import as_written, code_as_written
+from bot.messages.branches.advisories import SCOPE
+from bot.messages.differences import LEGEND
+from bot.messages.highlight import highlighted
+from bot.messages.presence import options_for
+from bot.messages.rebase import LEFT_BEHIND_TITLES, LOST_TITLE, NAMED_TITLES, NEW_TITLE
+from bot.messages.text import pull_url
+from bot.messages.theme import theme
+from bot.project.config.policy import Policy
+from bot.server.features.feature import Read
+from bot.server.features.registry import COMMANDS, commands_of, reads_of
+from bot.server.jobs.advisories import PAGE
+from bot.server.jobs.job import Job
+from bot.server.jobs.pushes import unchecked_pushes
+from bot.server.jobs.service import Service
+from bot.server.jobs.store import UNAUTHENTICATED, Failure, Remembered
+from bot.server.jobs.visibility import is_public
+from bot.server.web.advisories import advisories_view
+from bot.server.web.rows import FILTERS, Delays, matching, moment, row_of
+
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+_PRIVATE_PAGE = re.compile(r"pulls/[\w-]+/[\w.-]+/\d+|advisories/[\w-]+/[\w.-]+", re.ASCII)
+
+
+def _isolated(text: object) -> Markup:
+    """So that its direction does not reorder what stands beside it."""
+    return Markup("<bdi>{}</bdi>").format(as_written(text))
+
+
+def _root() -> str:
+    """Links are relative, so that the pages work below any path of a proxy."""
+    return "../" * (request.path.count("/") - 1) or "./"
+
+
+def pages(service: Service) -> Blueprint:
+    routes = Blueprint("pages", __name__, template_folder="templates")
+    settings = service.runtime.github.settings
+    password, store = settings.backport_bot_pages_password, service.store
+
+    def policy_of(repository: str) -> Policy:
+        return service.config.current.repositories[repository]
+
+    def signed_in() -> bool:
+        given = (request.authorization.password if request.authorization else None) or ""
+        return bool(password and hmac.compare_digest(given.encode(), password.get_secret_value().encode()))
+
+    def ask_for_password() -> Response:
+        return Response("A password is needed.\n", 401, {"WWW-Authenticate": 'Basic realm="backport-bot"'})
+
+    def may_see(repository: str, threads: dict[int, Remembered]) -> bool:
+        return signed_in() or is_public(store, repository, threads.values())
+
+    def visible() -> dict[str, dict[int, Remembered]]:
+        known = {name: store.threads(name) for name in service.config.current.repositories}
+        return {name: threads for name, threads in known.items() if may_see(name, threads)}
+
+    def failures_now() -> list[Failure]:
+        return [replace(failure, error=without_paths(failure.error)) for failure in store.failures()]
+
+    def delays_of(repository: str, failures: list[Failure]) -> Delays:
+        jobs = ((Job.of_key(failure.key), failure) for failure in failures if failure.repository == repository)
+        return Delays(
+            unchecked_pushes(store, repository),
+            {job.number: failure for job, failure in jobs if job and job.number},
+            store.moments("pause").get(service.runtime.github.credential_name(repository), 0),
+        )
+
+    def page(template: str, **values: object) -> str:
+        can_sign_in = bool(password) and not signed_in()
+        return render_template(
+            f"{template}.html", root=_root(), github=settings.server_url, can_sign_in=can_sign_in, **values
+        )
+
+    def unless_visible(repository: str) -> Redirect | None:
+        if repository in service.config.current.repositories and may_see(repository, store.threads(repository)):
+            return None
+        return to_sign_in()
+
+    def to_sign_in() -> Redirect:
+        if not password or signed_in():
+            abort(404)
+        # A browser sends a password unasked only below the folder that asked for it, so the root must ask.
+        return redirect(f"{_root()}sign-in?{urlencode({'then': request.path[1:].lower()})}")
+
+    @routes.app_errorhandler(404)
+    def not_found(_error: Exception) -> Response:
+        return lock_down(Response(page("not_found"), 404))
+
+    @routes.get("/")
+    def overview() -> str:
+        policies, show = service.config.current.repositories, request.args.get("show", "")
+        failures = [failure for failure in failures_now() if failure.repository in policies]
+        credentials = set(map(service.runtime.github.credential_name, policies))
+        pauses = [until for name, until in store.moments("pause").items() if until > time.time()]
+        if show not in FILTERS:
+            abort(404)
+        rows = {}
+        for name, threads in visible().items():
+            delays = delays_of(name, failures)
+            numbers = {number for number, thread in threads.items() if thread.is_open_pull} | delays.pushes.keys()
+            summaries = {number: threads[number].summary if number in threads else {} for number in numbers}
+            rows[name] = [row_of(number, summaries[number], delays) for number in sorted(numbers, reverse=True)]
+        shown = [failure for failure in failures if failure.repository in rows]
+        return page(
+            "overview",
+            repositories={name: matching(found, show) for name, found in rows.items()},
+            filters=FILTERS,
+            counts={name: sum(len(matching(found, name)) for found in rows.values()) for name in FILTERS},
+            show=show,
+            without_checks=[name for name in rows if Read.CHECKS not in reads_of(policy_of(name))],
+            with_advisories=[name for name in rows if password and policy_of(name).has("advisories")],
+            paused_until=max(pauses, default=None),
+            refused_at=max(
+                (at for name, at in store.moments(UNAUTHENTICATED).items() if name in credentials), default=None
+            ),
+            failures=shown,
+            hidden_failures=len(failures) - len(shown),
+        )
+
+    @routes.get(f"/pulls/<owner>/<name>/<int(max={LARGEST_NUMBER}):number>")
+    def pull(owner: str, name: str, number: int) -> str | Redirect:
+        repository = f"{owner}/{name}".lower()
+        if refusal := unless_visible(repository):
+            return refusal
+        stored = store.page(repository, number)
+        if stored and stored["private"] and not signed_in():  # written for the readers of a private repository
+            stored = None
+        if not stored:  # closed, or not read yet: comments still link here
+            return redirect(f"{settings.server_url}/{repository}/pull/{number}")
+        return page(
+            "pull",
+            repository=repository,
+            number=number,
+            pull=stored,
+            row=row_of(number, stored, delays_of(repository, failures_now())),
+            pull_url=pull_url,
+            legend=LEGEND,
+            titles={"lost": LOST_TITLE, "new": NEW_TITLE, "left_behind": LEFT_BEHIND_TITLES, **NAMED_TITLES},
+        )
+
+    @routes.get("/advisories/<owner>/<name>")
+    def advisories(owner: str, name: str) -> str | Redirect:
+        repository, branch = f"{owner}/{name}".lower(), request.args.get("branch", "")
+        if not signed_in() or repository not in service.config.current.repositories:
+            return to_sign_in()
+        stored, policy = store.document(repository, PAGE), policy_of(repository)
+        data = stored.get("data")
+        if not policy.has("advisories") or (
+            branch and all(branch != x["branch"] for x in (data or {}).get("branches", ()))
+        ):
+            abort(404)
+        view = advisories_view(data, branch, options_for(policy)) if data else None
+        return page("advisories", repository=repository, stored=stored, view=view, scope=SCOPE)
+
+    @routes.get("/commands")
+    def commands() -> str:
+        forks, fork = list(visible()), request.args.get("fork", "").lower()
+        if fork and fork not in forks:
+            abort(404)
+        on = {name: commands_of(policy_of(name)) for name in ([fork] if fork else forks)} or {"": commands_of(Policy())}
+        listed = [command for command in COMMANDS if any(command in each for each in on.values())]
+        partly = [command for command in listed if not all(command in each for each in on.values())]
+        return page("commands", commands=listed, partly=partly, forks=forks, fork=fork)
+
+    @routes.get("/sign-in")
+    def sign_in() -> Redirect:
+        then = request.args.get("then", "")
+        return (
+            redirect(then if _PRIVATE_PAGE.fullmatch(then) else "./")
+            if signed_in() or not password
+            else ask_for_password()
+        )
+
+    @routes.after_request
+    def lock_down(response: Response) -> Response:
+        response.headers |= {
+            "Content-Security-Policy": _POLICY,
+            "X-Content-Type-Options": "nosniff",
+            "Cache-Control": "no-store",
+        }
+        return response
+
+    routes.add_app_template_filter(_isolated, "printable")
+    routes.add_app_template_filter(code_as_written, "as_code")
+    routes.add_app_template_global(theme)
+    routes.add_app_template_filter(moment, "time")
+    routes.add_app_template_filter(lambda path: quote(path, errors="replace"), "url_path")
+    routes.add_app_template_global(highlighted)
+    return routes

@@ -1,0 +1,1 @@
+"""Which branch lacks which of upstream's security fixes."""

@@ -1,0 +1,1 @@
+"""Which branch has which change, and what one branch lacks of another."""

@@ -1,0 +1,32 @@
+"""Committing a pick with its conflicts in it, for a draft pull request."""
+
+from collections.abc import Sequence
+
+from bot.changes import files_with_markers
+from bot.git.objects import read_commits
+from bot.git.trial import Trial
+from bot.git.workbench import Workbench
+from bot.tasks.pick.executor import Executor
+from bot.tasks.pick.steps import Step
+
+CONFLICTS_FILE = "UNRESOLVED_CONFLICTS"
+
+
+def commit_with_conflicts(bench: Workbench, steps: Sequence[Step], onto: str, committer: str | None) -> str:
+    """Returns the last commit. Conflict markers make a commit invalid, so the result cannot pass as it is."""
+    executor = Executor(bench, onto)
+    while stop := executor.apply(steps):
+        executor.record(steps[stop.place], _marked(bench, executor.tree, stop.merged))
+        steps = steps[stop.place + 1 :]
+    return executor.write(committer)
+
+
+def _marked(bench: Workbench, before: str, merged: Trial) -> str:
+    """git leaves no markers in a binary file, or in one that a side has removed. A file of ours stands in for those."""
+    sha = bench.commit(merged.tree, bench.commit(before))
+    marked = files_with_markers(bench.git, list(read_commits(bench.git, [sha]).values()))[sha]
+    if marked and set(marked) >= set(merged.conflicts):
+        return merged.tree
+    paths = "".join(f"{path!a}\n" for path in merged.conflicts if path not in marked)
+    text = f"<<<<<<< These files conflict, and git could not mark where\n{paths}=======\n>>>>>>> end\n"
+    return bench.with_entries(merged.tree, {CONFLICTS_FILE: ("100644", bench.write_blob(text.encode()))})

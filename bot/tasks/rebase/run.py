@@ -1,0 +1,146 @@
+"""What carrying out a rebase adds to a pick: a new branch, conflicts that are settled, and regenerating."""
+
+from collections.abc import Callable
+
+from bot.base.errors import BotError, Remedy
+from bot.changes import PathRules
+from bot.git.checkout import Checkout
+from bot.git.clone import Clone
+from bot.git.objects import changed_paths, resolve, tree_of
+from bot.git.run import EMPTY_TREE
+from bot.git.workbench import Workbench
+from bot.git.write import signed_if_wanted, write_own_commit
+from bot.project.deps.vendoring import vendor_folder
+from bot.tasks.pick.run import Run, require_clean
+from bot.tasks.pick.state import RebaseDetails, RunState
+from bot.tasks.pick.steps import Step
+from bot.tasks.rebase.settle import Settler
+from bot.tasks.validate.comment_budget import folded
+
+_REST = "Changes that only merges on the old branch had made, which have a commit of their own"
+
+
+class RebaseRun(Run):
+    """Its state stays until the review has been printed."""
+
+    def __init__(
+        self,
+        clone: Clone,
+        files: Checkout,
+        state: RunState,
+        tell: Callable[[str], None],
+        progress: Callable[[str], None],
+    ) -> None:
+        super().__init__(clone, files, state, tell)
+        self._progress = progress
+
+    @property
+    def details(self) -> RebaseDetails:
+        assert self.state.rebase
+        return self.state.rebase
+
+    def skip(self) -> None:
+        self._recover()
+        if self.state.steps or not self.state.has_begun or not self.details.regenerate:
+            return super().skip()
+        self.details.regenerate = None
+        self._enter("ready")
+        return self._go_on()
+
+    def abort(self) -> bool:
+        """Also deletes the new branch."""
+        state, ref = self.state, f"refs/heads/{self.state.branch}"
+        ours = {state.head, state.next and state.next.head}
+        if (tip := resolve(self._git, ref)) and (state.by_hand or tip not in ours):
+            self._save_commit(tip, f"The branch {state.branch} holds work of yours, and")
+        went_back = super().abort()
+        # Not by update-ref, which would take the branch from under another work tree.
+        if resolve(self._git, ref):
+            self._files.run("branch", "--quiet", "-D", "--", state.branch or "")
+        return went_back
+
+    def _go_back(self) -> bool:
+        state = self.state
+        if self._is_on_the_branch():
+            tip = resolve(self._git, f"refs/heads/{state.came_from}") if state.came_from else None
+            self._leave_for(state.came_from, tip or state.start)
+        return True
+
+    def _follow_head(self) -> None:
+        state, head = self.state, self._clone.commit("HEAD")
+        if not state.has_begun and not self._is_on_the_branch():
+            # Somebody went on working after an interruption.
+            state.came_from, is_orphan = self._clone.current_branch(), head != state.start
+            if is_orphan and not state.came_from:
+                self._save_commit(head, "Your commit")
+            state.start = head
+        elif state.has_begun:
+            super()._follow_head()
+        else:
+            raise BotError(
+                f"the branch {state.branch} was made by hand meanwhile, so the rebase must start again",
+                remedy=Remedy("To give this one up", "backport-bot rebase --abort"),
+            )
+
+    def _settler(self, bench: Workbench, state: RunState) -> Settler:
+        assert state.rebase
+        return Settler(bench, state, state.rebase)
+
+    def _last_commit(self, bench: Workbench, state: RunState, head: str) -> str:
+        if not (rest := self._settler(bench, state).rest(head)):
+            return head
+        state.notes[_REST] = folded(sorted(rest))
+        tree, committer = bench.with_entries(head, rest), self._files.committer()
+        return write_own_commit(bench.git, tree, [head], self.details.rest_message, committer)
+
+    def _reuse_resolutions(self, step: Step) -> None:
+        for path in self._files.reuse_resolutions():
+            self.state.note("Reused a recorded resolution", step, f", in {path}")
+
+    def _show_progress(self, place: int) -> None:
+        state = self.state
+        self._progress(f"[{state.total - len(state.steps) + place + 1}/{state.total}] {state.steps[place].subject}")
+
+    def _finish(self) -> None:
+        if command := self.details.regenerate:
+            self._regenerate(command)
+
+    def _regenerate(self, command: str) -> None:
+        """It starts from clean files, so that its commit has only what the command has made."""
+        files = self._files
+        require_clean(self._clone, files)
+        before = self._untracked()
+        if self.details.untracked is None:
+            self.details.untracked = list(before)
+        self._enter("regenerating")
+        self._progress(f"Running: {command}")
+        status = files.run_shell(command)
+        # An attempt that was interrupted may have left some of them, which this one writes again.
+        made = {path for path, _ in self._untracked().items() - before.items()} - set(self.details.untracked)
+        if status:
+            self._discard({*files.changed(), *made})
+            self._enter("ready")
+            raise BotError(
+                f"the command to regenerate ended with status {status}; `backport-bot rebase --skip` leaves it out",
+                remedy=Remedy("Or put that right, and commit what you change. Then", "backport-bot rebase --continue"),
+            )
+        files.run("add", "--update")
+        files.stage(made)
+        # Upstream may ignore what the fork commits.
+        files.stage([path for path in self._generated_roots() if (files.top / path).exists()], even_if_ignored=True)
+        tree, head, after = files.staged_tree(), self._clone.commit("HEAD"), self._afterwards(0)
+        assert after.rebase
+        after.rebase.regenerate, after.rebase.stale, after.head = None, [], head
+        if tree != tree_of(self._git, head):
+            commit = write_own_commit(self._git, tree, [head], self.details.regenerated_subject, files.committer())
+            after.head = signed_if_wanted(self._git, commit, head)
+        self._land(after, move_files=False)
+
+    def _untracked(self) -> dict[str, int]:
+        return {path: (self._files.top / path).lstat().st_mtime_ns for path in self._files.untracked()}
+
+    def _generated_roots(self) -> set[str]:
+        """The old branch's generated files, with each vendored tree as its folder."""
+        is_generated = PathRules(self.details.generated).is_generated
+        paths = filter(is_generated, changed_paths(self._git, EMPTY_TREE, self.details.old))
+        return {vendor_folder(path) or path for path in paths}

@@ -1,0 +1,98 @@
+"""Settling the conflicts of a rebase's steps that leave a person nothing to decide. Source is never guessed."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from bot.changes import PathRules
+from bot.git.objects import changed_paths
+from bot.git.patches import FileChange, iter_changed_files
+from bot.git.trees import NO_ENTRY, Entry, changed_entries, list_entries
+from bot.git.trial import Trial
+from bot.git.workbench import Workbench
+from bot.project.deps.vendoring import is_vendored
+from bot.tasks.pick.executor import Executor
+from bot.tasks.pick.state import End, RebaseDetails, RunState, steps_to_apply
+from bot.tasks.pick.steps import Step
+from bot.tasks.rebase.end import merged_by_module
+from bot.tasks.validate.comment_budget import folded
+
+_SETTLED = "Commits that did not apply to a file whose final content is known, and were settled towards that"
+_GONE = "Commits that no longer add a generated file, because neither the old branch nor the target has it"
+
+
+class Settler:
+    """It notes in the state what it has done."""
+
+    def __init__(self, bench: Workbench, state: RunState, rebase: RebaseDetails) -> None:
+        self._bench, self._state, self._rebase, self._rules = bench, state, rebase, PathRules(rebase.generated)
+        # A rebase that an earlier release began has no end.
+        self._end = rebase.end or End("", "", [], [])
+        self._unknown = {*self._end.unknown, *state.by_hand}
+        self._files: dict[str, list[FileChange]] = {}
+
+    def __call__(self, step: Step, later: Sequence[Step], merged: Trial) -> dict[str, Entry]:
+        if merged.clean and not self._end.settled:
+            return {}
+        own, *others = self._read([step, *later])
+        ahead, by_old_entry = {file.path for files in others for file in files}, {f.entries[0]: f.path for f in own}
+        paths, entries = {file.path for file in own}, {}
+        for path, stages in merged.conflicts.items():
+            # git names the conflict as upstream now names the file.
+            source = path if path in paths else by_old_entry.get(stages.get(1, NO_ENTRY), path)
+            if self._is_known(path):
+                entries[path] = self._on_the_way(path, stages) if source in ahead else self._final(path)
+            elif self._rules.is_generated(path) and not (step.patches_vendor and is_vendored(path)):
+                entries[path] = stages.get(2, NO_ENTRY)
+                self._rebase.stale.append(path)
+            elif entry := merged_by_module(self._bench, path, stages):
+                entries[path] = entry
+        if settled := list(filter(self._is_known, merged.conflicts)):
+            self._end.settled = sorted({*self._end.settled, *settled})
+            self._state.note(_SETTLED, step, f": {', '.join(folded(settled))}")
+        for_the_last_time = list(filter(self._is_known, paths.intersection(self._end.settled) - ahead))
+        added = {file.path for file in own if file.entries[0] == NO_ENTRY and self._rules.is_generated(file.path)}
+        if gone := [path for path in for_the_last_time if path in added and self._final(path) == NO_ENTRY]:
+            self._state.note(_GONE, step, f": {', '.join(folded(sorted(gone)))}")
+        return entries | {path: self._final(path) for path in for_the_last_time}
+
+    def rest(self, tree: str) -> dict[str, Entry]:
+        """What the end has, and the steps have not brought about: merges on the old branch made those changes."""
+        differing = changed_entries(self._bench.git, tree, self._end.tree) if self._end.tree else {}
+        doubted = set(self._end.approximate) - set(self._end.settled)
+        return {path: new for path, (_, new) in differing.items() if self._is_known(path) and path not in doubted}
+
+    def _is_known(self, path: str) -> bool:
+        return bool(self._end.tree) and path not in self._unknown
+
+    def _on_the_way(self, path: str, stages: Mapping[int, Entry]) -> Entry:
+        """A file that upstream has left alone can be just as the commit had it. Any other waits for a later step."""
+        if path not in self._changed_upstream:
+            return stages.get(3, NO_ENTRY)
+        return merged_by_module(self._bench, path, stages) or stages.get(2, NO_ENTRY)
+
+    def _final(self, path: str) -> Entry:
+        return self._entries.get(path, NO_ENTRY)
+
+    def _read(self, steps: Sequence[Step]) -> list[list[FileChange]]:
+        if spans := [step.commit.span for step in steps if step.commit.sha not in self._files]:
+            self._files |= {sha: files for (_, sha), files in iter_changed_files(self._bench.git, spans)}
+        return [self._files[step.commit.sha] for step in steps]
+
+    @cached_property
+    def _entries(self) -> dict[str, Entry]:
+        return dict(list_entries(self._bench.git, self._end.tree))
+
+    @cached_property
+    def _changed_upstream(self) -> set[str]:
+        return set(changed_paths(self._bench.git, self._end.base, self._rebase.target))
+
+
+def predict_stops(bench: Workbench, state: RunState, rebase: RebaseDetails) -> dict[str, tuple[str, ...]]:
+    """The conflicts of each commit at which `rebase` would stop. Nobody resolves them, so their markers stay."""
+    executor, stops = Executor(bench, rebase.target, Settler(bench, state, rebase)), {}
+    steps = steps_to_apply(bench.git, state.steps)
+    while stop := executor.apply(steps):
+        stops[steps[stop.place].commit.sha] = tuple(stop.merged.conflicts)
+        executor.record(steps[stop.place], stop.merged.tree)
+        steps = steps[stop.place + 1 :]
+    return stops

@@ -1,0 +1,91 @@
+"""What a rebase needs of upstream, before its first step and after its last."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import count
+
+from bot.base.errors import BadArgument
+from bot.changes import PathRules
+from bot.git.clone import Clone
+from bot.git.objects import changed_paths, existing, is_ancestor, read_commits, resolve, tree_of
+from bot.git.patches import ABSENT, iter_changed_files
+from bot.git.run import EMPTY_TREE
+from bot.git.workbench import Workbench
+from bot.git.write import copy_objects, signed_if_wanted, write_own_commit
+from bot.project.deps.vendoring import Mismatch, read_manifests, vendor_folder
+from bot.project.project import Project
+from bot.project.upstream.history import LaterCommit
+from bot.tasks.pick.state import PlannedStep, RebaseDetails, RunState
+from bot.tasks.rebase.audit import details_of
+from bot.tasks.rebase.culprits import culprits
+from bot.tasks.rebase.model import Audit, Item
+from bot.tasks.rebase.plan import JOIN_SUBJECT
+from bot.tasks.rebase.review import check_range
+from bot.tasks.validate.model import Report
+
+
+@dataclass(frozen=True)
+class Finished:
+    report: Report
+    # Generated files that no longer follow from the source.
+    stale: list[str]
+    mismatches: list[Mismatch]
+
+
+def require_free_name(clone: Clone, name: str) -> None:
+    if name.startswith("-") or not clone.git.text("check-ref-format", "--normalize", f"refs/heads/{name}", ok=(0, 1)):
+        raise BadArgument(f"{name!r} cannot be the name of a branch; choose another with --name")
+    if resolve(clone.git, f"refs/heads/{name}"):
+        others = (f"{name}-{n}" for n in count(2))
+        free = next(other for other in others if not resolve(clone.git, f"refs/heads/{other}"))
+        raise BadArgument(f"the branch {name} exists; delete it, or choose another with --name", add=("--name", free))
+
+
+def is_routine_in(project: Project, audit: Audit) -> Callable[[Item], bool]:
+    """A routine carry touches only files that are the fork's own, such as its build and owners files."""
+    theirs = set(changed_paths(project.upstream().git, EMPTY_TREE, audit.onto.sha))
+    rules = PathRules(project.policy.generated)
+    added = {file.path for item in audit.items for file in item.facts.files if file.old_mode == ABSENT}
+    own = {path for path in added - theirs if not rules.is_generated(path)}
+    return lambda item: all(file.path in own for file in item.facts.files)
+
+
+def prepare(project: Project, audit: Audit, steps: list[PlannedStep], name: str, committer: str) -> RunState:
+    """Brings the target into the clone, and writes the join. No ref changes."""
+    clone, old, target = project.clone, audit.branch.sha, audit.onto.sha
+    with Workbench(clone.git, project.upstream().git) as bench:
+        details = details_of(project, bench, audit, steps)
+        assert details.end
+        copy_objects(bench.git, clone.git, [bench.commit(details.end.tree, target)], old)
+    head = target
+    if not is_ancestor(clone.git, old, target):
+        join = write_own_commit(clone.git, tree_of(clone.git, target), [target, old], JOIN_SUBJECT, committer)
+        head = signed_if_wanted(clone.git, join, target, old)
+    return RunState("rebase", name, clone.branch, clone.commit("HEAD"), head, steps, len(steps), rebase=details)
+
+
+def conflict_causes(
+    project: Project, rebase: RebaseDetails, sha: str, paths: Iterable[str]
+) -> dict[str, list[LaterCommit]]:
+    project.settle(rebase.old)
+    upstream = project.upstream()
+    upstream.open()
+    [commit] = read_commits(project.clone.git, [sha]).values()
+    return {path: culprits(project.clone.git, upstream.history, commit, path, rebase.target) for path in paths}
+
+
+def finish(project: Project, rebase: RebaseDetails, head: str) -> Finished:
+    git, rules = project.clone.git, PathRules(rebase.generated)
+    report = check_range(project, project.range(rebase.old, head))
+    changes = dict(iter_changed_files(git, [(rebase.target, head), (rebase.old, head)]))
+    mismatches = read_manifests(
+        git, (file.path for file in changes[rebase.target, head]), (rebase.target, head)
+    ).mismatches
+    # A `<drop>` commit may have held a whole vendored tree.
+    gone = [
+        file.path for file in changes[rebase.old, head] if file.new_mode == ABSENT and rules.is_generated(file.path)
+    ]
+    folders = {folder for path in gone if (folder := vendor_folder(path))}
+    left = existing(git, (f"{head}:{folder}" for folder in folders))
+    missing = [path for path in gone if vendor_folder(path) and f"{head}:{vendor_folder(path)}" not in left]
+    return Finished(report, list(dict.fromkeys([*rebase.stale, *missing])), mismatches)

@@ -1,1 +1,0 @@
-"""The model of a pull request or an issue: its facts, our record of it, and the plan for it."""
