@@ -12,8 +12,8 @@ from bot.git.checkout import Checkout
 from bot.git.objects import commits_between
 from bot.github.opening import pick_and_open
 from bot.github.project import open_project
+from bot.messages.advisories import views as advisories_view
 from bot.messages.audit.export import audit_data
-from bot.messages.branches import advisories as advisories_view
 from bot.messages.branches import picked
 from bot.messages.branches import where as where_view
 from bot.messages.branches.missing import MissingView
@@ -128,15 +128,14 @@ class Fork:
     def pick(self, pulls: Sequence[int | str], *, signoff: bool = False) -> Picked:
         """Cherry-pick upstream's pull requests onto the current branch: numbers, `owner/name#N`, URLs or commits."""
         with self._project() as project, StateFile(project.clone.git).locked() as saved:
-            clone, files = project.clone, Checkout(self._path)
+            clone = project.clone
+            files = Checkout(self._path)
             require_free(clone, files, saved)
             plan = plan_picks(project, _words(pulls), files, signoff=signoff)
             skipped, warnings = about_plan(plan)
             state = plan.carry_out(clone, files, warnings.append)
-        made, stale = (
-            commits_between(clone.git, state.start, state.head),
-            stale_modules(clone.git, state.start, state.head),
-        )
+        made = commits_between(clone.git, state.start, state.head)
+        stale = stale_modules(clone.git, state.start, state.head)
         notes = (*skipped, *warnings, *about_notes(state), *vendoring_warnings(stale))
         return Picked(tuple(commit.sha for commit in made), bool(state.steps), tuple(files.unmerged()), notes)
 
@@ -161,7 +160,8 @@ class Fork:
 
         With `open_pulls`, the branches are pushed, to `remote` if that is given, and their pull requests are opened.
         """
-        picking, targets = Picking(_words(pulls), signoff), _words(branches)
+        picking = Picking(_words(pulls), signoff)
+        targets = _words(branches)
         with self._project() as project:
             if open_pulls:
                 return picked.as_data(pick_and_open(project, self._path, picking, targets, remote))

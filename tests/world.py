@@ -19,8 +19,9 @@ from bot.github.auth import GitHub
 from bot.project.config.environment import Settings
 from bot.project.config.file import load_config
 from bot.server.jobs.job import Job
-from bot.server.jobs.store import Store, sqlite_url
-from bot.server.jobs.tasks import perform
+from bot.server.jobs.perform import perform
+from bot.server.jobs.store import Store
+from bot.server.jobs.tables import sqlite_url
 from bot.server.visit.runtime import Runtime
 from tests.fake import FakeGitHub
 from tests.repos import GIT_ENV, code, git, module

@@ -13,10 +13,10 @@ class CacheFile:
     def __init__(self, folder: Path | None, key: str) -> None:
         self._path = folder / f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()}.json" if folder else None
 
-    def read(self, most_seconds: float = float("inf")) -> Any:
-        """None if there is none, or it is damaged or older than that."""
+    def read(self, since: float = 0) -> Any:
+        """None if there is none, if it is damaged, or if it was written before the time `since`."""
         with suppress(OSError, ValueError):
-            if self._path and 0 <= time.time() - self._path.stat().st_mtime + 1 <= most_seconds:
+            if self._path and since <= self._path.stat().st_mtime <= time.time() + 1:
                 return json.loads(self._path.read_bytes())
         return None
 

@@ -24,7 +24,8 @@ def download(
     url: str, file: IO[bytes], largest: int, seconds: float, *, post: Any = None, follow: bool = False
 ) -> Downloaded:
     """Only the body of a 200 is written. With `follow`, redirects are followed, and no credentials go along."""
-    outcome, given_up = Future[Downloaded](), threading.Event()
+    outcome = Future[Downloaded]()
+    given_up = threading.Event()
 
     def work() -> None:
         try:
@@ -63,7 +64,8 @@ def _save(response: requests.Response, file: IO[bytes], largest: int, given_up: 
     if response.status_code != 200:
         return Downloaded(response.status_code)
     stated = response.headers.get("content-length", "")
-    size, is_too_large = 0, stated.isdecimal() and int(stated) > largest
+    size = 0
+    is_too_large = stated.isdecimal() and int(stated) > largest
     while not is_too_large and (chunk := response.raw.read1(1 << 16, decode_content=True)) and not given_up.is_set():
         size += file.write(chunk)
         is_too_large = size > largest

@@ -30,7 +30,8 @@ class BadArgument(BotError):
 
     def __init__(self, message: str, *, add: tuple[str, ...] = (), correct: tuple[str, str] | None = None) -> None:
         super().__init__(message)
-        self.add, self.correct = add, correct
+        self.add = add
+        self.correct = correct
 
 
 class Unavailable(BotError):

@@ -23,7 +23,7 @@ class Edit(NamedTuple):
 
 
 def split_lines(data: bytes) -> list[str]:
-    """With their ends, and losslessly."""
+    """The lines of a file, with their line ends. Encoding them again gives the same bytes."""
     *whole, last = data.decode(errors="surrogateescape").split("\n")
     lines = [f"{line}\n" for line in whole]
     return [*lines, last] if last else lines
@@ -39,11 +39,14 @@ def is_meaningful(line: str) -> bool:
 
 
 def edits(old: Sequence[str], new: Sequence[str]) -> list[Edit]:
-    found, at, new_at = [], 0, 0
+    found = []
+    at = 0
+    new_at = 0
     for index, new_index in (*sorted(matches(old, new).items()), (len(old), len(new))):
         if index > at or new_index > new_at:
             found.append(Edit(at, index, new_at, new_index))
-        at, new_at = index + 1, new_index + 1
+        at = index + 1
+        new_at = new_index + 1
     return found
 
 
@@ -55,17 +58,21 @@ def matches(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
         start, end, new_start, new_end = stretches.pop()
         while start < end and new_start < new_end and old[start] == new[new_start]:
             found[start] = new_start
-            start, new_start = start + 1, new_start + 1
+            start = start + 1
+            new_start = new_start + 1
         while start < end and new_start < new_end and old[end - 1] == new[new_end - 1]:
-            end, new_end = end - 1, new_end - 1
+            end = end - 1
+            new_end = new_end - 1
             found[end] = new_end
-        ours, theirs = old[start:end], new[new_start:new_end]
+        ours = old[start:end]
+        theirs = new[new_start:new_end]
         if anchors := [(start + i, new_start + j) for i, j in _anchors(ours, theirs)]:
             found.update(anchors)
             for index, new_index in (*anchors, (end, new_end)):
                 if start < index and new_start < new_index:
                     stretches.append(Edit(start, index, new_start, new_index))
-                start, new_start = index + 1, new_index + 1
+                start = index + 1
+                new_start = new_index + 1
         else:
             found.update((start + i, new_start + j) for i, j in _common(ours, theirs))
     return found
@@ -73,7 +80,8 @@ def matches(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
 
 def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
     """The longest series of unique lines that both have in one order."""
-    old_counts, new_counts = Counter(old), Counter(new)
+    old_counts = Counter(old)
+    new_counts = Counter(new)
     places = {line: j for j, line in enumerate(new) if new_counts[line] == old_counts[line] == 1}
     pairs = [(i, places[line]) for i, line in enumerate(old) if line in places and is_meaningful(line)]
     ends: list[int] = []
@@ -82,8 +90,10 @@ def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
     for position, (_, j) in enumerate(pairs):
         length = bisect_left(ends, j)
         previous.append(last_of_length[length - 1] if length else -1)
-        ends[length : length + 1], last_of_length[length : length + 1] = [j], [position]
-    series, position = [], last_of_length[-1] if pairs else -1
+        ends[length : length + 1] = [j]
+        last_of_length[length : length + 1] = [position]
+    series = []
+    position = last_of_length[-1] if pairs else -1
     while position >= 0:
         series.append(pairs[position])
         position = previous[position]
@@ -111,7 +121,8 @@ class CommonLines:
     """How many lines of one text another has, in order. It counts exactly, by Hyyrö's bit-parallel method."""
 
     def __init__(self, text: Sequence[str]) -> None:
-        self._length, self._places = len(text), dict.fromkeys(text, 0)
+        self._length = len(text)
+        self._places = dict.fromkeys(text, 0)
         for place, line in enumerate(text):
             self._places[line] |= 1 << place
 

@@ -61,4 +61,5 @@ def configure(level: str, secrets: Iterable[str], *, as_json: bool) -> None:
     # These would otherwise add handlers of their own, which neither redact nor write JSON.
     for name in ("dbos", "gunicorn.error", "github"):
         library = logging.getLogger(name)
-        library.handlers, library.propagate = [handler], False
+        library.handlers = [handler]
+        library.propagate = False

@@ -18,7 +18,9 @@ def progress(
     what: str, total: int | None = None, *, least: int = 0, after_seconds: float = 0
 ) -> Iterator[Callable[[int], None]]:
     """Yield a function that counts finished items. Nothing shows before `least` of them, nor before that time."""
-    done, due, is_nested = 0, time.monotonic() + after_seconds, _under_way.get()
+    done = 0
+    due = time.monotonic() + after_seconds
+    is_nested = _under_way.get()
     show: Callable[[int], None] | None = None
 
     def advance(count: int) -> None:

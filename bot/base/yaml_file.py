@@ -1,9 +1,9 @@
 """YAML as people save it."""
 
-import codecs
 from collections.abc import Hashable
 from typing import Any
 
+import webencodings
 import yaml
 
 from bot.base.errors import BotError
@@ -26,7 +26,7 @@ class StrictLoader(yaml.SafeLoader):
 
 
 class TextLoader(yaml.SafeLoader):
-    """For files that hold names: `no`, `1.10` and `0123` stay text, as their writers meant."""
+    """A loader for files of names. `no`, `1.10` and `0123` stay text, as their writers meant."""
 
 
 class FastTextLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
@@ -72,10 +72,12 @@ def _measure(text: str, name: str, loader: type[yaml.SafeLoader]) -> None:
         if isinstance(event, yaml.AliasEvent):
             is_circular = any(anchor == event.anchor for anchor, _, _ in opened)
             size = (YAML_VALUES + 1, 0) if is_circular else anchors.get(event.anchor, (1, 0))
-            values, letters = values + size[0], letters + size[1]
+            values = values + size[0]
+            letters = letters + size[1]
         elif isinstance(event, yaml.ScalarEvent):
             anchors[event.anchor] = 1, len(event.value)
-            values, letters = values + 1, letters + len(event.value)
+            values = values + 1
+            letters = letters + len(event.value)
         elif isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, values, letters))
             values += 1
@@ -91,7 +93,7 @@ def _measure(text: str, name: str, loader: type[yaml.SafeLoader]) -> None:
 
 
 def decode_text(data: bytes) -> str:
-    """A text file as people's editors and shells save it."""
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    """A text file as people's editors and shells save it: UTF-8, or UTF-16 with its byte order mark."""
     # Only comments hold other encodings' letters, so nothing that matters is replaced.
-    return data.decode("utf-16" if utf16 else "utf-8-sig", errors="replace").replace("\xa0", " ")
+    text: str = webencodings.decode(data, "utf-8")[0]
+    return text.replace("\xa0", " ")

@@ -24,7 +24,7 @@ _PACKAGE_FILES = (
 
 
 def not_code(git: Git, commit: str, paths: Collection[str], rules: PathRules) -> set[str]:
-    """Those of the paths that are tests, documents or notes. The commit shows where packages have their roots."""
+    """The paths that are tests, documents or notes. The commit shows where packages have their roots."""
     return not_code_by_commit(git, {commit: paths}, rules)[commit]
 
 
@@ -52,6 +52,6 @@ def _is_by_its_name(path: str, rules: PathRules) -> bool:
 
 
 def _holders(path: str) -> set[str]:
-    """For `app/docs/views.py`, that is `app`: it holds a folder that is named for tests or documents."""
+    """The folders that hold one named for tests or documents, such as `app` for `app/docs/views.py`."""
     folders = path.split("/")[:-1]
     return {"/".join(folders[:place]) for place, name in enumerate(folders) if name in _FOLDERS}

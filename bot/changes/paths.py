@@ -60,7 +60,8 @@ class PathRules:
         # For git, to pass over vendored trees, which are large. Where the fork exempts a path, it must read them.
         self.not_vendored = () if any(pattern.startswith("!") for pattern in patterns) else NOT_VENDORED
         self._listed = _any_of(pattern for pattern in patterns[len(GENERATED) :] if not pattern.startswith("!"))
-        self._owners_filenames, self._notes = frozenset(owners_filenames), _any_of(notes)
+        self._owners_filenames = frozenset(owners_filenames)
+        self._notes = _any_of(notes)
 
     @classmethod
     def of(cls, policy: Policy) -> Self:

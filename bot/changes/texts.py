@@ -9,7 +9,8 @@ from bot.git.run import Git
 
 # The lines of each blob that could be read; None for one that is binary or too large.
 Texts = Mapping[str, Sequence[str] | None]
-_MOST_BYTES, _LARGEST_FILE = 64 * MEGABYTE, 8 * MEGABYTE
+_MOST_BYTES = 64 * MEGABYTE
+_LARGEST_FILE = 8 * MEGABYTE
 
 
 def read_texts(git: Git, blobs: Iterable[str]) -> Texts:

@@ -3,6 +3,9 @@ from pathlib import Path
 import click
 
 from bot.cli import options
+from bot.messages.audit import export, page, terminal
+from bot.messages.text import printable
+from bot.tasks.rebase.audit import audit_branch
 
 _FORMATS = ["text", "json", "tsv", "todo", "html"]
 
@@ -29,10 +32,6 @@ def audit(
     Lists the fork's own commits on BRANCH (by default HEAD), and says which to keep, drop or review. Changes
     nothing in the clone. Exits 2 if a commit could not be checked.
     """
-    from bot.messages.audit import export, page, terminal
-    from bot.messages.text import printable
-    from bot.tasks.rebase.audit import audit_branch
-
     if "" in (branch, onto, since):
         raise click.UsageError("a revision is empty; is a variable unset?")
     with options.project(options.choices(config, upstream, upstream_dir, convention=convention)) as project:

@@ -6,6 +6,10 @@ from pathlib import Path
 import click
 
 from bot.cli import options
+from bot.messages.advisories import views as advisories_view
+from bot.messages.branches import where as where_view
+from bot.messages.branches.missing import MissingView
+from bot.tasks.branches import asking
 
 _format_option = click.option(
     "--format", "form", type=click.Choice(["text", "json", "markdown", "tsv"]), default="text", show_default=True
@@ -37,20 +41,17 @@ def where(
     such as CVE-2024-0874. A BRANCH may be a pattern or any revision. Without one, the default branch and the release
     branches are used.
     """
-    from bot.messages.branches import where as view
-    from bot.tasks.branches.asking import where as find
-
     chosen = options.choices(config, upstream, upstream_dir, convention=convention, advisories=source)
     with options.project(chosen) as project:
-        found = find(project, change, branches)
+        found = asking.where(project, change, branches)
     # A span would suggest an answer for the branches between those that were named one by one.
     fold = not everything and len(branches) < 2
     if form == "json":
-        click.echo(json.dumps(view.as_data(found), indent=2))
+        click.echo(json.dumps(where_view.as_data(found), indent=2))
     elif form == "markdown":
-        click.echo(view.as_markdown(found, project.settings.server_url, fold=fold))
+        click.echo(where_view.as_markdown(found, project.settings.server_url, fold=fold))
     else:
-        click.echo(view.as_tsv(found) if form == "tsv" else view.as_text(found, fold=fold))
+        click.echo(where_view.as_tsv(found) if form == "tsv" else where_view.as_text(found, fold=fold))
 
 
 @click.command()
@@ -82,14 +83,11 @@ def missing(
 
     Changes nothing in the clone. Exits 1 unless the branch is proved to need nothing.
     """
-    from bot.messages.branches.missing import MissingView
-    from bot.tasks.branches.asking import missing as find
-
     if (own is None) == (upstreams is None):
         raise click.UsageError("give either --from REF or --from-upstream REF")
     chosen = options.choices(config, upstream, upstream_dir, convention=convention, advisories=source)
     with options.project(chosen) as project:
-        found = find(project, branch, own or upstreams or "", of_upstream=own is None, since=since)
+        found = asking.missing(project, branch, own or upstreams or "", of_upstream=own is None, since=since)
     view = MissingView(found, options.to_repeat(), everything=everything, security=security)
     if form == "json":
         click.echo(json.dumps(view.as_data(), indent=2))
@@ -120,16 +118,14 @@ def advisories(
     A branch's content decides where the fix is known, and otherwise the upstream version that it is based on.
     Exits 1 if any branch is affected, or if its state is unknown.
     """
-    from bot.messages.branches import advisories as view
-    from bot.tasks.branches.asking import advisories as find
-
     chosen = options.choices(config, upstream, upstream_dir, convention=convention, advisories=source)
     with options.project(chosen) as project:
-        found, repeated = find(project, branches), options.to_repeat()
+        found = asking.advisories(project, branches)
+        repeated = options.to_repeat()
     if form == "json":
-        click.echo(json.dumps(view.as_data(found, repeated), indent=2))
+        click.echo(json.dumps(advisories_view.as_data(found, repeated), indent=2))
     elif form == "markdown":
-        click.echo(view.as_markdown(found, project.settings.server_url, repeated))
+        click.echo(advisories_view.as_markdown(found, project.settings.server_url, repeated))
     else:
-        click.echo(view.as_tsv(found) if form == "tsv" else view.as_text(found, repeated))
+        click.echo(advisories_view.as_tsv(found) if form == "tsv" else advisories_view.as_text(found, repeated))
     raise SystemExit(1 if found.needs_attention else 0)

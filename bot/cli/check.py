@@ -1,22 +1,21 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from bot.base.errors import BadArgument
 from bot.base.references import PullReference, parse_pull_reference
 from bot.cli import options
-
-if TYPE_CHECKING:
-    from bot.cli.findings import Findings
-    from bot.project.config.discovery import Choices
+from bot.cli.findings import Findings, exit_status, show
+from bot.messages.report import ReportContext
+from bot.messages.text import Markdown
+from bot.project.config.discovery import Choices
+from bot.project.config.policy import go_proxy_url
+from bot.tasks.rebase.review import check_range
 
 
 def _go_proxy(_context: click.Context, _option: click.Parameter, value: str | None) -> str | None:
     if value is None:
         return None
-    from bot.project.config.policy import go_proxy_url
-
     try:
         return go_proxy_url(value)
     except ValueError as error:
@@ -59,8 +58,6 @@ def check(
     Without a range, checks what this branch adds to its base branch. Exits 0 if there is nothing to
     correct, 1 if there is, and 2 if it could not find out.
     """
-    from bot.cli.findings import exit_status, show
-
     if target and (start is not None or end is not None):
         raise click.UsageError("give a range or --start and --end, not both")
     if "" in (target, start, end):
@@ -77,22 +74,18 @@ def check(
     raise SystemExit(exit_status(findings, strict))
 
 
-def _check_range(start: str | None, end: str, chosen: "Choices") -> "Findings":
-    from bot.cli.findings import Findings
-    from bot.messages.report import ReportContext
-    from bot.messages.text import Markdown
-    from bot.tasks.rebase.review import check_range
-
+def _check_range(start: str | None, end: str, chosen: Choices) -> Findings:
     with options.project(chosen) as project:
         commits = project.range(start, end)
         report = check_range(project, commits)
-        policy, markup = project.policy, Markdown(project.settings.server_url)
+        policy = project.policy
+        markup = Markdown(project.settings.server_url)
         context = ReportContext(markup, project.fork, prefixes=policy.prefixes, convention_name=policy.convention)
         problem = project.merge_base_problem(commits.head)
         return Findings(commits.name, report, context, problem, held_against=project.trusted_branch)
 
 
-def _check_pull(repository: str, pull: PullReference, chosen: "Choices") -> "Findings":
+def _check_pull(repository: str, pull: PullReference, chosen: Choices) -> Findings:
     from bot.cli.dry_run import dry_run, settings_for
 
     if chosen.upstream_dir:

@@ -2,7 +2,14 @@ from pathlib import Path
 
 import click
 
+from bot.base.errors import BotError
+from bot.base.names import SHORTEST_ID
 from bot.cli import options
+from bot.git.message import kept_text
+from bot.messages.convention import describe_forms
+from bot.messages.text import printable
+from bot.project.config.policy import Policy
+from bot.project.conventions import convention_of
 
 
 @click.command("commit-msg")
@@ -11,8 +18,6 @@ from bot.cli import options
 @options.prefix_option
 def commit_msg(file: Path, prefixes: tuple[str, ...], convention: str | None = None) -> None:
     """Check a message's form offline, as a git hook."""
-    from bot.git.message import kept_text
-
     message = kept_text(file)
     # git rejects an empty message itself, merges are judged by content, and a rebase folds fixups away.
     if not message or (file.parent / "MERGE_HEAD").exists() or message.startswith(("fixup! ", "squash! ", "amend! ")):
@@ -26,12 +31,6 @@ def commit_msg(file: Path, prefixes: tuple[str, ...], convention: str | None = N
 
 
 def _objections(message: str, name: str, prefixes: tuple[str, ...]) -> list[str]:
-    from bot.base.names import SHORTEST_ID
-    from bot.messages.convention import describe_forms
-    from bot.messages.text import printable
-    from bot.project.config.policy import Policy
-    from bot.project.conventions import convention_of
-
     convention = convention_of(Policy.model_validate({"convention": name, "prefixes": [*filter(str.strip, prefixes)]}))
     reading = convention.read(message)
     if reading.commits and all(len(cited) < SHORTEST_ID for cited in reading.commits):
@@ -47,8 +46,6 @@ def _objections(message: str, name: str, prefixes: tuple[str, ...]) -> list[str]
 
 
 def _convention_here() -> str:
-    from bot.base.errors import BotError
-
     try:
         with options.project(options.choices(None, None, None)) as project:
             return project.policy_at(project.clone.commit("HEAD")).convention

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Literal
 
 from bot.base.errors import BotError
-from bot.git.mirror import Remote
-from bot.git.objects import changed_paths
+from bot.git.diffs import changed_paths
+from bot.git.remote import Remote
 from bot.git.run import EMPTY_TREE
 from bot.git.workbench import Workbench
 from bot.github.auth import GitHub
 from bot.github.client import expected_shape
-from bot.github.permissions import MERGE_QUEUE, lacking, registration_url
+from bot.github.registration import registration_url
 from bot.github.repository import may_create_labels, read_app_name, read_installation, read_own_login, read_repository
 from bot.github.sources import Sources
 from bot.messages.text import listed
@@ -23,6 +23,7 @@ from bot.project.config.policy import Config, Policy
 from bot.server.features.feature import Read
 from bot.server.features.registry import needs_of, reads_of
 from bot.tasks.validate.advisories import read_catalogue
+from bot.threads.needs import MERGE_QUEUE, lacking
 from bot.threads.owners.load import load_owners
 
 _OLDEST_GIT = (2, 38)
@@ -133,7 +134,8 @@ def _fork(github: GitHub, fork: str, policy: Policy) -> Iterator[Diagnosis]:
 
 def _app_permissions(github: GitHub, fork: str, policy: Policy) -> Iterator[Diagnosis]:
     assert github.app
-    installation, needs = read_installation(github.app, fork), needs_of([policy])
+    installation = read_installation(github.app, fork)
+    needs = needs_of([policy])
     missing = lacking(needs, installation["permissions"])
     if (installation.get("account") or {}).get("type") == "User":
         missing.pop("members", None)
@@ -221,7 +223,8 @@ def _owners(github: GitHub, fork: str, policy: Policy, default_branch: str) -> I
     """Every file of the default branch, and the root's file on release branches."""
     with Sources(github, fork, policy) as sources:
         sources.mirror.fetch_branches(sources.fork_remote)
-        git, refs = sources.mirror.git, sources.mirror.refs(sources.fork_remote)
+        git = sources.mirror.git
+        refs = sources.mirror.refs(sources.fork_remote)
     branches_with: dict[str, list[str]] = {}
     for ref, sha in refs.items():
         branch = ref.removeprefix("heads/")

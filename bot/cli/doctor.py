@@ -2,7 +2,11 @@ from pathlib import Path
 
 import click
 
+from bot.base.logs import redact
+from bot.cli.diagnosis import Diagnosis, examine_set_up
 from bot.cli.options import config_option, start
+from bot.messages.text import counted, printable
+from bot.project.config.file import load_config
 
 
 @click.command()
@@ -12,12 +16,8 @@ def doctor(config: Path) -> None:
 
     Prints a remedy for each problem, and exits non-zero if there is one.
     """
-    from bot.base.logs import redact
-    from bot.cli.diagnosis import Diagnosis, examine_set_up
-    from bot.messages.text import counted, printable
-    from bot.project.config.file import load_config
-
-    settings, loaded = start(), load_config(config)
+    settings = start()
+    loaded = load_config(config)
 
     def show(finding: Diagnosis) -> bool:
         colour = {"ok": "green", "warning": "yellow", "problem": "red"}[finding.level]

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import click
+from rich.console import Console
+from rich.text import Text
 
 from bot.base.errors import Unavailable
 from bot.changes import LONGEST_LINE, Comparison
@@ -108,9 +110,6 @@ def _show_markdown(findings: Findings) -> None:
 
 
 def _show_text(findings: Findings, fix_options: Sequence[str]) -> None:
-    from rich.console import Console
-    from rich.text import Text
-
     console = Console(soft_wrap=True, highlight=False)
 
     def say(text: str, style: str = "") -> None:

@@ -7,6 +7,13 @@ import click
 
 from bot.base.errors import BadArgument, BotError
 from bot.cli import options
+from bot.git.objects import commits_between
+from bot.git.rewrite import move_ref, require_no_operation_under_way, reword
+from bot.messages.text import Plain, counted, printable
+from bot.messages.verdicts import doubt_about_number, explain
+from bot.project.conventions import convention_of
+from bot.tasks.rebase.review import check_range
+from bot.tasks.validate.model import Verdict
 
 
 @click.command()
@@ -32,19 +39,12 @@ def fix(
 
     Only messages change. Exits 1 if something is left to correct by hand.
     """
-    from bot.git.objects import commits_between
-    from bot.git.rewrite import move_ref, require_no_operation_under_way, reword
-    from bot.messages.text import Plain, counted, printable
-    from bot.messages.verdicts import doubt_about_number, explain
-    from bot.project.conventions import convention_of
-    from bot.tasks.rebase.review import check_range
-    from bot.tasks.validate.model import Verdict
-
     chosen = options.choices(config, upstream, upstream_dir, prefixes=prefixes, convention=convention)
     with options.project(chosen) as project:
         clone = project.clone
         require_no_operation_under_way(clone.git)
-        commits, head = project.range(*options.split_range(target)), clone.commit("HEAD")
+        commits = project.range(*options.split_range(target))
+        head = clone.commit("HEAD")
         if commits_between(clone.git, head, commits.head):
             raise BotError(f"{commits.name} is not part of the current branch; check that branch out first")
         form = convention_of(project.policy)
@@ -54,7 +54,9 @@ def fix(
     if report.problem:
         raise BotError(f"nothing was changed: {report.problem}")
 
-    noun, subjects, edits = "message" if form.cites_commits else "subject", {}, {}
+    noun = "message" if form.cites_commits else "subject"
+    subjects = {}
+    edits = {}
     for judgement in report.judgements:
         if judgement.suggested_subject:
             subjects[judgement.commit.sha] = judgement.suggested_subject
@@ -74,7 +76,8 @@ def fix(
         if new := subjects.get(commit.sha):
             _show_change(commit.sha[:10], [commit.subject], [new])
         elif edit := edits.get(commit.sha):
-            before, after = commit.message.splitlines(), edit(commit.message).splitlines()
+            before = commit.message.splitlines()
+            after = edit(commit.message).splitlines()
             gone, added = ([x for x in a if x.strip() and x not in b] for a, b in ((before, after), (after, before)))
             _show_change(f"{commit.sha[:10]}  {printable(commit.subject)}", gone, added)
     if changed:
@@ -107,8 +110,6 @@ def fix(
 
 
 def _show_change(heading: str, gone: list[str], added: list[str]) -> None:
-    from bot.messages.text import printable
-
     click.echo(heading)
     for sign, lines, colour in (("-", gone, "red"), ("+", added, "green")):
         for line in lines:

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
+from bot.base import logs
 from bot.base.errors import BadArgument
 from bot.base.names import repository_name
 from bot.base.references import without_credentials
-
-if TYPE_CHECKING:
-    from bot.project.config.discovery import Choices
-    from bot.project.config.environment import Settings
-    from bot.project.project import Project
+from bot.github.project import open_project
+from bot.project.config.discovery import Choices
+from bot.project.config.environment import Settings, load_settings
+from bot.project.project import Project
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -64,10 +64,7 @@ signoff_option = click.option("--signoff", "-s", is_flag=True, help="Add your Si
 dry_run_option = click.option("--dry-run", is_flag=True, help="Log what would be written to GitHub, and write nothing.")
 
 
-def start(*, json_logs: bool = False) -> "Settings":
-    from bot.base import logs
-    from bot.project.config.environment import load_settings
-
+def start(*, json_logs: bool = False) -> Settings:
     settings = load_settings()
     logs.configure(settings.backport_bot_log_level, settings.secrets, as_json=json_logs)
     return settings
@@ -82,9 +79,7 @@ def choices(
     go_proxy: str | None = None,
     convention: str | None = None,
     advisories: str | None = None,
-) -> "Choices":
-    from bot.project.config.discovery import Choices
-
+) -> Choices:
     if advisories is not None and (not advisories or advisories != without_credentials(advisories)):
         raise click.UsageError("--advisories needs a folder, a zip, or an address without credentials")
     chosen = Choices(None, upstream, upstream_dir, content, prefixes, go_proxy, None, convention, advisories)
@@ -99,9 +94,7 @@ def to_repeat() -> list[str]:
     return [*words, "--signoff"] if given.get("signoff") else words
 
 
-def project(chosen: "Choices") -> "Project":
-    from bot.github.project import open_project
-
+def project(chosen: Choices) -> Project:
     return open_project(Path.cwd(), start(), chosen)
 
 

@@ -1,13 +1,16 @@
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from bot.base.progress import progress
 from bot.cli import options
-
-if TYPE_CHECKING:
-    from bot.tasks.preview.past_merges import PastMerge
+from bot.messages.preview import advice, totals
+from bot.messages.text import Plain, counted, printable
+from bot.messages.verdicts import explain
+from bot.tasks.preview.past_merges import PastMerge, branch_to_preview, past_merges
+from bot.tasks.preview.suggested_policy import suggest_policy
 
 _COLOURS = {"valid": "green", "needs-approval": "yellow", "invalid": "red", "error": "magenta"}
 _MOST_REASONS = 3
@@ -34,20 +37,16 @@ def preview(
 
     Changes nothing. Exits 2 if a merge could not be checked, and otherwise 0.
     """
-    from bot.base.progress import progress
-    from bot.messages.preview import advice, totals
-    from bot.messages.text import printable
-    from bot.tasks.preview.past_merges import branch_to_preview, past_merges
-    from bot.tasks.preview.suggested_policy import suggest_policy
-
     chosen = options.choices(config, upstream, upstream_dir, prefixes=prefixes, convention=convention)
     with options.project(chosen) as project:
-        looked_at, merges = branch_to_preview(project, branch), []
+        looked_at = branch_to_preview(project, branch)
+        merges = []
         with progress("Judging the merges", last, after_seconds=1) as advance:
             for merge in past_merges(project, looked_at, last):
                 merges.append(merge)
                 advance(1)
-    suggested, described = suggest_policy(merges, project.policy), list(map(_described, merges))
+    suggested = suggest_policy(merges, project.policy)
+    described = list(map(_described, merges))
     if form == "json":
         data = {"version": 1, "branch": looked_at.name, "merges": described, "would_fit": vars(suggested)}
         click.echo(json.dumps(data, indent=2))
@@ -59,10 +58,7 @@ def preview(
     raise SystemExit(2 if any(merge["verdict"] == "error" for merge in described) else 0)
 
 
-def _described(merge: "PastMerge") -> dict[str, Any]:
-    from bot.messages.text import Plain
-    from bot.messages.verdicts import explain
-
+def _described(merge: PastMerge) -> dict[str, Any]:
     worst = merge.report.having(merge.verdict) if merge.report and merge.verdict != "valid" else []
     return {
         "sha": merge.commit.sha,
@@ -85,8 +81,6 @@ def _described(merge: "PastMerge") -> dict[str, Any]:
 
 
 def _show_merge(merge: dict[str, Any]) -> None:
-    from bot.messages.text import counted, printable
-
     verdict = click.style(f"{merge['verdict']:<14}", fg=_COLOURS[merge["verdict"]], bold=True)
     name = f"#{merge['number']}" if merge["number"] else merge["sha"][:10]
     opener = f" ({merge['opener']})" if merge["opener"] else ""

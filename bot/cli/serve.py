@@ -3,6 +3,8 @@ from pathlib import Path
 import click
 
 from bot.cli.options import config_option, dry_run_option, start
+from bot.project.config.environment import default_data_dir
+from bot.server.web import server
 
 
 @click.command()
@@ -17,8 +19,5 @@ from bot.cli.options import config_option, dry_run_option, start
 @dry_run_option
 def serve(config: Path, host: str, port: int, data_dir: Path | None, dry_run: bool) -> None:
     """Run the webhook server and its jobs."""
-    from bot.project.config.environment import default_data_dir
-    from bot.server.web import server
-
     options = server.Options(config, host, port, (data_dir or default_data_dir()).absolute(), dry_run)
     server.serve(start(json_logs=True), options)

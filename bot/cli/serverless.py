@@ -3,16 +3,22 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from bot.base.errors import BotError
+from bot.base.logs import redact
 from bot.cli.options import config_option, dry_run_option, start
-
-if TYPE_CHECKING:
-    from bot.project.config.policy import Config
-    from bot.server.jobs.job import Job
+from bot.github.auth import GitHub
+from bot.messages.render import render
+from bot.messages.text import printable
+from bot.project.config.environment import OWN_ACCOUNT
+from bot.project.config.file import load_config
+from bot.project.config.policy import Config
+from bot.server.jobs.direct import cache_store, run_directly
+from bot.server.jobs.events import jobs_for
+from bot.server.jobs.job import Job
+from bot.server.visit.runtime import Runtime
 
 
 @click.command()
@@ -35,17 +41,14 @@ def sweep(config: Path, dry_run: bool) -> None:
     _run(config, dry_run, _sweeps)
 
 
-def _sweeps(config: "Config") -> list["Job"]:
-    from bot.server.jobs.job import Job
-
+def _sweeps(config: Config) -> list[Job]:
     now = time.time()
     return [Job(kind="sweep", repository=repository, created=now) for repository in config.repositories]
 
 
-def _jobs_for_event(config: "Config") -> list["Job"]:
-    from bot.server.jobs.events import jobs_for
-
-    event, path = os.environ.get("GITHUB_EVENT_NAME"), os.environ.get("GITHUB_EVENT_PATH")
+def _jobs_for_event(config: Config) -> list[Job]:
+    event = os.environ.get("GITHUB_EVENT_NAME")
+    path = os.environ.get("GITHUB_EVENT_PATH")
     if event in ("schedule", "workflow_dispatch"):
         return _sweeps(config)
     if not event or not path:
@@ -57,18 +60,9 @@ def _jobs_for_event(config: "Config") -> list["Job"]:
     return jobs_for(event, payload, config, me=None, delivery=event, alone=True)
 
 
-def _run(path: Path, dry_run: bool, choose: Callable[["Config"], list["Job"]]) -> None:
-    from bot.base.logs import redact
-    from bot.github.auth import GitHub
-    from bot.messages.render import render
-    from bot.messages.text import printable
-    from bot.project.config.environment import OWN_ACCOUNT
-    from bot.project.config.file import load_config
-    from bot.server.jobs.direct import run_directly
-    from bot.server.jobs.store import cache_store
-    from bot.server.visit.runtime import Runtime
-
-    settings, config = start(), load_config(path)
+def _run(path: Path, dry_run: bool, choose: Callable[[Config], list[Job]]) -> None:
+    settings = start()
+    config = load_config(path)
     settings.require_credentials()
     if settings.acts_as_a_person:
         click.echo(f"note: {OWN_ACCOUNT}", err=True)

@@ -12,10 +12,11 @@ from pathlib import Path, PurePosixPath
 
 from bot.base.errors import BotError, Remedy
 from bot.base.scratch import scratch_folder
+from bot.git.diffs import Entry
 from bot.git.objects import decode_path
 from bot.git.patches import NO_BLOB, SUBMODULE
 from bot.git.run import Git, GitError, environment, start
-from bot.git.trees import NO_ENTRY, Entry
+from bot.git.trees import NO_ENTRY
 
 # A large file that the fork's Git LFS store lacks stays a pointer, in place of ending the checkout half-way.
 _NO_SURPRISES = {"submodule.recurse": "false", "rerere.autoUpdate": "false", "lfs.skipDownloadErrors": "true"}
@@ -117,7 +118,7 @@ class Checkout:
         return {path for path, driver in self._attribute("merge", paths).items() if driver not in usual}
 
     def lfs_pointers(self, paths: Iterable[str]) -> list[str]:
-        """Those of Git LFS whose content could not be downloaded."""
+        """The paths that hold only a pointer, because Git LFS could not download their content."""
         large = (path for path, value in self._attribute("filter", paths).items() if value == "lfs")
         return [path for path in large if (self._content(path, len(_LFS_POINTER)) or b"") == _LFS_POINTER]
 
@@ -184,7 +185,7 @@ class Checkout:
         self.set_entries({path: stages for path, stages in conflicts.items() if path not in entries})
 
     def set_entries(self, entries: Mapping[str, Mapping[int, Entry]], env: Mapping[str, str] | None = None) -> None:
-        """In the index alone, by stage. A path with no stage is removed."""
+        """Set each path's stages in the index, and leave the files alone. A path with no stage is removed."""
         records = [f"0 {NO_BLOB}\t{path}" for path in entries]
         records += [f"{' '.join(e)} {stage}\t{path}" for path, each in entries.items() for stage, e in each.items()]
         if records:

@@ -35,13 +35,9 @@ def claim_branch(
             return None
         if not (head := heads.get(branch)):
             return BranchClaim(branch)
-        return (
-            BranchClaim(branch, head, True)
-            if is_current(head)
-            else BranchClaim(branch, head)
-            if is_ours(head)
-            else None
-        )
+        if is_current(head):
+            return BranchClaim(branch, head, is_current=True)
+        return BranchClaim(branch, head) if is_ours(head) else None
 
     return next(filter(None, map(claim, branch_names(stem))))
 

@@ -78,7 +78,8 @@ class Clone:
         """The name and tip of a remote's branch of this name, if it has commits that the local branch lacks."""
         refs = read_refs(self.git, f"refs/heads/{branch}", *(f"refs/remotes/{r}/{branch}" for r in self.remotes))
         for remote in sorted(self.remotes.keys() - ignored_remotes, key=lambda name: name != "origin"):
-            local, sha = refs.get(f"refs/heads/{branch}"), refs.get(f"refs/remotes/{remote}/{branch}")
+            local = refs.get(f"refs/heads/{branch}")
+            sha = refs.get(f"refs/remotes/{remote}/{branch}")
             if local and sha and sha != local and not is_ancestor(self.git, sha, local):
                 return f"{remote}/{branch}", sha
         return None

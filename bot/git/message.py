@@ -15,15 +15,17 @@ def with_trailer(message: str, line: str) -> str:
     """The line joins the message's trailers, or else starts a paragraph. git says which."""
     # Nobody's `trailer.*` settings apply, since those can add lines and run commands.
     git = Git(empty_repository(), env={"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"})
-    text, probe = message.rstrip(), "Probe: this"
+    text = message.rstrip()
+    probe = "Probe: this"
     placed = git.text("interpret-trailers", "--no-divider", "--trailer", probe, stdin=lines([text]))
     joins = placed.endswith(f"\n{probe}") and not placed.endswith(f"\n\n{probe}")
     return f"{text}\n{line}\n" if joins else f"{text}\n\n{line}\n"
 
 
 def kept_text(file: Path) -> str:
-    """Without blank lines. For a commit-msg hook, which git runs before it cleans the message up."""
-    text, settings = file.read_bytes().decode(errors="replace"), _settings()
+    """The message as git will keep it, without blank lines. git runs a commit-msg hook before cleaning it."""
+    text = file.read_bytes().decode(errors="replace")
+    settings = _settings()
     # Below the scissors is the diff of `git commit --verbose`.
     scissors = _SCISSORS.search(text)
     kept = [line.rstrip() for line in text[: scissors.start() if scissors else None].split("\n") if line.strip()]

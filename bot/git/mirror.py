@@ -1,6 +1,5 @@
 """Bare mirrors in the cache. An upstream and its forks share one, each under refs of its own."""
 
-import base64
 import logging
 import math
 import os
@@ -10,79 +9,24 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 from bot.base.errors import BotError, Busy
 from bot.base.locks import file_lock
+from bot.git.damage import damaged_mirror, discard, was_rebuilt
 from bot.git.objects import existing, read_refs
+from bot.git.remote import Remote
 from bot.git.run import Git, GitError, create_bare, lines
-from bot.git.upkeep import TIMEOUT_SECONDS, beside, is_damaged, pack_files, repack, write_commit_graph, writing
+from bot.git.upkeep import TIMEOUT_SECONDS, beside, pack_files, repack, write_commit_graph, writing
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 FETCH_TIMEOUT_SECONDS = TIMEOUT_SECONDS
-SECONDS_BETWEEN_REBUILDS = 600
-UNUSED_SECONDS = 30 * 86400
 
 _FETCH = ("fetch", "--stdin", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
-
-
-@dataclass(frozen=True)
-class Remote:
-    server_url: str
-    name: str
-    token: Callable[[], str | None] = field(repr=False, compare=False)
-
-    @property
-    def url(self) -> str:
-        return f"{self.server_url}/{self.name}.git"
-
-    @property
-    def namespace(self) -> str:
-        # Encoded, since a repository may have a name that no ref may have, such as `.github`.
-        return f"refs/mirrors/{self.name.replace('/', '+').replace('.', '%2e')}"
-
-    def connect(self, git: Git, *, anonymous: bool = False) -> Git:
-        """The same repository, allowed to reach this remote."""
-        config = {
-            "credential.helper": "",
-            "http.lowSpeedLimit": "1",
-            "http.lowSpeedTime": "120",
-            "fetch.unpackLimit": "1",
-            "fetch.writeCommitGraph": "false",
-            "protocol.version": "2",
-        }
-        if not anonymous and (token := self.token()):
-            secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
-            config[f"http.{self.server_url}/.extraHeader"] = f"Authorization: Basic {secret}"
-        env = {**git.env, "GIT_ALLOW_PROTOCOL": "http:https:ssh"}
-        return Git(git.directory, {**git.config, **config}, env)
-
-    def try_reading(self, git: Git) -> None:
-        self.reading(git, "ls-remote", self.url, "HEAD")
-
-    def reading(self, git: Git, *args: str, **options: Any) -> None:
-        """Run a command that reads from this remote."""
-        failures = []
-        for anonymous in (False, True):
-            with self.connect(git, anonymous=anonymous).start(*args, **options) as process:
-                process.stdout.read()
-                if not process.wait():
-                    return
-                failures.append(process.complaint() or "git failed")
-            # An IP allow list can refuse a token what it gives to anybody.
-            if "error: 403" not in failures[0]:
-                break
-        if "certificate" in failures[0]:
-            failures[0] += "; for a private authority, name its PEM file in GIT_SSL_CAINFO"
-        unseen = "could not read Username" in failures[0] or "not found" in failures[0]
-        raise GitError(
-            f"could not fetch {self.name}: {'it does not exist, or needs other credentials' if unseen else failures[0]}"
-        )
 
 
 class Mirror:
@@ -112,7 +56,8 @@ class Mirror:
                 # Jobs that queued up behind one fetch need only one more between them.
                 if since <= float(stamps[-1].read_text()) <= time.time():
                     return
-            started, first = time.time(), not stamp.exists()
+            started = time.time()
+            first = not stamp.exists()
             if first:
                 log.info("fetching %s for the first time; later runs fetch only what is new", remote.name)
             self._fetch(remote, refspecs, lock, "--prune", progress=first and sys.stderr.isatty())
@@ -140,13 +85,13 @@ class Mirror:
         try:
             return work()
         except GitError as error:
-            damaged = _damaged_mirror(error, self.directory)
-            if not damaged and not _was_rebuilt(self.directory, since=started):
+            damaged = damaged_mirror(error, self.directory)
+            if not damaged and not was_rebuilt(self.directory, since=started):
                 raise
             let_go()
             if damaged:
                 log.warning("rebuilding the damaged mirror %s: %s", damaged.name, error)
-                _discard(damaged)
+                discard(damaged)
         return work()
 
     def tidy(self, remote: Remote, open_pulls: Iterable[int]) -> None:
@@ -208,7 +153,8 @@ class Mirror:
                     show_errors=progress,
                 )
             except GitError as error:
-                error.directory, error.read_files = self.directory, pack_files(self.directory) != before
+                error.directory = self.directory
+                error.read_files = pack_files(self.directory) != before
                 raise
 
     def _create(self) -> None:
@@ -229,59 +175,6 @@ class Mirror:
 
     def _stamp(self, remote: Remote) -> Path:
         return self.directory / f"fetched-{remote.name.replace('/', '+')}"
-
-
-def is_damage(error: BotError) -> bool:
-    """Whether a mirror that the failed command read is damaged, so that `repairing` will rebuild it."""
-    return isinstance(error, GitError) and bool(_damaged_mirror(error))
-
-
-def _damaged_mirror(error: GitError, *others: Path) -> Path | None:
-    """Found by looking at the mirror. One that was just rebuilt is left alone, or clone would follow clone."""
-    if error.damaged:
-        return error.damaged
-    read = [error.directory, *_lenders(error.directory)] if error.directory else []
-    mirrors = [path for path in read if beside(path, "writers.lock").exists()] or others
-    for mirror in mirrors:
-        recent = _was_rebuilt(mirror, since=time.time() - SECONDS_BETWEEN_REBUILDS)
-        if not recent and is_damaged(mirror, files_too=error.read_files):
-            error.damaged = mirror
-            break
-    return error.damaged
-
-
-def _lenders(directory: Path) -> list[Path]:
-    """The repositories whose objects a workbench sees."""
-    try:
-        return [Path(store).parent for store in (directory / "objects/info/alternates").read_text().splitlines()]
-    except OSError:
-        return []
-
-
-def _was_rebuilt(directory: Path, since: float) -> bool:
-    marker = beside(directory, "rebuilt")
-    return marker.exists() and marker.stat().st_mtime >= since
-
-
-def _discard(directory: Path) -> None:
-    with file_lock(beside(directory, "rebuild.lock")):
-        if not _was_rebuilt(directory, since=time.time() - SECONDS_BETWEEN_REBUILDS):  # by another job
-            beside(directory, "rebuilt").touch()
-            _remove(directory)
-
-
-def remove_unused_mirrors(cache: Path) -> None:
-    for pattern, seconds in (("*.git", UNUSED_SECONDS), ("*.tmp", 3600)):
-        for directory in cache.glob(f"mirrors/*/{pattern}"):
-            with suppress(FileNotFoundError):
-                if time.time() - directory.stat().st_mtime > seconds:
-                    _remove(directory)
-
-
-def _remove(directory: Path) -> None:
-    """Renamed first, so that nobody sees half a repository."""
-    with suppress(FileNotFoundError):
-        shutil.rmtree(directory.rename(directory.with_name(f"{uuid.uuid4().hex}.tmp")), ignore_errors=True)
 
 
 def _pull_refspec(remote: Remote, number: int) -> str:

@@ -1,7 +1,7 @@
 """Reading commits, refs and blobs."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from bot.base.limits import MESSAGE_BYTES, RANGE_COMMITS, TooLarge
@@ -25,7 +25,7 @@ class Commit:
 
     @property
     def exact_message(self) -> str:
-        """To write into another commit. Bytes that are not UTF-8 stay, so it is not fit for JSON or a page."""
+        """The message to copy into another commit. It keeps bytes that are not UTF-8, so JSON cannot hold it."""
         return self.undecoded.decode(errors="surrogateescape") if self.undecoded else self.message
 
     @property
@@ -46,7 +46,7 @@ class Commit:
 
     @property
     def span(self) -> tuple[str, str]:
-        """Its own change."""
+        """The commit's own change."""
         return self.parent, self.sha
 
 
@@ -82,8 +82,10 @@ def _records(git: Git, revisions: Iterable[str], *options: str, cut_short: bool)
 
 def _commit(record: bytes) -> Commit:
     sha, parents, tree, author, email, authored, committed, message = record.decode(errors="replace").split("\n", 7)
-    authored_at, committed_at = int(authored) if authored.isdigit() else 0, int(committed) if committed.isdigit() else 0
-    message, undecoded = message.lstrip("\n"), record.split(b"\n", 7)[7].lstrip(b"\n") if "\ufffd" in message else None
+    authored_at = int(authored) if authored.isdigit() else 0
+    committed_at = int(committed) if committed.isdigit() else 0
+    message = message.lstrip("\n")
+    undecoded = record.split(b"\n", 7)[7].lstrip(b"\n") if "\ufffd" in message else None
     return Commit(sha, tuple(parents.split()), tree, author, email, authored_at, committed_at, message, undecoded)
 
 
@@ -133,28 +135,35 @@ def is_shallow(git: Git) -> bool:
 
 def existing(git: Git, names: Iterable[str]) -> set[str]:
     """Those of the object names, such as an id or `commit:path`, that the repository has."""
-    asked = [name for name in dict.fromkeys(names) if "\n" not in name]
-    if not asked:
-        return set()
-    answers = git.objects_only.run("cat-file", "--batch-check=found", "--buffer", stdin=lines(asked)).split(b"\n")
-    return {name for name, answer in zip(asked, answers, strict=False) if answer == b"found"}
+    return {name for name, _, _ in _read_objects(git, names, "--batch-check")}
+
+
+def object_ids(git: Git, names: Iterable[str]) -> dict[str, str]:
+    """The id behind each `commit:path` that there is, through any symlink. A broken link has git's word for that."""
+    return {name: facts[0] for name, facts, _ in _read_objects(git, names, "--batch-check", "--follow-symlinks")}
 
 
 def iter_blobs(git: Git, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
     """The content of each blob in turn, behind any symlink in its tree. What is missing is passed over."""
+    found = _read_objects(git, names, "--batch", "--follow-symlinks")
+    return ((name, data) for name, facts, data in found if facts[1] == "blob")
+
+
+def _read_objects(git: Git, names: Iterable[str], *options: str) -> Iterator[tuple[str, list[str], bytes]]:
+    """Each name that there is, with its id, type and size. `--batch` gives its content too."""
     asked = [name for name in dict.fromkeys(names) if "\n" not in name]
     if not asked:
         return
-    with git.objects_only.stream(
-        "cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks", "--buffer", stdin=lines(asked)
-    ) as output:
+    with git.objects_only.stream("cat-file", *options, "--buffer", stdin=lines(asked)) as output:
         for name in asked:
-            kind, _, size = output.readline().rstrip().partition(b" ")
-            if size.isdigit():
-                data = output.read(int(size))
-                output.read(1)
-                if kind == b"blob":
-                    yield name, data
+            facts = decode_path(output.readline()).split()
+            if not facts or not facts[-1].isdecimal():  # missing, ambiguous, or a submodule
+                continue
+            # A link that leads nowhere has only a word and a size, and is followed by its name.
+            has_content = "--batch" in options or len(facts) == 2
+            data = output.read(int(facts[-1])) if has_content else b""
+            output.read(has_content)
+            yield name, facts, data
 
 
 def read_file(git: Git, commit: str, path: str) -> bytes | None:
@@ -172,44 +181,6 @@ def read_refs(git: Git, *prefixes: str) -> dict[str, str]:
     return refs
 
 
-def changed_paths(git: Git, old: str, new: str) -> list[str]:
-    """Every path that differs, so both paths of a rename."""
-    options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
-    return [decode_path(path) for path in git.run("diff-tree", *options, old, new).split(b"\0") if path]
-
-
-def first_wider_than(git: Git, shas: Sequence[str], most_files: int) -> str | None:
-    """The first of the commits that changes more files than that. The rest of its files are never listed."""
-    if not shas:
-        return None
-    sha, files = b"", 0
-    with git.start("diff-tree", "--stdin", "--root", "-r", "--raw", "--no-renames", stdin=lines(shas)) as process:
-        for line in process.stdout:
-            sha, files = (sha, files + 1) if line.startswith(b":") else (line, 0)
-            if files > most_files:
-                return sha.decode().strip()
-    return None
-
-
 def decode_path(path: bytes) -> str:
     """Lossless, so that two paths which are not UTF-8 never become one."""
     return path.decode(errors="surrogateescape")
-
-
-def object_ids(git: Git, names: Iterable[str]) -> dict[str, str]:
-    """The id behind each `commit:path` that there is, through any symlink."""
-    asked = [name for name in dict.fromkeys(names) if "\n" not in name]
-    if not asked:
-        return {}
-    found = {}
-    command = ("cat-file", "--batch-check=%(objectname)", "--follow-symlinks", "--buffer")
-    with git.objects_only.stream(*command, stdin=lines(asked)) as output:
-        for name in asked:
-            answer = output.readline().rstrip(b"\n")
-            if answer.endswith(b" missing"):
-                continue
-            kind, _, size = answer.partition(b" ")
-            # A link that leads nowhere is followed by its name.
-            found[name] = kind.decode()
-            output.read(int(size) + 1 if size else 0)
-    return found

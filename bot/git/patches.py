@@ -1,12 +1,12 @@
 """What commits change, read for many commits in one git process and in bounded memory."""
 
-import codecs
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.base.diff import Line
-from bot.git.objects import decode_path, existing
+from bot.git.diffs import RAW_DIFF, parse_raw
+from bot.git.objects import existing
 from bot.git.run import EMPTY_TREE, Git, MissingObjects, lines
 
 MEGABYTE = 1 << 20
@@ -23,16 +23,7 @@ SUBMODULE = "160000"
 
 Span = tuple[str, str]  # from one commit to another
 
-_RAW = (
-    "diff-tree",
-    "--stdin",
-    "--always",
-    "--root",
-    "-r",
-    "--raw",
-    "--no-abbrev",
-    "--ignore-submodules=none",
-)
+_RAW = (*RAW_DIFF, "--stdin", "--always", "--root")
 _TEXT = ("-p", "-U0", "-l1000", "--no-ext-diff", "--no-textconv", "--no-color", "--indent-heuristic")
 
 
@@ -180,17 +171,17 @@ class _Reader:
         self._started = False
 
     def start_patch(self) -> None:
-        self._patch, self._started = Patch(), True
+        self._patch = Patch()
+        self._started = True
         self._room = {False: SOURCE_LIMIT, True: GENERATED_LIMIT}
-        self._position, self._header = -1, b""
+        self._position = -1
+        self._header = b""
 
     def finish_patch(self) -> list[Patch]:
         return [self._patch] if self._started else []
 
     def add_file(self, line: bytes) -> None:
-        facts, *names = line[1:].rstrip(b"\n").split(b"\t")
-        old_mode, new_mode, old_blob, new_blob, _ = facts.decode().split()
-        old_path, path = _unquote(names[0]), _unquote(names[-1])
+        path, old_path, (old_mode, old_blob), (new_mode, new_blob) = parse_raw(line)
         # Moving a file into vendor/ or out of it changes source.
         generated = self._is_generated(path) and self._is_generated(old_path)
         self._patch.files.append(FileChange(path, old_path, old_mode, new_mode, old_blob, new_blob, [], generated))
@@ -198,10 +189,12 @@ class _Reader:
     def enter_file(self, header: bytes) -> None:
         # A file that becomes a symlink has one raw line and two sections with the same header.
         if header != self._header:
-            self._position, self._header = self._position + 1, header
+            self._position = self._position + 1
+            self._header = header
 
     def add_hunk(self, body: list[bytes]) -> None:
-        file, text = self._patch.files[self._position], b"".join(body)
+        file = self._patch.files[self._position]
+        text = b"".join(body)
         self._room[file.generated] -= len(text)
         # Generated text must not use up the room that later commits need for their source.
         reserve = BATCH_LIMIT // 2 if file.generated else 0
@@ -211,9 +204,3 @@ class _Reader:
         elif not file.generated:
             self._patch.too_large = True
         file.hunks.append(Hunk(hashlib.sha256(text).digest(), len(body), text if fits else None))
-
-
-def _unquote(name: bytes) -> str:
-    if name.startswith(b'"'):
-        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
-    return decode_path(name)

@@ -3,12 +3,12 @@
 import re
 
 from bot.base.errors import Refused
-from bot.git.mirror import Remote
+from bot.git.remote import Remote
 from bot.git.run import Git, GitError
 
 
 class PushRefused(Refused):
-    """Its message is ours, and fit for a comment."""
+    """GitHub refused a push. The message is ours, and fit for a comment."""
 
 
 class WorkflowCheckTimedOut(GitError):
@@ -22,7 +22,7 @@ def create_branch(git: Git, remote: Remote, branch: str, sha: str, *, replacing:
 
 
 def push_ref(git: Git, remote: Remote, ref: str, sha: str) -> None:
-    """Only for refs that nobody but the bot uses."""
+    """Push by force, and so only to a ref that nobody but the bot uses."""
     _push(git, remote, ref, f"+{sha}:{ref}")
 
 

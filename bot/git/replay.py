@@ -23,7 +23,7 @@ class Replay:
         self.tree = merged.tree
 
     def apply(self, changes: Iterable[Span]) -> bool:
-        """False at the first conflict, with the changes before it kept."""
+        """Apply each change in turn. Returns False at the first conflict, and keeps the changes before it."""
         for change in changes:
             merged = self.attempt(change)
             if not merged.clean:

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 
 from bot.git.checkout import Checkout
+from bot.git.diffs import changed_entries
 from bot.git.run import Git
-from bot.git.trees import NO_ENTRY, changed_entries, list_entries
+from bot.git.trees import NO_ENTRY, list_entries
 from bot.git.workbench import IDENTITY
 
 
@@ -43,7 +44,7 @@ def discard(git: Git, files: Checkout, paths: Collection[str], ours: Collection[
 
 
 def restore(git: Git, files: Checkout, paths: Collection[str]) -> None:
-    """For paths that are known to hold nothing of a person's."""
+    """Put the paths back without saving them. They must hold nothing of a person's."""
     if paths:
         head = dict(list_entries(git, "HEAD"))
         files.put({path: head.get(path, NO_ENTRY) for path in paths})

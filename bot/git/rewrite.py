@@ -24,7 +24,8 @@ def reword(
     `edits` change whole messages, and may add only ASCII, since a message keeps its encoding.
     """
     renamed: dict[bytes, bytes] = {}
-    unsigned, signs = 0, signs_commits(git)
+    unsigned = 0
+    signs = signs_commits(git)
     for commit in commits:
         if (
             commit.sha not in subjects
@@ -50,7 +51,7 @@ def reword(
 
 
 def move_ref(git: Git, ref: str, old: str, new: str) -> None:
-    """Only if it still points where it did. The reflog keeps the old commits."""
+    """Move the ref if it still points where it did. The reflog keeps the old commits."""
     git.run("update-ref", "--create-reflog", "-m", "backport-bot fix", ref, new, old)
 
 

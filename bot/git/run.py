@@ -40,7 +40,8 @@ class GitError(Unavailable):
     def __init__(self, *args: object, directory: Path | None = None, read_files: bool = True) -> None:
         super().__init__(*args)
         # Where to look for damage: the repository, and whether git got further than its refs and commits.
-        self.directory, self.read_files = directory, read_files
+        self.directory = directory
+        self.read_files = read_files
         # The mirror that a look then found damaged.
         self.damaged: Path | None = None
 
@@ -79,7 +80,7 @@ class Git:
 
     @cached_property
     def objects_only(self) -> "Git":
-        """Without refs or configuration. A partial clone then says that an object is missing, instead of dying."""
+        """The repository without its refs or configuration, so that a partial clone reports missing objects."""
         if not self._partial_clones:
             return self
         return Git(empty_repository(), self.config, {**self.env, "GIT_OBJECT_DIRECTORY": self.object_store})

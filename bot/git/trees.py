@@ -2,27 +2,18 @@
 
 from collections.abc import Collection, Iterator, Sequence, Set
 
+from bot.git.diffs import Entry
 from bot.git.objects import decode_path
 from bot.git.patches import ABSENT, NO_BLOB
 from bot.git.run import Git
 
-# A mode and a blob.
-Entry = tuple[str, str]
 NO_ENTRY: Entry = (ABSENT, NO_BLOB)
 _MOST_PATHSPECS = 60
 
 
 def pathspec_if_few(paths: Collection[str]) -> list[str]:
-    """Empty for many paths: git tries every pathspec on every path, so it is quicker to list all and filter them."""
+    """A pathspec for the paths, or none if they are many. It is then quicker to list all and filter them."""
     return [f":(top,literal){path}" for path in paths] if len(paths) <= _MOST_PATHSPECS else []
-
-
-def changed_entries(git: Git, old: str, new: str, pathspec: Sequence[str] = ()) -> dict[str, tuple[Entry, Entry]]:
-    """The old and the new entry of every path that differs between two trees."""
-    options = ("-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
-    fields = git.run("diff-tree", *options, old, new, "--", *pathspec).split(b"\0")
-    facts = (entry[1:].decode().split() for entry in fields[:-1:2])
-    return {decode_path(path): ((e[0], e[2]), (e[1], e[3])) for e, path in zip(facts, fields[1::2], strict=True)}
 
 
 def list_entries(git: Git, commit: str, paths: Collection[str] = ()) -> Iterator[tuple[str, Entry]]:
@@ -31,7 +22,7 @@ def list_entries(git: Git, commit: str, paths: Collection[str] = ()) -> Iterator
 
 
 def files_among(git: Git, commit: str, paths: Set[str]) -> set[str]:
-    """Those of the paths that are files of the commit."""
+    """The paths that are files of the commit."""
     if not paths:
         return set()
     tops = pathspec_if_few({path.partition("/")[0] for path in paths})

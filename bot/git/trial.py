@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from bot.git.diffs import Entry, changed_entries
 from bot.git.run import Git
-from bot.git.trees import Entry, changed_entries
 
 # A conflicting file's entry on each side that has one: 1 is the base, 2 is ours and 3 is theirs.
 Stages = Mapping[int, Entry]

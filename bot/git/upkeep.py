@@ -1,9 +1,9 @@
-"""Looking after a mirror's files: finding damage, clearing what dead processes left, and repacking."""
+"""Looking after a mirror's files: clearing what dead processes left, repacking, and removing unused mirrors."""
 
-import hashlib
 import logging
 import shutil
 import time
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,9 +15,7 @@ log = logging.getLogger(__name__)
 
 MOST_PACKS = 30
 TIMEOUT_SECONDS = 3600
-# After a look that found nothing, the next waits this many times as long as it took.
-_REST = 20
-_CHECKSUM_BYTES = 20
+UNUSED_SECONDS = 30 * 86400
 _LEFTOVERS = (
     "packed-refs.lock",
     "packed-refs.new",
@@ -83,44 +81,15 @@ def _maintain(directory: Path, *commands: tuple[str, ...]) -> None:
         log.warning("could not tidy %s: %s", directory.name, error)
 
 
-def is_damaged(directory: Path, *, files_too: bool) -> bool:
-    """Whether the mirror lacks or has spoilt something. A commit graph that is spoilt is only removed."""
-    rested = beside(directory, "sound" if files_too else "sound-commits")
-    with suppress(OSError, ValueError):
-        if time.time() < float(rested.read_text()) < time.time() + _REST * TIMEOUT_SECONDS:
-            return False
-    started = time.time()
-    # Twice, since a repack or a fetch may be moving things meanwhile.
-    if not _is_whole(directory, files_too) and not _is_whole(directory, files_too):
-        return True
-    if not all(map(_has_its_checksum, directory.glob("objects/info/commit-graphs/*.graph"))):
-        shutil.rmtree(directory / "objects/info/commit-graphs", ignore_errors=True)
-    with suppress(OSError):
-        rested.write_text(str(time.time() + _REST * (time.time() - started)))
-    return False
+def remove_unused_mirrors(cache: Path) -> None:
+    for pattern, seconds in (("*.git", UNUSED_SECONDS), ("*.tmp", 3600)):
+        for directory in cache.glob(f"mirrors/*/{pattern}"):
+            with suppress(FileNotFoundError):
+                if time.time() - directory.stat().st_mtime > seconds:
+                    remove_mirror(directory)
 
 
-def _is_whole(directory: Path, files_too: bool) -> bool:
-    if not directory.is_dir():
-        return False
-    packs = [path for path in pack_files(directory) if path.match("pack-*.pack") or path.match("pack-*.idx")]
-    if files_too and not all(map(_has_its_checksum, packs)):
-        return False
-    git = Git(directory, config={"core.commitGraph": "false"})
-    depth = ["--objects"] if files_too else []
-    with git.start("rev-list", "--quiet", "--all", *depth, timeout=TIMEOUT_SECONDS) as process:
-        return process.wait() <= 0  # one that was killed has shown nothing
-
-
-def _has_its_checksum(path: Path) -> bool:
-    """git ends these files with the SHA-1 of all that comes before."""
-    digest = hashlib.sha1(usedforsecurity=False)
-    try:
-        with path.open("rb") as file:
-            left = path.stat().st_size - _CHECKSUM_BYTES
-            while left > 0 and (chunk := file.read(min(left, 1 << 20))):
-                digest.update(chunk)
-                left -= len(chunk)
-            return file.read() == digest.digest()
-    except FileNotFoundError:  # rolled into another
-        return True
+def remove_mirror(directory: Path) -> None:
+    """Renamed first, so that nobody sees half a repository."""
+    with suppress(FileNotFoundError):
+        shutil.rmtree(directory.rename(directory.with_name(f"{uuid.uuid4().hex}.tmp")), ignore_errors=True)

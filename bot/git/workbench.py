@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Self
 
 from bot.base.scratch import scratch_folder
+from bot.git.diffs import Entry, changed_entries
 from bot.git.objects import Commit, decode_path, existing, iter_blobs
 from bot.git.patches import ABSENT, SUBMODULE, Span
 from bot.git.run import EMPTY_TREE, Git, MissingObjects, create_bare
-from bot.git.trees import NO_ENTRY, Entry, changed_entries
+from bot.git.trees import NO_ENTRY
 from bot.git.trial import Stages, Trial
 
 # Long enough that no line of a file is taken for a marker.
@@ -64,7 +65,8 @@ class Workbench:
         config = dict(self.git.config) | ({} if find_renames else {"merge.renameLimit": "1"})
         if to_read:
             config |= {"merge.conflictStyle": "diff3", "core.attributesFile": str(self._long_markers)}
-        git, options = replace(self.git, config=config), ("-z", "--no-messages", "--allow-unrelated-histories")
+        git = replace(self.git, config=config)
+        options = ("-z", "--no-messages", "--allow-unrelated-histories")
         with git.start("merge-tree", "--write-tree", *options, ours, theirs) as process:
             tree, *records = process.stdout.read().split(b"\0")
             process.check(ok=(0, 1))

@@ -8,7 +8,7 @@ from bot.git.run import Git, GitError, lines
 
 
 def write_commit(git: Git, tree: str, parent: str, message: str, authored_as: str, committer: str | None = None) -> str:
-    """With the author and date of the commit `authored_as`. `committer` is a line from `git var`."""
+    """Write a commit with the author and date of `authored_as`. `committer` is a line from `git var`."""
     # Not commit-tree, which trims names such as "Jr." and refuses some that old commits have.
     [author] = _fields(git, authored_as, "%an <%ae> %ad")
     committer = committer or git.text("var", "GIT_COMMITTER_IDENT")
@@ -39,7 +39,8 @@ def signed_if_wanted(clone: Git, head: str, *known: str) -> str:
     """`head`, or if the clone signs its commits, a signed copy of all that it adds to the commits `known`."""
     if not signs_commits(clone):
         return head
-    revisions, copies = lines([head, *(f"^{sha}" for sha in known)]), dict[str, str]()
+    revisions = lines([head, *(f"^{sha}" for sha in known)])
+    copies = dict[str, str]()
     listed = clone.text("rev-list", "--reverse", "--topo-order", "--parents", "--stdin", stdin=revisions)
     for sha, *parents in map(str.split, listed.splitlines()):
         copies[sha] = signed(clone, sha, [copies.get(parent, parent) for parent in parents])

@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.base.errors import Paused, Refused, Unavailable
 from bot.github.client import Client, route
-from bot.threads.plan import Write
+from bot.github.writes import Write
 
 log = logging.getLogger(__name__)
 
@@ -16,7 +16,9 @@ class Writer:
     """No write is retried here: it may have taken effect. The job runs again, and rereads first."""
 
     def __init__(self, client: Client, repository: str, writes_per_minute: Callable[[], float], dry_run: bool) -> None:
-        self._client, self._repository, self._pace = client, repository, writes_per_minute
+        self._client = client
+        self._repository = repository
+        self._pace = writes_per_minute
         self.dry_run = dry_run
         self.made: list[Write] = []
         # Writes that lack a permission, which trying again would not give them.
@@ -50,7 +52,7 @@ class Writer:
             raise next((error for error in failures if isinstance(error, Paused)), failures[0])
 
     def perform(self, write: Write) -> Any:
-        """One write, and GitHub's answer."""
+        """Send one write, and return GitHub's answer."""
         self._reserve(1)
         answer = self._send(write)
         self._note(write)

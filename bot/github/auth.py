@@ -53,9 +53,11 @@ class _App:
 
 class _Installation:
     def __init__(self, app: Client, repository: str) -> None:
-        self._app, self._repository = app, repository
+        self._app = app
+        self._repository = repository
         self._lock = threading.Lock()
-        self._token, self._expires = "", 0.0
+        self._token = ""
+        self._expires = 0.0
 
     def auth(self) -> Auth.Token:
         with self._lock:
@@ -74,14 +76,12 @@ class _Installation:
             raise Refused(f"the GitHub App is not installed on {self._repository}", error.status) from None
         with expected_shape():
             minted = self._app.request("POST", f"/app/installations/{int(installation['id'])}/access_tokens").data
-            self._token, self._expires = (
-                minted["token"],
-                datetime.fromisoformat(minted["expires_at"]).timestamp(),
-            )
+            self._token = minted["token"]
+            self._expires = datetime.fromisoformat(minted["expires_at"]).timestamp()
 
 
 class GitHub:
-    """One for the process. Its clients may be used from any thread."""
+    """The clients of one process. They may be used from any thread."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

@@ -23,7 +23,7 @@ class Credential(Protocol):
     def auth(self) -> Auth.Token | Auth.AppAuthToken | None: ...
 
     def renew(self) -> bool:
-        """After a 401: whether asking again could give another token."""
+        """Called after a 401. Returns whether asking again could give another token."""
 
 
 @dataclass(frozen=True)

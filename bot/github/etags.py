@@ -11,7 +11,7 @@ _ROOM_BYTES = 8 << 20
 
 
 class Answers:
-    """For one credential. Every use asks GitHub, so no answer is ever stale."""
+    """One credential's earlier answers. Every use asks GitHub, so no answer is ever stale."""
 
     def __init__(self) -> None:
         self._kept: Memo[tuple[str, bytes]] = Memo(_ROOM_BYTES)

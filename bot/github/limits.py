@@ -16,7 +16,8 @@ class Limits:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._strikes = 0
-        self._spent, self._spent_at = 0.0, time.monotonic()
+        self._spent = 0.0
+        self._spent_at = time.monotonic()
         self.paused_until = 0.0
         # Requests left this hour, by GitHub's name for the quota.
         self.remaining: dict[str, int] = {}
@@ -28,7 +29,7 @@ class Limits:
             raise Paused(seconds)
 
     def check_reserve(self) -> None:
-        """Before work that nobody is waiting for."""
+        """Pause work that nobody is waiting for, if few requests are left."""
         with self._lock:
             seconds = max(self._low_until.values(), default=0) - time.time()
         if seconds > 0:
@@ -41,7 +42,8 @@ class Limits:
     def observe(self, headers: Mapping[str, str], limited: bool) -> None:
         """Note a response; raise Paused if it was a refusal for going too fast."""
         remaining = headers.get("x-ratelimit-remaining", "")
-        quota, reset = headers.get("x-ratelimit-limit", ""), headers.get("x-ratelimit-reset", "")
+        quota = headers.get("x-ratelimit-limit", "")
+        reset = headers.get("x-ratelimit-reset", "")
         resource = headers.get("x-ratelimit-resource", "core")
         if remaining.isdigit():
             self.remaining[resource] = int(remaining)
@@ -66,8 +68,10 @@ class Limits:
     def reserve_writes(self, count: int, per_minute: float, begun: bool) -> None:
         """A pull request's writes go out together, or wait together for room."""
         with self._lock:
-            now, rate = time.monotonic(), per_minute / 60
-            self._spent, self._spent_at = max(0, self._spent - (now - self._spent_at) * rate), now
+            now = time.monotonic()
+            rate = per_minute / 60
+            self._spent = max(0, self._spent - (now - self._spent_at) * rate)
+            self._spent_at = now
             # A small burst on top of the steady rate keeps any one minute close to the limit.
             excess = self._spent - per_minute / 8
             if excess > 0 and not begun:

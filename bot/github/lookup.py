@@ -27,7 +27,8 @@ _STATES: dict[str, PullState] = {"MERGED": "merged", "OPEN": "open", "CLOSED": "
 
 class GitHubLookup:
     def __init__(self, client: Client, anonymous: Client) -> None:
-        self._client, self._anonymous = client, anonymous
+        self._client = client
+        self._anonymous = anonymous
 
     def pulls(self, repository: str, numbers: Collection[int]) -> dict[int, UpstreamPull]:
         """Every number gets an answer, if only `unknown`."""
@@ -85,7 +86,8 @@ def _pulls_by_graphql(client: Client, repository: str, numbers: list[int]) -> li
     failures = {error["path"][1]: error for error in errors if len(error.get("path") or ()) > 1}
 
     def read(number: int) -> UpstreamPull:
-        node, failure = data["repository"].get(f"n{number}"), failures.get(f"n{number}")
+        node = data["repository"].get(f"n{number}")
+        failure = failures.get(f"n{number}")
         if not node and failure and failure.get("type") == "NOT_FOUND" and len(failure["path"]) == 2:
             return UpstreamPull(number, "absent")
         if failure or not node:

@@ -1,20 +1,18 @@
-"""`pick --to --open`: pushing a person's backports, and opening their pull requests in that person's name."""
+"""`--open`: publishing what a person has made in their clone, in that person's name."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from bot.base.errors import BotError, Remedy
-from bot.git.claims import claim_branch
+from bot.git.clone_remote import CloneRemote
 from bot.git.objects import existing
-from bot.git.remotes import CloneRemote
 from bot.github.apply import Writer
 from bot.github.auth import GitHub
 from bot.github.cli_token import with_cli_token
 from bot.github.people import PeopleReader
-from bot.github.pulls import Pull, pull_from, read_open_pulls
-from bot.github.repository import find_pull_from
-from bot.github.writes import open_pull_write
+from bot.github.publisher import AsAPerson, Publisher
+from bot.github.pulls import read_open_pulls
 from bot.messages.backports import backport_title
 from bot.messages.branches.picked import warnings_for
 from bot.messages.picking import name_of
@@ -26,6 +24,7 @@ from bot.project.project import Project
 from bot.tasks.pick.copies import OpenPull
 from bot.tasks.pick.onto_branches import Backported, Backports, Picking, pick_onto_each
 from bot.threads.description import read_note
+from bot.threads.proposals import Proposal
 
 # GitHub's limit for creating content.
 _WRITES_PER_MINUTE = 80
@@ -36,27 +35,30 @@ def pick_and_open(
 ) -> Backports:
     """`remote` is where the branches go, by default the repository that gets the pull requests."""
     BranchNames.settled(project)
-    publisher = _Publisher(project, folder, remote)
+    opener = _Opener(project, folder, remote)
     # A backport that has merged since the last fetch would be made again.
-    publisher.base.fetch()
+    opener.base.fetch()
     names = BranchNames(project)
-    chosen = names.of_remote(publisher.base.name, targets)
-    done = pick_onto_each(project, names, picking, chosen, publisher)
+    chosen = names.of_remote(opener.base.name, targets)
+    done = pick_onto_each(project, names, picking, chosen, opener)
     for result in done.branches:
         result.pull = next((why.open_pull for why in result.skipped.values() if why.open_pull), None)
         try:
             if result.commits:
-                publisher.publish(done, result, names.short(result.branch.name))
+                opener.open_backport(done, result, names.short(result.branch.name))
         except BotError as error:
             result.problem = str(error)
     return done
 
 
-class _Publisher:
+class _Opener:
     def __init__(self, project: Project, folder: Path, remote: str | None) -> None:
-        self._project, base = project, project.own_remote
-        self.base, self._own = CloneRemote(folder, base), CloneRemote(folder, remote or base)
-        self._repository, self._owner = self._name_of(base), self._name_of(remote or base).partition("/")[0]
+        self._project = project
+        base = project.own_remote
+        self.base = CloneRemote(folder, base)
+        self._own = CloneRemote(folder, remote or base)
+        self._repository = self._name_of(base)
+        self._owner = self._name_of(remote or base).partition("/")[0]
         self._client = GitHub(with_cli_token(project.settings)).client(self._repository)
         if not self._client.token():
             raise BotError(
@@ -79,29 +81,20 @@ class _Publisher:
             pull.is_own_branch or is_mine or pull.author in self._people.read(filter(None, [pull.author]), "").trusted
         )
 
-    def publish(self, done: Backports, result: Backported, target: str) -> None:
-        head, pull_of = result.commits[-1].sha, cache(self._pull_from)
-
-        def is_spoken_for(branch: str) -> bool:
-            """Its pull request went to another branch, or merged and has been undone."""
-            pull = pull_of(branch)
-            return bool(pull and (pull.base != target or pull.state == "merged"))
-
-        claim = claim_branch(result.name, self._pushed, lambda pushed: pushed == head, is_spoken_for=is_spoken_for)
-        branch = claim.branch
-        if not claim.is_current:
-            self._own.create_branch(branch, head)
-        pull = pull_of(branch) or self._open(done, result, branch, target)
-        result.pull, result.pull_url = pull.number, pull.url
+    def open_backport(self, done: Backports, result: Backported, target: str) -> None:
+        publisher = self._publisher
+        claim = publisher.claim(result.name, target, lambda head: head == result.commits[-1].sha)
+        publisher.push(claim, result.commits)
+        pull = publisher.pull_of(claim.branch) or publisher.propose(self._proposal(done, result, claim.branch, target))
+        assert pull
+        result.pull = pull.number
+        result.pull_url = pull.url
         if pull.state == "closed":
-            result.problem = f"that pull request was closed; for a new one, delete the branch {branch} at GitHub"
+            result.problem = f"that pull request was closed; for a new one, delete the branch {claim.branch} at GitHub"
 
-    def _pull_from(self, branch: str) -> Pull | None:
-        found = find_pull_from(self._client, self._repository, branch, self._owner) if branch in self._pushed else None
-        return pull_from(found) if found else None
-
-    def _open(self, done: Backports, result: Backported, branch: str, target: str) -> Pull:
-        policy, markup = self._project.policy, Markdown(self._project.settings.server_url)
+    def _proposal(self, done: Backports, result: Backported, branch: str, target: str) -> Proposal:
+        policy = self._project.policy
+        markup = Markdown(self._project.settings.server_url)
         picked = [wanted for wanted in done.wanted if wanted not in result.skipped]
         last = picked[-1]  # those before it are usually its prerequisites
         title = (
@@ -116,15 +109,16 @@ class _Publisher:
             paragraphs=[f"{warning}." for warning in warnings_for(result, markup)],
             release_note=read_note(last.landing.pull.body),
         )
-        return pull_from(self._writer.perform(open_pull_write(title, f"{self._owner}:{branch}", target, body)))
+        return Proposal(branch, target, title, body)
 
     @cached_property
     def _open_pulls(self) -> dict[str, list[OpenPull]]:
         return read_open_pulls(self._client, self._repository)
 
     @cached_property
-    def _pushed(self) -> dict[str, str]:
-        return self._own.branches()
+    def _publisher(self) -> Publisher:
+        pusher = AsAPerson(self._own)
+        return Publisher(self._client, self._writer, self._repository, pusher, self._own.branches(), self._owner)
 
     def _name_of(self, remote: str) -> str:
         if remote not in self._project.remote_names:

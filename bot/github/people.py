@@ -22,13 +22,15 @@ SHARED_SECONDS = 300
 
 
 class PeopleReader:
-    """For one job. It takes recent answers from `shared`, where it also leaves its own."""
+    """Looks up people's access for one job. It shares recent answers with other jobs through `shared`."""
 
     def __init__(
         self, client: Client, repository: str, shared: KnownAccess | None = None, *, recall_outsiders: bool = True
     ) -> None:
-        self._client, self._repository = client, repository
-        self._shared, self._recall_outsiders = shared or KnownAccess(0), recall_outsiders
+        self._client = client
+        self._repository = repository
+        self._shared = shared or KnownAccess(0)
+        self._recall_outsiders = recall_outsiders
         self._known: dict[str, Access] = {}
         # Those whom this job has not asked about itself.
         self.recalled: set[str] = set()

@@ -1,36 +1,17 @@
-"""What must be read before a backport is opened."""
+"""Reading the pull requests and milestones that matter when the bot opens a pull request."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from itertools import islice
 
 from bot.github.client import Client, Json, expected_shape, route
 from bot.github.listing import walk
 from bot.github.read import login_of, seconds
 from bot.tasks.pick.copies import OpenPull
+from bot.threads.proposals import Pull
 
 _MOST_MILESTONES = 300
 # Into one branch. Each must be fetched and looked at, so only those with the latest activity are.
 MOST_OPEN_PULLS = 200
-
-
-@dataclass(frozen=True)
-class Pull:
-    number: int
-    node_id: str
-    # `open`, `closed` or `merged`.
-    state: str
-    head: str
-    head_ref: str
-    base: str
-    body: str
-    url: str
-    closed_at: int
-    is_assigned: bool
-    labels: tuple[str, ...]
-    # Its number and title.
-    milestone: tuple[int, str] | None
-    merge_commit: str | None
 
 
 def pull_from(data: Json) -> Pull:
@@ -49,21 +30,25 @@ def pull_from(data: Json) -> Pull:
             tuple(label["name"] for label in data["labels"]),
             (data["milestone"]["number"], data["milestone"]["title"]) if data.get("milestone") else None,
             data.get("merge_commit_sha") if data["merged_at"] else None,
+            data["title"],
+            bool(data.get("draft")),
         )
 
 
 def read_pull(client: Client, repository: str, number: int) -> Pull | None:
-    """None if it has been deleted, as spam is."""
+    """The pull request, or None if it has been deleted, as spam is."""
     response = client.request("GET", route(repository, "pulls", number), tolerate=(404, 410))
     return pull_from(response.data) if response.status == 200 else None
 
 
 def read_open_pulls(client: Client, repository: str) -> dict[str, list[OpenPull]]:
-    """By base branch."""
+    """The open pull requests, by their base branch."""
     found: dict[str, list[OpenPull]] = defaultdict(list)
     with expected_shape():
         for node in walk(client, "OpenBackports", repository):
-            base, author, is_own = node["baseRefName"], login_of(node["author"]), not node["isCrossRepository"]
+            base = node["baseRefName"]
+            author = login_of(node["author"])
+            is_own = not node["isCrossRepository"]
             found[base].append(OpenPull(node["number"], base, node["headRefOid"], author, is_own))
     return {base: pulls[:MOST_OPEN_PULLS] for base, pulls in found.items()}
 

@@ -36,7 +36,7 @@ def seconds(stamp: str) -> int:
 
 
 def login_of(actor: Json | None) -> str | None:
-    """As REST and webhooks spell it: GraphQL leaves `[bot]` off, so that a person could pass for an App."""
+    """The login as REST and webhooks spell it. GraphQL leaves `[bot]` off, so a person could pass for an App."""
     if not actor or not actor.get("login") or actor["login"] == "ghost":
         return None
     # An import's stand-in for a person has a login, which may be somebody else's here.
@@ -59,7 +59,8 @@ def read_thread(
     }
     data = client.graphql(query("Thread"), MAY_BE_HIDDEN, **owner_and_name(repository), **variables)
     with expected_shape():
-        me, node = data["viewer"]["login"].lower(), data["repository"]["thread"]
+        me = data["viewer"]["login"].lower()
+        node = data["repository"]["thread"]
         is_pull = node["__typename"] == "PullRequest"
         posts = [_post("comment", comment, me) for comment in _all(client, node, "comments")]
         for review in _all(client, node, "reviews") if is_pull else []:
@@ -136,7 +137,8 @@ def read_status_times(client: Client, repository: str, sha: str, context: str, l
 
 
 def _with_pull_fields(client: Client, thread: Thread, repository: Json) -> Thread:
-    node, head = repository["thread"], repository["head"]
+    node = repository["thread"]
+    head = repository["head"]
     if head and head["oid"] == node["headRefOid"]:
         statuses = _statuses(head)
     else:  # refs/pull lags behind a push

@@ -50,5 +50,5 @@ def find_own_issue(client: Client, repository: str, login: str, is_it: Callable[
 
 
 def may_create_labels(client: Client, repository: str) -> bool:
-    """By asking for a label without a name. That creates nothing, and a missing permission is refused first."""
+    """Finds out by asking for a label without a name. GitHub creates nothing, and checks permission first."""
     return client.request("POST", route(repository, "labels"), {"name": ""}, tolerate=(403, 404, 422)).status == 422

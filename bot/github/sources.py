@@ -4,7 +4,8 @@ import time
 from typing import Self
 
 from bot.base.names import is_long_lived
-from bot.git.mirror import Mirror, Remote
+from bot.git.mirror import Mirror
+from bot.git.remote import Remote
 from bot.git.run import GitError
 from bot.github.auth import GitHub
 from bot.github.lookup import GitHubLookup
@@ -28,11 +29,14 @@ class Sources:
         After waiting `patience` seconds for another job's fetch, Busy is raised.
         """
         assert policy.upstream
-        self._github, self._fork, self._policy = github, fork, policy
+        self._github = github
+        self._fork = fork
+        self._policy = policy
         self.since = min(since or time.time(), time.time())
         self._upstreams: dict[str, MirroredUpstream] = {}
         self.cache_dir = github.settings.cache_dir
-        self._patience, self._fresh_descriptions = patience, fresh_descriptions
+        self._patience = patience
+        self._fresh_descriptions = fresh_descriptions
         # The fork's, once a read has shown it.
         self.default_branch = ""
         self.mirror = self._mirror_of(policy.upstream)
@@ -62,11 +66,15 @@ class Sources:
             return False
         return True
 
+    def fork_branches(self) -> dict[str, str]:
+        """The commit of each branch, as last fetched."""
+        refs = self.mirror.refs(self.fork_remote)
+        return {ref.removeprefix("heads/"): sha for ref, sha in refs.items() if ref.startswith("heads/")}
+
     def fork_branch_tips(self) -> list[str]:
-        branches = {ref[6:]: sha for ref, sha in self.mirror.refs(self.fork_remote).items() if ref.startswith("heads/")}
         return [
             sha
-            for name, sha in branches.items()
+            for name, sha in self.fork_branches().items()
             if is_long_lived(name) or self._policy.is_release(name) or name == self.default_branch
         ]
 

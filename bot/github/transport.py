@@ -92,7 +92,7 @@ def _requester(origin: str, auth: Auth.Auth | None) -> Requester:
 
 
 def _cause(error: BaseException) -> str:
-    """Not the library's own words, which can quote a header."""
+    """Why the request failed. The library's own words are not used, since they can quote a header."""
     inner: BaseException | None = error
     while inner and not isinstance(inner, ssl.SSLCertVerificationError):
         inner = inner.__cause__ or inner.__context__

@@ -16,7 +16,8 @@ _IN_PROSE = "\u200e\u200f\u061c\u00ad"
 
 def as_written(text: object, most: int = 2000, *, code: bool = False) -> str:
     """What could hide or reorder text is spelt out, as in `<U+202E>`."""
-    whole, kept = str(text), "\t" + _JOINERS + ("" if code else _IN_PROSE)
+    whole = str(text)
+    kept = "\t" + _JOINERS + ("" if code else _IN_PROSE)
     cut = whole if len(whole) <= most else f"{whole[: most - 1]}…"
     if cut.isprintable():
         return cut

@@ -55,7 +55,8 @@ def _next_step(change: Backport, rows: list[BackportRow]) -> str:
     conflicts = [row for row in rows if row.state == "conflict"]
     if not (first := next((row for row in rows if row.advice), None) or next(iter(conflicts), None)):
         return ""
-    who, branch = mention(first.requester), code(first.backport.branch)
+    who = mention(first.requester)
+    branch = code(first.backport.branch)
     if first.state != "conflict":
         return f"{who}: I could not open the backport for {branch}. The cause and the remedy are below the table."
     others = [row.backport.branch for row in conflicts if row is not first]

@@ -16,7 +16,8 @@ def cited_name(evidence: Evidence, markup: Plain) -> str:
 
 
 def miscited(judgement: Judgement, markup: Plain) -> str:
-    evidence, origin = judgement.evidence, judgement.evidence.origin
+    evidence = judgement.evidence
+    origin = judgement.evidence.origin
     assert origin
     right = f"commit {markup.commit(evidence.repository, origin.sha)}"
     if not origin.has_same_title:
@@ -39,7 +40,8 @@ def unvouched(evidence: Evidence, markup: Plain) -> str:
 
 
 def _why_unvouched(evidence: Evidence, markup: Plain) -> str:
-    found, cited = evidence.unvouched, sentence(cited_name(evidence, markup))
+    found = evidence.unvouched
+    cited = sentence(cited_name(evidence, markup))
     assert found
     if found.is_ambiguous:
         return f"The id {markup.code(found.cited)} is too short to name one commit."
@@ -59,7 +61,8 @@ def what_to_do_with_line(judgement: Judgement) -> str:
 
 
 def citation_notes(judgement: Judgement, markup: Plain) -> list[str]:
-    evidence, found = judgement.evidence, []
+    evidence = judgement.evidence
+    found = []
     repository = evidence.repository
     if evidence.cited and not evidence.reading.commits and not evidence.reading.mentioned and not evidence.hint:
         found.append("It cites no commit; that one was found by its content.")

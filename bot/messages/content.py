@@ -18,7 +18,8 @@ MOST_NAMED = 8
 
 def doubts(evidence: Evidence, markup: Plain) -> dict[Reason, str]:
     """Each reason why a pick of a merged change still needs approval, as a clause."""
-    comparison, vendoring = evidence.comparison or Comparison(None), evidence.vendoring or Vendoring("unverified")
+    comparison = evidence.comparison or Comparison(None)
+    vendoring = evidence.vendoring or Vendoring("unverified")
 
     def named(names: Iterable[object]) -> str:
         return listed(map(markup.code, names), 4)
@@ -76,7 +77,8 @@ def taken_out(evidence: Evidence, markup: Plain) -> str:
 
 
 def stale_vendor(mismatches: Sequence[Mismatch], markup: Plain) -> str:
-    first, others = mismatches[0], len(mismatches) - 1
+    first = mismatches[0]
+    others = len(mismatches) - 1
     required, vendored = (markup.code(pin) if pin else "nothing" for pin in (first.required, first.vendored))
     more = f" (and likewise for {counted(others, 'other module')})" if others else ""
     folders = [shlex.quote(root) for root in dict.fromkeys(mismatch.root for mismatch in mismatches)]
@@ -100,8 +102,9 @@ def shortfalls(comparison: Comparison | None, markup: Plain) -> list[str]:
 
 
 def own_bump_notes(evidence: Evidence, markup: Plain) -> list[str]:
-    """For a commit that is no pick, and moves versions."""
-    rows, lowered = evidence.own_bump.rows, evidence.own_bump.lowered
+    """Notes on a commit that is no pick, and changes versions."""
+    rows = evidence.own_bump.rows
+    lowered = evidence.own_bump.lowered
     names = listed(map(markup.code, dict.fromkeys(row.name for row in rows)), 4)
     found = [f"It changes the version of {names}."] if rows else []
     found += [f"It lowers {_moves(lowered, markup)}."] if lowered else []

@@ -47,7 +47,8 @@ def by_manifest(rows: Iterable[ModuleChange]) -> dict[str, list[ModuleChange]]:
 
 def shown_parts(judgement: Judgement) -> tuple[list[Difference], list[ModuleChange], list[Difference]]:
     """What must be read, the modules, and what need not be read, in the order in which they are shown."""
-    comparison, own_rows = judgement.comparison, list(judgement.evidence.own_bump.rows)
+    comparison = judgement.comparison
+    own_rows = list(judgement.evidence.own_bump.rows)
     if not comparison or comparison.content not in ("adapted", "partial"):
         return [], own_rows, []
     lines = [difference for difference in comparison.differences if difference.kind != "modules"]

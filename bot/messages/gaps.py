@@ -7,7 +7,7 @@ from bot.messages.text import Plain, counted, listed
 
 
 def gap_clauses(proof: Proof, markup: Plain) -> list[str]:
-    """One for each kind of gap, the one with lines to read first. Each can follow "but"."""
+    """A clause for each kind of gap, which can follow "but". The one with lines to read comes first."""
 
     def paths(gaps: Iterable[ProofGap]) -> str:
         return listed(map(markup.code, dict.fromkeys(gap.path for gap in gaps)), 4)
@@ -43,7 +43,7 @@ def proof_notes(comparison: Comparison, markup: Plain) -> list[str]:
 
 
 def vendor_proof_notes(proof: Proof, markup: Plain) -> list[str]:
-    """For a commit that cites nothing."""
+    """Notes on the vendored files of a commit that cites nothing."""
     found = _vendored_clauses(proof, markup)
     if by_hand := sorted({gap.path for gap in proof.having("edits", "lock")}):
         found.insert(0, f"no change of version explains what it does to {listed(map(markup.code, by_hand), 4)}")

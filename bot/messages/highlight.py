@@ -52,8 +52,10 @@ def highlighted(path: str, first_change: int, written: Sequence[str]) -> list[Nu
     lines = diff_as_written(list(map(Line.parse, written)), 2 * LONGEST_LINE)
     signs = [line.sign for line in lines]
     texts = [line.text for line in lines]
-    syntax, marks = _syntax(path, signs, texts), _marks(signs, texts)
-    number, found = Difference(path, first_change, tuple(lines)).start, []
+    syntax = _syntax(path, signs, texts)
+    marks = _marks(signs, texts)
+    number = Difference(path, first_change, tuple(lines)).start
+    found = []
     for index, (sign, text) in enumerate(zip(signs, texts, strict=True)):
         classes = syntax.get(index, [])
         styles = [(classes[i] if i < len(classes) else "", i in marks.get(index, ())) for i in range(len(text))]
@@ -66,7 +68,8 @@ def highlighted(path: str, first_change: int, written: Sequence[str]) -> list[Nu
 
 def _syntax(path: str, signs: Sequence[str], texts: Sequence[str]) -> dict[int, list[str]]:
     """The class of each character. Each side is read as a whole, since a comment may span lines."""
-    lexer, found = _lexer(path.rpartition("/")[2]), {}
+    lexer = _lexer(path.rpartition("/")[2])
+    found = {}
     for other_side in "+-" if lexer else ():
         places = [i for i, sign in enumerate(signs) if sign != other_side and len(texts[i]) <= _LONGEST_COLOURED]
         tokens = lexer.get_tokens_unprocessed("".join(f"{texts[i]}\n" for i in places)) if lexer else ()
@@ -100,7 +103,7 @@ def _marks(signs: Sequence[str], texts: Sequence[str]) -> dict[int, set[int]]:
 
 
 def _changed_places(old: str, new: str) -> list[set[int]]:
-    """Nothing for two lines that have little in common."""
+    """The places at which two lines differ. It is empty if they have little in common."""
     words = [_WORD.findall(text) for text in (old, new)]
     matcher = SequenceMatcher(None, words[0], words[1], autojunk=False)
     if matcher.ratio() < 0.5:

@@ -11,8 +11,7 @@ from bot.tasks.pick.onto_head import PickPlan
 from bot.tasks.pick.picker import Skipped
 from bot.tasks.pick.prerequisites import Prerequisites
 from bot.tasks.pick.resolutions import Reuse
-from bot.tasks.pick.run import LEFT_OUT
-from bot.tasks.pick.state import RunState
+from bot.tasks.pick.state import LEFT_OUT, RunState
 from bot.tasks.pick.wanted import FollowUps, Wanted
 
 ONLY_TESTS = "That commit's code applied; only tests conflict."

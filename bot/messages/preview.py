@@ -34,7 +34,8 @@ def totals(merges: Sequence[PastMerge]) -> list[str]:
     """With the causes of those that are blocked, the commonest first."""
     if not merges:
         return ["The branch has no merges of its own."]
-    verdicts, lines = Counter(merge.verdict for merge in merges), [f"Of {counted(len(merges), 'merge')}:"]
+    verdicts = Counter(merge.verdict for merge in merges)
+    lines = [f"Of {counted(len(merges), 'merge')}:"]
     causes = Counter(reason for merge in merges for reason in {judgement.reason for judgement in merge.invalid})
     for verdict, words in _OUTCOMES.items():
         lines += [f"{verdicts[verdict]:>4} {words}"] if verdicts[verdict] else []

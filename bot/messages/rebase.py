@@ -86,7 +86,7 @@ def new_source(review: RebaseReview) -> list[Difference]:
 
 
 def review_markdown(report: Report, markup: Markdown, fork: str | None, most: int = 400) -> str:
-    """With at most `most` lines in each part. It also serves as the description of a pull request."""
+    """The review, with at most `most` lines in each part. It also serves as a pull request's description."""
     review = report.rebase
     assert review
 
@@ -136,7 +136,7 @@ def review_data(report: Report, review: RebaseReview) -> dict[str, Any]:
 
 
 def is_routine(judgement: Judgement) -> bool:
-    """In a rebase, a count says enough of it."""
+    """Whether a rebase's review need only count this commit, and not list it."""
     evidence = judgement.evidence
     return evidence.role == "replay" and judgement.reason in (
         "carry",

@@ -3,19 +3,14 @@
 import re
 import shlex
 from functools import cache
-from typing import TYPE_CHECKING
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot.messages import text
 
-if TYPE_CHECKING:
-    from jinja2 import Environment
-
 
 @cache
-def _environment() -> "Environment":
-    # Imported here, since a `check` that prints no Markdown would spend a tenth of its time on it.
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
+def _environment() -> Environment:
     # The output is Markdown, which HTML escaping would spoil: users' text goes through `code` instead.
     environment = Environment(
         loader=PackageLoader("bot.messages"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True

@@ -143,8 +143,10 @@ def _content(judgement: Judgement, detail: _Detail, *, brief: bool) -> dict[str,
     source, rows, generated = shown_parts(judgement)
     most = None if _must_be_read(judgement) else detail.diff_lines
     if not detail.extras:
-        rows, generated = [row for row in rows if not row.is_upstreams], []
-    tables, names = by_manifest(rows[:most]), must_be_named(comparison) if most is None or detail.extras else {}
+        rows = [row for row in rows if not row.is_upstreams]
+        generated = []
+    tables = by_manifest(rows[:most])
+    names = must_be_named(comparison) if most is None or detail.extras else {}
     return {
         "source": difference_lines(source, most) if most != 0 else [],
         "tables": {manifest: list(map(module_cells, table)) for manifest, table in tables.items()},
@@ -242,7 +244,8 @@ def _options(report: Report, context: ReportContext) -> list[str]:
 
 
 def _git_commands(report: Report, to_reword: list[Judgement]) -> list[str]:
-    first, subject = to_reword[0].commit, to_reword[0].suggested_subject
+    first = to_reword[0].commit
+    subject = to_reword[0].suggested_subject
     push = "git push --force-with-lease"
     if first == report.judgements[-1].commit:
         if not subject or subject != printable(subject, _LONGEST_SUBJECT // 2):

@@ -21,7 +21,8 @@ _NO_FIT = ", but is not that change"
 
 def explain(judgement: Judgement, markup: Plain) -> str:
     evidence = judgement.evidence
-    claim, comparison = evidence.reading.claim, evidence.comparison
+    claim = evidence.reading.claim
+    comparison = evidence.comparison
     repository = evidence.repository or (claim.repository if claim else None)
     cited = markup.pull(repository, claim.number) if claim and claim.number is not None else ""
     cited = cited or cited_name(evidence, markup)
@@ -143,7 +144,8 @@ def explain(judgement: Judgement, markup: Plain) -> str:
 
 def notes(judgement: Judgement, markup: Plain) -> list[str]:
     """What else a reader should know about the commit."""
-    evidence, comparison = judgement.evidence, judgement.comparison
+    evidence = judgement.evidence
+    comparison = judgement.comparison
     if evidence.in_upstream:
         return []
     found = [*_origin(judgement, markup), *_guessed_number(judgement, markup), *citation_notes(judgement, markup)]
@@ -169,7 +171,8 @@ def notes(judgement: Judgement, markup: Plain) -> list[str]:
 
 def _origin(judgement: Judgement, markup: Plain) -> list[str]:
     evidence = judgement.evidence
-    origin, claim = evidence.origin, evidence.reading.claim
+    origin = evidence.origin
+    claim = evidence.reading.claim
     if not origin or (claim and claim.number is not None and claim.number == origin.number):
         return []
     if judgement.suggested_commit or (evidence.cited and origin.sha in evidence.landed_as):
@@ -199,7 +202,8 @@ def _guessed_pull(judgement: Judgement) -> UpstreamPull | None:
 
 def _guessed_number(judgement: Judgement, markup: Plain) -> list[str]:
     """So that rewording does not lead straight to the next surprise."""
-    evidence, pull = judgement.evidence, _guessed_pull(judgement)
+    evidence = judgement.evidence
+    pull = _guessed_pull(judgement)
     if not pull:
         return []
     cited = markup.pull(evidence.repository, pull.number)

@@ -25,11 +25,12 @@ class BranchNames:
     """The fork's branches in a clone. A remote's branch may be named without the remote."""
 
     def __init__(self, project: Project) -> None:
-        self._project, self._clone = project, project.clone
+        self._project = project
+        self._clone = project.clone
 
     @classmethod
     def settled(cls, project: Project) -> "BranchNames":
-        """On the policy of the default branch: an old release branch may have none."""
+        """The names under the default branch's policy, since an old release branch may have none."""
         usual = cls(project).usual()
         project.settle(usual[-1].sha if usual else project.clone.commit("HEAD"))
         return cls(project)
@@ -54,7 +55,7 @@ class BranchNames:
         return [other for other, name in zip(usual, names, strict=True) if name in wanted]
 
     def named(self, words: Sequence[str]) -> list[Branch]:
-        """In the order given, and each once."""
+        """The branches that the words name, in the order given, and each once."""
         return list(dict.fromkeys(branch for word in words for branch in self._matching(word)))
 
     def of_remote(self, remote: str, words: Sequence[str]) -> list[Branch]:

@@ -25,10 +25,12 @@ class Home:
 
 class HomeFinder:
     def __init__(self, clone: Clone, remote_names: Mapping[str, str | None], choices: Choices) -> None:
-        self._clone, self._names, self._choices = clone, remote_names, choices
+        self._clone = clone
+        self._names = remote_names
+        self._choices = choices
 
     def find(self, described: Policy, commit: str) -> Home | None:
-        """None in a fork. `described` is the policy before the command line overrides it."""
+        """The project's home, or None in a fork. `described` is the policy before the command line overrides it."""
         choices = self._choices
         if not choices.override(described, None).may_be_own_upstream:
             return None
@@ -51,7 +53,8 @@ class HomeFinder:
 
     def policy_on_default_branch(self, commit: str) -> Policy | None:
         """A release branch may be older than the project's file, which then counts from its default branch."""
-        remote, folder = self._remote(self._choices.upstream), self._choices.upstream_dir
+        remote = self._remote(self._choices.upstream)
+        folder = self._choices.upstream_dir
         if (self._choices.upstream and not remote) or (folder and not self._is_this_repository(folder)):
             return None
         policy = self._own_policy_at(remote)

@@ -7,7 +7,7 @@ _VERSION = re.compile(r"\d{1,9}(?:[._-]\d{1,9})*")
 
 
 def age_key(name: str) -> tuple[bool, tuple[int, ...], str]:
-    """Oldest first. A branch without a version, as the default branch is, comes after all releases."""
+    """Sorts branches from the oldest. One without a version, such as the default branch, comes last."""
     version = _VERSION.search(name)
     return not version, tuple(map(int, re.split("[._-]", version[0]))) if version else (), name
 

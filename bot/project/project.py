@@ -42,7 +42,8 @@ class Project:
     def __init__(
         self, folder: Path, settings: Settings, choices: Choices, connect: "Callable[[Project], Online]"
     ) -> None:
-        self.clone, self.settings = Clone(folder), settings
+        self.clone = Clone(folder)
+        self.settings = settings
         self.choices = choices = _with_draft(choices, self.clone, folder)
         self.remote_names = {remote: _name_or_none(url) for remote, url in self.clone.remotes.items()}
         self._names = set(filter(None, self.remote_names.values()))
@@ -134,13 +135,15 @@ class Project:
         self.fork = self.fork or self.remote_names.get("origin")
 
     def policy_at(self, commit: str) -> Policy:
-        """As the files describe it. Needs no upstream."""
+        """The policy as the commit's files describe it. Upstream is not needed for that."""
         self._read_policy(commit)
         return self.policy
 
     def _settle_at_home(self, home: Home) -> None:
-        choices, cache = self.choices, self.settings.cache_dir
-        self.fork, self.policy = home.name, choices.override(self.policy, home.name).following(home.name, itself=True)
+        choices = self.choices
+        cache = self.settings.cache_dir
+        self.fork = home.name
+        self.policy = choices.override(self.policy, home.name).following(home.name, itself=True)
         branches = self.policy.upstream_branches
         if choices.upstream_dir:
             self._offline = ClonedUpstream(choices.upstream_dir, home.name, branches, cache, own=True)
@@ -167,7 +170,8 @@ class Project:
 
     @property
     def repository(self) -> ForkRepository:
-        clone, cache = self.clone, self.settings.cache_dir
+        clone = self.clone
+        cache = self.settings.cache_dir
         return ForkRepository(clone.git, lambda: clone.long_lived_branches(self.upstream_remotes).values(), cache)
 
     def repairing(self, work: Callable[[], T]) -> T:
@@ -181,7 +185,8 @@ class Project:
         expected = str(described.get("expectedMergeBase") or "").strip().lower()
         if not expected:
             return None
-        upstream, branch = self.upstream(), described.get("upstreamBranch")
+        upstream = self.upstream()
+        branch = described.get("upstreamBranch")
         upstream.open()
         tip = upstream.refs().get(f"heads/{branch}" if branch else "default")
         if not tip:

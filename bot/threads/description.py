@@ -15,7 +15,7 @@ _CHERRY_PICK_OF = re.compile(r"^Cherry pick of ((?:#\d{1,9} ?){1,20}) ?on \S+\."
 
 
 def read_note(body: str) -> str:
-    """Empty if the block is missing or empty. Templates explain the block in HTML comments, which do not count."""
+    """The release note, or nothing. Templates explain the block in HTML comments, which do not count."""
     match = _BLOCK.search(_HTML_COMMENT.sub("", body.replace("\r\n", "\n")))
     return match["note"].strip() if match else ""
 

@@ -5,10 +5,9 @@ import re
 from bot.threads.model import Post, Thread
 
 MARKER_VERSION = 1
-# The purpose of the issue that lists advisories.
-DASHBOARD = "advisories"
 # In the marker of a reply that only refuses: whether a rule refused the command, or an attempt at it failed.
-BY_RULE, BY_FAILURE = "refused", "failed"
+BY_RULE = "refused"
+BY_FAILURE = "failed"
 # GitHub takes 65,536 characters. The rest is room for the marker.
 COMMENT_LIMIT = 56_000
 # Only the last line counts, and no user's text ever stands there.

@@ -2,32 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
+from bot.threads.intents import Intent
 from bot.threads.model import Status
-
-
-@dataclass(frozen=True)
-class Write:
-    """One request that changes something on GitHub. Only `github/` makes one, or looks past its description."""
-
-    description: str
-    method: str
-    # Below the repository. A GraphQL mutation has the method GRAPHQL and its text here.
-    path: tuple[object, ...]
-    body: dict[str, Any] | None = None
-    permission: str = "Pull requests"
-    # Statuses that mean it is already so.
-    harmless: tuple[int, ...] = ()
-    # Tried if GitHub refuses this one.
-    fallback: "Write | None" = None
-    # Statuses with which GitHub may refuse it for a moment only.
-    passing: tuple[int, ...] = ()
-    # If one of these earlier writes failed, `otherwise` is sent in its place, or nothing.
-    requires: tuple["Write", ...] = ()
-    otherwise: "Write | None" = None
-    # If given, only these statuses lead to the fallback.
-    fallback_on: tuple[int, ...] = ()
 
 
 @dataclass
@@ -38,9 +15,9 @@ class Plan:
     comments: dict[str, str | None] = field(default_factory=dict)
     statuses: dict[str, Status] = field(default_factory=dict)
     # Made first, whatever else is outstanding.
-    withdrawals: list[Write] = field(default_factory=list)
+    withdrawals: list[Intent] = field(default_factory=list)
     # Made last, and only if a fresh read finds everything above in place.
-    actions: list[Write] = field(default_factory=list)
+    actions: list[Intent] = field(default_factory=list)
     # Whether to close the thread for its age, if the sweep has not closed too many yet.
     expire: bool = False
     # Why the thread must be looked at again soon.

@@ -37,7 +37,7 @@ class Sighting:
 
 @dataclass(frozen=True)
 class Push:
-    """As a webhook's delivery told of it."""
+    """A push, as a webhook's delivery told of it."""
 
     head: str
     at: int
@@ -90,7 +90,8 @@ class Record:
 
     def overlooked_head(self, pushes: Sequence[Push], moment: int) -> str | None:
         """The head at that moment, if deliveries show another one than is recorded."""
-        push, sighting = next((each for each in reversed(pushes) if each.at < moment), None), self.before(moment)
+        push = next((each for each in reversed(pushes) if each.at < moment), None)
+        sighting = self.before(moment)
         if not push or moment <= self.base_changed_at or (sighting and sighting.change.head == push.head):
             return None
         # A sighting may be written late, but one of a head that no delivery names shows that a delivery was lost.

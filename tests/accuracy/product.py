@@ -1,10 +1,8 @@
 """Running the command line. Each run is a fork of a process that has imported it, which saves Python's start-up."""
 
 import gc
-import importlib
 import json
 import os
-import pkgutil
 import resource
 import signal
 import sys
@@ -14,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
-from bot.cli import main
+from bot.cli import COMMANDS, load_command, main
 from tests.accuracy.repository import neutral_environment
 
 Answer = dict[str, Any]
@@ -27,13 +25,9 @@ _CRASHED = 70
 
 
 def preload() -> None:
-    """Import what the commands would import when they run. A module that is missed here only costs time."""
-    for name in ("backport", "branches", "messages", "project", "rebase", "validate"):
-        package = importlib.import_module(f"bot.{name}")
-        for module in pkgutil.walk_packages(package.__path__, f"bot.{name}."):
-            importlib.import_module(module.name)
-    for name in ("cli.findings", "cli.picking", "cli.rebasing", "github.project"):
-        importlib.import_module(f"bot.{name}")
+    """Import the commands once, so that each run need not."""
+    for name in COMMANDS:
+        load_command(name)
     gc.freeze()
 
 

@@ -3,7 +3,7 @@
 import json
 import sys
 
-from bot.github.permissions import registration_url
+from bot.github.registration import registration_url
 from bot.server.features.registry import needs_of
 from tests.repos import git
 from tests.world import CARRY

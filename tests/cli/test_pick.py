@@ -110,13 +110,16 @@ def test_only_what_is_missing_is_picked(world, bot):
     assert subjects(clone) == ["UPSTREAM: 5: Add the worker"]
 
 
-def test_what_the_branch_has_built_on_is_already_there(world, bot):
+def test_what_the_fork_has_rewritten_is_not_called_already_there(world, bot):
     world.upstream_pull(5, THEIRS)
     clone = world.clone()
     git(clone, "pull", "--quiet", "--ff-only", world.upstream.path, "main")
     resolve(clone)
     git(clone, "commit", "-m", "UPSTREAM: <carry>: Rename")
-    assert "already there" in bot("pick", 5).stdout
+    done = bot("pick", 5)
+    assert done.exit_code == 1
+    assert "already there" not in done.stdout
+    assert "rewrote its lines" in done.stderr
 
 
 def test_warns_of_reverts_and_fixes(world, bot):

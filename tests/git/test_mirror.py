@@ -4,9 +4,10 @@ import pytest
 
 from bot.base.errors import Refused
 from bot.git import upkeep
-from bot.git.mirror import Mirror, Remote
+from bot.git.mirror import Mirror
 from bot.git.objects import read_file
 from bot.git.push import create_branch
+from bot.git.remote import Remote
 from bot.git.run import GitError
 
 

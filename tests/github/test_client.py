@@ -11,8 +11,8 @@ from bot.github.apply import Writer
 from bot.github.auth import GitHub
 from bot.github.limits import Limits
 from bot.github.lookup import GitHubLookup
+from bot.github.writes import Write
 from bot.project.config.environment import Settings
-from bot.threads.plan import Write
 
 SERVER = "http://127.0.0.1:9"
 

@@ -247,8 +247,8 @@ def test_ejected():
 
 def test_help():
     asked = facts(["release-note"], posts=[post("dev", "/help")])
-    [write] = respond(asked, *pending_posts(asked)).writes
-    assert without_marker(write.body["body"]) == snapshot("""\
+    [comment] = respond(asked, *pending_posts(asked)).intents
+    assert without_marker(comment.body) == snapshot("""\
 Start a line of a comment with any of these. A trusted person is a collaborator or a member of the organisation.
 
 | Command | Effect | Who |

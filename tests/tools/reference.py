@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from bot.github.permissions import MERGE_QUEUE
 from bot.project.config.policy import Config, Policy
 from bot.server.features.registry import COMMANDS, SWITCHES, needs_of, needs_of_switch
+from bot.threads.needs import MERGE_QUEUE
 
 ROOT = Path(__file__).parents[2]
 

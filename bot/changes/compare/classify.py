@@ -26,7 +26,9 @@ MOST_EXCERPT_LINES = 2000
 
 class Classifier:
     def __init__(self, patches: Sequence[Patch], study: Study, rules: PathRules) -> None:
-        self._patches, self._study, self._rules = patches, study, rules
+        self._patches = patches
+        self._study = study
+        self._rules = rules
         self._similarity = Similarity(study.ours, study.theirs, study.pairs, rules)
         self._their_paths = study.theirs.paths
         self._net_files = {path: file for file in study.ours.files for path in file.paths}
@@ -60,7 +62,8 @@ class Classifier:
         study = self._study
         if not study.ours.files or not patch.files:
             return Comparison("identical", 1.0, study.proof) if study.is_identical else Comparison("unrelated")
-        paths, departing = self._paths(patch), self._departing(patch)
+        paths = self._paths(patch)
+        departing = self._departing(patch)
         base = self._base(patch, paths)
         if study.is_identical:
             return replace(base, content="identical", share=1.0)
@@ -111,7 +114,8 @@ class Classifier:
     @cached_property
     def _has_substance(self) -> bool:
         """Blank lines, or versions that upstream only drags along, are no part of its fix."""
-        net, bump = self._study.ours, self._study.bump
+        net = self._study.ours
+        bump = self._study.bump
         if any(row.before != row.after for row in bump.rows) and not bump.same:
             return self._similarity.code(net)[0] > 0
         return any(not line.is_blank for file in net.files for line in exact_lines(file))
@@ -131,7 +135,8 @@ class Classifier:
         )
 
     def _adapted(self, patch: Patch, base: Comparison) -> Comparison:
-        study, departing = self._study, self._departing(patch)
+        study = self._study
+        departing = self._departing(patch)
         redirected = (row for row in base.bump.rows if row.is_redirected and row.manifest in departing)
         return replace(
             self._with_differences(patch, base),
@@ -169,7 +174,7 @@ class Classifier:
         return "modules" if is_tabled and not any(has_comment(x.text) for x in difference.changes) else "source"
 
     def _answers_for(self, patch: Patch, departure: Departure) -> bool:
-        """Of the siblings that touch the file: those that wrote any of its lines, or else the last."""
+        """Whether this commit answers for the file: it wrote some of its lines, or was the last to touch it."""
         if len(self._patches) == 1:
             return True
         touching = [(other, file) for other in self._patches for file in other.files if departure.path in file.paths]
@@ -179,13 +184,15 @@ class Classifier:
 
     def _is_unresolved(self, path: str) -> bool:
         """Upstream's own tests may hold markers."""
-        file, other = self._net_files[path], self._study.pairs.get(path)
+        file = self._net_files[path]
+        other = self._study.pairs.get(path)
         if path not in self._study.differing or path != file.path or not (markers := markers_in(file)):
             return False
         return bool(markers - (markers_in(other) if other else Counter()))
 
     def _guard(self, path: str) -> str | None:
-        study, file = self._study, self._net_files[path]
+        study = self._study
+        file = self._net_files[path]
         # Upstream's lines in another file, or under another heading, would grant other rights.
         is_proved = path not in study.differing or study.whole_commits
         kind = None if is_proved and path in self._their_paths else self._rules.guard(file)
@@ -205,7 +212,8 @@ class Classifier:
     def _missing_commits(self) -> tuple[str, ...]:
         if len(self._study.originals) < 2:
             return ()
-        ours, missing = LinePool(self._study.ours).everything, []
+        ours = LinePool(self._study.ours).everything
+        missing = []
         for original in self._study.originals:
             landed = all_loose_lines(original.patch.files) & self._similarity.pool.everything
             if (landed & ours).total() < landed.total() * LEAST_SHARE:

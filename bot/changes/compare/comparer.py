@@ -15,7 +15,8 @@ from bot.changes.compare.study import Study, StudyReader, unstudied
 from bot.changes.compare.transient import transient_lines
 from bot.changes.diff import net_lines
 from bot.changes.paths import PathRules
-from bot.git.objects import Commit, ancestors_among, existing, first_wider_than, is_ancestor, iter_commits, tree_of
+from bot.git.diffs import first_wider_than
+from bot.git.objects import Commit, ancestors_among, existing, is_ancestor, iter_commits, tree_of
 from bot.git.patches import Patch, Span, read_patches
 from bot.git.replay import Replay
 from bot.git.run import EMPTY_TREE, Git, MissingObjects
@@ -52,7 +53,10 @@ class Comparer:
         prover: proof.Prover | None = None,
     ) -> None:
         """`source` has the changes that commits are held against, where those may not be upstream's."""
-        self._fork, self._upstream, self._rules, self._bench = fork, upstream, rules, bench
+        self._fork = fork
+        self._upstream = upstream
+        self._rules = rules
+        self._bench = bench
         self._source = source or upstream.git
         self._reader = StudyReader(bench, rules, upstream.name, prover)
         # Leads are many, and only have to be ranked.
@@ -144,7 +148,9 @@ class Comparer:
 
     def _by_originals(self, case: Case, landing: Landing, span: Span, study: Study) -> Study:
         """The pull request's separate commits may explain what its whole change does not."""
-        commits, ours, landed_nothing = self._upstream.originals(landing), study.ours, not study.theirs.files
+        commits = self._upstream.originals(landing)
+        ours = study.ours
+        landed_nothing = not study.theirs.files
         if not commits or (len(commits) == 1 and not landed_nothing):
             return study
         patches = self._read(self._source, [commit.span for commit in commits])
@@ -157,7 +163,9 @@ class Comparer:
         is_rest = (has_earlier or (landed_nothing and not first)) and _joined(commits[first:]) == rest
         if is_rest and self._bench.changes_nothing(rest, landing.after):
             study = self._study(replace(case, span=rest), span, ours, self._read(self._source, [rest])[rest])
-            commits, originals, taken = commits[first:], originals[first:], [index - first for index in taken]
+            commits = commits[first:]
+            originals = originals[first:]
+            taken = [index - first for index in taken]
             if has_earlier and study.is_identical:
                 return replace(study, is_identical=False, whole_commits=True)
         study.originals = originals

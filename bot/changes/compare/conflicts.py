@@ -27,10 +27,13 @@ class Conflict:
         return [line for edit in edits(self.base, self.theirs) for line in self.theirs[edit.new_start : edit.new_end]]
 
     def with_own_entries(self) -> list[str]:
-        """Of a changelog: the file's lines, with only what the change itself adds or rewords."""
-        lines, before, after = list(self.ours), list[str](), list[str]()
+        """A changelog's lines, with each conflict settled by taking only what the change adds or rewords."""
+        lines = list(self.ours)
+        before = list[str]()
+        after = list[str]()
         for edit in edits(self.base, self.theirs):
-            old, new = self.base[edit.start : edit.end], self.theirs[edit.new_start : edit.new_end]
+            old = self.base[edit.start : edit.end]
+            new = self.theirs[edit.new_start : edit.new_end]
             if (place := _place_of(old, lines)) is not None:
                 lines[place : place + len(old)] = new
             elif not meaningful(old) and _place_of(new, lines) is None:
@@ -43,7 +46,8 @@ class Conflict:
 
         It is a guess, which only leaves less to read. With `last`, added lines follow the file's own at their place.
         """
-        kept, lines = matches(self.base, self.ours), [[line] for line in self.ours]
+        kept = matches(self.base, self.ours)
+        lines = [[line] for line in self.ours]
         inserted: list[list[str]] = [[] for _ in range(len(lines) + 1)]
         had = set(matches(self.ours, self.theirs).values()) - set(matches(self.base, self.theirs).values())
         for edit in edits(self.base, self.theirs):
@@ -52,10 +56,8 @@ class Conflict:
                 lines[place] = []
             top = max((twin + 1 for place, twin in kept.items() if place < edit.start), default=0)
             bottom = min((twin for place, twin in kept.items() if place >= edit.end), default=len(lines))
-            has_top, has_bottom = (
-                edit.start == 0 or edit.start - 1 in kept,
-                edit.end == len(self.base) or edit.end in kept,
-            )
+            has_top = edit.start == 0 or edit.start - 1 in kept
+            has_bottom = edit.end == len(self.base) or edit.end in kept
             goes_last = last if has_top == has_bottom else has_bottom
             new = range(edit.new_start, edit.new_end)
             if not had.issuperset(new):
@@ -68,7 +70,8 @@ class Conflict:
 
     def kept_in_another_form(self, removed: Counter[str]) -> list[str]:
         """Lines that the change removes, where the file has others in their place, and none of those was removed."""
-        found, removes = [], set(filter(is_meaningful, self.removes))
+        found = []
+        removes = set(filter(is_meaningful, self.removes))
         for edit in edits(self.base, self.ours):
             forms = set(filter(is_meaningful, self.ours[edit.new_start : edit.new_end])) - set(self.theirs)
             if forms and forms.isdisjoint(removed):
@@ -102,7 +105,9 @@ class Expected:
 
     def add(self, conflict: Conflict) -> None:
         """The lines around the change, which git's conflict also has, are neither the file's nor the change's."""
-        start, removes, adds = len(self.lines), conflict.removes, conflict.adds
+        start = len(self.lines)
+        removes = conflict.removes
+        adds = conflict.adds
         around = (Counter(conflict.theirs) - Counter(adds) - Counter(conflict.ours)).total()
         self._extend(self.notes, ["<<<<<<< conflict: the file had\n" if conflict.ours else "<<<<<<< conflict\n"])
         self.lines += conflict.ours
@@ -133,8 +138,9 @@ def with_own_entries(merged: Sequence[str]) -> list[str]:
 
 
 def read_conflicts(merged: Sequence[str]) -> Expected:
-    """From a file that `Workbench.merge` wrote with `to_read`."""
-    expected, sides = Expected(), list[list[str]]()
+    """Read the conflicts from a file that `Workbench.merge` wrote with `to_read`."""
+    expected = Expected()
+    sides = list[list[str]]()
     for line in merged:
         if line.startswith((_OPENING, _BASE, _THEIRS)[len(sides) : len(sides) + 1]):
             sides.append([])

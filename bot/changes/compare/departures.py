@@ -53,9 +53,12 @@ def covers(found: Sequence[Departure], expected: Sequence[str], result: Sequence
 
 class _Departures:
     def __init__(self, path: str, ours: Sequence[str], expected: Expected, result: Sequence[str]) -> None:
-        self._path, self._expected, self._result = path, expected, result
+        self._path = path
+        self._expected = expected
+        self._result = result
         keys = [f"\0{line}" if place in expected.notes else line for place, line in enumerate(expected.lines)]
-        self._edits, places = edits(keys, result), expected.as_ours
+        self._edits = edits(keys, result)
+        places = expected.as_ours
         # Which lines of each text the file had before.
         self._old_in_expected = {places[n] for n in matches(ours, [expected.lines[n] for n in places]).values()}
         self._old_in_result = set(matches(ours, result).values())
@@ -76,7 +79,9 @@ class _Departures:
 
     def _without_markers(self, departure: Departure, group: list[Edit], met: list[range]) -> Departure:
         """Markers stay where the commit keeps a line in place of one that upstream removes: only they show that."""
-        expected, start, end = self._expected, group[0].new_start, group[-1].new_end
+        expected = self._expected
+        start = group[0].new_start
+        end = group[-1].new_end
         result = self._result[start:end]
         removed = Counter(line for at in met for line in expected.conflicts[at].ours) - Counter(result)
         if any(expected.conflicts[at].kept_in_another_form(removed) for at in met):
@@ -107,28 +112,34 @@ class _Departures:
 
     def _in_conflict(self, group: list[Edit], met: list[range]) -> tuple[list[Line], list[Line]]:
         """A conflict gives lines no place, so they are counted."""
-        expected, conflicts = self._expected, [self._expected.conflicts[at] for at in met]
+        expected = self._expected
+        conflicts = [self._expected.conflicts[at] for at in met]
         places = [n for n in range(group[0].start, group[-1].end) if n not in expected.notes and n not in expected.adds]
         had = Counter(expected.lines[place] for place in places)
         has = Counter(self._result[group[0].new_start : group[-1].new_end])
-        added, removed = has - had, had - has
+        added = has - had
+        removed = had - has
         to_add = sum((conflict.still_to_add() for conflict in conflicts), Counter[str]())
         to_remove = sum((Counter(each.removes) & Counter(each.ours) for each in conflicts), Counter[str]())
         # Beside the conflict, git may have added lines of the change cleanly.
         dropped = removed & Counter(expected.lines[place] for place in places if place not in self._old_in_expected)
         stand_ins = [line for conflict in conflicts for line in conflict.kept_in_another_form(removed)]
-        unadded, unremoved = to_add - added + dropped, to_remove - removed
+        unadded = to_add - added + dropped
+        unremoved = to_remove - removed
         moved = Counter({line: count for line, count in (unadded & unremoved).items() if not is_meaningful(line)})
         own = [*_signed("-", removed - dropped - to_remove), *_signed("+", added - to_add)]
         return own, [*_signed("-", unremoved - moved + Counter(stand_ins)), *_signed("+", unadded - moved)]
 
     def _difference(self, wanted: Expected, group: list[Edit], *, conflict: bool, context: int = CONTEXT) -> Difference:
-        expected, result, first = wanted.lines, self._result, group[0]
+        expected = wanted.lines
+        result = self._result
+        first = group[0]
         lines: list[Line] = []
         at = max(first.new_start - context, 0)
         for edit in group:
             lines += signed(" ", result[at : edit.new_start])
-            removed, added = expected[edit.start : edit.end], result[edit.new_start : edit.new_end]
+            removed = expected[edit.start : edit.end]
+            added = result[edit.new_start : edit.new_end]
             lines += [*_side("-", removed, added), *_side("+", added, removed)]
             at = edit.new_end
         lines += signed(" ", result[at : at + context])

@@ -10,16 +10,17 @@ from bot.changes.compare.departures import Departure, covers, departures
 from bot.changes.compare.differences import Difference, as_lines, shown
 from bot.changes.compare.order import Moves
 from bot.changes.texts import Texts, read_texts
+from bot.git.diffs import Entry
 from bot.git.objects import object_ids
 from bot.git.patches import ABSENT, NO_BLOB, SUBMODULE
-from bot.git.trees import NO_ENTRY, Entry
+from bot.git.trees import NO_ENTRY
 from bot.git.trial import Trial
 from bot.git.workbench import Workbench
 
 
 @dataclass
 class FileFinding:
-    """About one file."""
+    """What a comparison found in one file."""
 
     departures: list[Departure] = field(default_factory=list)
     # It differs only by whole hunks, or blank lines, that are left out.
@@ -97,7 +98,9 @@ def _finding(path: str, file: _FileVersions, texts: Texts, trial: Trial) -> File
     # Where the change removes a file that the tree has edited, git keeps it and reports a conflict.
     wanted = NO_ENTRY if file.change and file.change[1] == NO_ENTRY != file.change[0] else file.expected
     entries = (file.ours, file.expected, file.result, *(file.change or ()))
-    finding, own, lacking = FileFinding(), list[str](), list[str]()
+    finding = FileFinding()
+    own = list[str]()
+    lacking = list[str]()
     if any(mode == SUBMODULE or texts[blob] is None for mode, blob in entries):
         wanted = file.change[1] if file.change else wanted
         finding.is_opaque = file.result not in (file.ours, NO_ENTRY) and (bool(file.change) or file.result != wanted)

@@ -22,7 +22,7 @@ def markers_in(file: FileChange) -> Counter[str]:
 
 
 def files_with_markers(git: Git, commits: Sequence[Commit]) -> dict[str, tuple[str, ...]]:
-    """By commit. A merge answers only for markers that none of its parents had."""
+    """Each commit's files with conflict markers. A merge answers only for those that its parents lacked."""
     spans = {c.sha: [(parent, c.sha) for parent in c.parents or [c.parent]] for c in commits}
     options = ("-M", r"-G^(<{7}|>{7}|\|{7})")
     patches = read_patches(git, (span for each in spans.values() for span in each), lambda _: False, options=options)

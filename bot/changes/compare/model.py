@@ -89,13 +89,14 @@ class OriginalCommit:
 
 
 def excerpts(parts: Iterable[tuple[str, Sequence[Line]]], most_lines: int) -> tuple[Excerpt, ...]:
-    """One for each path that has any line. Past the limit, a remark says how many of a path's lines are cut."""
+    """An excerpt for each path that has lines. Past the limit, a remark says how many lines are cut."""
     by_path: dict[str, list[Line]] = defaultdict(list)
     for path, lines in parts:
         by_path[path] += lines
     found = []
     for path, lines in by_path.items():
-        kept, cut = lines[:most_lines], len(lines[most_lines:])
+        kept = lines[:most_lines]
+        cut = len(lines[most_lines:])
         most_lines -= len(kept)
         found.append(Excerpt(path, (*kept, remark(f"cut: {cut} more lines")) if cut else tuple(kept)))
     return tuple(excerpt for excerpt in found if excerpt.lines)

@@ -28,7 +28,8 @@ def counterparts(ours: Patch, theirs: Patch) -> dict[str, FileChange]:
 def moved_files(
     bench: Workbench, ours: Patch, theirs: Patch, change: Span, trial: Trial, upstream: str | None
 ) -> dict[str, FileChange]:
-    tried, made = trial.paths, ours.paths
+    tried = trial.paths
+    made = ours.paths
     taken = tried | theirs.paths
     mine = [file for file in ours.files if file.path not in taken and len(file.paths) == 1]
     others = [file for file in theirs.files if file.path in tried and file.path not in made and len(file.paths) == 1]

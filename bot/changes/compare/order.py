@@ -19,7 +19,7 @@ Lines = list[str]
 
 @dataclass
 class Moves:
-    """About one file."""
+    """The lines that have changed places in one file."""
 
     # The runs of lines that upstream adds, if git's cherry-pick is clean here and so their place is certain.
     certain: list[Lines] = field(default_factory=list)
@@ -32,7 +32,8 @@ class Moves:
     def note(self, ours: Sequence[str], expected: Sequence[str], result: Sequence[str]) -> None:
         self.certain = added_runs(ours, expected)
         for edit in edits([squeezed(line) for line in expected], [squeezed(line) for line in result]):
-            old, new = expected[edit.start : edit.end], result[edit.new_start : edit.new_end]
+            old = expected[edit.start : edit.end]
+            new = result[edit.new_start : edit.new_end]
             # Another value in the same place is no move, even if upstream gives that value elsewhere.
             if len(old) != len(new) or list(map(_shape, old)) != list(map(_shape, new)):
                 self.extra.append(significant(new))

@@ -12,9 +12,10 @@ from bot.changes.compare.proving.source import SourceProof, expected_mode
 from bot.changes.compare.proving.vendored import VendorProof
 from bot.changes.compare.proving.versions import Parsed, ParsedSides, manifest_gaps
 from bot.changes.paths import PathRules
+from bot.git.diffs import Entry, changed_entries
 from bot.git.objects import iter_blobs
 from bot.git.patches import NO_BLOB, PLAIN_FILE, Patch, Span
-from bot.git.trees import NO_ENTRY, Entry, changed_entries
+from bot.git.trees import NO_ENTRY
 from bot.git.trial import Made, Trial
 from bot.git.workbench import Workbench
 from bot.project.deps.manifests import LISTING, kind_of, read_manifest
@@ -48,7 +49,9 @@ def remainder(bench: Workbench, trial: Trial, result: str, *accounts: Collection
 
 class Prover:
     def __init__(self, bench: Workbench, rules: PathRules, precedents: Precedents) -> None:
-        self._bench, self._rules, self._precedents = bench, rules, precedents
+        self._bench = bench
+        self._rules = rules
+        self._precedents = precedents
 
     def prove(self, ours: Span, change: Span, trial: Trial, made: Made) -> Proof:
         """`trial` is git's cherry-pick of the change onto the pick's parent, and `made` is what the pick did instead.

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from bot.changes.compare.findings import FileFinding, find, unread
 from bot.changes.compare.proof import remainder
+from bot.git.diffs import changed_entries
 from bot.git.patches import Span
-from bot.git.trees import NO_ENTRY, changed_entries
+from bot.git.trees import NO_ENTRY
 from bot.git.workbench import Workbench
 from bot.project.deps.vendoring import is_vendored
 
-_MOST_FILES, _MOST_VENDORED_FILES = 2000, 20
+_MOST_FILES = 2000
+_MOST_VENDORED_FILES = 20
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,10 @@ MOST_LINES_BESIDE_BUMP = 20
 class Similarity:
     def __init__(self, ours: Patch, theirs: Patch, pairs: Mapping[str, FileChange], rules: PathRules) -> None:
         """`ours` is the net change of all the commits, and `pairs` has upstream's file for each of its paths."""
-        self._ours, self._theirs, self._pairs, self.pool = ours, theirs, pairs, LinePool(theirs)
+        self._ours = ours
+        self._theirs = theirs
+        self._pairs = pairs
+        self.pool = LinePool(theirs)
         self._rules = rules
 
     def share(self, patch: Patch, at_home: bool) -> float:

@@ -11,9 +11,9 @@ from bot.changes.compare.order import misplaced
 from bot.changes.compare.proof import Prover, remainder
 from bot.changes.compare.proving.model import Proof
 from bot.changes.paths import PathRules
+from bot.git.diffs import Entry, changed_entries
 from bot.git.objects import object_ids
 from bot.git.patches import ABSENT, NO_BLOB, SYMLINK, FileChange, Patch, Span
-from bot.git.trees import Entry, changed_entries
 from bot.git.trial import Trial
 from bot.git.workbench import Workbench
 from bot.project.deps.bumps import Bump, ModuleChange, is_lowered
@@ -24,7 +24,8 @@ from bot.project.deps.vendoring import Manifests, is_vendored, local_folder, rea
 # Past this a file's difference is not shown, and so needs approval.
 MOST_FILES = 300
 # Excused files are shown if that is no great matter.
-_MOST_EXCUSED_FILES, _MOST_EXCUSED_LINES = 20, 200
+_MOST_EXCUSED_FILES = 20
+_MOST_EXCUSED_LINES = 200
 
 
 @dataclass
@@ -65,13 +66,17 @@ def unstudied(ours: Patch, theirs: Patch) -> Study:
 
 class StudyReader:
     def __init__(self, bench: Workbench, rules: PathRules, upstream: str | None, prover: Prover | None) -> None:
-        self._bench, self._rules, self._upstream, self._prover = bench, rules, upstream, prover
+        self._bench = bench
+        self._rules = rules
+        self._upstream = upstream
+        self._prover = prover
 
     def study(
         self, study: Study, ours: Span, theirs: Span, titles: Callable[[], tuple[str, str]], *, by_blobs: bool
     ) -> Study:
         """Fill in an `unstudied` one. With `by_blobs`, it has been proved identical already."""
-        bench, manifests = self._bench, read_manifests(self._bench.git, study.ours.paths, ours)
+        bench = self._bench
+        manifests = read_manifests(self._bench.git, study.ours.paths, ours)
         upstreams = read_manifests(bench.git, study.theirs.paths, theirs) if manifests.versions else manifests
         study = replace(study, manifests=manifests, differing=(), remainder=(), is_identical=True)
         study.proof = Proof() if self._prover else None
@@ -88,8 +93,10 @@ class StudyReader:
         if moved := moved_files(bench, study.ours, study.theirs, theirs, trial, self._upstream):
             trial = bench.pick(relocated(bench, theirs, moved), ours[0], despite_missing_blobs=True)
         differing = trial.differing(made)
-        study.is_identical, study.differing = False, differing & made.keys() | moved.keys()
-        study.pairs, study.homes = study.pairs | moved, {*study.pairs, *moved, *trial.paths}
+        study.is_identical = False
+        study.differing = differing & made.keys() | moved.keys()
+        study.pairs = study.pairs | moved
+        study.homes = {*study.pairs, *moved, *trial.paths}
         study.left_out = sorted(differing - made.keys())
         study.bump = _with_what_is_left_out(study, upstreams)
         study.excused = self._excused(study, ours[1]) - moved.keys()
@@ -105,7 +112,8 @@ class StudyReader:
 
     def _excused(self, study: Study, head: str) -> set[str]:
         """The generated files that need not be read."""
-        manifests, regenerates = study.manifests, any(file.generated for file in study.theirs.files)
+        manifests = study.manifests
+        regenerates = any(file.generated for file in study.theirs.files)
         upstreams = {row.name for row in study.bump.rows if row.is_upstreams}
 
         def is_excused(file: FileChange, path: str) -> bool:
@@ -118,7 +126,8 @@ class StudyReader:
                 # A bump leaves packages unused, and they go. That brings no code.
                 return bool(manifests.changes) or manifests.is_in_changed_module(path)
             # Where upstream has vendored this very file at this very version, it must be the same.
-            other, owner = study.pairs.get(path), manifests.owner(path)
+            other = study.pairs.get(path)
+            owner = manifests.owner(path)
             is_known = other and other.path == path and other.new_mode != ABSENT and owner and owner[1] in upstreams
             return manifests.is_in_changed_module(path) and not (other and is_known and other.new_blob != file.new_blob)
 

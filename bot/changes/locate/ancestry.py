@@ -48,7 +48,7 @@ class Ancestry:
 
     @property
     def spans(self) -> list[Span]:
-        """Of the commits that count on any branch, without the merges."""
+        """The changes of the commits that count on any branch, without the merges."""
         return [
             (parents[0] if parents else EMPTY_TREE, sha)
             for sha, parents in self._parents.items()

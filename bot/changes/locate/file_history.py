@@ -39,25 +39,27 @@ class FileVersion:
 
     @cached_property
     def all_lines(self) -> frozenset[Line]:
-        """Also those that it only moves."""
+        """The lines that it adds or removes, including those that it only moves."""
         return self.lines.union(*self.hunks)
 
 
 class FileHistory:
     def __init__(self, git: Git, ancestry: Ancestry, rules: PathRules) -> None:
-        self._git, self._ancestry, self._rules = git, ancestry, rules
+        self._git = git
+        self._ancestry = ancestry
+        self._rules = rules
         self._versions: dict[str, list[FileVersion]] = {}
         self._expected: set[str] = set()
         self.whole_patch = cache(self._read_whole)
 
     def versions(self, tip: str, path: str) -> list[FileVersion]:
-        """Newest first. A rename is a removal and an addition."""
+        """The file's versions, newest first. A rename counts as a removal and an addition."""
         if path not in self._versions:
             self._read(path)
         return [each for each in self._versions[path] if self._ancestry.has(tip, each.sha)]
 
     def of_file(self, tip: str, state: FileState) -> list[FileVersion]:
-        """Newest first, under any of its names."""
+        """The changes to a file under any of its names, newest first."""
         found = (each for path in {state.path, *state.file.paths} for each in self.versions(tip, path))
         return sorted(found, key=lambda each: self._ancestry.age(each.sha))
 

@@ -1,9 +1,7 @@
 """The files at the tips of branches. Branches share most, so each version is read once."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
 
 from bot.base.diff import texts_of
@@ -11,10 +9,11 @@ from bot.base.linediff import Text, split_lines
 from bot.changes.code import not_code
 from bot.changes.diff import net_significant_lines
 from bot.changes.paths import PathRules, shared_tail
+from bot.git.diffs import Entry
 from bot.git.objects import iter_blobs
 from bot.git.patches import ABSENT, NO_BLOB, SOURCE_LIMIT, SUBMODULE, FileChange, read_patches
 from bot.git.run import Git
-from bot.git.trees import NO_ENTRY, Entry, list_entries
+from bot.git.trees import NO_ENTRY, list_entries
 from bot.project.deps.manifests import read_manifest
 from bot.project.deps.model import Manifest
 from bot.project.deps.vendoring import packages_of
@@ -24,20 +23,15 @@ _MOST_NAMESAKES = 3
 
 class Files:
     def __init__(self, git: Git, rules: PathRules) -> None:
-        self.git, self.rules = git, rules
+        self.git = git
+        self.rules = rules
         self._data: dict[str, bytes | None] = {NO_BLOB: b""}
-        self._tree, self._by_name = cache(lambda tip: dict(list_entries(git, tip))), cache(self._read_names)
-        self.text, self.manifest = lru_cache(256)(self._split), lru_cache(256)(self._parse)
+        self._tree = cache(lambda tip: dict(list_entries(git, tip)))
+        self._by_name = cache(self._read_names)
+        self.text = lru_cache(256)(self._split)
+        self.manifest = lru_cache(256)(self._parse)
         self._packages = cache(lambda tip: packages_of(self._tree(tip)))
         self.lines_removed = lru_cache(16)(self._read_removals)
-
-    @contextmanager
-    def reading_trees(self, tips: Iterable[str]) -> Iterator[None]:
-        """Read them while the `with` block does other work. One that cannot be read fails later, if it is used."""
-        with ThreadPoolExecutor(2) as pool:
-            for tip in tips:
-                pool.submit(self._tree, tip)
-            yield
 
     def entry(self, tip: str, path: str) -> Entry:
         return self._tree(tip).get(path, NO_ENTRY)

@@ -43,7 +43,8 @@ def subjects(query: Query) -> list[ModuleChange]:
 
 
 def paths_to_follow(contents: Contents, files: Files) -> set[str]:
-    query, tip = contents.query, contents.tip
+    query = contents.query
+    tip = contents.tip
     aside = (path for file in query.aside if not file.generated for path in files.homes_of(file, tip))
     manifests = (path for module in subjects(query)[:1] for path in files.homes(tip, module.manifest)[:1])
     return {*aside, *manifests, *(path for state in contents.code for path in (state.path, *state.file.paths))}
@@ -54,17 +55,22 @@ class Introductions:
         self, ancestry: Ancestry, history: FileHistory, files: Files, places: Places, *, explain: bool
     ) -> None:
         self._places = places
-        self._ancestry, self._history, self._files, self._explain = ancestry, history, files, explain
+        self._ancestry = ancestry
+        self._history = history
+        self._files = files
+        self._explain = explain
 
     def find(self, contents: Contents, compared: Mapping[str, Comparison], namesakes: Container[str]) -> Introduction:
         """`compared` has what `check` makes of the commits that cite the change. `namesakes` have its title."""
-        query, tip = contents.query, contents.tip
+        query = contents.query
+        tip = contents.tip
         cited = {sha for sha, comparison in compared.items() if comparison.related}
         leads = self._leads(query, tip, contents)
         found = Introduction(impostors=[sha for sha, each in compared.items() if each.content == "unrelated"])
         self._files.read(e for each in leads.values() for version in each for e in version.file.entries)
         telling = self._telling_lines(query) if leads else set()
-        covered, is_exact_part = set[Line](), False
+        covered = set[Line]()
+        is_exact_part = False
         for sha, versions in leads.items():
             shared = set().union(*(version.lines & query.lines for version in versions))
             # Of a pick that was made several times, the newest counts.
@@ -84,7 +90,8 @@ class Introductions:
                     continue
                 found.shas.append(sha)
                 is_part = is_part or sha in namesakes
-                found.inside, found.adapted = found.inside or not is_part, found.adapted or (is_part and own > 0)
+                found.inside = found.inside or not is_part
+                found.adapted = found.adapted or (is_part and own > 0)
                 is_exact_part = is_exact_part or not own
             elif sha not in cited:
                 continue
@@ -127,7 +134,8 @@ class Introductions:
 
     def _leads(self, query: Query, tip: str, contents: Contents) -> dict[str, list[FileVersion]]:
         """The commits that share a line with the change, or make one of its files. Newest first."""
-        results, leads = {file.entries[1] for file in query.code}, defaultdict(list)
+        results = {file.entries[1] for file in query.code}
+        leads = defaultdict(list)
         for path in paths_to_follow(contents, self._files) - query.versions.keys():
             for version in self._history.versions(tip, path):
                 if version.lines & query.lines or version.file.entries[1] in results:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cache, partial
 from itertools import product
@@ -26,9 +25,10 @@ from bot.changes.locate.proof import PresenceProof, only_sets_version
 from bot.changes.locate.query import Query, read_queries
 from bot.changes.locate.tracing import Tracer
 from bot.changes.paths import PathRules
+from bot.git.damage import is_damage
+from bot.git.diffs import changed_paths
 from bot.git.lineage import Lineage, lineages
-from bot.git.mirror import is_damage
-from bot.git.objects import Commit, changed_paths, read_commits
+from bot.git.objects import Commit, read_commits
 from bot.git.patches import ABSENT, FileChange
 from bot.git.run import MissingObjects
 from bot.git.workbench import Workbench
@@ -49,7 +49,9 @@ class Locator:
     """The bench sees the fork and upstream, which is open."""
 
     def __init__(self, bench: Workbench, upstream: Upstream, policy: Policy) -> None:
-        self.bench, self.upstream, self.policy = bench, upstream, policy
+        self.bench = bench
+        self.upstream = upstream
+        self.policy = policy
         self.convention = convention_of(policy)
         self.rules = PathRules.of(policy)
         self.comparer = Comparer(bench.git, upstream, self.rules, bench, bench.git)
@@ -103,7 +105,8 @@ class Locator:
     def has_as_much(self, change: Change, tip: str, other: str) -> bool:
         """Whether the tip has every part of the change that `other` has."""
         self.locate([change], [tip, other], explain=False)
-        ours, theirs = self._verdicts.get((change, tip)), self._verdicts.get((change, other))
+        ours = self._verdicts.get((change, tip))
+        theirs = self._verdicts.get((change, other))
         return bool(ours and theirs and self._proof.has_as_much(ours, theirs))
 
     def only_sets_version(self, change: Change, version: str) -> bool:
@@ -129,11 +132,11 @@ class Locator:
         return bool(edited) and self._or_unknown(lambda: all(map(lacks, edited))) is True
 
     def has_file(self, tip: str, path: str) -> bool:
-        """At that path, or under that name in another folder."""
+        """Whether the tip has the file at that path, or under that name in another folder."""
         return bool(self._files.homes(tip, path))
 
     def lines_at(self, tip: str, path: str) -> list[str]:
-        """Without blank ones. None if the file is not there, or cannot be read."""
+        """The file's lines without the blank ones. None if the file is not there, or cannot be read."""
         found = self._or_unknown(lambda: self._files.text(self._files.entry(tip, path)).lines)
         return found if isinstance(found, list) else []
 
@@ -141,10 +144,6 @@ class Locator:
         wanted = [change for change in dict.fromkeys(changes) if change not in self._queries]
         self._queries |= {q.change: q for q in read_queries(self.bench.git, self._files, self.rules, wanted)}
         return [self._queries[change] for change in changes]
-
-    def reading_trees(self, tips: Collection[str]) -> AbstractContextManager[None]:
-        """List the files of these tips while the `with` block does other work."""
-        return self._files.reading_trees(tips)
 
     def lineages(self, tips: Collection[str]) -> dict[str, Lineage]:
         if wanted := set(tips) - self._lineages.keys():
@@ -168,12 +167,12 @@ class Locator:
         return self.commits([sha])[0]
 
     def _search(self, pairs: list[tuple[Query, str]], explain: bool) -> Iterable[tuple[Query, str, Presence]]:
-        files, own = self._files, self.lineages({tip for _, tip in pairs})
+        files = self._files
+        own = self.lineages({tip for _, tip in pairs})
         # Newest first, git finds the commit that precedes them all in one pass.
         changes = sorted({query.change for query, _ in pairs}, key=lambda change: -change.commit.committed_at)
-        with files.reading_trees(own):
-            ancestry = Ancestry(self.bench.git, own, dict.fromkeys(change.span[0] for change in changes))
-            cites = self._citations({commit for lineage in own.values() for commit in lineage.commits})
+        ancestry = Ancestry(self.bench.git, own, dict.fromkeys(change.span[0] for change in changes))
+        cites = self._citations({commit for lineage in own.values() for commit in lineage.commits})
         homes = ((tip, path) for q, tip in pairs for file in (*q.code, *q.aside) for path in files.homes_of(file, tip))
         files.read(files.entry(*at) for at in {*homes, *((tip, path) for q, tip in pairs for path in q.versions)})
         read: list[tuple[Contents, list[str]]] = []
@@ -209,7 +208,8 @@ class Locator:
         ancestry: Ancestry,
         explain: bool,
     ) -> Presence:
-        change, tip = contents.query.change, contents.tip
+        change = contents.query.change
+        tip = contents.tip
         verdict = self._verdicts[change, tip] = self._proof.decide(contents, history)
         if verdict.presence and not explain and not contents.is_merged:
             return verdict.presence
@@ -251,7 +251,8 @@ class Locator:
             yield start, Change(commit, commit.subject)
 
     def _cited_by(self, sha: str) -> list[HistoryEntry]:
-        history, reading = self.upstream.history, self.convention.read(self.commit(sha).message)
+        history = self.upstream.history
+        reading = self.convention.read(self.commit(sha).message)
         number = reading.claim.number if reading.claim and not reading.claim.repository else None
         names = [*reading.commits, *reading.hints, *([f"#{number}"] if number else [])]
         return list(filter(None, map(history.hinted, names)))
@@ -298,6 +299,7 @@ class Locator:
         return [path for path in paths if not self.rules.is_generated(path)][:_MOST_CITED_FILES]
 
     def _named(self, shas: Iterable[str]) -> tuple[LaterCommit, ...]:
-        history, commits = self.upstream.history, self.commits(dict.fromkeys(shas))
+        history = self.upstream.history
+        commits = self.commits(dict.fromkeys(shas))
         entries = ((commit, history.get(commit.sha)) for commit in commits)
         return tuple(LaterCommit(c.sha, c.subject, history.number_of(entry) if entry else None) for c, entry in entries)

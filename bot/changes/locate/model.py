@@ -9,8 +9,8 @@ from bot.base.linediff import Edit
 from bot.changes.diff import significant
 from bot.changes.locate.presence import Presence
 from bot.changes.locate.query import Query
+from bot.git.diffs import Entry
 from bot.git.patches import FileChange
-from bot.git.trees import Entry
 from bot.project.deps.bumps import Versions
 
 
@@ -35,7 +35,7 @@ class CodeHunk:
 
     @property
     def lines(self) -> set[Line]:
-        """Those that say something, without their white space."""
+        """The lines that say something, without their white space."""
         return {*signed("-", significant(self.removed)), *signed("+", significant(self.added))}
 
 

@@ -34,13 +34,16 @@ _OPENER = re.compile(r"""\s*(?:\"{3}|'{3}|/\*(?!.*\*/)|<!--|=begin|#\s*if|(?:if|
 
 class PresenceProof:
     def __init__(self, files: Files, trial: Callable[[Span, str], Trial]) -> None:
-        self._files, self._text, self._trial = files, files.text, trial
+        self._files = files
+        self._text = files.text
+        self._trial = trial
         self._hunks = lru_cache(256)(lambda before, after: Hunks(files.text(before), files.text(after)))
         self.places: Places = cache(lambda before, after, file: self._hunks(before, after).places(files.text(file)))
 
     def decide(self, contents: Contents, history: FileHistory) -> ProofResult:
         """A change is present if every hunk of its code is, no line that it removes is back, and its versions are."""
-        query, versions = contents.query, contents.versions
+        query = contents.query
+        versions = contents.versions
         lacking = ((state, self._lacking_hunks(contents, state, history)) for state in contents.code)
         unproved = {state: hunks for state, hunks in lacking if hunks is not None}
         moved_to = self._moved_to(contents, history)
@@ -49,7 +52,7 @@ class PresenceProof:
         return ProofResult(contents, Presence("present", "content" if query.code else "bump", lacking=contents.aside))
 
     def without_reading(self, query: Query, tip: str, *, is_merged: bool) -> Presence:
-        """For a change that has no files, or too many to read."""
+        """The answer for a change that has no files, or too many to read."""
         if not query.files:
             return Presence("present" if is_merged else "unknown", "merge" if is_merged else None, remark="it is empty")
         if self._trial(query.change.span, tip).is_no_op:
@@ -63,7 +66,9 @@ class PresenceProof:
 
         Both are upstream's commits. `has` says whether a change is present at a commit.
         """
-        git, change, tip = self._files.git, verdict.contents.query.change, verdict.contents.tip
+        git = self._files.git
+        change = verdict.contents.query.change
+        tip = verdict.contents.tip
         if not (is_ancestor(git, start, later.commit.sha) and self.is_alike(verdict, later.commit.sha)):
             return None
         had_it = start == change.commit.sha or has(change, start)
@@ -73,7 +78,8 @@ class PresenceProof:
 
     def is_alike(self, verdict: ProofResult, other: str) -> bool:
         """Whether the tip reads just as the commit `other` does, wherever it is not proved to have the change."""
-        contents, entry = verdict.contents, self._files.entry
+        contents = verdict.contents
+        entry = self._files.entry
         theirs = self.read_versions(contents.query, other)
         return (
             contents.versions.short.items() <= theirs.short.items()
@@ -104,7 +110,8 @@ class PresenceProof:
         return Contents(query, tip, is_merged, code, self.read_versions(query, tip), tuple(aside))
 
     def read_versions(self, query: Query, tip: str, *, with_vendor: bool = True) -> Versions:
-        found, files = Versions(), self._files
+        found = Versions()
+        files = self._files
         for path, (old, new) in query.versions.items():
             if path.endswith(LISTING) and not with_vendor:
                 continue
@@ -145,7 +152,8 @@ class PresenceProof:
         places = self.places(old, new, entry)
         # A change to line ends or blank lines alone has no hunks to look for.
         lacks_more = lacks_more or (not places and old[1] != new[1])
-        left, there = self._text(new).counts, self._text(entry).counts
+        left = self._text(new).counts
+        there = self._text(entry).counts
         strays = frozenset(line for hunk in places for line in hunk.removed if line in there and line not in left)
         return FileState(file, path, entry, places, lacks_more, strays, is_disputed=path not in file.paths)
 
@@ -213,7 +221,8 @@ class PresenceProof:
 
     def _has_a_variant(self, state: FileState, hunk: CodeHunk, versions: Sequence[FileVersion]) -> bool:
         """Whether the branch had edited a line that the hunk removes, and still has the edited line."""
-        theirs, ours = self._text(state.file.entries[1]).squeezed, self._text(state.entry).squeezed
+        theirs = self._text(state.file.entries[1]).squeezed
+        ours = self._text(state.entry).squeezed
         removed = {line for line in hunk.lines if line.is_removed}
         rewrites = (lines for version in versions if removed & version.lines for lines in version.hunks)
         variants = (text for lines in rewrites if not removed.isdisjoint(lines) for text in texts_of("+", lines))
@@ -238,7 +247,8 @@ class PresenceProof:
 
     def _moved_to(self, contents: Contents, history: FileHistory) -> tuple[str, ...]:
         """Lines that the change removes are not gone if a commit only took them to another file."""
-        tip, found = contents.tip, set[str]()
+        tip = contents.tip
+        found = set[str]()
         own_paths = {*contents.query.paths, *(state.path for state in contents.code)}
         for state in contents.code if history.may_move_lines(contents) else ():
             for removed in self._removed_for_good(state.file):
@@ -264,7 +274,8 @@ class PresenceProof:
             return True
         if entry[0] != state.entry[0] or not hunks:
             return False
-        theirs, ours = self._text(entry), self._text(state.entry)
+        theirs = self._text(entry)
+        ours = self._text(state.entry)
         regions = self._hunks(*state.file.entries).regions(hunks, theirs)
         return all(map(ours.count, regions)) and all(ours.counts[x] <= theirs.counts[x] for x in state.strays)
 
@@ -296,7 +307,8 @@ def only_sets_version(query: Query, version: str) -> bool:
         return version in new and bool(re.fullmatch(pattern, old))
 
     def does_no_more(file: FileChange) -> bool:
-        old, new = texts_of("-", file.lines), texts_of("+", file.lines)
+        old = texts_of("-", file.lines)
+        new = texts_of("+", file.lines)
         if file.old_mode == ABSENT:
             return [text.strip().removeprefix("v") for text in new] == [version]
         return file.old_mode == file.new_mode and 0 < len(old) == len(new) and all(map(is_renumbered, old, new))
@@ -316,7 +328,8 @@ class Hunks:
 
     def places(self, file: Text) -> dict[CodeHunk, HunkPlace]:
         """Blank lines and line ends do not count."""
-        after, found = self._after, dict.fromkeys(self._hunks, HunkPlace.NOWHERE)
+        after = self._after
+        found = dict.fromkeys(self._hunks, HunkPlace.NOWHERE)
         with_all = cache(lambda: file.common(meaningful(after.lines)))
 
         def is_step_towards_file(hunk: CodeHunk) -> bool:
@@ -339,7 +352,8 @@ class Hunks:
             is_named = any(after.counts[line] == file.counts[line] == 1 for line in (whole[0], whole[-1]))
             if not (has_both and is_named) and not is_step_towards_file(hunk):
                 continue
-            upper, lower = after.lines[top : edit.new_end], after.lines[edit.new_start : bottom + 1]
+            upper = after.lines[top : edit.new_end]
+            lower = after.lines[edit.new_start : bottom + 1]
             has_upper = file.count(upper) >= after.count(upper)
             has_lower = file.count(lower) >= after.count(lower) and not _is_newly_governed(lower, file, after)
             if has_both or (hunk.added and edit.start == edit.end and (has_upper or has_lower)):
@@ -350,7 +364,8 @@ class Hunks:
 
     def is_in_order(self, hunk: CodeHunk, file: Text) -> bool:
         """Whether each added line lengthens what the file has in common with `after`, indentation apart."""
-        lines, edit = [line.lstrip() for line in self._after.lines], hunk.edit
+        lines = [line.lstrip() for line in self._after.lines]
+        edit = hunk.edit
         common = CommonLines(meaningful(map(str.lstrip, file.lines)))
         return common(lines) - common([*lines[: edit.new_start], *lines[edit.new_end :]]) == len(hunk.added)
 
@@ -361,7 +376,8 @@ class Hunks:
         kept = matches(self._after.lines, arrived.lines)
         if not (places := [kept[n] for n in range(hunk.edit.new_start, hunk.edit.new_end) if n in kept]):
             return False
-        start, end = min(places), max(places) + 1
+        start = min(places)
+        end = max(places) + 1
         is_beside = file.count(arrived.lines[start - 1 : end]) or file.count(arrived.lines[start : end + 1])
         return bool(is_beside) and not _is_newly_governed(arrived.lines[start:end], file, self._after, before)
 
@@ -379,7 +395,8 @@ class Hunks:
 
     def _around(self, hunk: CodeHunk, counts: Callable[[int], bool]) -> tuple[int, int]:
         """The nearest lines above and below the hunk that count."""
-        above, below = reversed(range(hunk.edit.new_start)), range(hunk.edit.new_end, len(self._after.lines))
+        above = reversed(range(hunk.edit.new_start))
+        below = range(hunk.edit.new_end, len(self._after.lines))
         return next(filter(counts, above)), next(filter(counts, below))
 
 

@@ -71,7 +71,8 @@ def read_queries(git: Git, files: Files, rules: PathRules, changes: Sequence[Cha
 
 
 def _sort(query: Query, patch: Patch, not_code: Set[str], files: Files) -> None:
-    git, span = files.git, query.change.span
+    git = files.git
+    span = query.change.span
     listings = [file for file in query.files if file.path.endswith(LISTING)]
     for file in (*patch.files, *listings):
         if not file.unreadable and (versions := _versions_in(file, files)):
@@ -86,7 +87,9 @@ def _sort(query: Query, patch: Patch, not_code: Set[str], files: Files) -> None:
         pathspec = [f":(top,literal){path}" for path in patched]
         query.code += read_patches(git, [span], lambda _: False, pathspec)[span].files
     if not query.code and not query.versions:
-        query.code, query.aside, query.is_all_aside = query.aside or patch.files or listings, [], True
+        query.code = query.aside or patch.files or listings
+        query.aside = []
+        query.is_all_aside = True
     files.require(query.code)
 
 
@@ -105,7 +108,8 @@ def _versions_in(file: FileChange, files: Files) -> tuple[Manifest, Manifest] | 
     old, new = (files.manifest(file.path, entry) for entry in file.entries)
     if not old or not new:
         return None
-    pins, settings = old.pins != new.pins, settings_changed(old, new)
+    pins = old.pins != new.pins
+    settings = settings_changed(old, new)
     return (old, new) if {"manifest": pins, "lock": pins or settings, "image": pins and not settings}[kind] else None
 
 

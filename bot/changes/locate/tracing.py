@@ -15,7 +15,8 @@ from bot.changes.locate.files import Files
 from bot.changes.locate.introductions import LEAST_LINES, Introduction, Introductions, subjects
 from bot.changes.locate.model import CodeHunk, Contents, FileState, HunkPlace, Places, ProofResult
 from bot.changes.locate.presence import How, Presence, Unproved
-from bot.git.trees import NO_ENTRY, Entry
+from bot.git.diffs import Entry
+from bot.git.trees import NO_ENTRY
 from bot.project.upstream.history import LaterCommit
 
 Namer = Callable[[Iterable[str]], tuple[LaterCommit, ...]]
@@ -40,12 +41,17 @@ class Tracer:
     def __init__(
         self, ancestry: Ancestry, history: FileHistory, files: Files, places: Places, name: Namer, *, explain: bool
     ) -> None:
-        self._ancestry, self._history, self._files, self._places, self._name = ancestry, history, files, places, name
+        self._ancestry = ancestry
+        self._history = history
+        self._files = files
+        self._places = places
+        self._name = name
         self.introductions = Introductions(ancestry, history, files, places, explain=explain)
 
     def with_origin(self, proved: Presence, contents: Contents, came: Introduction, how: How | None) -> Presence:
         """Adds how a change that is present came."""
-        query, met = contents.query, contents.versions.met
+        query = contents.query
+        met = contents.versions.met
         names = dict.fromkeys(module.name for module in subjects(query) if module.name in met)
         proved = replace(proved, versions=tuple(f"{name} {met[name]}" for name in names))
         if came.shas:
@@ -84,12 +90,14 @@ class Tracer:
         after = self._files.text(state.file.entries[1]).lines
         runs = [after[hunk.edit.new_start - 1 : hunk.edit.new_end + 1] for hunk in hunks]
         before, file = (self._files.text(entry) for entry in (state.file.entries[0], state.entry))
-        had, has = squeezed("".join(before.lines)), squeezed("".join(file.lines))
+        had = squeezed("".join(before.lines))
+        has = squeezed("".join(file.lines))
         wanted = [squeezed("".join(run)) for run in runs if not file.count(run)]
         return len(wanted) == len(runs) and all(text in has and text not in had for text in wanted)
 
     def _without_hunks(self, found: Presence, verdict: ProofResult, came: Introduction) -> Presence:
-        contents, unproved = verdict.contents, verdict.unproved
+        contents = verdict.contents
+        unproved = verdict.unproved
         standing = sum(self._standing_lines(contents, state, unproved.get(state)) for state in contents.code)
         added = [(state, line) for state, hunks in unproved.items() for hunk in hunks for line in hunk.added]
         has_the_lines = bool(added) and not any(self._is_absent(state, line) for state, line in added)
@@ -119,7 +127,8 @@ class Tracer:
         hunks: Sequence[CodeHunk],
         came: Introduction,
     ) -> None:
-        file, versions = state.file, self._history.of_file(contents.tip, state)
+        file = state.file
+        versions = self._history.of_file(contents.tip, state)
         arrivals = [file] if contents.is_merged else [x.file for x in versions if x.sha in came.shas]
         results = [arrival.entries[1] for arrival in arrivals]
         had = [hunk for hunk in hunks if any(self._places(*file.entries, each)[hunk] for each in results)]
@@ -164,9 +173,12 @@ class Tracer:
         return sum(place == HunkPlace.IN_PLACE or bool(place and hunk.added) for hunk, place in places)
 
     def _without_versions(self, found: Presence, contents: Contents) -> Presence:
-        query, tip, versions = contents.query, contents.tip, contents.versions
+        query = contents.query
+        tip = contents.tip
+        versions = contents.versions
         names = {module.name for module in subjects(query)}
-        met, behind = len(names & versions.met.keys()), len(names & versions.behind.keys())
+        met = len(names & versions.met.keys())
+        behind = len(names & versions.behind.keys())
         if found.state == "rewritten":
             return _in_state(found, "partial")
         if found.state != "missing":
@@ -208,7 +220,8 @@ def _in_state(presence: Presence, state: Unproved, remark: str = "") -> Presence
 
 def _short_versions(contents: Contents) -> tuple[str, ...]:
     """The modules that the change is about come first."""
-    query, versions = contents.query, contents.versions
+    query = contents.query
+    versions = contents.versions
     first = {module.name for module in subjects(query)} if versions.short else set()
     wanted = {name: pin.version for _, new in query.versions.values() for name, pin in new.pins.items()}
     names = sorted(versions.short, key=lambda name: name not in first)

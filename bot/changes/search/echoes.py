@@ -10,10 +10,10 @@ from bot.changes.diff import is_significant, net_significant_lines
 from bot.changes.paths import PathRules
 from bot.changes.search.line_search import LineSearch, keys_of
 from bot.changes.texts import read_texts
+from bot.git.diffs import changed_entries
 from bot.git.objects import ancestors_among
 from bot.git.patches import ABSENT, NO_BLOB, FileChange, Span, read_patches
 from bot.git.run import Git
-from bot.git.trees import changed_entries
 from bot.project.deps.manifests import kind_of
 from bot.project.upstream.source import Upstream
 
@@ -25,7 +25,9 @@ class Echoes:
     """In each method, the span `own` runs from upstream's commit under a branch to the branch."""
 
     def __init__(self, git: Git, upstream: Upstream, rules: PathRules) -> None:
-        self._git, self._rules, self._search = git, rules, LineSearch(upstream)
+        self._git = git
+        self._rules = rules
+        self._search = LineSearch(upstream)
         self._own_code = cache(self._read_own_code)
         self._entries = cache(lambda old, new: changed_entries(git, old, new, rules.not_vendored))
 

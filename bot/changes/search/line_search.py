@@ -22,7 +22,8 @@ class LineSearch:
     """Only the versions of a few of the patch's files are read, each once for all the commits that are searched."""
 
     def __init__(self, upstream: Upstream, among: Container[str] | None = None) -> None:
-        self._upstream, self._among = upstream, among
+        self._upstream = upstream
+        self._among = among
         self.changes = lru_cache(_REMEMBERED_FILES)(self._read_changes)
 
     def commits_like(self, patch: Patch, most: int) -> list[str]:
@@ -86,7 +87,8 @@ def _changed_lines(before: bytes, after: bytes) -> list[Line]:
 
 def _alike(length: int, is_same: Callable[[int, int], bool]) -> int:
     """How many bytes agree, found by halving."""
-    low, high = 0, length
+    low = 0
+    high = length
     while low < high:
         middle = (low + high + 1) // 2
         low, high = (middle, high) if is_same(low, middle) else (low, middle - 1)
@@ -98,5 +100,5 @@ def _most_telling(patch: Patch) -> list[FileChange]:
 
 
 def keys_of(lines: Iterable[Line]) -> frozenset[int]:
-    """Without indentation, which differs between branches."""
+    """The lines to search for. Their indentation is dropped, since it differs between branches."""
     return frozenset(hash((line.sign, text)) for line in lines if len(text := line.text.strip()) >= _SHORTEST_LINE)

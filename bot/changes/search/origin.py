@@ -57,7 +57,8 @@ class _Leads:
 class OriginFinder:
     def __init__(self, upstream: Upstream, comparer: Comparer, among: Container[str] | None = None) -> None:
         """`among` narrows the search by lines to those commits."""
-        self._upstream, self._comparer = upstream, comparer
+        self._upstream = upstream
+        self._comparer = comparer
         self._search = LineSearch(upstream, among)
 
     def find(self, commit: Commit, reading: Reading) -> Origin | None:
@@ -111,7 +112,8 @@ class OriginFinder:
         found_by = self._leads(commit, reading)
         if not found_by.was_searched:
             return []
-        by_commit, by_title = [*found_by.commit, *found_by.lines], found_by.title
+        by_commit = [*found_by.commit, *found_by.lines]
+        by_title = found_by.title
         numbers = self._upstream.numbers_of([*by_commit, *by_title])
         leads: list[tuple[int | None, HistoryEntry | None]] = [
             *((numbers.get(entry.sha), entry) for entry in by_commit),

@@ -22,7 +22,8 @@ from bot.project.deps.model import Pin, is_later
 from bot.project.deps.vendoring import holds_versions, vendor_folder
 
 # Of one change, and of the later commits to one of its files.
-_MOST_FILES, _MOST_COMMITS = 300, 500
+_MOST_FILES = 300
+_MOST_COMMITS = 500
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,9 @@ def taken_out(git: Git, rules: PathRules, changes: Mapping[Span, str]) -> dict[S
 
 class _RemovalSearch:
     def __init__(self, git: Git, change: Span, tip: str) -> None:
-        self._git, self._change, self._tip = git, change, tip
+        self._git = git
+        self._change = change
+        self._tip = tip
         self._added: dict[str, set[str]] = {}
 
     def run(self, files: Sequence[FileChange], at_tip: Mapping[str, str]) -> Iterator[TakenOut]:
@@ -130,7 +133,8 @@ class _Undoing:
     """The edits of one file, and how to tell that a later version of the file is without one. No I/O."""
 
     def __init__(self, before: Sequence[str], after: Sequence[str]) -> None:
-        self._before, self._after = Text(before), Text(after)
+        self._before = Text(before)
+        self._after = Text(after)
         self.edits = [edit for edit in edits(self._before.lines, self._after.lines) if any(self._lines(edit))]
 
     def new_lines(self, edit: Edit) -> set[str]:

@@ -73,7 +73,8 @@ def as_todo(audit: Audit, comment: str = "#") -> str:
 
 
 def _todo_commands(item: Item, audit: Audit) -> list[str]:
-    commit, better = item.commit, better_subject(item.facts, audit.convention)
+    commit = item.commit
+    better = better_subject(item.facts, audit.convention)
     if item.action is Action.DROP:
         return [f"drop {commit.sha} {printable(commit.subject)}"]
     if not better or better != printable(better, 1000):

@@ -38,10 +38,14 @@ def day(timestamp: float) -> str:
 
 
 def _row(item: Item, audit: Audit) -> AuditRow:
-    commit, claim, origin = item.commit, item.facts.claim, item.facts.origin
-    number, repository = origin.number if origin else None, audit.upstream
+    commit = item.commit
+    claim = item.facts.claim
+    origin = item.facts.origin
+    number = origin.number if origin else None
+    repository = audit.upstream
     if claim and claim.number:
-        number, repository = claim.number, claim.repository or repository
+        number = claim.number
+        repository = claim.repository or repository
     judgement = item.facts.judgement
     cited = judgement.cited_commit if judgement else None
     page = f"commit/{cited}" if cited else f"pull/{number}" if number else None

@@ -29,7 +29,8 @@ def remarks(audit: Audit) -> list[str]:
     if audit.superseded:
         found.append(f"Not listed: {counted(audit.superseded, 'commit')} that `merge -s ours` left behind.")
     if audit.upstream_only:
-        lacking, onto = counted(audit.upstream_only, "commit"), printable(str(audit.onto))
+        lacking = counted(audit.upstream_only, "commit")
+        onto = printable(str(audit.onto))
         found.append(f"Not listed: {lacking} of upstream's own that the branch has and {onto}'s history lacks.")
     return found
 
@@ -41,8 +42,10 @@ def age(days: int) -> str:
 
 
 def _why(item: Item, audit: Audit) -> str:
-    facts, onto = item.facts, audit.onto
-    claim, judgement = facts.claim, facts.judgement
+    facts = item.facts
+    onto = audit.onto
+    claim = facts.claim
+    judgement = facts.judgement
     cited = _PLAIN.pull(claim.repository or audit.upstream, claim.number) if claim and claim.number else ""
     cited = cited or (cited_name(judgement.evidence, _PLAIN) if judgement else "") or "it"
     origin = _place(facts.origin, audit) if facts.origin else ""
@@ -134,7 +137,8 @@ def _departure(facts: CommitFacts) -> str:
 
 
 def _notes(item: Item, audit: Audit) -> list[str]:
-    facts, found = item.facts, []
+    facts = item.facts
+    found = []
     comparison = facts.judgement.evidence.comparison if facts.judgement else None
     if item.action is Action.DROP:
         if item.basis == "released" and comparison and facts.bump_covered:

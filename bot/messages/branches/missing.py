@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import click
 
-from bot.messages.branches.advisories import names_of, why_of
+from bot.messages.advisories.views import names_of, why_of
 from bot.messages.presence import account, commits_data, pick_command, places, presence_data, public_state
 from bot.messages.tables import markdown_table, spreadsheet_cell, tab_separated
 from bot.messages.text import Markdown, Plain, counted, listed, printable
@@ -45,7 +45,9 @@ class MissingView:
         self, found: Gaps, options: Sequence[str] = (), *, everything: bool = False, security: bool = False
     ) -> None:
         """`options` are those that `pick` needs too. With `everything`, nothing is folded."""
-        self._found, self._options, self._is_security_only = found, options, security
+        self._found = found
+        self._options = options
+        self._is_security_only = security
         self._counted = [gap for gap in found.gaps if gap.is_security or not security]
         self._excused = list(found.excused) if everything and not security else []
         self._by_urgency = sorted([*self._counted, *self._excused], key=lambda gap: get_args(GapGroup).index(gap.group))
@@ -108,7 +110,8 @@ class MissingView:
         }
 
     def as_text(self) -> str:
-        markup, blocks = Plain(), []
+        markup = Plain()
+        blocks = []
         for gap in self._shown:
             security = click.style(f"[{_security(gap)}] ", fg="red", bold=True) if gap.is_security else ""
             lines = [f"{security}{click.style(self._name(gap, markup), bold=True)}  {printable(gap.first.title)}"]
@@ -142,7 +145,8 @@ class MissingView:
             return [str(gap.number or ""), *map(spreadsheet_cell, (*texts, *rest))]
 
         def advisory_row(each: Assessed) -> list[str]:
-            names, cell = ", ".join(each.advisory.names), each.cells[0]
+            names = ", ".join(each.advisory.names)
+            cell = each.cells[0]
             texts = ("", "", each.advisory.summary, names, cell.exposure.state, "", "", "", why_of(each, cell, Plain()))
             return list(map(spreadsheet_cell, texts))
 
@@ -170,7 +174,8 @@ class MissingView:
         )
 
     def _note(self, gap: Gap, markup: Plain) -> str:
-        state, how = gap.presence.state, account(gap.presence, markup, self._found.upstream)
+        state = gap.presence.state
+        how = account(gap.presence, markup, self._found.upstream)
         parts = [how if state == "missing" else ": ".join(filter(None, (state, how)))]
         if gap.follows:
             parts.insert(
@@ -186,7 +191,8 @@ class MissingView:
         return printable(pick_command(gap.references, "--to", self._found.branch.name, *self._options), 20_000)
 
     def _total(self, markup: Plain) -> str:
-        found, groups = self._found, Counter(gap.group for gap in self._counted)
+        found = self._found
+        groups = Counter(gap.group for gap in self._counted)
         said = [self._headline(markup)]
         if self._is_security_only:
             said.append(f"Left out, as not known to be security fixes: {len(found.gaps) - len(self._counted)}.")
@@ -215,8 +221,10 @@ class MissingView:
         return ("\n\n" if isinstance(markup, Markdown) else "\n").join(said)
 
     def _headline(self, markup: Plain) -> str:
-        found, gaps = self._found, self._counted
-        branch, source = markup.code(found.branch.name), markup.code(found.source.name)
+        found = self._found
+        gaps = self._counted
+        branch = markup.code(found.branch.name)
+        source = markup.code(found.source.name)
         source = f"upstream's {source}" if found.of_upstream else source
         if self._is_security_only:
             return f"{branch} lacks {len(gaps)} of the known security fixes of {source}."

@@ -16,7 +16,9 @@ _MOST_COMMANDS = 20
 
 
 def newer_note(facts: Facts, lacking: Sequence[NewerBranch], waiver: str) -> str:
-    policy, markup, shown = facts.policy, Markdown(facts.server_url), lacking[-_MOST_BRANCHES:]
+    policy = facts.policy
+    markup = Markdown(facts.server_url)
+    shown = lacking[-_MOST_BRANCHES:]
     remarks = [(each.branch.name, said) for each in shown if (said := _account(each, markup, policy.upstream))]
     to_do = [each for each in shown if not each.open_pull]
     picks = {each.branch.name: list(dict.fromkeys(one.reference for one in each.lacking)) for each in to_do}

@@ -118,7 +118,8 @@ def _lines(each: Backported) -> list[str]:
 
 
 def _next_step(done: Backports, first: Backported, options: Sequence[str]) -> list[str]:
-    name, others = printable(first.branch.name), sum(bool(each.stuck) for each in done.branches) - 1
+    name = printable(first.branch.name)
+    others = sum(bool(each.stuck) for each in done.branches) - 1
     switch = printable(shlex.join(["git", "switch", "--no-track", "--create", first.name, first.branch.name]), 2000)
     by_hand = pick_command([wanted.reference for wanted in done.wanted if wanted not in first.skipped], *options)
     lines = [click.style(f"Next, resolve the conflict for {name}:", bold=True), switch, by_hand]

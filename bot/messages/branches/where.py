@@ -25,7 +25,8 @@ _COLOURS: dict[PresenceState, str] = {
 
 
 def as_data(found: Whereabouts) -> dict[str, Any]:
-    upstream, change = found.wanted.upstream.name, found.change
+    upstream = found.wanted.upstream.name
+    change = found.change
     return {
         "version": 1,
         "upstream": upstream,

@@ -2,10 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot.base.errors import BotError
 from bot.base.privacy import make_private
@@ -14,8 +15,8 @@ GITHUB_COM = "https://github.com"
 OWN_ACCOUNT = "commands and reviews from the token's own account are ignored, since the bot takes them for its own"
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_ignore_empty=True, hide_input_in_errors=True)
 
     github_token: SecretStr | None = None
     github_app_id: str | None = None
@@ -31,11 +32,6 @@ class Settings(BaseModel):
     backport_bot_pages_password: SecretStr | None = None
     backport_bot_cache_dir: Path | None = None
     backport_bot_log_level: Literal["debug", "info", "warning", "error"] = "info"
-
-    def __init__(self, **given: Any) -> None:
-        # pydantic-settings would do this, but importing it takes a sixth of a short command's time.
-        variables = {name.lower(): value for name, value in os.environ.items() if value}
-        super().__init__(**{name: variables[name] for name in type(self).model_fields if name in variables} | given)
 
     @field_validator("github_server_url", "github_api_url", "github_graphql_url")
     @classmethod
@@ -98,7 +94,7 @@ class Settings(BaseModel):
 
     @property
     def cache_dir(self) -> Path:
-        """It is there afterwards, and private: it holds the code of whatever these credentials can read."""
+        """The cache's folder. It is made if need be, and private, since it holds private repositories' code."""
         make_private(folder := (self.backport_bot_cache_dir or _home("XDG_CACHE_HOME", ".cache")).absolute())
         return folder
 

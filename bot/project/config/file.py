@@ -84,12 +84,14 @@ class WatchedConfig:
     def reload(self) -> bool:
         """Whether a new configuration took effect."""
         with self._lock:
-            previous, self._data = self._data, None
+            previous = self._data
+            self._data = None
             try:
                 self._data = _read(self._path)
                 if self._data == previous:
                     return False
-                self.current, self.problem = parse_config(self._data, str(self._path)), None
+                self.current = parse_config(self._data, str(self._path))
+                self.problem = None
             except BotError as error:
                 if self.problem != str(error):
                     log.error("keeping the previous configuration: %s", error)

@@ -172,7 +172,8 @@ class CherryPickOptions(Section):
 
 def _fix_name(value: Any) -> str:
     """`#12` for a pull request, or a commit's id."""
-    pull, sha = parse_pull_reference(str(value).strip()), parse_commit_id(str(value).strip())
+    pull = parse_pull_reference(str(value).strip())
+    sha = parse_commit_id(str(value).strip())
     if not pull and not sha:
         raise ValueError("must be the number of an upstream pull request, or the id of an upstream commit")
     return sha or f"#{pull and pull.number}"
@@ -281,7 +282,7 @@ class Policy(Section):
         return self
 
     def has(self, *features: FeatureName) -> bool:
-        """Any of them."""
+        """Whether any of these features is on."""
         return any(feature in self.features for feature in features)
 
     def is_release(self, branch: str) -> bool:

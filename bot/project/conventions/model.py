@@ -78,7 +78,7 @@ class Convention(Protocol):
         """The message for a pick of the commit `sha`, which has this message and belongs to that pull request."""
 
     def title(self, title: str, number: int | None = None, repository: str | None = None) -> str:
-        """For a pull request that holds such a pick."""
+        """The title of a pull request that holds such a pick."""
 
     def corrected(self, reading: Reading, number: int) -> str | None:
         """The subject for a commit whose content shows it to be that pull request's, if subjects say that."""

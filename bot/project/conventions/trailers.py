@@ -11,7 +11,7 @@ def origin_line(sha: str) -> str:
 
 
 def with_origin(message: str, sha: str) -> str:
-    """As `git cherry-pick -x` words and places it."""
+    """The message with the line that `git cherry-pick -x` adds."""
     return with_trailer(message, origin_line(sha))
 
 

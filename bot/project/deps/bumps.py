@@ -105,7 +105,9 @@ class Versions:
             self._hold_module(change, have.pins.get(change.name) or copy, copy)
 
     def _hold_module(self, change: ModuleChange, have: Pin | None, vendored: Pin | None) -> None:
-        name, before, wanted = change.name, change.before, change.after
+        name = change.name
+        before = change.before
+        wanted = change.after
         if not wanted:
             if have and before and not (have.indirect or before.indirect) and (before.required or have.replacement):
                 self.behind[name] = str(have)

@@ -46,7 +46,8 @@ def read_package_json(text: str) -> Manifest:
 
 def read_pyproject(text: str) -> Manifest:
     document = tomllib.loads(text)
-    project, poetry = document.get("project", {}), document.get("tool", {}).get("poetry", {})
+    project = document.get("project", {})
+    poetry = document.get("tool", {}).get("poetry", {})
     groups = {**project.get("optional-dependencies", {}), **document.get("dependency-groups", {})}
     lists = {"": project.get("dependencies", []), "build": document.get("build-system", {}).get("requires", [])}
     tables = {name: group.get("dependencies", {}) for name, group in {"": poetry, **poetry.get("group", {})}.items()}
@@ -55,7 +56,8 @@ def read_pyproject(text: str) -> Manifest:
 
 
 def read_requirements(text: str) -> Manifest:
-    lines, checksums = [], {}
+    lines = []
+    checksums = {}
     for line in re.sub(r"\\\r?\n", " ", text).splitlines():
         requirement, *hashes = re.sub(r"(^|\s)#.*", "", line).split("--hash")
         lines.append(requirement.strip())
@@ -66,7 +68,8 @@ def read_requirements(text: str) -> Manifest:
 
 def read_pom(text: str) -> Manifest:
     parser = ElementTree.XMLParser(target=ElementTree.TreeBuilder(insert_comments=True))
-    root, pins = ElementTree.fromstring(text, parser), []
+    root = ElementTree.fromstring(text, parser)
+    pins = []
     values = {f"${{{_tag(each)}}}": each for each in root.findall("{*}properties/*")}
     used = set()
     for element in root.iter():
@@ -105,7 +108,8 @@ class _ImageTag:
 
 def read_dockerfile(text: str) -> Manifest:
     """The order of its instructions matters, so all the rest is one setting."""
-    pins, lines = [], text.splitlines()
+    pins = []
+    lines = text.splitlines()
     for place, words in enumerate(map(str.split, lines)):
         image = next((word for word in words[1:] if not word.startswith("--")), "")
         name, _, tag = image.rpartition(":")
@@ -142,7 +146,9 @@ def _take_requirements(label: str, lines: list[Any]) -> _Found:
         if not wanted or wanted.url:
             rest.append(line)
             continue
-        name, condition, specifier = canonicalize_name(wanted.name), str(wanted.marker or ""), str(wanted.specifier)
+        name = canonicalize_name(wanted.name)
+        condition = str(wanted.marker or "")
+        specifier = str(wanted.specifier)
         if wanted.extras or condition:
             rest.append(f"{name} {sorted(wanted.extras)} {condition}")
         pin = Pin(specifier.removeprefix("==") or "any", constraint=python_range(specifier))

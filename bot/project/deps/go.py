@@ -76,7 +76,8 @@ def read_go_mod(text: str) -> Manifest:
 
 def read_modules_txt(text: str) -> Manifest:
     """The modules that are vendored, each with its lines as one entry. A line without a version records a `replace`."""
-    pins, entries = {}, set()
+    pins = {}
+    entries = set()
     for block in filter(None, re.split(r"(?m)^(?=# )", text.replace("\r\n", "\n"))):
         match block.partition("\n")[0].split():
             case "#", name, version, *rest if version != "=>":
@@ -104,7 +105,7 @@ def _pin(version: str) -> Pin:
 
 
 def _replaced(words: Sequence[str]) -> Pin:
-    """From `[VERSION] => SOURCE [VERSION]`."""
+    """Read the words `[VERSION] => SOURCE [VERSION]`."""
     arrow = words.index("=>")
     source, version, *_ = *words[arrow + 1 :], "", ""
     return Pin("".join(words[:arrow]), (source, version), constraint=locked_at(version, semantic))

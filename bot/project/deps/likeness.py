@@ -18,7 +18,8 @@ def compare_bumps(
     subjects = subjects_of(theirs, their_titles)
     in_manifest = {(change.manifest, change.name): change for change in theirs}
     anywhere = {change.name: change for change in sorted(theirs, key=lambda change: change.is_raised)}
-    rows, lowered = [], []
+    rows = []
+    lowered = []
     for change in ours:
         other = in_manifest.get((change.manifest, change.name)) or anywhere.get(change.name)
         row = replace(change, upstreams=other.after if other else None, is_subject=change.name in subjects)
@@ -59,5 +60,5 @@ def _short_names(name: str) -> set[str]:
 
 
 def _bare(name: str) -> str:
-    """Without the label that `by_name` may have added."""
+    """The name without the label that `by_name` may have added."""
     return name.partition(" ")[0].lower()

@@ -40,7 +40,7 @@ def read_python_lock(text: str) -> Manifest:
     return _read_toml_lock(text, order.python)
 
 
-def _read_toml_lock(text: str, parse: order.Order) -> Manifest:
+def _read_toml_lock(text: str, parse: order.VersionOrder) -> Manifest:
     """`Cargo.lock`, `poetry.lock`, `uv.lock` and `pdm.lock` all list their packages alike."""
 
     def locked(record: dict[str, Any]) -> _LockedPackage:
@@ -61,7 +61,8 @@ def read_package_lock(text: str) -> Manifest:
     """Its second format has the first one's table too, which older versions of npm still read."""
 
     def locked(path: str, record: dict[str, Any]) -> _LockedPackage:
-        name, version = path.rpartition("node_modules/")[2], record.get("version", "")
+        name = path.rpartition("node_modules/")[2]
+        version = record.get("version", "")
         source = _npm_source(name, version, record.get("resolved"))
         return _LockedPackage(path, name, version, source, record.get("integrity", ""), record)
 
@@ -82,7 +83,8 @@ def read_yarn_lock(text: str) -> Manifest:
     """One record answers for several ranges. From Yarn 2 on, the file is YAML."""
 
     def locked(wanted: str, record: dict[str, Any]) -> _LockedPackage:
-        name, version = wanted[: wanted.index("@", 1)], record["version"]
+        name = wanted[: wanted.index("@", 1)]
+        version = record["version"]
         if resolution := record.get("resolution"):
             source = "npm" if resolution == f"{name}@npm:{version}" else resolution
         else:
@@ -101,7 +103,8 @@ def read_pnpm_lock(text: str) -> Manifest:
     def locked(section: str, key: str, record: dict[str, Any]) -> _LockedPackage:
         if not (match := _PNPM_KEY.fullmatch(key)):
             raise ValueError(f"{key} names no package")
-        name, version = record.get("name") or match["name"], record.get("version") or match["version"]
+        name = record.get("name") or match["name"]
+        version = record.get("version") or match["version"]
         resolution = records["packages"].get(key.partition("(")[0], record).get("resolution", {})
         source = _npm_source(name, version, resolution.get("tarball") or resolution.get("repo"))
         return _LockedPackage(
@@ -120,7 +123,7 @@ def _lock(
     packages: Iterable[_LockedPackage],
     settings: dict[str, Any],
     derived: dict[str, Any],
-    parse: order.Order = order.semantic,
+    parse: order.VersionOrder = order.semantic,
 ) -> Manifest:
     """`derived` follows from the versions. Of several versions of a package, the highest has the bare name."""
     packages = list(packages)

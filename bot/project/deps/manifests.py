@@ -43,7 +43,7 @@ def kind_of(path: str) -> ManifestKind | None:
 
 
 def read_manifest(path: str, data: bytes) -> Manifest | None:
-    """None if the file cannot be parsed. It then counts as source."""
+    """The parsed file, or None if it cannot be parsed. It then counts as source."""
     return _parse(_reader(path), data) if data.strip() else Manifest()
 
 

@@ -73,9 +73,11 @@ def _line(key: Key, text: str, in_block: bool) -> str:
 
 
 def _parse(lines: Sequence[str]) -> _GoModFile:
-    file, stripped = _GoModFile(), [line.strip() for line in lines]
+    file = _GoModFile()
+    stripped = [line.strip() for line in lines]
     for directive in directives(lines):
-        place, verb = directive.place, directive.verb
+        place = directive.place
+        verb = directive.verb
         if directive.words == (")",):
             file.closings[verb] = place
         elif directive.module:

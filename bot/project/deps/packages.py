@@ -49,14 +49,14 @@ class Package:
 
     @property
     def earlier_majors(self) -> list["Package"]:
-        """For `widgets/v3`, these are `widgets` and `widgets/v2`."""
+        """The paths of earlier major versions, such as `widgets` and `widgets/v2` for `widgets/v3`."""
         stem = self.name.removesuffix(str(self.major))
         names = [f"{stem}{major}" for major in range(1, min(self.major or 0, _MOST_MAJORS))]
         return [Package(self.ecosystem, name.removesuffix("/v1"), self.folder) for name in names]
 
 
 def published_packages(git: Git, commit: str) -> list[Package]:
-    """Those nearest to the root come first."""
+    """The packages that the commit's manifests declare. Those nearest to the root come first."""
     entries = ((path, blob) for path, (_, blob) in list_entries(git, commit) if path.rpartition("/")[2] in _MANIFESTS)
     own = sorted((each for each in entries if not _OTHER_PROJECTS.search(each[0])), key=lambda each: each[0].count("/"))
     data = dict(iter_blobs(git, (blob for _, blob in own[:_MOST_MANIFESTS])))

@@ -30,7 +30,8 @@ T = TypeVar("T", ModuleSource, ModuleFile)
 
 class Proxy:
     def __init__(self, url: str, cache: Path | None) -> None:
-        self._url, self._cache = url.rstrip("/"), cache
+        self._url = url.rstrip("/")
+        self._cache = cache
 
     def source(self, module: str, version: str) -> ModuleSource:
         return self._fetch(ModuleSource, module, version, "zip", _read_zip)
@@ -78,7 +79,10 @@ def _read_mod(file: IO[bytes], _name: str) -> ModuleFile:
 
 
 def _read_zip(file: IO[bytes], name: str) -> ModuleSource:
-    summary, blobs, needed, normalised = hashlib.sha256(), {}, [], {}
+    summary = hashlib.sha256()
+    blobs = {}
+    needed = []
+    normalised = {}
     try:
         with zipfile.ZipFile(file) as archive:
             members = sorted((m for m in archive.infolist() if not m.is_dir()), key=lambda member: member.filename)
@@ -86,7 +90,8 @@ def _read_zip(file: IO[bytes], name: str) -> ModuleSource:
                 raise NotOffered(f"{name} unpacks to over {LARGEST_CONTENT // MEGABYTE} MB")
             for member in members:
                 path = member.filename.removeprefix(f"{name}/")
-                blob, digest = hashlib.sha1(b"blob %d\0" % member.file_size), hashlib.sha256()
+                blob = hashlib.sha1(b"blob %d\0" % member.file_size)
+                digest = hashlib.sha256()
                 with archive.open(member) as content:
                     start = chunk = content.read(1 << 16)
                     while chunk:

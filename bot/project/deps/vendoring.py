@@ -68,7 +68,8 @@ def holds_versions(path: str) -> bool:
 
 def manifest_paths(changed: Iterable[str]) -> set[str]:
     """The files to read for a change to these paths."""
-    paths, roots = set(), set()
+    paths = set()
+    roots = set()
     for path in changed:
         if vendored := _VENDORED.fullmatch(path):
             paths.add(vendored[1] + _MANIFESTS[vendored[2]])
@@ -157,14 +158,15 @@ class Manifests:
 
     @property
     def mismatches(self) -> list[Mismatch]:
-        """Those that the change brings about. An older one is not its author's to answer for."""
+        """The mismatches that the change brings about. Its author need not answer for an older one."""
         found = []
         for path, listed in self._after.items():
             root = path.removesuffix(LISTING)
             members = [m for m in self._members(f"{root}go.mod") if m in self._after] if root != path else []
             changed = {name for member in (path, *members) for name in self._changed_names[member]}
             for name in sorted(changed - set(TOOLCHAIN)) if members else ():
-                pins, vendored = [self._after[m][name] for m in members if name in self._after[m]], listed.get(name)
+                pins = [self._after[m][name] for m in members if name in self._after[m]]
+                vendored = listed.get(name)
                 required = next(iter(pins), None)
                 if f"{root}go.work" in members:
                     # The workspace takes the highest version that any member requires, read here or not.

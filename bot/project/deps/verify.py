@@ -15,12 +15,14 @@ class VendoredCopy:
 
     def __init__(self, files: Mapping[str, str], removed: Collection[str] = ()) -> None:
         """`files` has the blob of each path inside the module. The copy had the `removed` paths before."""
-        self._files, self._removed = files, removed
+        self._files = files
+        self._removed = removed
         self.differing: set[str] = set()
         # For each file that somebody has edited or added, the blob that it should have; an empty id if none.
         self.patched: dict[str, str] = {}
         # No source so far has had these files, or these packages.
-        self.unknown_files, self.unknown_packages = set(files), packages_of(files)
+        self.unknown_files = set(files)
+        self.unknown_packages = packages_of(files)
 
     @property
     def is_decided(self) -> bool:
@@ -57,7 +59,8 @@ def is_vendored_with_its_package(path: str) -> bool:
 
 def files_of(module: VendoredModule, vendored: Mapping[str, str]) -> dict[str, str]:
     """Of files by their paths below `vendor/`, the module's own, by their paths inside it."""
-    folder, nested = f"{module.name}/", tuple(f"{other}/" for other in module.nested)
+    folder = f"{module.name}/"
+    nested = tuple(f"{other}/" for other in module.nested)
     inside = (path for path in vendored if path.startswith(folder) and not path.startswith(nested))
     return {path.removeprefix(folder): vendored[path] for path in inside}
 
@@ -70,7 +73,8 @@ def local_source(git: Git, commit: str, module: VendoredModule) -> ModuleSource 
 
 def verify_vendoring(git: Git, commit: str, modules: Sequence[VendoredModule], proxy: ModuleStore) -> Vendoring:
     """All of each module's files count, so one that a bump left behind is found too."""
-    differing, obstacles = [], []
+    differing = []
+    obstacles = []
     vendored = {root: list_files(git, commit, f"{root}vendor/") for root in {module.root for module in modules}}
     for module in modules:
         if not (files := files_of(module, vendored[module.root])):

@@ -21,7 +21,8 @@ def about_the_branch(entries: Sequence[Affected], declared: Collection[Package])
 
 def is_of_version(entry: Affected, version: str, entries: Sequence[Affected], declared: Collection[Package]) -> bool:
     """Whether the release with this version belongs to the entry's module, and not to another major version."""
-    package, parsed = package_of(entry), semantic(version)
+    package = package_of(entry)
+    parsed = semantic(version)
     if package.ecosystem != "Go" or parsed is None:
         return True
     relatives = [each for each in entries if package_of(each).key == package.key]

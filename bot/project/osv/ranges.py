@@ -37,7 +37,7 @@ def commit_of(version: str) -> str | None:
 
 
 def order_of(entry: Affected, span: AffectedRange | None = None) -> VersionOrder | None:
-    """None if the ecosystem's order is not known."""
+    """The ecosystem's order of versions, or None if it is not known."""
     return (
         semantic if span and span.type == "SEMVER" else ECOSYSTEMS.get(entry.package.ecosystem if entry.package else "")
     )
@@ -57,7 +57,7 @@ def version_ranges(entry: Affected) -> list[AffectedRange]:
 
 
 def named_versions(entry: Affected) -> list[str]:
-    """Those that should have a tag."""
+    """The versions that the ranges name, and that should have a tag."""
     events = (event for each in version_ranges(entry) for event in each.events)
     points = (point for event in events for point in (event.introduced, event.fixed, event.last_affected))
     return [point for point in (*points, *entry.versions) if point and point != "0" and not commit_of(point)]
@@ -95,9 +95,11 @@ def in_version_range(
         return RangeFinding("not-affected")
     events.sort(key=lambda event: event[:2])
     status: RangeStatus = "affected" if RangeEvent(introduced="0") in span.events else "not-affected"
-    found, is_bounded = RangeFinding(status), any(not commit_of(point) for _, _, point in events)
+    found = RangeFinding(status)
+    is_bounded = any(not commit_of(point) for _, _, point in events)
     for at, rank, point in events:
-        commit, reached = commit_of(point), "affected" if rank == 1 else "fixed"
+        commit = commit_of(point)
+        reached = "affected" if rank == 1 else "fixed"
         is_behind = has_commit(commit) if commit else at < ours or (at == ours and rank < 2)
         if is_behind is None and found.status != reached:
             found = replace(found, status="unknown")
@@ -116,7 +118,8 @@ def in_git_range(span: AffectedRange, sha: str, precedes: Precedes) -> RangeFind
     limits = [x == "*" or (not sha.startswith(x) and precedes(sha, x)) for event in span.events if (x := event.limit)]
     if not starts or None in starts.values() or (None in limits and not any(limits)):
         return RangeFinding("unknown")
-    ahead, passed = _having(starts, False), _having(ends, True)
+    ahead = _having(starts, False)
+    passed = _having(ends, True)
     if not any(starts.values()) or (limits and not any(limits)):
         return RangeFinding("not-affected", ahead=ahead)
     standing = [x for x in _having(starts, True) if not any(x == "0" or precedes(x, end) for end in passed)]

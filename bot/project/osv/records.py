@@ -137,7 +137,7 @@ def is_record(document: Any) -> bool:
 
 
 def advisories_about(subject: Subject, records: Iterable[OsvRecord]) -> list[Advisory]:
-    """By id. Records that name each other as aliases become one advisory."""
+    """The advisories about the subject. Records that name each other as aliases become one advisory."""
     found: list[Advisory] = []
     about = [advisory for record in records if not record.withdrawn and (advisory := _about(subject, record))]
     _refuse_too_much(about)

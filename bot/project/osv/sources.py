@@ -23,8 +23,13 @@ from bot.base.yaml_file import FastTextLoader, decode_text, parse_yaml
 from bot.project.osv.records import OsvRecord, Subject, is_record, plain
 
 _MEGABYTE = 1 << 20
-LARGEST_RECORD, LARGEST_SOURCE, MOST_FILES = 16 * _MEGABYTE, 4096 * _MEGABYTE, 500_000
-LARGEST_ANSWER, MOST_PAGES, MOST_QUERIES, SERVICE_SECONDS = 64 * _MEGABYTE, 100, 150, 120
+LARGEST_RECORD = 16 * _MEGABYTE
+LARGEST_SOURCE = 4096 * _MEGABYTE
+MOST_FILES = 500_000
+LARGEST_ANSWER = 64 * _MEGABYTE
+MOST_PAGES = 100
+MOST_QUERIES = 150
+SERVICE_SECONDS = 120
 # Of the records that mention the subject, which are all held in memory.
 LARGEST_SELECTION = 64 * _MEGABYTE
 CACHE_SECONDS = 3600
@@ -53,7 +58,8 @@ def _record(document: Any, source: str) -> OsvRecord:
     try:
         return OsvRecord.model_validate(document)
     except ValidationError as error:
-        problem, name = error.errors()[0], document.get("id") if isinstance(document, dict) else None
+        problem = error.errors()[0]
+        name = document.get("id") if isinstance(document, dict) else None
         where = ".".join(map(str, problem["loc"]))
         raise BotError(
             f"{without_credentials(source)}: the record {name!r} is not valid: {where}: {problem['msg']}"
@@ -64,10 +70,8 @@ def _from_disk(path: Path, subject: Subject, cache: Path) -> dict[str, Any]:
     try:
         files = _files_below(path) if path.is_dir() else [path]
         stamp = [(str(file), (facts := file.stat()).st_size, facts.st_mtime_ns, facts.st_ctime_ns) for file in files]
-        kept, state = (
-            CacheFile(cache, ascii((path.absolute(), sorted(subject.words)))),
-            hashlib.sha256(ascii((__version__, stamp)).encode()).hexdigest(),
-        )
+        kept = CacheFile(cache, ascii((path.absolute(), sorted(subject.words))))
+        state = hashlib.sha256(ascii((__version__, stamp)).encode()).hexdigest()
         found: dict[str, Any] = kept.read() or {}
         if found.get("state") != state:
             kept.write(found := _mentioning(_contents(path, files), subject, path) | {"state": state})
@@ -114,7 +118,7 @@ def _holds_record(path: str) -> bool:
 
 
 def _contents(path: Path, files: list[Path]) -> Iterator[tuple[str, bytes]]:
-    """At most one byte over the limit of each."""
+    """Each file's content, cut one byte past the limit."""
     if path.is_dir() or _holds_record(path.name):
         for file in files:
             with file.open("rb") as opened:
@@ -134,7 +138,10 @@ def _contents(path: Path, files: list[Path]) -> Iterator[tuple[str, bytes]]:
 
 def _mentioning(contents: Iterator[tuple[str, bytes]], subject: Subject, path: Path) -> dict[str, Any]:
     """Every file is parsed, since one that is cut short could be about the subject."""
-    words, records, newest, room = subject.words, [], None, LARGEST_SELECTION
+    words = subject.words
+    records = []
+    newest = None
+    room = LARGEST_SELECTION
     for name, data in contents:
         if len(data) > LARGEST_RECORD:
             raise BotError(f"{name} is larger than the limit of {LARGEST_RECORD // _MEGABYTE} MB")
@@ -177,7 +184,7 @@ def _from_service(address: str, subject: Subject, cache: Path) -> dict[str, Any]
             "name those that matter under `advisories.packages` in the policy"
         )
     kept = CacheFile(cache, ascii((url, names)))
-    if not isinstance(found := kept.read(CACHE_SECONDS), dict):
+    if not isinstance(found := kept.read(since=time.time() - CACHE_SECONDS), dict):
         deadline = time.monotonic() + SERVICE_SECONDS
         queries = ({"package": {"ecosystem": ecosystem, "name": name}} for ecosystem, name in names)
         records = {str(each.get("id")): each for query in queries for each in _pages(url, query, deadline)}
@@ -189,9 +196,12 @@ def _from_service(address: str, subject: Subject, cache: Path) -> dict[str, Any]
 
 
 def _pages(url: str, query: dict[str, Any], deadline: float) -> Iterator[dict[str, Any]]:
-    shown, token, room = without_credentials(url), None, LARGEST_ANSWER
+    shown = without_credentials(url)
+    token = None
+    room = LARGEST_ANSWER
     for _ in range(MOST_PAGES):
-        body, post = io.BytesIO(), query | ({"page_token": token} if token else {})
+        body = io.BytesIO()
+        post = query | ({"page_token": token} if token else {})
         answer = download(url, body, room, max(0, deadline - time.monotonic()), post=post)
         if answer.status != 200 or answer.is_too_large:
             why = f"over {LARGEST_ANSWER // _MEGABYTE} MB" if answer.is_too_large else answer.status
@@ -202,7 +212,8 @@ def _pages(url: str, query: dict[str, Any], deadline: float) -> Iterator[dict[st
             # An answer without records is `{}`. Any other object is some other service's.
             if page and page.keys().isdisjoint({"vulns", "next_page_token"}):
                 raise ValueError
-            records, token = list(map(dict, page.get("vulns") or ())), page.get("next_page_token")
+            records = list(map(dict, page.get("vulns") or ()))
+            token = page.get("next_page_token")
         except (ValueError, TypeError, AttributeError, RecursionError):
             raise Unavailable(f"the advisories could not be read: {shown} is no OSV query service") from None
         yield from records

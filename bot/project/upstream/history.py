@@ -32,7 +32,7 @@ class HistoryEntry:
 
     @property
     def span(self) -> tuple[str, str]:
-        """Its own change. That of a merge is what it landed."""
+        """The commit's own change. That of a merge is what it landed."""
         return self.parents[0] if self.parents else EMPTY_TREE, self.sha
 
     @property
@@ -63,11 +63,11 @@ class History:
         self._name = repository.partition("/")[2] if repository else "%"
 
     def get(self, sha: str) -> HistoryEntry | None:
-        """By full or abbreviated id."""
+        """The commit with this full or abbreviated id."""
         return next(iter(self._select("WHERE sha >= ? AND sha < ? LIMIT 1", sha, f"{sha}g")), None)
 
     def named(self, sha: str) -> HistoryEntry | None:
-        """Only if the id, perhaps abbreviated, leaves no doubt."""
+        """The commit, if the id names exactly one."""
         found = self._select("WHERE sha >= ? AND sha < ? LIMIT 2", sha, f"{sha}g")
         return found[0] if len(found) == 1 and len(sha) >= SHORTEST_ID else None
 
@@ -79,7 +79,7 @@ class History:
         return next(iter(self._select(f"WHERE number = ? AND {landed} ORDER BY {order} LIMIT 1", number)), None)
 
     def hinted(self, hint: str) -> HistoryEntry | None:
-        """By `#50`, or by a commit's id."""
+        """The commit that a hint names, as `#50` or by an id."""
         return self.landing_of(int(hint[1:])) if hint.startswith("#") else self.named(hint)
 
     def nearest_number(self, number: int) -> int | None:
@@ -108,7 +108,8 @@ class History:
 
     def _newest(self, records: list[tuple[int, bytes, bytes, bytes]], most: int) -> list[Touch]:
         """Without the commits that a force-push has taken away since."""
-        records, found = sorted(set(records), reverse=True), list[Touch]()
+        records = sorted(set(records), reverse=True)
+        found = list[Touch]()
         while records and (room := most - len(found)):
             touches = [Touch(sha.hex(), old.hex(), new.hex()) for _, sha, old, new in records[:room]]
             query = "SELECT sha FROM commits WHERE sha IN (SELECT value FROM json_each(?))"

@@ -25,7 +25,9 @@ T = TypeVar("T")
 # Part of the file's name, so that a release with another schema builds an index of its own.
 VERSION = 2
 # How a commit is reached: along first parents, through a plain merge, or inside a pull request.
-MAINLINE, SIDELINE, INSIDE = 0, 1, 2
+MAINLINE = 0
+SIDELINE = 1
+INSIDE = 2
 # The commit that brought it in, how directly, and whether the default branch has it.
 _Position = tuple[str, int, int]
 # Files are noted for this many commits at a time.
@@ -134,7 +136,8 @@ class Index:
 
     def _update(self, read_tips: Callable[[], Tips]) -> Tips:
         with file_lock(self._lock), self.db:
-            tips, old = read_tips(), self._stored_tips()
+            tips = read_tips()
+            old = self._stored_tips()
             if tips == old:
                 return tips
             if old and not self._forget_lost(old, tips):

@@ -27,7 +27,7 @@ _FIXED = re.compile(
 
 
 def pull_number(subject: str) -> int | None:
-    """Only the subject counts: bodies name neighbours in a merge queue, and issues."""
+    """The number in a merge's subject. Bodies do not count, since they name other pull requests and issues."""
     match = _MERGE.match(subject) or (_SUFFIX.search(subject[-40:]) if "(#" in subject else None)
     return int(match[1]) if match else None
 

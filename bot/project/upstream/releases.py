@@ -27,7 +27,7 @@ class Release:
 
 
 def releases_in(refs: Mapping[str, str]) -> list[Release]:
-    """From refs named `tags/...`. `STRUTS_2_5_30` has the version 2.5.30."""
+    """The releases among refs named `tags/...`. For example, `STRUTS_2_5_30` has the version 2.5.30."""
     found = ((_TAG.fullmatch(ref), sha) for ref, sha in refs.items())
     return [Release(x["tag"], x["version"].replace("_", "."), sha, words_of(x["prefix"])) for x, sha in found if x]
 

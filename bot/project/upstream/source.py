@@ -6,17 +6,20 @@ import shlex
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Protocol
 
+from bot.base.cache_file import CacheFile
 from bot.base.errors import BotError, Remedy
 from bot.base.names import LARGEST_NUMBER
-from bot.git.mirror import Mirror, Remote
+from bot.git.mirror import Mirror
 from bot.git.objects import Commit, existing, is_shallow, iter_commits, merge_base, read_refs, resolve
+from bot.git.remote import Remote
 from bot.git.run import EMPTY_TREE, Git, GitError
 from bot.project.upstream.history import History, HistoryEntry
 from bot.project.upstream.index import Index
-from bot.project.upstream.memory import MergedPulls
 from bot.project.upstream.model import Landing, UpstreamPull
 from bot.project.upstream.tips import Tips, clone_refs, own_default_branch, own_refs, vouching_tips
 
@@ -39,7 +42,10 @@ class Upstream(ABC):
         self, name: str | None, git: Git, branches: Sequence[str] | None, index_stem: Path, *, own: bool = False
     ) -> None:
         """`own`: it is the very repository whose release branches are checked."""
-        self.name, self.git, self._branches, self.is_own = name, git, branches, own
+        self.name = name
+        self.git = git
+        self._branches = branches
+        self.is_own = own
         self._index_stem = index_stem.with_name(f"{index_stem.name}-{_digest(repr(branches))}{'-own' if own else ''}")
         self._index: Index | None = None
         self._is_open = False
@@ -71,7 +77,8 @@ class Upstream(ABC):
     def close(self) -> None:
         if self._index:
             self._index.db.close()
-        self._index, self._is_open = None, False
+        self._index = None
+        self._is_open = False
 
     @property
     def history(self) -> History:
@@ -79,7 +86,7 @@ class Upstream(ABC):
         return History(self._index, self.name)
 
     def branches_with(self, sha: str) -> list[str]:
-        """Those that have the commit, trusted or not."""
+        """The branches that have the commit, trusted or not."""
         full = resolve(self.git, sha)
         if not full or not full.startswith(sha):
             return []
@@ -113,7 +120,8 @@ class Upstream(ABC):
         heads = self._heads(perhaps_rebased) if perhaps_rebased else {}
         landings = {}
         for pull, tip in tips.items():
-            before, commits = (tip.parents or [EMPTY_TREE])[0], (tip.sha,)
+            before = (tip.parents or [EMPTY_TREE])[0]
+            commits = (tip.sha,)
             rebased = self._rebased(pull, tip.sha, heads[pull.number]) if pull.number in heads else []
             landings[pull.number] = Landing(
                 pull,
@@ -232,8 +240,9 @@ class MirroredUpstream(Upstream):
         own: bool = False,
     ) -> None:
         super().__init__(remote.name, mirror.git, branches, mirror.directory / "index", own=own)
-        self._mirror, self._remote, self._lookup = mirror, remote, lookup
-        self._merged = MergedPulls(mirror.directory.with_suffix(".merged"))
+        self._mirror = mirror
+        self._remote = remote
+        self._lookup = lookup
         self._known: dict[int, UpstreamPull] = {}
         self._wanted_since = since
         self._refetched = False
@@ -267,12 +276,25 @@ class MirroredUpstream(Upstream):
     def pulls(self, numbers: Iterable[int]) -> dict[int, UpstreamPull]:
         """Needs no `open`, so it can overlap the fetch."""
         wanted = set(numbers)
-        self._known |= self._merged.recall(wanted - self._known.keys(), self._described_since)
+        self._known |= self._recall(wanted - self._known.keys(), self._described_since)
         if missing := wanted - self._known.keys():
             fresh = self._lookup.pulls(self._remote.name, missing)
-            self._merged.remember(fresh.values())
-            self._known |= fresh | self._merged.recall(n for n, pull in fresh.items() if pull.state == "unknown")
+            for pull in fresh.values():
+                if pull.state == "merged" and pull.merge_commit:
+                    self._kept(pull.number).write(asdict(pull))
+            self._known |= fresh | self._recall(n for n, pull in fresh.items() if pull.state == "unknown")
         return {number: self._known[number] for number in wanted}
+
+    def _kept(self, number: int) -> CacheFile:
+        return CacheFile(self._mirror.directory.with_suffix(".merged"), str(number))
+
+    def _recall(self, numbers: Iterable[int], since: float = 0) -> dict[int, UpstreamPull]:
+        """Merged pull requests stay merged, so each is looked up again only for its description."""
+        found = {}
+        for number in numbers:
+            with suppress(TypeError):
+                found[number] = UpstreamPull(**self._kept(number).read(since))
+        return found
 
     def numbers_of(self, entries: Iterable[HistoryEntry]) -> dict[str, int]:
         entries = list(entries)
@@ -285,7 +307,8 @@ class MirroredUpstream(Upstream):
         pulls = list(pulls)
         if not self._refetched and not all(self._merge_of(pull) for pull in pulls if pull.state == "merged"):
             # It may have merged between the fetch and the lookup.
-            self._wanted_since, self._refetched = time.time(), True
+            self._wanted_since = time.time()
+            self._refetched = True
             self._refresh()
         return super().landings(pulls)
 

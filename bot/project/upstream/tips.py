@@ -55,7 +55,7 @@ def own_refs(git: Git, remote: str | None) -> dict[str, str]:
 
 
 def own_default_branch(git: Git, remote: str | None) -> tuple[str, str]:
-    """Its name as a person would type it, and its tip."""
+    """The default branch's name as a person would type it, and its tip."""
     prefix = _prefix(remote)
     branches = {name.removeprefix(prefix): sha for name, sha in read_refs(git, prefix).items()}
     branches.pop("HEAD", None)

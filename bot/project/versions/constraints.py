@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import eq
 
 import semantic_version
 from packaging.specifiers import SpecifierSet
@@ -19,6 +20,7 @@ _MAVEN_STAGES = {"a", "alpha", "b", "beta", "m", "milestone", "rc", "cr", "snaps
 
 @dataclass(frozen=True)
 class Constraint:
+    # No lambda: a report holds constraints, and the server pickles its reports.
     allows: Callable[[Version], bool]
     # The versions at which `allows` can change its answer.
     samples: tuple[Version, ...]
@@ -27,7 +29,7 @@ class Constraint:
 
     @cached_property
     def lowest(self) -> Version:
-        """None if it allows no version at all."""
+        """The lowest version that it allows, or None if it allows none."""
         return min(filter(self.allows, self.samples), default=None)
 
     def starts_after(self, other: "Constraint") -> bool:
@@ -61,7 +63,7 @@ class Constraint:
 
 
 def exactly(version: Version | None, variant: str = "") -> Constraint | None:
-    return None if version is None else Constraint(lambda other: other == version, (version,), variant)
+    return None if version is None else Constraint(partial(eq, version), (version,), variant)
 
 
 def locked_at(text: str, parse: VersionOrder) -> Constraint | None:
@@ -70,12 +72,16 @@ def locked_at(text: str, parse: VersionOrder) -> Constraint | None:
 
 
 def npm_range(text: str) -> Constraint | None:
-    """None for anything but a range, such as a URL or a tag."""
+    """The constraint of an npm range. It is None for anything else, such as a URL or a tag."""
     try:
         spec = semantic_version.NpmSpec(re.sub(r"(?<=[<>=~^])\s+", "", _short(text)))
     except ValueError:
         return None
-    return _ranging(text, order.semantic, lambda version: semantic_version.Version(str(version)) in spec)
+    return _ranging(text, order.semantic, partial(_npm_allows, spec))
+
+
+def _npm_allows(spec: semantic_version.NpmSpec, version: Version) -> bool:
+    return semantic_version.Version(str(version)) in spec
 
 
 def cargo_range(text: str) -> Constraint | None:
@@ -89,7 +95,11 @@ def python_range(*alternatives: str) -> Constraint | None:
         specs = [SpecifierSet(text) for text in _short("|".join(alternatives)).split("|")]
     except ValueError:
         return None
-    return _ranging(" ".join(alternatives), order.python, lambda v: any(x.contains(v, prereleases=True) for x in specs))
+    return _ranging(" ".join(alternatives), order.python, partial(_python_allows, specs))
+
+
+def _python_allows(specs: list[SpecifierSet], version: Version) -> bool:
+    return any(spec.contains(version, prereleases=True) for spec in specs)
 
 
 def poetry_range(text: str) -> Constraint | None:
@@ -116,7 +126,7 @@ def _ranging(text: str, parse: VersionOrder, allows: Callable[[Version], bool]) 
 
 
 def _bounds_near(named: re.Match[str]) -> Iterator[str]:
-    """For 1.2, these are 1.2.0, 2, 1.3 and 1.2.1. A range such as `^1.2` ends at one of them."""
+    """The versions at which a range such as `^1.2` may begin or end: 1.2.0, 2, 1.3 and 1.2.1."""
     numbers = [int(number) for number in named["numbers"].split(".")]
     numbers += [0] * (3 - len(numbers))
     for each in (numbers, *(_raised(numbers, place) for place in range(len(numbers)))):
@@ -132,7 +142,8 @@ def _as_specifier(clause: re.Match[str]) -> str:
     sign, version = clause.groups()
     if sign not in ("^", "~") or not (parsed := order.python(version)):
         return "" if version == "*" else f"{sign or '=='}{version}"
-    numbers, last = list(parsed.release), len(parsed.release) - 1
+    numbers = list(parsed.release)
+    last = len(parsed.release) - 1
     kept = min(1, last) if sign == "~" else next((place for place, number in enumerate(numbers) if number), last)
     return f">={version},<{parsed.epoch}!{'.'.join(map(str, _raised(numbers, kept)))}"
 

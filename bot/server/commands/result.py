@@ -3,24 +3,26 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from bot.github.writes import label_writes
 from bot.server.commands.declaration import Order
 from bot.threads.backports import Backport
 from bot.threads.facts import Facts
+from bot.threads.intents import Intent, label_changes
 from bot.threads.model import Post, Thread
-from bot.threads.plan import Write
 
 # Reactions are the bot's memory of what it has done about a comment.
-BEGUN, DONE, REFUSED, BACKPORTED = "EYES", "THUMBS_UP", "CONFUSED", "ROCKET"
+BEGUN = "EYES"
+DONE = "THUMBS_UP"
+REFUSED = "CONFUSED"
+BACKPORTED = "ROCKET"
 # On a comment with both kinds of command: the others have been carried out, and its backports are still to come.
 QUEUED = "HOORAY"
 
 
 @dataclass
 class CommandResult:
-    writes: list[Write] = field(default_factory=list)
-    # Writes that leave no sure trace, so the comment is marked as begun before them.
-    one_off: list[Write] = field(default_factory=list)
+    intents: list[Intent] = field(default_factory=list)
+    # These leave no sure trace, so the comment is marked as begun before them.
+    one_off: list[Intent] = field(default_factory=list)
     backports: list[Backport] = field(default_factory=list)
     # Markdown paragraphs for the reply. Notes and refusals are left out if the person has had them before.
     answers: list[str] = field(default_factory=list)
@@ -36,7 +38,7 @@ class CommandResult:
 
     def set_labels(self, thread: Thread, labels: dict[str, bool]) -> None:
         self.labels |= labels
-        self.writes += label_writes(thread, labels)
+        self.intents += label_changes(thread, labels)
 
 
 @dataclass

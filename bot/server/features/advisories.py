@@ -1,6 +1,53 @@
-"""Saying which branch lacks which security fix. It has a job of its own, and decides nothing about a pull request."""
+"""Saying which branch lacks which security fix, on a page and perhaps in an issue."""
 
-from bot.github.permissions import Needs
+import hashlib
+
+from bot import __version__
+from bot.messages.advisories.issue import checklist
+from bot.messages.advisories.page import page_values
+from bot.messages.advisories.views import as_data
+from bot.messages.presence import options_for
+from bot.project.branches import Branch
+from bot.project.config.policy import Policy
+from bot.project.order import age_key
 from bot.server.features.feature import Feature
+from bot.server.features.job import Document, FetchedFork, JobContext, Page, RepositoryJob
+from bot.tasks.advisories.assessor import Assessor, upstreams_commits_under
+from bot.tasks.validate.advisories import read_catalogue
+from bot.threads.needs import Needs
 
-FEATURE = Feature("advisories", needs=Needs({"contents": "read"}, ("push",)))
+
+def run(context: JobContext) -> None:
+    document = context.update_document(_assess)
+    if context.policy.advisories.issue:
+        context.keep_issue(checklist(document["data"], context.page_url))
+
+
+def _is_assessed(policy: Policy, branch: str, default_branch: str) -> bool:
+    return policy.is_release(branch) or branch == default_branch
+
+
+def _assess(fork: FetchedFork, before: Document) -> Document:
+    """The last assessment stays if all that it rests on is as it was."""
+    locator = fork.locator
+    policy = locator.policy
+    names = sorted((name for name in fork.tips if _is_assessed(policy, name, fork.default_branch)), key=age_key)
+    branches = [Branch(name, fork.tips[name]) for name in names]
+    bases = upstreams_commits_under(locator, [branch.sha for branch in branches]).values()
+    catalogue = read_catalogue(locator.upstream, policy, fork.cache_dir, bases)
+    facts = (__version__, policy.model_dump_json(), catalogue.advisories, sorted(locator.upstream.refs().items()))
+    basis = hashlib.sha256(ascii((facts, branches)).encode()).hexdigest()
+    if basis == before.get("basis"):
+        return {"data": before["data"] | {"as_of": catalogue.as_of}}
+    found = Assessor(locator, catalogue).assess([(branch, branch.name) for branch in branches])
+    return {"basis": basis, "data": as_data(found, options_for(policy))}
+
+
+_PAGE = Page("advisories", "Which branch lacks which security fix", page_values, is_secret=True)
+
+FEATURE = Feature(
+    "advisories",
+    needs=Needs({"contents": "read"}, ("push",)),
+    opens_backports=lambda policy: policy.advisories.issue,
+    jobs=[RepositoryJob("advisories", run, _is_assessed, _PAGE)],
+)

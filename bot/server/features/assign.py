@@ -2,12 +2,12 @@
 
 import re
 
-from bot.github.writes import MOST_ASSIGNEES, assignee_write, reviewer_write
 from bot.messages.text import code, listed
 from bot.server.commands.declaration import Command, Order, Who
 from bot.server.commands.result import CommandResult, overtaken
 from bot.server.features.feature import Feature
 from bot.threads.facts import Facts
+from bot.threads.intents import MOST_ASSIGNEES, AskForReview, Assign
 from bot.threads.model import Post
 
 ASSIGN = Command(
@@ -23,7 +23,7 @@ def assign(facts: Facts, post: Post, orders: list[Order], result: CommandResult)
         if (login in thread.assignees) != wanted and not overtaken(
             thread, post, "Assigned", "Unassigned", subject=login
         ):
-            result.writes.append(assignee_write(thread, [login], add=wanted))
+            result.intents.append(Assign((login,), add=wanted))
 
 
 def cc(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -> None:
@@ -33,7 +33,7 @@ def cc(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -> 
         if wanted and login == thread.author:
             result.refusals.append("An author cannot review their own pull request.")
         elif (login in thread.reviewers) != wanted and not has_answered:
-            result.writes.append(reviewer_write(thread, [login], add=wanted))
+            result.intents.append(AskForReview((login,), add=wanted))
 
 
 def _people(post: Post, orders: list[Order], result: CommandResult) -> dict[str, bool]:

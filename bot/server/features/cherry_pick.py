@@ -6,16 +6,16 @@ from itertools import dropwhile
 
 from bot.base.errors import BotError
 from bot.base.references import is_advisory_name, parse_commit_id, parse_pull_reference
-from bot.github.permissions import Needs
 from bot.messages.text import code, listed
 from bot.project.config.discovery import upstream_named
 from bot.project.config.policy import Policy
 from bot.server.commands.declaration import EVERYWHERE, Command, Order, Who, orders_in
 from bot.server.commands.result import CommandResult
-from bot.server.features.feature import Feature, Read
+from bot.server.features.feature import BaseInterest, Feature, Read
 from bot.threads.backports import MOST_BRANCHES, Backport, Request
 from bot.threads.facts import Facts
 from bot.threads.model import Event, Post, Thread
+from bot.threads.needs import BACKPORTS
 
 CHERRY_PICK = Command(
     "cherry-pick",
@@ -64,14 +64,17 @@ def cherry_pick(facts: Facts, post: Post, orders: list[Order], result: CommandRe
 
 
 def requests(facts: Facts) -> list[Request]:
-    thread, trusted, found = facts.thread, facts.people.trusted, []
+    thread = facts.thread
+    trusted = facts.people.trusted
+    found = []
     for post in _posts(thread) if thread.is_pull else ():
         if post.author and post.author in trusted and (orders := orders_in(post, CHERRY_PICK)):
             found += [Request(each, post.author, post.written_at) for each in _still_wanted(facts, post, orders)]
     for event, branch in _labels(thread, facts.policy):
         later = [post for post in _posts(thread) if post.written_at >= event.at]
         backport = Backport(branch, cancelled=_cancelled(_orders_of(facts, later)))
-        actor, is_refused = event.actor or "ghost", event.by_bot or event.actor not in trusted
+        actor = event.actor or "ghost"
+        is_refused = event.by_bot or event.actor not in trusted
         found.append(Request(backport, actor, event.at, event.subject, is_refused))
     return found
 
@@ -140,7 +143,8 @@ def pick(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -
 
 
 def _asked_for(facts: Facts, order: Order) -> Backport | None:
-    thread, words = facts.thread, [word.strip("`") for word in order.words]
+    thread = facts.thread
+    words = [word.strip("`") for word in order.words]
     if words and (sha := parse_commit_id(words[0])):
         return Backport("", upstream_commit=sha)
     if words and is_advisory_name(words[0]):
@@ -158,9 +162,10 @@ def _asked_for(facts: Facts, order: Order) -> Backport | None:
 FEATURE = Feature(
     "cherry-pick",
     commands={CHERRY_PICK: cherry_pick, PICK: pick},
-    needs=Needs({"members": "read", "contents": "write", "issues": "write"}, ("issues",)),
+    needs=BACKPORTS,
     reads=[Read.DESCRIPTIONS],
     people=lambda thread, policy: (event.actor for event, _ in _labels(thread, policy) if not event.by_bot),
     requests=requests,
-    follows_base=True,
+    opens_backports=lambda _policy: True,
+    base=BaseInterest(),
 )

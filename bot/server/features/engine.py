@@ -37,7 +37,7 @@ def pending_posts(facts: Facts) -> list[PendingPost]:
 
 
 def iter_pending_posts(facts: Facts) -> Iterator[PendingPost]:
-    """Oldest first. A post is only parsed when it is reached, which matters in a backlog of hundreds."""
+    """The posts with commands to carry out, oldest first. Each is parsed only when it is reached."""
     commands = commands_of(facts.policy)
     if is_passed_over(facts.thread, facts.policy):
         commands = [command for command in commands if command.place != "open pull requests"]
@@ -50,7 +50,8 @@ def iter_pending_posts(facts: Facts) -> Iterator[PendingPost]:
 
 def _unmet(facts: Facts) -> Unmet:
     """Worked out from the thread by asking the handlers again, so that it holds at every later visit too."""
-    thread, unmet = facts.thread, Unmet()
+    thread = facts.thread
+    unmet = Unmet()
 
     def may_have_failed(post: Post) -> bool:
         return REFUSED in post.reactions or (post.id in facts.record.handled and DONE not in post.reactions)
@@ -111,7 +112,7 @@ def backport_requests(facts: Facts) -> list[Request]:
 
 
 def people_who_matter(thread: Thread, policy: Policy) -> set[str]:
-    """Those whose permissions a decision depends on."""
+    """The people whose permissions a decision depends on."""
     restricted = [command for command in commands_of(policy) if command.who is not Who.ANYONE]
     logins = {post.author for post in (thread.opening, *thread.posts) if orders_in(post, *restricted)}
     logins.update(login for feature in enabled(policy) for login in feature.people(thread, policy))

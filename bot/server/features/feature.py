@@ -4,15 +4,16 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from bot.github.permissions import Needs
 from bot.messages.report import ReportContext
 from bot.project.config.policy import FeatureName, Policy
 from bot.server.commands.authorise import Restriction
 from bot.server.commands.declaration import Command, Who
 from bot.server.commands.result import Handler, Unmet
+from bot.server.features.job import RepositoryJob
 from bot.threads.backports import Request
 from bot.threads.facts import Facts
 from bot.threads.model import Post, Thread
+from bot.threads.needs import Needs
 from bot.threads.plan import Plan
 
 
@@ -58,6 +59,16 @@ class Decision:
 
 
 @dataclass(frozen=True)
+class BaseInterest:
+    """Which pushes to a pull request's base can change what a feature decides, beside one that changes its commits."""
+
+    # From the paths that the pull request changes, to the files of the base that the feature reads.
+    files: Callable[[Iterable[str], Policy], Iterable[str]] | None = None
+    # Whether it goes by the files that conflict with the base.
+    conflicts: bool = False
+
+
+@dataclass(frozen=True)
 class Feature:
     # The name under the policy's `features` that turns it on; None if it is always on.
     switch: FeatureName | None
@@ -79,9 +90,14 @@ class Feature:
     parents: Callable[[Thread], Iterable[int]] = field(default=lambda _thread: ())
     # The copies of a pull request that its commands and labels ask for.
     requests: Callable[[Facts], Iterable[Request]] = field(default=lambda _facts: ())
+    # Whether it opens backports under this policy, so that their tables must be kept true.
+    opens_backports: Callable[[Policy], bool] = field(default=lambda _policy: False)
+
+    # Its work on the repository as a whole.
+    jobs: Sequence[RepositoryJob] = ()
 
     # What calls for a visit, beside a change to the pull request, a command, and a check if it reads those.
-    follows_base: bool = False
+    base: BaseInterest | None = None
     follows_comments: bool = False
     follows_issues: Callable[[Policy], bool] = field(default=lambda _policy: False)
     # The most threads that one sweep may close for it.

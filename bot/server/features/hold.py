@@ -1,11 +1,11 @@
 """/hold, which closes the gate by its label, or by standing in the thread if GitHub refuses that."""
 
 from bot.base.names import HOLD
-from bot.github.writes import label_writes
 from bot.server.commands.declaration import Command, Order, Who, orders_in
 from bot.server.commands.result import DONE, REFUSED, CommandResult, overtaken
 from bot.server.features.feature import Decision, Feature
 from bot.threads.facts import Facts
+from bot.threads.intents import label_changes
 from bot.threads.model import Event, Post
 
 
@@ -28,10 +28,11 @@ HOLD_COMMAND = Command(
 
 
 def hold(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -> None:
-    thread, lifting = facts.thread, any(order.cancel for order in orders)
+    thread = facts.thread
+    lifting = any(order.cancel for order in orders)
     held_again = lifting and any(_holds(other) for other in thread.posts if other.written_at > post.written_at)
     if not held_again and not overtaken(thread, post, "Labeled", "Unlabeled", subject=HOLD):
-        result.writes += label_writes(thread, {HOLD: not lifting})
+        result.intents += label_changes(thread, {HOLD: not lifting})
 
 
 def decide(facts: Facts, decision: Decision) -> None:

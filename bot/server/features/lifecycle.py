@@ -2,15 +2,15 @@
 
 from itertools import pairwise
 
-from bot.github.permissions import Needs
-from bot.github.writes import state_write
 from bot.messages.render import render
 from bot.server.commands.declaration import EVERYWHERE, NOT_THE_BODY, Command, Order, Who
 from bot.server.commands.result import CommandResult, overtaken
 from bot.server.features.feature import Decision, Feature
 from bot.threads.facts import Facts
+from bot.threads.intents import SetState
 from bot.threads.markers import own_comment, with_marker
 from bot.threads.model import Post
+from bot.threads.needs import Needs
 
 ACTIVE, FROZEN, STALE, ROTTEN = STAGES = tuple(f"lifecycle/{name}" for name in ("active", "frozen", "stale", "rotten"))
 _DAY = 86400
@@ -29,7 +29,9 @@ REOPEN = Command("reopen", "Reopen it.", Who.AUTHOR_OR_TRUSTED, "lifecycle", pla
 
 
 def decide(facts: Facts, decision: Decision) -> None:
-    thread, options, plan = facts.thread, facts.policy.lifecycle, decision.plan
+    thread = facts.thread
+    options = facts.policy.lifecycle
+    plan = decision.plan
     if not thread.is_pull and not options.issues:
         return
     stage = next((label for label in (ROTTEN, STALE) if label in thread.labels), None)
@@ -73,7 +75,8 @@ def _last_sign_of_life(facts: Facts) -> float:
 def _last_push(facts: Facts) -> list[float]:
     if not facts.report or not facts.report.judgements:
         return []
-    head, sightings = facts.report.judgements[-1].commit, facts.record.sightings
+    head = facts.report.judgements[-1].commit
+    sightings = facts.record.sightings
     moves = [(old, new) for old, new in pairwise(sightings) if old.change.head != new.change.head]
     forced = facts.thread.last_event("HeadRefForcePushed")
     since = (moves[-1][0].at or 0) if moves else 0
@@ -105,7 +108,8 @@ def set_stage(facts: Facts, post: Post, orders: list[Order], result: CommandResu
 
 
 def close_or_reopen(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -> None:
-    thread, wanted = facts.thread, "closed" if orders[-1].command is CLOSE else "open"
+    thread = facts.thread
+    wanted = "closed" if orders[-1].command is CLOSE else "open"
     if overtaken(thread, post, "Closed", "Reopened"):
         return
     # Others may close only while it is stale, which cannot be told afterwards.
@@ -116,7 +120,7 @@ def close_or_reopen(facts: Facts, post: Post, orders: list[Order], result: Comma
     if thread.state == "merged":
         result.refusals.append("This has merged, so it can be neither closed nor reopened.")
     else:
-        result.writes.append(state_write(thread, wanted))
+        result.intents.append(SetState(wanted))
 
 
 def _closers_only(facts: Facts, post: Post, order: Order) -> str | None:

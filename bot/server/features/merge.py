@@ -1,25 +1,27 @@
 """Merging the exact head that was evaluated, or handing it to GitHub's merge queue."""
 
-from bot.github.permissions import CHECK_EVENTS, Needs
-from bot.github.writes import dequeue_write, enqueue_write, merge_write
 from bot.messages.render import render
 from bot.server.commands.declaration import orders_in
 from bot.server.features.approve.signoffs import LOOKS_GOOD
 from bot.server.features.ci.checks import is_optional
 from bot.server.features.ci.reruns import RETEST
-from bot.server.features.feature import Decision, Feature, Read
+from bot.server.features.feature import BaseInterest, Decision, Feature, Read
 from bot.threads.facts import Facts
+from bot.threads.intents import Dequeue, Enqueue, Merge
 from bot.threads.markers import with_marker
+from bot.threads.needs import CHECK_EVENTS, Needs
 
 
 def decide(facts: Facts, decision: Decision) -> None:
-    thread, plan, gate_open = facts.thread, decision.plan, not decision.blockers
+    thread = facts.thread
+    plan = decision.plan
+    gate_open = not decision.blockers
     plan.follows_checks |= gate_open
     ejected = _was_ejected(facts)
     plan.comments["ejected"] = with_marker(render("ejected", author=facts.author), "ejected") if ejected else None
     if thread.in_merge_queue:
         if not gate_open:
-            plan.withdrawals.append(dequeue_write(thread))
+            plan.withdrawals.append(Dequeue())
         return
     decision.blockers += _waiting_for(facts)
     if ejected:
@@ -31,8 +33,7 @@ def decide(facts: Facts, decision: Decision) -> None:
     if not decision.blockers and not plan.unfinished:
         method = "merge" if keeps_commits else facts.policy.merge.method
         is_lowest = thread.base == thread.default_branch or facts.policy.is_release(thread.base)
-        merging = merge_write(thread, method, facts.paths, is_lowest=is_lowest)
-        plan.actions.append(enqueue_write(thread) if thread.has_merge_queue else merging)
+        plan.actions.append(Enqueue() if thread.has_merge_queue else Merge(method, facts.paths, is_lowest))
 
 
 def _waiting_for(facts: Facts) -> list[str]:
@@ -65,4 +66,5 @@ FEATURE = Feature(
     decide,
     needs=Needs({"contents": "write", "actions": "read", "checks": "read"}, CHECK_EVENTS),
     reads=[Read.CHECKS, Read.CONFLICTS, Read.MERGE_QUEUE],
+    base=BaseInterest(conflicts=True),
 )

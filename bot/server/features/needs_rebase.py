@@ -2,7 +2,7 @@
 
 from bot.base.names import NEEDS_REBASE
 from bot.messages.render import render
-from bot.server.features.feature import Decision, Feature, Read
+from bot.server.features.feature import BaseInterest, Decision, Feature, Read
 from bot.threads.facts import Facts
 from bot.threads.markers import with_marker
 
@@ -12,7 +12,8 @@ _MOST_FILES = 30
 def decide(facts: Facts, decision: Decision) -> None:
     if facts.conflicts is None:
         return
-    thread, plan = facts.thread, decision.plan
+    thread = facts.thread
+    plan = decision.plan
     plan.labels[NEEDS_REBASE] = bool(facts.conflicts)
     text = render(
         "needs_rebase",
@@ -25,4 +26,4 @@ def decide(facts: Facts, decision: Decision) -> None:
     plan.comments["rebase"] = with_marker(text, "rebase") if facts.conflicts else None
 
 
-FEATURE = Feature("needs-rebase", decide, reads=[Read.CONFLICTS], follows_base=True)
+FEATURE = Feature("needs-rebase", decide, reads=[Read.CONFLICTS], base=BaseInterest(conflicts=True))

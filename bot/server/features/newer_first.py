@@ -1,7 +1,7 @@
 """Telling a backport which newer branches lack its change, since an upgrade to those would lose it."""
 
 from bot.messages.branches.newer import newer_note
-from bot.server.features.feature import Decision, Feature, Read
+from bot.server.features.feature import BaseInterest, Decision, Feature, Read
 from bot.threads.facts import Facts
 from bot.threads.markers import with_marker
 
@@ -11,7 +11,8 @@ WAIVED = "backports/this-branch-only"
 
 
 def decide(facts: Facts, decision: Decision) -> None:
-    plan, is_waived = decision.plan, WAIVED in facts.thread.labels
+    plan = decision.plan
+    is_waived = WAIVED in facts.thread.labels
     lacking = [] if is_waived else [each for each in facts.newer or () if each.lacking]
     is_unknown = facts.newer is None and not is_waived
     plan.labels[BLOCKED] = facts.policy.newer_first.required and (is_unknown or bool(lacking))
@@ -21,4 +22,4 @@ def decide(facts: Facts, decision: Decision) -> None:
         plan.comments["newer"] = with_marker(newer_note(facts, lacking, WAIVED), "newer") if lacking else None
 
 
-FEATURE = Feature("newer-first", decide, reads=[Read.BRANCHES], follows_base=True)
+FEATURE = Feature("newer-first", decide, reads=[Read.BRANCHES], base=BaseInterest())

@@ -8,7 +8,8 @@ from bot.threads.model import Check
 
 
 def decide(facts: Facts, decision: Decision) -> None:
-    thread, planned = facts.thread, decision.plan.labels
+    thread = facts.thread
+    planned = decision.plan.labels
     labels = sorted(name for name in {*thread.labels, *planned} if planned.get(name, True))
     found = ["is a draft"] if thread.draft else []
     found += [f"has {name}" for name in labels if name.startswith("do-not-merge/") or name == NEEDS_REBASE]

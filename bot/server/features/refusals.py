@@ -19,7 +19,8 @@ def outdated_refusals(facts: Facts, respond: Callable[[Facts, PendingPost], Comm
     """
     posts = (facts.thread.opening, *facts.thread.posts)
     for post in (post for post in posts if REFUSED in post.reactions and not facts.people.unknown):
-        purpose, orders = f"reply:{post.id}", _orders(facts, post)
+        purpose = f"reply:{post.id}"
+        orders = _orders(facts, post)
         reply = own_comment(facts.thread, purpose)
         if not reply or not orders or marker_data(reply) not in (BY_RULE, BY_FAILURE):
             continue

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import get_args
 
-from bot.github.permissions import Needs, combined
 from bot.project.config.policy import FeatureName, Policy
 from bot.server.commands.declaration import Command
 from bot.server.features import (
@@ -25,7 +24,9 @@ from bot.server.features import (
     validation,
     work_in_progress,
 )
-from bot.server.features.feature import Feature, Read
+from bot.server.features.feature import BaseInterest, Feature, Read
+from bot.server.features.job import RepositoryJob
+from bot.threads.needs import BACKPORTS, Needs, combined
 
 FEATURES: tuple[Feature, ...] = (
     # These three leave something for the validation comment. Labels from owners files come first, and so yield to all.
@@ -52,6 +53,7 @@ FEATURES: tuple[Feature, ...] = (
 # In the order in which the manual has the features.
 SWITCHES: tuple[FeatureName | None, ...] = (None, *get_args(FeatureName))
 COMMANDS = tuple(command for name in SWITCHES for f in FEATURES if f.switch == name for command in f.commands)
+PAGES = {job.page.path: job for feature in FEATURES for job in feature.jobs if job.page}
 
 
 def enabled(policy: Policy) -> list[Feature]:
@@ -66,6 +68,18 @@ def reads_of(policy: Policy) -> set[Read]:
     return {read for feature in enabled(policy) for read in feature.reads}
 
 
+def jobs_of(policy: Policy) -> list[RepositoryJob]:
+    return [job for feature in enabled(policy) for job in feature.jobs]
+
+
+def base_interests(policy: Policy) -> list[BaseInterest]:
+    return [feature.base for feature in enabled(policy) if feature.base]
+
+
+def opens_backports(policy: Policy) -> bool:
+    return any(feature.opens_backports(policy) for feature in enabled(policy))
+
+
 def follows_issues(policy: Policy) -> bool:
     return any(feature.follows_issues(policy) for feature in enabled(policy))
 
@@ -73,10 +87,8 @@ def follows_issues(policy: Policy) -> bool:
 def needs_of(policies: Iterable[Policy], *further: Needs) -> Needs:
     policies = list(policies)
     features = [feature for policy in (Policy(), *policies) for feature in enabled(policy)]
-    # Ticking a box in the issue about advisories opens a backport.
-    has_issue = any(policy.has("advisories") and policy.advisories.issue for policy in policies)
-    features += [cherry_pick.FEATURE] if has_issue else []
-    return combined([*further, *(feature.needs for feature in features)])
+    for_backports = [BACKPORTS] if any(map(opens_backports, policies)) else []
+    return combined([*further, *(feature.needs for feature in features), *for_backports])
 
 
 def needs_of_switch(switch: FeatureName | None) -> Needs:

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from bot.github.permissions import Needs
 from bot.messages.render import render
 from bot.messages.text import Markdown
 from bot.server.commands.declaration import Command, Order, Who, orders_in
@@ -14,13 +13,17 @@ from bot.threads.description import parent_numbers, read_note
 from bot.threads.facts import Facts
 from bot.threads.markers import with_marker
 from bot.threads.model import Post, Thread
+from bot.threads.needs import Needs
 from bot.threads.plan import Plan
 
-NOTE, NO_NOTE, ACTION_REQUIRED = "release-note", "release-note-none", "release-note-action-required"
+NOTE = "release-note"
+NO_NOTE = "release-note-none"
+ACTION_REQUIRED = "release-note-action-required"
 NEEDED = "do-not-merge/release-note-label-needed"
 _DEPRECATION = "kind/deprecation"
 
-_MOST_INHERITED, _MOST_LINES = 5, 6
+_MOST_INHERITED = 5
+_MOST_LINES = 6
 
 WAIVE = Command("release-note-none", "Say that no release note is needed.", Who.AUTHOR_OR_TRUSTED, "release-note")
 
@@ -39,14 +42,16 @@ def why_a_note_is_needed(thread: Thread) -> str | None:
 
 
 def decide(facts: Facts, decision: Decision) -> None:
-    inherited, markup = plan_note(facts, decision.plan), Markdown(facts.server_url)
+    inherited = plan_note(facts, decision.plan)
+    markup = Markdown(facts.server_url)
     if facts.report and not facts.report.withholds_upstream:
         decision.release_notes = [(markup.pull(note.repository, note.number), note.lines) for note in inherited]
 
 
 def plan_note(facts: Facts, plan: Plan) -> list[Inherited]:
     assert facts.report
-    own, inherited = read_note(facts.thread.opening.body), []
+    own = read_note(facts.thread.opening.body)
+    inherited = []
     if own:
         notes = [own]
     elif _waived(facts):
@@ -88,7 +93,8 @@ def _waived(facts: Facts) -> bool:
 
 
 def _upstream_note(judgement: Judgement) -> str:
-    pull, comparison = judgement.evidence.pull, judgement.comparison
+    pull = judgement.evidence.pull
+    comparison = judgement.comparison
     is_its_change = judgement.cited_number and (not comparison or comparison.related)
     return read_note(pull.body) if pull and is_its_change else ""
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from bot.base.names import COMMITS_STATUS, UNVALIDATED, VALIDATED
-from bot.github.permissions import Needs
 from bot.messages.render import render
 from bot.messages.report import ReportContext, report_markdown, summary
 from bot.messages.text import Markdown
@@ -14,6 +13,7 @@ from bot.server.features.feature import Decision, Feature
 from bot.tasks.validate.model import Report, Verdict
 from bot.threads.facts import Facts, is_robots_alone
 from bot.threads.model import Event, Post, Status, StatusState, Thread
+from bot.threads.needs import Needs
 from bot.threads.plan import Plan
 from bot.threads.record import PURPOSE, report_body
 from bot.threads.scope import is_passed_over, unchecked_status

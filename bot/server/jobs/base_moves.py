@@ -12,14 +12,12 @@ from bot.git.run import Git, lines
 from bot.git.workbench import Workbench
 from bot.github.sources import Sources
 from bot.project.config.policy import Policy
-from bot.server.features.feature import Read
-from bot.server.features.registry import reads_of
+from bot.server.features.registry import base_interests
 from bot.server.jobs.store import Remembered
 from bot.server.visit.pull_files import conflicts_of
 from bot.server.visit.reconcile import Outcome
 from bot.server.visit.runtime import Runtime
 from bot.tasks.branches.newer import newer_branches
-from bot.threads.owners.load import owners_paths
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,8 @@ def newer_tips_of(outcome: Outcome) -> dict[str, Any] | None:
 
 def stale_by_base(runtime: Runtime, repository: str, threads: Iterable[Remembered], since: float | None) -> set[int]:
     """Of these open pull requests, those whose last result may not hold on their base as it is now."""
-    policy, threads = runtime.config().repositories[repository], list(threads)
+    policy = runtime.config().repositories[repository]
+    threads = list(threads)
     if not threads:
         return set()
     runtime.require_mirror(repository, policy)
@@ -62,15 +61,18 @@ def stale_by_base(runtime: Runtime, repository: str, threads: Iterable[Remembere
 
 
 def _stale(runtime: Runtime, sources: Sources, policy: Policy, threads: list[Remembered]) -> set[int]:
-    mirror, remote = sources.mirror, sources.fork_remote
+    mirror = sources.mirror
+    remote = sources.fork_remote
     mirror.fetch_branches(remote, sources.since)
-    refs, stale = mirror.refs(remote), set()
+    refs = mirror.refs(remote)
+    stale = set()
     moves: dict[tuple[str, str], dict[int, _BaseSnapshot]] = defaultdict(dict)
     for thread in threads:
         if _newer_has_moved(mirror.git, policy, thread, refs):
             stale.add(thread.number)
             continue
-        stored, tip = thread.summary.get("footing"), refs.get(f"heads/{thread.summary.get('base')}")
+        stored = thread.summary.get("footing")
+        tip = refs.get(f"heads/{thread.summary.get('base')}")
         snapshot = _BaseSnapshot(**stored) if stored else None
         if snapshot and snapshot.tip == tip:
             continue
@@ -80,12 +82,13 @@ def _stale(runtime: Runtime, sources: Sources, policy: Policy, threads: list[Rem
             stale.add(thread.number)
     # Another replica may have made the visit, with a mirror of its own.
     mirror.fetch_pulls(remote, {number: f.head for pulls in moves.values() for number, f in pulls.items()})
+    interests = base_interests(policy)
     with Workbench(mirror.git) as bench:
         for (old, new), pulls in moves.items():
             calm = _with_same_commits(mirror.git, old, new, pulls)
-            if Read.OWNERS in reads_of(policy):
-                calm = _with_same_owners(mirror.git, old, new, calm, policy)
-            if Read.CONFLICTS in reads_of(policy):
+            if any(interest.files for interest in interests):
+                calm = _with_same_files(mirror.git, old, new, calm, policy)
+            if any(interest.conflicts for interest in interests):
                 now = {n: conflicts_of(bench, new, f.head, runtime.trial_merges) for n, f in calm.items()}
                 calm = {n: f for n, f in calm.items() if _digest(now[n]) == f.conflicts}
             stale |= pulls.keys() - calm.keys()
@@ -93,10 +96,11 @@ def _stale(runtime: Runtime, sources: Sources, policy: Policy, threads: list[Rem
 
 
 def _newer_has_moved(git: Git, policy: Policy, thread: Remembered, refs: dict[str, str]) -> bool:
-    """In a file that has the name of one of the pull request's: folders differ between branches."""
+    """Whether a newer branch has changed a file with the name of one of the pull request's, in any folder."""
     if not (newer := thread.summary.get("newer")):
         return False
-    before, snapshot = newer["tips"], _BaseSnapshot(**thread.summary["footing"])
+    before = newer["tips"]
+    snapshot = _BaseSnapshot(**thread.summary["footing"])
     now = {branch.name: branch.sha for branch in newer_branches(policy, thread.summary["base"], newer["default"], refs)}
     if now == before:
         return False
@@ -126,12 +130,14 @@ def _with_same_commits(git: Git, old: str, new: str, pulls: dict[int, _BaseSnaps
     return {number: snapshot for number, snapshot in pulls.items() if landed.isdisjoint(beyond_old([snapshot.head]))}
 
 
-def _with_same_owners(
+def _with_same_files(
     git: Git, old: str, new: str, pulls: dict[int, _BaseSnapshot], policy: Policy
 ) -> dict[int, _BaseSnapshot]:
+    """Those for which the move changes no file that a feature reads from the base."""
+    readers = [interest.files for interest in base_interests(policy) if interest.files]
     spans = list({(snapshot.start, snapshot.head) for snapshot in pulls.values()})
     files = {
-        span: owners_paths((file.path for file in changed), policy.owners)
+        span: {path for read in readers for path in read((file.path for file in changed), policy)}
         for span, changed in iter_changed_files(git, spans)
     }
     paths = {path for each in files.values() for path in each}

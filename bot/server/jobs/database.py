@@ -10,7 +10,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.base.errors import BotError
 from bot.server.jobs.queue import migrate
-from bot.server.jobs.store import Store, sqlite_url
+from bot.server.jobs.store import Store
+from bot.server.jobs.tables import sqlite_url
 
 
 def database_url(configured: SecretStr | None, stem: Path) -> str:

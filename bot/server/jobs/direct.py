@@ -3,15 +3,19 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy.exc import DatabaseError
 
 from bot.base import logs
 from bot.base.errors import BotError, Paused
-from bot.server.jobs.job import Job
+from bot.server.jobs.job import PATIENT_ATTEMPTS, Job
+from bot.server.jobs.perform import perform, problem_of
 from bot.server.jobs.store import Store
-from bot.server.jobs.tasks import PATIENT_ATTEMPTS, perform, problem_of
+from bot.server.jobs.tables import sqlite_url
 from bot.server.visit.reconcile import mark_unchecked
 from bot.server.visit.runtime import Runtime
 from bot.threads.markers import without_marker
@@ -32,9 +36,24 @@ class Done:
     comment: str = ""
 
 
+@contextmanager
+def cache_store(path: Path) -> Iterator[Store]:
+    """A store for commands without a server. It only saves work, so an unreadable one is started afresh."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with closing(Store(sqlite_url(path))) as store:
+        try:
+            store.prepare()
+        except (DatabaseError, BotError):
+            store.close()
+            path.unlink(missing_ok=True)
+            store.prepare()
+        yield store
+
+
 def run_directly(runtime: Runtime, store: Store, jobs: Iterable[Job]) -> list[Done]:
     """One job's failure stops no other."""
-    waiting, finished = deque(jobs), []
+    waiting = deque(jobs)
+    finished = []
     while waiting:
         job = waiting.popleft()
         with logs.context(repository=job.repository, pull_request=job.number):

@@ -11,15 +11,24 @@ from pydantic import AwareDatetime, BaseModel, Field, StringConstraints, Validat
 
 from bot.base.errors import BotError
 from bot.base.names import LARGEST_NUMBER, repository_name
-from bot.messages.dashboard import ticks_in
 from bot.project.config.policy import Config, Policy
 from bot.server.commands.declaration import EVERYWHERE, Command
 from bot.server.commands.parse import may_hold_command, parse_commands
 from bot.server.features.feature import Read
-from bot.server.features.registry import COMMANDS, commands_of, enabled, follows_issues, reads_of
+from bot.server.features.job import RepositoryJob
+from bot.server.features.registry import (
+    COMMANDS,
+    base_interests,
+    commands_of,
+    enabled,
+    follows_issues,
+    jobs_of,
+    reads_of,
+)
 from bot.server.jobs.job import Job
 from bot.threads.backports import MOST_BRANCHES
-from bot.threads.markers import DASHBOARD, has_marker
+from bot.threads.checklist import ticks_in
+from bot.threads.markers import has_marker
 
 log = logging.getLogger(__name__)
 
@@ -141,26 +150,27 @@ def jobs_for(
     subject = parsed.pull_request or parsed.issue
     if alone and policy and subject and not fields and (parsed.pull_request or subject.pull_request is not None):
         fields = {"kind": "thread", "number": subject.number}
-    wanted = [fields, _about_advisories(event, parsed, policy) if policy and policy.has("advisories") else {}]
+    declared = jobs_of(policy) if policy else []
+    wanted = [fields, *(_feature_job_fields(event, parsed, policy, each) for each in declared if policy)]
     return [Job(repository=repository, delivery=delivery, **each) for each in wanted if each]
 
 
-def _about_advisories(event: str, payload: _Payload, policy: Policy) -> dict[str, Any]:
+def _feature_job_fields(event: str, payload: _Payload, policy: Policy, job: RepositoryJob) -> dict[str, Any]:
     branch = payload.ref.removeprefix("refs/heads/")
-    if event == "push" and (policy.is_release(branch) or branch == payload.repository.default_branch):
-        return {"kind": "advisories"}
-    if event != "issues" or not has_marker(payload.text, DASHBOARD):
+    if event == "push" and job.follows_branch(policy, branch, payload.repository.default_branch):
+        return {"kind": job.name}
+    if event != "issues" or not has_marker(payload.text, job.name):
         return {}
     match payload.changes:
         case {"body": {"from": str(before)}} if payload.sender:
-            new, login = ticks_in(payload.text) - ticks_in(before), payload.sender.login.lower()
-            return {"kind": "advisories", "ticks": tuple(f"{key} {login}" for key in sorted(new)[:MOST_BRANCHES])}
-    return {"kind": "advisories"}
+            new = sorted(ticks_in(payload.text) - ticks_in(before))[:MOST_BRANCHES]
+            return {"kind": job.name, "ticks": tuple(f"{key} {payload.sender.login.lower()}" for key in new)}
+    return {"kind": job.name}
 
 
 @lru_cache(maxsize=1024)
 def _note_unconfigured(repository: str, _hour: int) -> None:
-    """Once an hour for each."""
+    """Warn at most once an hour for each repository."""
     log.warning("ignoring events of %s, which is not configured; a renamed one needs its new name there", repository)
 
 
@@ -186,7 +196,7 @@ def _job_fields(event: str, payload: _Payload, policy: Policy) -> dict[str, Any]
         branch = payload.ref.removeprefix("refs/heads/")
         moved = branch != payload.ref and not payload.deleted and not branch.startswith("gh-readonly-queue/")
         # A forced push can put commits into a pull request that were not part of it.
-        matters = payload.forced or any(feature.follows_base for feature in enabled(policy))
+        matters = payload.forced or bool(base_interests(policy))
         return {"kind": "branch", "target": branch} if moved and matters else {}
     if group := payload.merge_group:
         queued = _QUEUED_PULL.search(group.head_ref) if payload.action == "checks_requested" else None

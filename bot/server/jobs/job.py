@@ -1,15 +1,18 @@
 """A job says only where to look. It rereads GitHub, so it is safe to run twice or late."""
 
 import time
-from typing import Literal
+from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
 from pydantic import BaseModel, ConfigDict, Field
 
-JobKind = Literal["thread", "unconfigured", "sweep", "head", "branch", "merge-group", "backports", "advisories"]
+from bot.github.writes import Write
+from bot.server.visit.reconcile import Outcome
 
-
-_MAKE_BACKPORTS = ("backports", "advisories")
+# Any other kind is the name of a feature's job for the repository.
+_OWN_KINDS = ("thread", "unconfigured", "sweep", "head", "branch", "merge-group", "backports")
+# A refusal that may pass is shown on the pull request only if it outlasts this many attempts.
+PATIENT_ATTEMPTS = 3
 
 
 class Job(BaseModel):
@@ -18,13 +21,13 @@ class Job(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     version: int = 1
-    kind: JobKind
+    kind: str
     repository: str
     number: int = 0
     # The commit or the branch whose pull requests are meant, or a merge group's commit.
     target: str = ""
     # One of many visits that another job asked for. Only a sweep's may close a thread for its age.
-    caused_by: JobKind | None = None
+    caused_by: str | None = None
     # The head has just moved, so fetching need not wait for the API to say so.
     pushed: bool = False
     delivery: str = ""
@@ -50,21 +53,33 @@ class Job(BaseModel):
         """Jobs with one key never overlap, and the later can stand in for the earlier."""
         if self.kind in ("thread", "unconfigured"):
             return f"{self.repository}#{self.number}"
-        if self.kind in _MAKE_BACKPORTS:
+        if self._may_push:
             return f"{self.repository}:backports:{self.number or self.kind}"
         return f"{self.repository}:{self.kind}" + (f":{quote(self.target, safe='')}" if self.target else "")
 
     @property
-    def turn(self) -> str:
-        """Jobs with one turn never overlap either. Two threads may ask for the same backport at once."""
-        return f"{self.repository}:backports:" if self.kind in _MAKE_BACKPORTS else f"{self.key}|"
+    def lock_key(self) -> str:
+        """Jobs with one lock key never overlap either. Two threads may ask for the same backport at once."""
+        return f"{self.repository}:backports:" if self._may_push else f"{self.key}|"
+
+    @property
+    def is_a_features(self) -> bool:
+        return self.kind not in _OWN_KINDS
+
+    @property
+    def _may_push(self) -> bool:
+        return self.kind == "backports" or self.is_a_features
+
+    @property
+    def is_patient(self) -> bool:
+        return self.failures < PATIENT_ATTEMPTS
 
     @classmethod
     def of_key(cls, key: str) -> "Job | None":
-        """None where the key does not say all that the job needs."""
+        """The job with this key, or None if the key does not say all that the job needs."""
         match key.replace("#", ":thread:").split(":"):
-            case repository, "backports", "advisories":
-                return cls(kind="advisories", repository=repository)
+            case repository, "backports", kind if not kind.isdecimal():
+                return cls(kind=kind, repository=repository)
             case repository, "thread" | "backports" as kind, number:
                 return cls.model_validate({"kind": kind, "repository": repository, "number": number})
             case repository, "branch" | "head" as kind, target:
@@ -75,3 +90,21 @@ class Job(BaseModel):
     def urgent(self) -> bool:
         """Somebody has just done something, and is waiting."""
         return bool(self.delivery) and not {self.kind, self.caused_by} & {"branch", "head"}
+
+
+@dataclass(frozen=True)
+class Result:
+    """What came of a job."""
+
+    follow_ups: list[Job] = field(default_factory=list)
+    # Why the job must run again.
+    unfinished: str | None = None
+    outcome: Outcome | None = None
+    # Why there is no outcome, and would be none on another try.
+    refusal: str | None = None
+    # Of a job that writes without a visit.
+    writes: tuple[Write, ...] = ()
+
+    @property
+    def obstacle(self) -> str | None:
+        return self.outcome.obstacle if self.outcome else self.refusal

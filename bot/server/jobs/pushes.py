@@ -31,7 +31,7 @@ def unchecked_pushes(store: Store, repository: str) -> dict[int, float]:
 
 @contextmanager
 def checking_push(store: Store, job: Job) -> Iterator[None]:
-    """Around a visit. A push stays unchecked if the visit fails, or if it came meanwhile."""
+    """Wraps a visit. A push stays unchecked if the visit fails, or if the push came meanwhile."""
     at = unchecked_pushes(store, job.repository).get(job.number)
     yield
     if at:

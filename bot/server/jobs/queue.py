@@ -28,7 +28,9 @@ _POLL_SECONDS = 0.1
 _APPLICATION = "backport-bot"
 _VERSION = "1"
 _WORKFLOW = "job"
-_BY_KEY, _AWAITED, _BACKGROUND = "jobs", "awaited", "background"
+_BY_KEY = "jobs"
+_AWAITED = "awaited"
+_BACKGROUND = "background"
 # By urgency. A job stands in only for one that is no more urgent.
 _RANKS = ("new", "later", "routine")
 
@@ -54,13 +56,15 @@ class Queue:
     """Make it after forking: it holds connections."""
 
     def __init__(self, url: str, executor: str) -> None:
-        self._url, self._executor = url, executor
+        self._url = url
+        self._executor = executor
         self.intake = Intake()
         self._running: set[str] = set()
         self._idle_before: set[str] = set()
         self._last_put: dict[str, float] = {}
         # Storing a delivery must not wait for a connection behind the workers' searches.
-        self._client, self._writer = _connect(url), _connect(url)
+        self._client = _connect(url)
+        self._writer = _connect(url)
 
     def start(self, run: Callable[[Job], None]) -> None:
         DBOS(

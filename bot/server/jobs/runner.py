@@ -9,12 +9,13 @@ from contextlib import suppress
 from bot.base import logs
 from bot.base.errors import BotError, Busy, Paused, Refused, Unauthenticated, Unavailable
 from bot.git.run import GitError
-from bot.server.jobs.job import Job
+from bot.server.jobs.job import Job, Result
 from bot.server.jobs.metrics import Metrics
+from bot.server.jobs.perform import perform, problem_of
 from bot.server.jobs.queue import Queue
 from bot.server.jobs.store import UNAUTHENTICATED, Failure, Store
-from bot.server.jobs.tasks import Result, perform, problem_of, receipts_of
 from bot.server.jobs.visibility import look_again
+from bot.server.jobs.visits import receipts_of
 from bot.server.visit.first_fetches import GRACE_SECONDS
 from bot.server.visit.reconcile import mark_unchecked, mark_waiting
 from bot.server.visit.runtime import Runtime
@@ -35,7 +36,10 @@ def wait_before_retry(attempts: int) -> float:
 
 class Runner:
     def __init__(self, runtime: Runtime, store: Store, queue: Queue, metrics: Metrics) -> None:
-        self._runtime, self._store, self._queue, self._metrics = runtime, store, queue, metrics
+        self._runtime = runtime
+        self._store = store
+        self._queue = queue
+        self._metrics = metrics
 
     def run(self, job: Job) -> None:
         with logs.context(delivery=job.delivery, repository=job.repository, pull_request=job.number, job=job.kind):

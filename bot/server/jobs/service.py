@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Callable
 
 from bot.base.errors import BotError
-from bot.git.mirror import remove_unused_mirrors
+from bot.git.upkeep import remove_unused_mirrors
 from bot.github.sources import Sources
 from bot.project.config.file import WatchedConfig
 from bot.server.jobs.job import Job
@@ -30,7 +30,9 @@ MEMORY_SECONDS = 14 * 86400
 
 class Service:
     def __init__(self, runtime: Runtime, config: WatchedConfig, store: Store) -> None:
-        self.runtime, self.config, self.store = runtime, config, store
+        self.runtime = runtime
+        self.config = config
+        self.store = store
         runtime.first_fetches = FirstFetches(runtime.github)
         self.metrics = Metrics()
         # One process has an SQLite file to itself, and resumes its own jobs under a fixed name.
@@ -76,7 +78,8 @@ class Service:
     def _schedule_sweeps(self) -> None:
         if self.config.reload():
             self._swept_at = 0
-        config, now = self.config.current, time.time()
+        config = self.config.current
+        now = time.time()
         if now - self._swept_at < config.sweep_seconds:
             return
         # Replicas name a period alike, so it is swept once. A start or a new configuration always sweeps.
@@ -88,7 +91,8 @@ class Service:
     def _heartbeat_and_recover(self) -> None:
         """Silence is timed by our own clock, so that clocks need not agree."""
         self.store.set_moment("replica", self._name, time.time())
-        now, beats = time.monotonic(), self.store.moments("replica")
+        now = time.monotonic()
+        beats = self.store.moments("replica")
         self._heard = {
             name: (
                 beat,

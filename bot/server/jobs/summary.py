@@ -9,7 +9,9 @@ from bot.server.visit.reconcile import Outcome
 
 
 def summary_of(outcome: Outcome) -> dict[str, Any]:
-    thread, report, context = outcome.facts.thread, outcome.facts.report, outcome.decision.context
+    thread = outcome.facts.thread
+    report = outcome.facts.report
+    context = outcome.decision.context
     return {
         "title": thread.title,
         "state": thread.state,
@@ -31,7 +33,8 @@ def summary_of(outcome: Outcome) -> dict[str, Any]:
 
 
 def details_of(outcome: Outcome) -> dict[str, Any]:
-    report, decision = outcome.facts.report, outcome.decision
+    report = outcome.facts.report
+    decision = outcome.decision
     if not report:
         return {}
     return {

@@ -1,16 +1,18 @@
 """Finding the threads that need a look although no delivery said so."""
 
-import hashlib
 import logging
 
-from bot import __version__
 from bot.base.errors import BotError, Busy
 from bot.github.listing import fingerprints_since, open_fingerprints
-from bot.project.config.policy import Config
 from bot.server.features.feature import Read
-from bot.server.features.registry import commands_of, follows_issues, reads_of
+from bot.server.features.registry import commands_of, follows_issues, jobs_of, reads_of
 from bot.server.jobs.base_moves import stale_by_base
-from bot.server.jobs.store import Remembered
+from bot.server.jobs.concerned import policy_fingerprint, visits_for
+from bot.server.jobs.followers import tables_to_update
+from bot.server.jobs.job import Job, Result
+from bot.server.jobs.pushes import unchecked_pushes
+from bot.server.jobs.store import Remembered, Store
+from bot.server.jobs.visibility import look_again
 from bot.server.jobs.watch import present_values
 from bot.server.visit.runtime import Runtime
 
@@ -19,10 +21,29 @@ log = logging.getLogger(__name__)
 _RECENT_SECONDS = 7 * 86400
 
 
-def policy_fingerprint(config: Config, repository: str) -> str:
-    """Another policy or another release may decide otherwise about the same thread."""
-    settings = f"{__version__} {config.public_url} {config.repositories[repository].model_dump_json()}"
-    return f"/{hashlib.sha256(settings.encode()).hexdigest()[:12]}"
+def sweep(runtime: Runtime, store: Store, job: Job) -> Result:
+    """Every parked job gets one more try, and every push that no visit has seen gets one."""
+    repository = job.repository
+    look_again(runtime, store, repository)  # a fork without activity can become private too
+    changed = threads_to_visit(runtime, repository, store.threads(repository), job.created)
+    numbers = {*changed, *unchecked_pushes(store, repository)}
+    others = []
+    try:
+        others += tables_to_update(runtime, store, job)
+    except (BotError, Busy) as error:
+        log.warning("could not look at the branches of backports: %s", error)
+    policy = runtime.config().repositories[repository]
+    others += [Job(kind=each.name, repository=repository, created=job.created) for each in jobs_of(policy)]
+    for failure in store.failures():
+        if failure.repository != repository or not failure.parked or failure.key == job.key:
+            continue
+        if not (parked := Job.of_key(failure.key)):  # a merge queue does not wait that long
+            store.clear_failure(failure.key)
+        elif parked.kind == "thread":
+            numbers.add(parked.number)
+        elif not parked.is_a_features:
+            others.append(parked)
+    return Result([*visits_for(job, sorted(numbers)), *others])
 
 
 def threads_to_visit(
@@ -30,7 +51,8 @@ def threads_to_visit(
 ) -> list[int]:
     """What has been fetched after the time `since` is not fetched again, so forks of one upstream share that work."""
     config = runtime.config()
-    policy, client = config.repositories[repository], runtime.github.client(repository)
+    policy = config.repositories[repository]
+    client = runtime.github.client(repository)
     fingerprints = open_fingerprints(client, repository, checks=Read.CHECKS in reads_of(policy))
     closed = {number for number, thread in known.items() if thread.is_open_pull and number not in fingerprints}
     if follows_issues(policy) or any(command.place != "open pull requests" for command in commands_of(policy)):

@@ -10,7 +10,8 @@ from bot.github.repository import read_repository
 from bot.server.jobs.store import Remembered, Store
 from bot.server.visit.runtime import Runtime
 
-_HIDDEN, _PUBLIC = "hidden", "public"
+_HIDDEN = "hidden"
+_PUBLIC = "public"
 
 
 def is_public(store: Store, repository: str, threads: Iterable[Remembered]) -> bool:

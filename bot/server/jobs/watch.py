@@ -70,7 +70,8 @@ def present_values(sources: Sources, policy: Policy, keys: Iterable[str]) -> dic
         upstream = sources.upstream(repository)
         upstream.open()
         pulls = upstream.pulls(cited)
-        landings, history = upstream.landings(pulls.values()), upstream.history
+        landings = upstream.landings(pulls.values())
+        history = upstream.history
         for number, pull in pulls.items():
             commits = landings[number].commits if number in landings else ()
             later = (*history.reverts(number, commits), *history.fixes(number, commits)) if commits else ()

@@ -24,7 +24,8 @@ class FirstFetches:
         """Raises Busy while the fetch is under way. After a failed one, the job tries for itself and says why."""
         sources = Sources(self._github, fork, policy)
         with self._lock:
-            thread, grace = self._threads.get(fork), 0
+            thread = self._threads.get(fork)
+            grace = 0
             if not thread:
                 if sources.upstream().has_fetched and sources.mirror.has_fetched(sources.fork_remote):
                     return

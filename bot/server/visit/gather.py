@@ -9,7 +9,7 @@ from typing import Self
 
 from bot.base.errors import Unavailable
 from bot.base.names import OK_TO_TEST, VALIDATED
-from bot.git.mirror import is_damage
+from bot.git.damage import is_damage
 from bot.git.run import GitError
 from bot.github.checks import read_checks
 from bot.github.lookup import GitHubLookup
@@ -40,7 +40,7 @@ _SIGNING_LABELS = (VALIDATED, OK_TO_TEST)
 
 
 class Gatherer:
-    """For one job. It rereads GitHub each time, but works on the same commits only once."""
+    """Reads the facts for one job. It rereads GitHub each time, but judges the same commits only once."""
 
     def __init__(
         self,
@@ -54,10 +54,14 @@ class Gatherer:
         for_a_terminal: bool = False,
     ) -> None:
         """Work that is not `awaited` by somebody relies more on what earlier jobs learnt."""
-        self._runtime, self._repository, self._policy = runtime, repository, policy
-        self._pushes, self._for_a_terminal = pushes, for_a_terminal
+        self._runtime = runtime
+        self._repository = repository
+        self._policy = policy
+        self._pushes = pushes
+        self._for_a_terminal = for_a_terminal
         self._is_public = cache(lambda upstream: runtime.is_public(upstream, repository))
-        self._features, self._reads = enabled(policy), reads_of(policy)
+        self._features = enabled(policy)
+        self._reads = reads_of(policy)
         self._pool = ThreadPoolExecutor(3)
         self.client = runtime.github.client(repository)
         self._people = PeopleReader(self.client, repository, runtime.standings, recall_outsiders=not awaited)
@@ -80,7 +84,8 @@ class Gatherer:
     def thread(self, number: int) -> Thread:
         if not self.client.token():
             return read_bare_pull(self.client, self._repository, number)
-        checks, queue = Read.CHECKS in self._reads, Read.MERGE_QUEUE in self._reads
+        checks = Read.CHECKS in self._reads
+        queue = Read.MERGE_QUEUE in self._reads
         thread, self._runtime.github.login = read_thread(
             self.client, self._repository, number, checks=checks, queue=queue, pushed=self.commits.is_fetching
         )
@@ -149,7 +154,8 @@ class Gatherer:
         return self._people.read(logins, self._runtime.github.login or "", afresh) if self.client.token() else People()
 
     def _with_commits(self, facts: Facts) -> Facts:
-        thread, policy = facts.thread, self._policy
+        thread = facts.thread
+        policy = self._policy
         pull = self.commits.judge(thread)
         pushes = self._pushes()  # after the thread was read, so that they reach as far
         facts = replace(facts, record=facts.record.pushed_to_by(pushes.pushers - {thread.author}))

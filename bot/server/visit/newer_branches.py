@@ -5,7 +5,7 @@ import logging
 from bot.base.errors import BotError
 from bot.base.memo import Memo
 from bot.changes import Locator
-from bot.git.mirror import is_damage
+from bot.git.damage import is_damage
 from bot.git.workbench import Workbench
 from bot.github.client import Client
 from bot.github.pulls import read_open_pulls
@@ -24,10 +24,11 @@ KnownNewerBranches = Memo[tuple[NewerBranch, ...]]
 def read_newer(
     sources: Sources, client: Client, policy: Policy, thread: Thread, report: Report, known: KnownNewerBranches
 ) -> tuple[NewerBranch, ...] | None:
-    """None if it could not be found out. A rebase replays what the branch has long had, and is not asked about."""
+    """How the change stands on newer branches, or None if that is unknown. A rebase is not looked at."""
     if report.rebase or not policy.is_release(thread.base):
         return ()
-    mirror, upstream = sources.mirror, sources.upstream()
+    mirror = sources.mirror
+    upstream = sources.upstream()
     try:
         mirror.fetch_branches(sources.fork_remote, sources.since)
         upstream.open()

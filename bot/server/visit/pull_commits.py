@@ -42,8 +42,11 @@ class PullCommits:
         kept: KeptReports,
         require_mirror: Callable[[], None],
     ) -> None:
-        self._kept, self._require_mirror = kept, require_mirror
-        self._sources, self._policy, self._pool = sources, policy, pool
+        self._kept = kept
+        self._require_mirror = require_mirror
+        self._sources = sources
+        self._policy = policy
+        self._pool = pool
         self._mirror = sources.mirror
         self._opening: Future[None] | None = None
         self._fetching: Future[None] | None = None
@@ -100,7 +103,8 @@ class PullCommits:
         upstream = self._sources.upstream()
         lookup = self._pool.submit(upstream.pulls, cited_numbers(thread.headlines, self._policy))
         try:
-            base, git = self._fetch(thread), self._mirror.git
+            base = self._fetch(thread)
+            git = self._mirror.git
         finally:
             lookup.exception()
         commits = commits_between(git, base, thread.head)
@@ -143,7 +147,7 @@ class PullCommits:
         return Judged(report, tips() if tips.cache_info().currsize else None)
 
     def forget(self) -> None:
-        """Before a damaged mirror is rebuilt."""
+        """Let go of all that came from the mirror, before a damaged one is rebuilt."""
         self._examined.clear()
         if self._opening:
             self._opening.exception()

@@ -7,7 +7,8 @@ from functools import cache
 
 from bot.base.memo import Memo
 from bot.changes import net_lines
-from bot.git.objects import Commit, changed_paths, commits_between
+from bot.git.diffs import changed_paths
+from bot.git.objects import Commit, commits_between
 from bot.git.patches import Patch, iter_changed_files, read_patches
 from bot.git.workbench import Workbench
 from bot.github.sources import Sources
@@ -38,13 +39,16 @@ class PullFiles:
     """Answers depend on commits alone, so each is worked out once for a job."""
 
     def __init__(self, sources: Sources, trial_merges: TrialMerges) -> None:
-        self._sources, self._git = sources, sources.mirror.git
+        self._sources = sources
+        self._git = sources.mirror.git
         self._ownerships: dict[tuple[PullChange, str, int], Ownership] = {}
         self._trial_merges = trial_merges
-        self._differing, self._have_same_commits = cache(self._compare), cache(self._same_commits)
+        self._differing = cache(self._compare)
+        self._have_same_commits = cache(self._same_commits)
 
     def ownership(self, pull: ExaminedPull, options: OwnersOptions) -> Ownership:
-        waiting, invalid = pull.report.having(Verdict.NEEDS_APPROVAL), pull.report.having(Verdict.INVALID)
+        waiting = pull.report.having(Verdict.NEEDS_APPROVAL)
+        invalid = pull.report.having(Verdict.INVALID)
         key = pull.change, pull.base_tip, len(invalid)
         if key not in self._ownerships:
             paths = tuple(changed_paths(self._git, pull.change.base, pull.change.head))

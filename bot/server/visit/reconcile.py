@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from bot.base.names import COMMITS_STATUS, READY_STATUS, UNVALIDATED, VALIDATED
 from bot.github.apply import Writer
 from bot.github.read import read_bare_pull, read_statuses
-from bot.github.writes import comment_writes, difference, permission_for, state_write
+from bot.github.writes import Write, comment_writes, difference, permission_for, write_for
 from bot.messages.render import render
 from bot.messages.text import status_text
 from bot.project.config.policy import Policy
@@ -18,9 +18,10 @@ from bot.server.visit.runtime import Runtime
 from bot.server.visit.shared_heads import evaluate, released_by
 from bot.threads.backports import WatchedFile
 from bot.threads.facts import Facts
+from bot.threads.intents import SetState
 from bot.threads.markers import own_comment, with_marker
 from bot.threads.model import Status, Thread
-from bot.threads.plan import Plan, Write
+from bot.threads.plan import Plan
 from bot.threads.record import Pushes
 from bot.threads.scope import NO_BACKPORT, UNLISTED, is_passed_over
 
@@ -66,7 +67,7 @@ def reconcile(
         facts, decision = evaluate(gatherer, commands.run(number))
         released = released_by(gatherer, facts.thread)
         for withdrawal in decision.plan.withdrawals:
-            writer.act(withdrawal)
+            writer.act(write_for(withdrawal, facts.thread))
         stages = difference(decision.plan, facts.thread)
         refused_before = len(writer.refused)
         writer.apply(stages)
@@ -105,12 +106,12 @@ def _last_look(
     """
     facts, decision = look()
     for _ in range(_MOST_CORRECTIONS):
-        tried = {(write.path, ascii(write.body)) for stage in written for write in stage}
+        tried = [write.intent for stage in written for write in stage]
         written = difference(replace(decision.plan, comments={}), facts.thread)
-        if all((write.path, ascii(write.body)) in tried for stage in written for write in stage):
+        if all(write.intent in tried for stage in written for write in stage):
             break
         for withdrawal in decision.plan.withdrawals:
-            writer.act(withdrawal)
+            writer.act(write_for(withdrawal, facts.thread))
         writer.apply(written)
         facts, decision = look()
     return facts, decision
@@ -129,7 +130,7 @@ class BackportsOutcome:
 def make_backports(
     runtime: Runtime, repository: str, policy: Policy, number: int, since: float, receipts: Receipts
 ) -> BackportsOutcome:
-    """Those that a visit has deferred."""
+    """Make the backports that a visit has deferred."""
     writer = runtime.writer(repository)
     with Gatherer(runtime, repository, policy, since) as gatherer:
         commands = CommandRunner(gatherer, writer, receipts)
@@ -165,7 +166,8 @@ def mark_waiting(runtime: Runtime, repository: str, number: int) -> None:
 
 def _with_statuses(runtime: Runtime, repository: str, number: int) -> Thread | None:
     client = runtime.github.client(repository)
-    thread, policy = read_bare_pull(client, repository, number), runtime.config().repositories.get(repository)
+    thread = read_bare_pull(client, repository, number)
+    policy = runtime.config().repositories.get(repository)
     if policy and is_passed_over(thread, policy):
         return None
     return replace(thread, statuses=read_statuses(client, repository, thread.head)) if thread.state == "open" else None
@@ -194,14 +196,14 @@ def report_on_merge_group(runtime: Runtime, repository: str, policy: Policy, num
 def _act(writer: Writer, thread: Thread, plan: Plan, may_close: Callable[[], bool], patient: bool) -> bool:
     """Whether anything was done."""
     before = len(writer.made)
-    closing = [state_write(thread, "closed")] if plan.expire and may_close() else []
+    closing = [SetState("closed")] if plan.expire and may_close() else []
     for action in closing or plan.actions:
-        plan.unfinished = writer.act(action, patient=patient) or plan.unfinished
+        plan.unfinished = writer.act(write_for(action, thread), patient=patient) or plan.unfinished
     return len(writer.made) > before
 
 
 def _name_obstacles(writer: Writer, thread: Thread) -> None:
-    """One comment, which goes when nothing is refused any more."""
+    """Keep one comment about what GitHub refuses, and remove it when nothing is refused any more."""
     missing = sorted({name for write in writer.forbidden for name in write.permission.split(" and ")})
     if permission_for(thread) not in missing:
         text = render("obstacles", missing=missing, refused=writer.refused[:10])

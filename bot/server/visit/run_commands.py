@@ -7,19 +7,19 @@ from dataclasses import dataclass, replace
 
 from bot.base.errors import Refused, Unavailable
 from bot.github.apply import Writer, lacks_permission
-from bot.github.effects import after_write
-from bot.github.writes import comment_writes, dropped_assignees, reaction_write
+from bot.github.writes import Write, comment_writes, dropped_assignees, write_for
 from bot.messages.text import code, listed, mention
 from bot.server.commands.pending import PendingPost
 from bot.server.commands.result import BACKPORTED, BEGUN, DONE, QUEUED, REFUSED, CommandResult
 from bot.server.features.engine import backport_requests, iter_pending_posts, respond
-from bot.server.visit.backports import Backporter
+from bot.server.features.registry import opens_backports
+from bot.server.visit.backports.backporter import Backporter
 from bot.server.visit.gather import Gatherer
 from bot.threads.backports import needs_update
 from bot.threads.facts import Facts
+from bot.threads.intents import React, after
 from bot.threads.markers import BY_FAILURE, BY_RULE, COMMENT_LIMIT, with_marker
 from bot.threads.model import Post, Thread
-from bot.threads.plan import Write
 
 # So that one noisy thread does not keep a worker for long.
 _MOST_POSTS = 40
@@ -52,7 +52,9 @@ class CommandRunner:
     """`run` leaves backports, which can take minutes, to `run_backports`."""
 
     def __init__(self, gatherer: Gatherer, writer: Writer, receipts: Receipts) -> None:
-        self._gatherer, self._writer, self._receipts = gatherer, writer, receipts
+        self._gatherer = gatherer
+        self._writer = writer
+        self._receipts = receipts
         self.has_deferred = False
         self._handled: set[int] = set()
         self.unfinished: str | None = None
@@ -71,11 +73,13 @@ class CommandRunner:
 
     def run(self, number: int) -> Facts:
         """Returns the facts as they are afterwards. Order matters, so a failed lookup holds up later posts too."""
-        facts, is_read = self.facts(number), True
+        facts = self.facts(number)
+        is_read = True
         for _ in range(_MOST_POSTS):
             pending = next(iter_pending_posts(facts), None)
             if not pending and not is_read:
-                facts, is_read = self.facts(number), True
+                facts = self.facts(number)
+                is_read = True
                 pending = next(iter_pending_posts(facts), None)
             if not pending:
                 break
@@ -83,7 +87,8 @@ class CommandRunner:
             if {pending.post.author, facts.thread.author} & facts.people.unknown:
                 break
             foreseen = self._take_turn(facts, pending, may_defer=True)
-            facts, is_read = foreseen or self.facts(number), not foreseen
+            facts = foreseen or self.facts(number)
+            is_read = not foreseen
         return facts if is_read else self.facts(number)
 
     def run_backports(self, number: int) -> Backporter:
@@ -125,13 +130,13 @@ class CommandRunner:
 
     def _take_turn(self, facts: Facts, pending: PendingPost, *, may_defer: bool) -> Facts | None:
         """The facts afterwards, if they follow from what was written."""
-        result, before, self._surprised = respond(facts, pending), len(self._writer.made), False
+        result = respond(facts, pending)
+        before = len(self._writer.made)
+        self._surprised = False
         is_deferred = may_defer and _is_slow(facts, result)
         if is_deferred:
-            self.has_deferred, pending = (
-                True,
-                replace(pending, orders=[o for o in pending.orders if not o.command.may_wait]),
-            )
+            self.has_deferred = True
+            pending = replace(pending, orders=[o for o in pending.orders if not o.command.may_wait])
             result = respond(facts, pending if pending.orders else replace(pending, void=[]))
         try:
             if pending.orders or not is_deferred:
@@ -144,19 +149,20 @@ class CommandRunner:
         self._handled.add(pending.post.id)
         thread = None if result.backports or self._surprised else facts.thread
         for write in self._writer.made[before:]:
-            thread = after_write(thread, write) if thread else None
+            thread = after(thread, write.intent) if thread else None
         if not thread:
             return None
         facts = replace(facts, thread=self._receipts.shown_on(thread), handled=frozenset(self._handled))
         return self._gatherer.with_checks(facts) if result.one_off else facts
 
     def _carry_out(self, facts: Facts, pending: PendingPost, result: CommandResult, *, is_whole: bool) -> None:
-        thread, post = facts.thread, pending.post
+        thread = facts.thread
+        post = pending.post
         by_rule = len(result.refusals) + len(result.failures)
         if result.one_off:
             self._react(thread, post, BEGUN)
-        for write in (*result.writes, *result.one_off):
-            self._attempt(write, result)
+        for intent in (*result.intents, *result.one_off):
+            self._attempt(write_for(intent, thread), result)
         if result.backports:
             self._backporter(facts).make(result.backports, post.author or "", post.written_at, result)
         has_failed = len(result.refusals) + len(result.failures) > by_rule or bool(pending.void)
@@ -203,19 +209,19 @@ class CommandRunner:
         if content in post.reactions:
             return
         with suppress(Refused):  # a locked thread, or a comment deleted meanwhile
-            self._writer.perform(reaction_write(thread, post, content))
+            self._writer.perform(write_for(React(post, content), thread))
         if not self._writer.dry_run:
             self._receipts.note(post, content)
 
 
 def are_backports_behind(facts: Facts) -> bool:
-    return facts.policy.has("cherry-pick", "advisories") and needs_update(
+    return opens_backports(facts.policy) and needs_update(
         facts.thread, backport_requests(facts), facts.record.commands_since
     )
 
 
 def _is_slow(facts: Facts, result: CommandResult) -> bool:
-    """Before the merge, a copy only has its branch looked for."""
+    """Whether the result makes a backport. Before the merge, a copy only has its branch looked for."""
     return any(not backport.is_copy or facts.thread.state == "merged" for backport in result.backports)
 
 

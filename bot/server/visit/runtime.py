@@ -51,7 +51,7 @@ class Runtime:
         return Sources(self.github, repository, policy, since, patience=patience, fresh_descriptions=fresh)
 
     def is_public(self, upstream: str, fork: str) -> bool:
-        """False also if GitHub does not say."""
+        """Whether upstream is public. If GitHub does not say, it counts as private."""
         if self._public_until.get(upstream, 0) < time.monotonic():
             with suppress(BotError):
                 if GitHubLookup(self.github.upstream_client(fork), self.github.anonymous()).is_public(upstream):

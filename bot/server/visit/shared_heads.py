@@ -15,7 +15,8 @@ from bot.threads.record import read_record
 
 def evaluate(gatherer: Gatherer, facts: Facts) -> tuple[Facts, Decision]:
     facts, decision = gatherer.decision(facts)
-    thread, plan = facts.thread, decision.plan
+    thread = facts.thread
+    plan = decision.plan
     if not plan.statuses:
         return facts, decision
     # An idle twin beyond the first page has left a status here; without one, it has yet to be looked at.

@@ -17,14 +17,16 @@ from bot.threads.model import Post, Thread
 from bot.threads.record import PullChange, Push, Record
 
 # Each takes a fetch, and each later push a request.
-_MOST_UNRECORDED_HEADS, _MOST_LATER_COMMITS = 10, 30
+_MOST_UNRECORDED_HEADS = 10
+_MOST_LATER_COMMITS = 30
 
 
 class Sightings:
-    """For one job. A moment is the time of a sign-off."""
+    """Checks the record of heads for one job. A moment is the time of a sign-off."""
 
     def __init__(self, sources: Sources, client: Client, repository: str) -> None:
-        self._sources, self._git = sources, sources.mirror.git
+        self._sources = sources
+        self._git = sources.mirror.git
         self._start = cache(self._merge_base)
         self._judged_at = cache(lambda sha, login: read_status_times(client, repository, sha, COMMITS_STATUS, login))
 
@@ -36,7 +38,7 @@ class Sightings:
         moments: Collection[int],
         reviews: Sequence[Post],
     ) -> Record:
-        """With the heads that were signed before the bot got to them. A review names one, and deliveries show one."""
+        """The record, with the heads that were signed before the bot saw them. Reviews and deliveries name those."""
         for moment in sorted(moments)[-_MOST_UNRECORDED_HEADS:]:
             if (head := record.overlooked_head(pushes, moment)) and (change := self._change(head, pull)):
                 record = record.seeing_before(moment, change)
@@ -84,7 +86,7 @@ class Sightings:
         return len(shas) < _MOST_LATER_COMMITS and all(at >= moment for x in shas for at in self._judged_at(x, login))
 
     def _change(self, head: str, pull: ExaminedPull) -> PullChange | None:
-        """Without doubts, since its writer had been shown none."""
+        """The pull request's change at that head. It has no doubts, since nobody had been shown any."""
         start = pull.change.base if head == pull.change.head else self._start(head, pull.base_tip)
         return PullChange(start, head) if start else None
 

@@ -13,31 +13,28 @@ from werkzeug.wrappers import Response as Redirect
 from bot.base.names import LARGEST_NUMBER
 from bot.base.privacy import without_paths
 from bot.messages.as_written import as_written, code_as_written
-from bot.messages.branches.advisories import SCOPE
 from bot.messages.differences import LEGEND
 from bot.messages.highlight import highlighted
-from bot.messages.presence import options_for
 from bot.messages.rebase import LEFT_BEHIND_TITLES, LOST_TITLE, NAMED_TITLES, NEW_TITLE
 from bot.messages.text import pull_url
 from bot.messages.theme import theme
 from bot.project.config.policy import Policy
 from bot.server.features.feature import Read
-from bot.server.features.registry import COMMANDS, commands_of, reads_of
-from bot.server.jobs.advisories import PAGE
+from bot.server.features.job import Page
+from bot.server.features.registry import COMMANDS, PAGES, commands_of, jobs_of, reads_of
 from bot.server.jobs.job import Job
 from bot.server.jobs.pushes import unchecked_pushes
 from bot.server.jobs.service import Service
 from bot.server.jobs.store import UNAUTHENTICATED, Failure, Remembered
 from bot.server.jobs.visibility import is_public
-from bot.server.web.advisories import advisories_view
 from bot.server.web.rows import FILTERS, Delays, matching, moment, row_of
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-_PRIVATE_PAGE = re.compile(r"pulls/[\w-]+/[\w.-]+/\d+|advisories/[\w-]+/[\w.-]+", re.ASCII)
+_PRIVATE_PAGE = re.compile(rf"pulls/[\w-]+/[\w.-]+/\d+|(?:{'|'.join(PAGES)})/[\w-]+/[\w.-]+", re.ASCII)
 
 
 def _isolated(text: object) -> Markup:
-    """So that its direction does not reorder what stands beside it."""
+    """Wrap the text so that its direction does not reorder what stands beside it."""
     return Markup("<bdi>{}</bdi>").format(as_written(text))
 
 
@@ -49,7 +46,8 @@ def _root() -> str:
 def pages(service: Service) -> Blueprint:
     routes = Blueprint("pages", __name__, template_folder="templates")
     settings = service.runtime.github.settings
-    password, store = settings.backport_bot_pages_password, service.store
+    password = settings.backport_bot_pages_password
+    store = service.store
 
     def policy_of(repository: str) -> Policy:
         return service.config.current.repositories[repository]
@@ -79,6 +77,10 @@ def pages(service: Service) -> Blueprint:
             store.moments("pause").get(service.runtime.github.credential_name(repository), 0),
         )
 
+    def pages_of(repository: str) -> list[Page]:
+        declared = (job.page for job in jobs_of(policy_of(repository)) if job.page)
+        return [each for each in declared if password or not each.is_secret]
+
     def page(template: str, **values: object) -> str:
         can_sign_in = bool(password) and not signed_in()
         return render_template(
@@ -102,7 +104,8 @@ def pages(service: Service) -> Blueprint:
 
     @routes.get("/")
     def overview() -> str:
-        policies, show = service.config.current.repositories, request.args.get("show", "")
+        policies = service.config.current.repositories
+        show = request.args.get("show", "")
         failures = [failure for failure in failures_now() if failure.repository in policies]
         credentials = set(map(service.runtime.github.credential_name, policies))
         pauses = [until for name, until in store.moments("pause").items() if until > time.time()]
@@ -122,7 +125,7 @@ def pages(service: Service) -> Blueprint:
             counts={name: sum(len(matching(found, name)) for found in rows.values()) for name in FILTERS},
             show=show,
             without_checks=[name for name in rows if Read.CHECKS not in reads_of(policy_of(name))],
-            with_advisories=[name for name in rows if password and policy_of(name).has("advisories")],
+            links={name: pages_of(name) for name in rows},
             paused_until=max(pauses, default=None),
             refused_at=max(
                 (at for name, at in store.moments(UNAUTHENTICATED).items() if name in credentials), default=None
@@ -152,23 +155,25 @@ def pages(service: Service) -> Blueprint:
             titles={"lost": LOST_TITLE, "new": NEW_TITLE, "left_behind": LEFT_BEHIND_TITLES, **NAMED_TITLES},
         )
 
-    @routes.get("/advisories/<owner>/<name>")
-    def advisories(owner: str, name: str) -> str | Redirect:
-        repository, branch = f"{owner}/{name}".lower(), request.args.get("branch", "")
-        if not signed_in() or repository not in service.config.current.repositories:
-            return to_sign_in()
-        stored, policy = store.document(repository, PAGE), policy_of(repository)
-        data = stored.get("data")
-        if not policy.has("advisories") or (
-            branch and all(branch != x["branch"] for x in (data or {}).get("branches", ()))
-        ):
+    @routes.get(f"/<any({', '.join(PAGES)}):path>/<owner>/<name>")
+    def page_of_a_job(path: str, owner: str, name: str) -> str | Redirect:
+        repository = f"{owner}/{name}".lower()
+        job = PAGES[path]
+        assert job.page
+        if refusal := to_sign_in() if job.page.is_secret and not signed_in() else unless_visible(repository):
+            return refusal
+        policy = policy_of(repository)
+        stored = store.document(repository, job.name)
+        if job not in jobs_of(policy) or (values := job.page.view(stored, request.args, policy)) is None:
             abort(404)
-        view = advisories_view(data, branch, options_for(policy)) if data else None
-        return page("advisories", repository=repository, stored=stored, view=view, scope=SCOPE)
+        if stored.get("problem"):
+            stored["problem"] = without_paths(stored["problem"])
+        return page(path, repository=repository, stored=stored, **values)
 
     @routes.get("/commands")
     def commands() -> str:
-        forks, fork = list(visible()), request.args.get("fork", "").lower()
+        forks = list(visible())
+        fork = request.args.get("fork", "").lower()
         if fork and fork not in forks:
             abort(404)
         on = {name: commands_of(policy_of(name)) for name in ([fork] if fork else forks)} or {"": commands_of(Policy())}

@@ -70,7 +70,8 @@ def row_of(number: int, summary: Mapping[str, Any], delays: Delays) -> OverviewR
     doubt = delays.doubt(number)
     if number in delays.pushes or not summary:
         return OverviewRow(number, summary, "error", "unchecked", [], "unchecked", doubt, is_outdated=True)
-    state, blockers = summary["statuses"][COMMITS_STATUS]["state"], summary["blockers"]
+    state = summary["statuses"][COMMITS_STATUS]["state"]
+    blockers = summary["blockers"]
     badge, kind = _STATES[state]
     acceptance = ""
     if state == "success" and summary.get("accepted_by"):

@@ -8,21 +8,23 @@ import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 from bot.base.errors import BotError
 from bot.base.locks import file_lock
 from bot.base.privacy import make_private
+from bot.github.auth import GitHub
 from bot.project.config.environment import OWN_ACCOUNT, Settings
 from bot.project.config.file import WatchedConfig
-
-if TYPE_CHECKING:
-    from flask import Flask
-
-    from bot.server.jobs.service import Service
+from bot.server.jobs.database import database_url, prepare_database
+from bot.server.jobs.service import Service
+from bot.server.jobs.store import Store
+from bot.server.visit.runtime import Runtime
+from bot.server.web.app import create_app
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +40,6 @@ class Options:
 
 def serve(settings: Settings, options: Options) -> None:
     """Whatever can be wrong with the set-up is found here, before gunicorn would bury it in a traceback."""
-    from bot.github.auth import GitHub
-    from bot.server.jobs.database import database_url, prepare_database
 
     config = WatchedConfig(options.config)
     if not settings.github_webhook_secret:
@@ -90,13 +90,11 @@ class _KeepOurHandlers(Logger):  # type: ignore[misc]
 
 class _Gunicorn(BaseApplication):  # type: ignore[misc]
     def __init__(self, settings: Settings, config: WatchedConfig, url: str, listener: int, dry_run: bool) -> None:
-        self._settings, self._config, self._url, self._listener, self._dry_run = (
-            settings,
-            config,
-            url,
-            listener,
-            dry_run,
-        )
+        self._settings = settings
+        self._config = config
+        self._url = url
+        self._listener = listener
+        self._dry_run = dry_run
         self._service: Service | None = None
         super().__init__()
 
@@ -116,13 +114,8 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
             if name in self.cfg.settings:
                 self.cfg.set(name, value)
 
-    def load(self) -> "Flask":
+    def load(self) -> Flask:
         """Runs in the worker, after the fork."""
-        from bot.github.auth import GitHub
-        from bot.server.jobs.service import Service
-        from bot.server.jobs.store import Store
-        from bot.server.visit.runtime import Runtime
-        from bot.server.web.app import create_app
 
         # A delivery gives up the interpreter at each database call, and must not wait 5 ms for busy jobs every time.
         sys.setswitchinterval(0.0005)
@@ -130,9 +123,8 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
         self._service = Service(runtime, self._config, Store(self._url))
         self._service.start()
         app = create_app(self._service)
-        # Collecting garbage stops every thread. Done often, and without what is loaded by now, it is over quickly.
+        # Collecting garbage stops every thread. Without what is loaded by now, it is over quickly.
         gc.freeze()
-        gc.set_threshold(5000)
         return app
 
     def _drain(self, _arbiter: object, _worker: object) -> None:

@@ -11,9 +11,9 @@ from flask import Blueprint, Response, request
 
 from bot.base import logs
 from bot.base.errors import BotError
-from bot.server.jobs.advisories import note_ticks
 from bot.server.jobs.events import jobs_for
 from bot.server.jobs.pushes import note_push
+from bot.server.jobs.repository_jobs import note_ticks
 from bot.server.jobs.service import Service
 from bot.server.jobs.visibility import closed_by, hide
 
@@ -44,7 +44,8 @@ def webhook(service: Service, secret: bytes) -> Blueprint:
                 return answer(401, "refused", "X-Hub-Signature-256 is missing or does not match the webhook's secret")
             try:
                 event = request.headers.get("X-GitHub-Event", "")
-                payload, config = _payload(body), service.config.current
+                payload = _payload(body)
+                config = service.config.current
                 jobs = jobs_for(event, payload, config, service.runtime.github.login, delivery)
             except BotError as error:
                 return answer(400, "refused", str(error))

@@ -34,7 +34,8 @@ class Assessment:
 
 def upstreams_commits_under(locator: Locator, tips: Sequence[str]) -> dict[str, str]:
     """For each tip that has one, the commit of upstream's whose files it has."""
-    history, found = locator.upstream.history, {}
+    history = locator.upstream.history
+    found = {}
     for tip, lineage in locator.lineages(tips).items():
         undone = find_undone_rebases(locator.bench.git, lineage.commits, lambda sha: bool(history.get(sha)))
         found[tip] = old_base(locator, tip, lineage, undone.values())
@@ -43,7 +44,9 @@ def upstreams_commits_under(locator: Locator, tips: Sequence[str]) -> dict[str, 
 
 class Assessor:
     def __init__(self, locator: Locator, catalogue: Catalogue) -> None:
-        self._locator, self._catalogue, self._upstream = locator, catalogue, locator.upstream
+        self._locator = locator
+        self._catalogue = catalogue
+        self._upstream = locator.upstream
         releases = Releases(self._upstream.git, self._upstream.refs())
         self._numbering = Numbering(locator.bench.git, releases, catalogue.subject, self._upstream.tips.default)
         self._echoes = Echoes(locator.bench.git, locator.upstream, locator.rules)
@@ -59,7 +62,8 @@ class Assessor:
     ) -> Assessment:
         """Each branch comes with its name at GitHub. Without `set_aside`, the policy's `ignore` is not used."""
         self._ignored = self._locator.policy.advisories.ignore if set_aside else ()
-        locator, tips = self._locator, [branch.sha for branch, _ in branches]
+        locator = self._locator
+        tips = [branch.sha for branch, _ in branches]
         under = upstreams_commits_under(locator, tips)
         bases = tuple(self._base(branch, name, under.get(branch.sha)) for branch, name in branches)
         fixes = {each: self._fixes(each) for each in (self._catalogue.advisories if advisories is None else advisories)}
@@ -69,7 +73,8 @@ class Assessor:
 
     def _fixes(self, advisory: Advisory) -> Fixes:
         """A record may name the commit that only announces the fixed release. To have that proves nothing."""
-        locator, fixes = self._locator, fixes_of(advisory, self._upstream)
+        locator = self._locator
+        fixes = fixes_of(advisory, self._upstream)
         queries = dict(
             zip(fixes.everything, locator.read([change_of(locator, x) for x in fixes.everything]), strict=True)
         )
@@ -129,14 +134,17 @@ class Assessor:
 
     def _after_fix(self, works: Sequence[Span], fixes: Sequence[str]) -> list[Span]:
         """The work that brings the flaw back. Other ranges start later too, but on branches that never had the fix."""
-        precedes, found = self._numbering.precedes, []
+        precedes = self._numbering.precedes
+        found = []
         for start, end in works:
             if earlier := [sha for sha in fixes if precedes(sha, end)]:
                 found.append((next((sha for sha in reversed(earlier) if precedes(start, sha)), start), end))
         return found
 
     def _standing(self, fix: Wanted, base: UpstreamBase, numbered: ByVersion) -> FixStanding:
-        locator, tip, precedes = self._locator, base.branch.sha, self._numbering.precedes
+        locator = self._locator
+        tip = base.branch.sha
+        precedes = self._numbering.precedes
         change = change_of(locator, fix)
         presence = locator.locate([change], [tip])[0][tip]
         released = numbered.release.sha if numbered.release else base.sha
@@ -161,7 +169,8 @@ class Assessor:
 
     def _find_lookalikes(self, fix: Wanted) -> list[Wanted]:
         """What may be upstream's backport of the fix, or its second attempt. It has the fix's title and lines."""
-        locator, change = self._locator, change_of(self._locator, fix)
+        locator = self._locator
+        change = change_of(self._locator, fix)
         is_reverted = bool(later_commits(fix).reverts)
         entries = filter(None, map(self._upstream.history.get, sorted(locator.namesakes(change))))
         commits = locator.commits(

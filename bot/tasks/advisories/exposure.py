@@ -172,5 +172,6 @@ def _without_a_fix(line: Sequence[FixStanding], lacking: Sequence[FixStanding], 
 
 def _closeness(line: Sequence[FixStanding]) -> tuple[bool, bool, float]:
     states = [each.presence for each in line]
-    is_whole, is_proved = all(x.state == "present" for x in states), all(x.is_proved for x in states)
+    is_whole = all(x.state == "present" for x in states)
+    is_proved = all(x.is_proved for x in states)
     return is_whole, is_proved, sum(x.has_any or x.state == "reverted" for x in states) / len(states)

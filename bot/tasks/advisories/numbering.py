@@ -47,7 +47,10 @@ class ByVersion:
 class Numbering:
     def __init__(self, git: Git, releases: Releases, subject: Subject, tip: str) -> None:
         """`git` sees the fork and upstream, and `tip` is that of upstream's default branch."""
-        self._git, self._releases, self._subject, self._tip = git, releases, subject, tip
+        self._git = git
+        self._releases = releases
+        self._subject = subject
+        self._tip = tip
         self._declared = cache(lambda sha: published_packages(git, sha))
         self._resolve = cache(lambda name: resolve(git, name) if re.fullmatch(r"[0-9a-fA-F]{7,40}", name) else None)
         self._work_of = cache(self._read_work)
@@ -156,7 +159,8 @@ class Numbering:
         return (previous.sha, release.sha) if previous else commit.span
 
     def _precedes(self, older: str, newer: str) -> bool | None:
-        one, other = self._resolve(older), self._resolve(newer)
+        one = self._resolve(older)
+        other = self._resolve(newer)
         return is_ancestor(self._git, one, other) if one and other else None
 
 

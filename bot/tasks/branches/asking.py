@@ -80,7 +80,8 @@ def _chosen(names: BranchNames, branches: Sequence[str]) -> list[Branch]:
 
 def missing(project: Project, branch: str, source: str, *, of_upstream: bool, since: str | None = None) -> Gaps:
     names = BranchNames.settled(project)
-    target, own = names.one(branch), None if of_upstream else names.one(source)
+    target = names.one(branch)
+    own = None if of_upstream else names.one(source)
 
     def ask(locator: Locator) -> Gaps:
         def upstreams(name: str) -> str:

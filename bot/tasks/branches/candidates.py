@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from bot.changes import Echoes, Locator
+from bot.git.diffs import changed_paths
 from bot.git.lineage import Lineage
-from bot.git.objects import Commit, ancestors_among, changed_paths, is_ancestor
+from bot.git.objects import Commit, ancestors_among, is_ancestor
 from bot.git.run import lines
 from bot.project.upstream.mentions import REVERTED_COMMIT
 from bot.tasks.pick.own import own_changes
@@ -20,13 +21,17 @@ class Candidates:
     def __init__(self, locator: Locator, branch: str, source: str, earlier: Sequence[str]) -> None:
         """`earlier` are commits to leave out, with all before them."""
         self._earlier = earlier
-        self._locator, self._branch, self._source = locator, branch, source
-        self._git, self._history = locator.bench.git, locator.upstream.history
+        self._locator = locator
+        self._branch = branch
+        self._source = source
+        self._git = locator.bench.git
+        self._history = locator.upstream.history
         self._lineages = locator.lineages([branch, source])
 
     def own_commits(self) -> list[Commit]:
-        """Even those that the branch descends from: a rebase or a revert may have lost them."""
-        lineage, earlier = self._lineages[self._source], self._earlier
+        """The fork's own commits, even those that the branch descends from: a rebase or a revert may lose them."""
+        lineage = self._lineages[self._source]
+        earlier = self._earlier
         later = set(self._listed([self._source], [*earlier, *lineage.bases])) if earlier else None
         undoing = self._undone_rebases(lineage)
         wanted = [c for c in lineage.commits if c.sha not in undoing and (later is None or c.sha in later)]
@@ -34,7 +39,8 @@ class Candidates:
 
     def upstreams_changes(self) -> list[Wanted]:
         """One for each pull request under the source that is not under the branch, or that the branch has undone."""
-        ours, theirs = self._lineages[self._branch], self._lineages[self._source].bases
+        ours = self._lineages[self._branch]
+        theirs = self._lineages[self._source].bases
         earlier = self._earlier
         floor = [*ours.bases, *earlier]
         undone = [sha for m in self._undone_rebases(ours).values() for sha in self._listed([m.sha], [m.parent])]
@@ -43,7 +49,8 @@ class Candidates:
         if doubted:
             beyond = set(self._listed(theirs, floor))
             listed = [sha for sha in listed if sha in beyond or sha in doubted]
-        entries, within = [entry for sha in listed if (entry := self._history.get(sha))], set(listed)
+        entries = [entry for sha in listed if (entry := self._history.get(sha))]
+        within = set(listed)
         landed = {e.landing if e.landing in within else e.sha for e in entries if len(e.parents) < 2}
         # These have no number, so the index does not know that their commits belong together.
         for entry in entries:
@@ -53,7 +60,8 @@ class Candidates:
 
     def inherited_changes(self) -> list[Wanted] | None:
         """Those under both branches of which the branch's own commits lose a part. None if there are too many."""
-        locator, lineage = self._locator, self._lineages[self._branch]
+        locator = self._locator
+        lineage = self._lineages[self._branch]
         base = old_base(locator, self._branch, lineage, self._undone_rebases(lineage).values())
         if (
             not lineage.commits

@@ -20,7 +20,7 @@ Excuse = Literal["release", "notes", "withdrawn"]
 
 @dataclass(frozen=True)
 class Gap:
-    """One pull request of upstream's, or one commit."""
+    """A pull request of upstream's, or a commit, that the branch lacks."""
 
     # Oldest first. Several for a pick of several commits.
     changes: tuple[Change, ...]

@@ -3,13 +3,13 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from bot.base.limits import GAP_CHANGES, TooLarge
 from bot.base.progress import progress
 from bot.changes import Change, Locator, Query
-from bot.git.objects import Commit, changed_paths
+from bot.git.diffs import changed_paths
+from bot.git.objects import Commit
 from bot.git.patches import ABSENT
 from bot.git.replay import Replay
 from bot.git.run import MissingObjects
@@ -26,8 +26,6 @@ from bot.tasks.pick.steps import title_of
 from bot.tasks.pick.wanted import Wanted, change_of
 from bot.tasks.validate.advisories import Catalogue
 
-_TRIALS_AT_ONCE = 3
-
 
 def find_gaps(
     locator: Locator,
@@ -39,7 +37,8 @@ def find_gaps(
 ) -> Gaps:
     """`releases` are upstream's and the fork's. `earlier` are commits to leave out, with all before them."""
     candidates = Candidates(locator, branch.sha, source.sha, earlier)
-    own, upstreams = candidates.own_commits(), candidates.upstreams_changes()
+    own = candidates.own_commits()
+    upstreams = candidates.upstreams_changes()
     if (count := len(own) + len(upstreams)) > GAP_CHANGES:
         raise TooLarge(
             f"{source.name} has {count:,} changes that {branch.name} may lack, over the limit of {GAP_CHANGES:,}; "
@@ -66,7 +65,10 @@ class _GapFinder:
     def __init__(
         self, locator: Locator, branch: str, source: str, releases: Iterable[Release], catalogue: Catalogue | None
     ) -> None:
-        self._locator, self._branch, self._source, self._catalogue = locator, branch, source, catalogue
+        self._locator = locator
+        self._branch = branch
+        self._source = source
+        self._catalogue = catalogue
         self._versions: dict[str, list[str]] = defaultdict(list)
         for release in releases:
             self._versions[release.sha].append(release.version)
@@ -75,7 +77,8 @@ class _GapFinder:
         self.superseded: list[Gap] = []
 
     def run(self, own: list[Commit], upstreams: list[Wanted], inherited: list[Wanted]) -> list[Gap]:
-        locator, branch = self._locator, self._branch
+        locator = self._locator
+        branch = self._branch
         wanted = {change_of(locator, each): each for each in (*inherited, *upstreams)}
         inherited_changes = {change_of(locator, each) for each in inherited}
         found = self._locate(own, wanted)
@@ -98,7 +101,8 @@ class _GapFinder:
         return grouped(locator, gaps, branch, self._source, inherited_changes)
 
     def _locate(self, own: list[Commit], wanted: Mapping[Change, Wanted]) -> list[Located]:
-        locator, branch = self._locator, self._branch
+        locator = self._locator
+        branch = self._branch
         queries = locator.read([*wanted, *(Change(commit, title_of(commit)) for commit in own)])
         changes = [query.change for query in self._in_differing_files(queries)]
         theirs = [change for change in changes if change in wanted]
@@ -121,7 +125,8 @@ class _GapFinder:
 
     def _excuse(self, gap: Gap) -> Excuse | None:
         """Why the branch has no need of it. Whatever names an advisory may be a fix, even if it is to be dropped."""
-        locator, queries = self._locator, self._locator.read(gap.changes)
+        locator = self._locator
+        queries = self._locator.read(gap.changes)
         if all(locator.rules.is_note(path) for query in queries for path in query.paths):
             return "notes"
         if all(not query.is_all_aside and self._only_releases(query.change) for query in queries):
@@ -134,12 +139,9 @@ class _GapFinder:
         return any(self._locator.only_sets_version(change, version) for sha in shas for version in self._versions[sha])
 
     def _tried(self, gaps: list[Gap]) -> list[Gap]:
-        with (
-            progress("Trying the picks", len(gaps), after_seconds=1) as advance,
-            ThreadPoolExecutor(_TRIALS_AT_ONCE) as pool,
-        ):
-            for place, conflicts in enumerate(pool.map(self._conflicts, gaps)):
-                gaps[place] = replace(gaps[place], conflicts=conflicts)
+        with progress("Trying the picks", len(gaps), after_seconds=1) as advance:
+            for place, gap in enumerate(gaps):
+                gaps[place] = replace(gap, conflicts=self._conflicts(gap))
                 advance(1)
         return gaps
 

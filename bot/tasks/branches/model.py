@@ -24,7 +24,7 @@ def together(found: Iterable[Presence]) -> PresenceState:
 
 @dataclass(frozen=True)
 class CommitOnBranch:
-    """One commit on one branch."""
+    """How one commit stands on one branch."""
 
     commit: Commit
     presence: Presence

@@ -17,7 +17,7 @@ MOST_COMMITS = 250
 
 
 def newer_branches(policy: Policy, base: str, default: str, refs: Mapping[str, str]) -> list[Branch]:
-    """Oldest first, from refs named `heads/...`. None come after a branch that is no release."""
+    """The branches after a release branch, oldest first, from refs named `heads/...`."""
     tips = {ref.removeprefix("heads/"): sha for ref, sha in refs.items() if ref.startswith("heads/")}
     names = newer_than(base, filter(policy.is_release, tips), default) if policy.is_release(base) else []
     return [Branch(name, tips[name]) for name in names if name in tips]

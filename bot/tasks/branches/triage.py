@@ -22,7 +22,8 @@ _MOST_TARGETS = 5
 def grouped(
     locator: Locator, gaps: Sequence[Gap], branch: str, source: str, inherited: Collection[Change]
 ) -> list[Gap]:
-    found, carried = [], set[str]()
+    found = []
+    carried = set[str]()
     for gap, commits in zip(gaps, commits_of(locator, gaps), strict=True):
         queries = locator.read(gap.changes)
         paths = {path for query in queries for path in query.paths}
@@ -67,7 +68,7 @@ def _has_tool_marks(queries: Iterable[Query]) -> bool:
 
 
 def _is_passed_bump(locator: Locator, query: Query, tip: str) -> bool:
-    """It raises only versions in lines such as `tag: builder-4.19`, and the branch has those lines with later ones."""
+    """Whether it only raises versions in lines such as `tag: builder-4.19`, and the branch has later ones."""
     for file in query.code:
         removed = [text.rstrip() for text in texts_of("-", file.lines)]
         added = [text.rstrip() for text in texts_of("+", file.lines)]
@@ -96,7 +97,9 @@ def _needs_other_code(locator: Locator, query: Query, tip: str) -> bool:
 
 def _followed(locator: Locator, commits: Iterable[Commit], tip: str) -> tuple[LaterCommit, ...]:
     """The changes that these commits say they fix or revert, and that the branch has."""
-    history, git, shas = locator.upstream.history, locator.bench.git, list[str]()
+    history = locator.upstream.history
+    git = locator.bench.git
+    shas = list[str]()
     for _, target in (each for commit in commits for each in mentions(commit.message)):
         if target.startswith("title:"):
             shas += [entry.sha for entry in history.titled(target.removeprefix("title:"), 1)]

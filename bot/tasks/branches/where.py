@@ -45,7 +45,8 @@ class Whereabouts:
 
 
 def find_whereabouts(locator: Locator, wanted: Wanted, branches: Sequence[Branch]) -> Whereabouts:
-    change, tips = change_of(locator, wanted), {branch.sha for branch in branches}
+    change = change_of(locator, wanted)
+    tips = {branch.sha for branch in branches}
     [found] = locator.locate([change], tips)
     origins = [] if wanted.is_own else [wanted]
     if wanted.is_own and any(presence.state != "present" for presence in found.values()):
@@ -56,7 +57,8 @@ def find_whereabouts(locator: Locator, wanted: Wanted, branches: Sequence[Branch
             if each and not found[tip].is_proved and all(x.is_proved or x.has_original for x in each):
                 found[tip] = min(reversed(each), key=lambda presence: (presence.is_proved, presence.state == "present"))
     later = list(map(later_commits, origins))
-    reverts, fixes = [x for each in later for x in each.reverts], [x for each in later for x in each.fixes]
+    reverts = [x for each in later for x in each.reverts]
+    fixes = [x for each in later for x in each.fixes]
     having = {tip for tip in tips if found[tip].has_any}
     lacking = _lacking(locator, fixes[:_MOST_FIXES], having)
     rows = (BranchAnswer(branch, found[branch.sha], tuple(lacking.get(branch.sha, ()))) for branch in branches)

@@ -7,7 +7,8 @@ from typing import Protocol
 
 from bot.base.names import SHORTEST_ID
 from bot.changes import Locator, Presence
-from bot.git.objects import Commit, ancestors_among, changed_paths, iter_commits, merge_base
+from bot.git.diffs import changed_paths
+from bot.git.objects import Commit, ancestors_among, iter_commits, merge_base
 from bot.git.patches import Span, iter_changed_files
 from bot.tasks.pick.own import locate_own
 from bot.tasks.pick.steps import Step
@@ -40,7 +41,8 @@ class Copies:
     """`steps` are the commits to backport. Give `wanted` if they are one change of upstream's."""
 
     def __init__(self, locator: Locator, steps: Sequence[Step], wanted: Wanted | None = None) -> None:
-        self.locator, self.steps = locator, steps
+        self.locator = locator
+        self.steps = steps
         self.wanted = wanted if wanted and not wanted.is_own else None
         self.blobs_changed_by = cache(self._read_blobs)
 
@@ -64,7 +66,7 @@ class Copies:
         return any(each[tip].state == "reverted" for each in self.presences([tip]))
 
     def citing(self, commits: Iterable[Commit]) -> list[Commit]:
-        """Those that cite the change, or the same origin as it does."""
+        """The commits that cite the change, or the same origin as it does."""
         origins = set().union(*self._origins)
         return [commit for commit in commits if not commit.is_merge and origins & self._cited(commit.message)]
 
@@ -81,7 +83,8 @@ class Copies:
         is_cited = all(origins & cited for origins in self._origins)
         if not is_cited and self.file_names.isdisjoint(map(_file_name, changed_paths(git, start, head))):
             return False
-        found, own = [each[head] for each in self.presences([head])], {commit.sha for commit in commits}
+        found = [each[head] for each in self.presences([head])]
+        own = {commit.sha for commit in commits}
         if is_cited:
             return not any(p.state == "reverted" or (p.impostors and not p.has_any) for p in found)
         if not any(own.intersection(commit.sha for commit in presence.commits) for presence in found):

@@ -15,13 +15,11 @@ CONFLICTS_FILE = "UNRESOLVED_CONFLICTS"
 def commit_with_conflicts(bench: Workbench, steps: Sequence[Step], onto: str, committer: str | None) -> str:
     """Returns the last commit. Conflict markers make a commit invalid, so the result cannot pass as it is."""
     executor = Executor(bench, onto)
-    while stop := executor.apply(steps):
-        executor.record(steps[stop.place], _marked(bench, executor.tree, stop.merged))
-        steps = steps[stop.place + 1 :]
+    executor.apply_despite_conflicts(steps, lambda merged: with_markers(bench, executor.tree, merged))
     return executor.write(committer)
 
 
-def _marked(bench: Workbench, before: str, merged: Trial) -> str:
+def with_markers(bench: Workbench, before: str, merged: Trial) -> str:
     """git leaves no markers in a binary file, or in one that a side has removed. A file of ours stands in for those."""
     sha = bench.commit(merged.tree, bench.commit(before))
     marked = files_with_markers(bench.git, list(read_commits(bench.git, [sha]).values()))[sha]

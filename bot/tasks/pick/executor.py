@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from bot.git.diffs import Entry
 from bot.git.objects import read_commits
 from bot.git.patches import Span
 from bot.git.replay import Replay
-from bot.git.trees import Entry
 from bot.git.trial import Trial
 from bot.git.workbench import Workbench
 from bot.git.write import write_commit
@@ -31,9 +31,12 @@ class Executor:
 
     def __init__(self, bench: Workbench, onto: str, settle: Settle | None = None, *, may_fold: bool = False) -> None:
         """`may_fold`: `onto` is a commit into which the first step may be folded."""
-        self._bench, self._onto, self._settle = bench, onto, settle
+        self._bench = bench
+        self._onto = onto
+        self._settle = settle
         self._replay = Replay(bench, onto)
-        self._start_tree, self.may_fold = self._replay.tree, may_fold
+        self._start_tree = self._replay.tree
+        self.may_fold = may_fold
         self._made: list[tuple[Step, str]] = []
         # Steps that changed nothing.
         self.no_ops: list[Step] = []
@@ -69,6 +72,17 @@ class Executor:
             self.record(step, merged.tree)
         return None
 
+    def apply_despite_conflicts(
+        self, steps: Sequence[Step], marked: Callable[[Trial], str] = lambda merged: merged.tree
+    ) -> dict[str, tuple[str, ...]]:
+        """Nobody resolves a conflict, so the tree that `marked` gives stays. Returns each commit's conflicts."""
+        conflicts = {}
+        while stop := self.apply(steps):
+            conflicts[steps[stop.place].commit.sha] = tuple(stop.merged.conflicts)
+            self.record(steps[stop.place], marked(stop.merged))
+            steps = steps[stop.place + 1 :]
+        return conflicts
+
     def record(self, step: Step, tree: str) -> None:
         """Take this tree for the result of the step."""
         folds = step.folds and self.may_fold
@@ -76,11 +90,13 @@ class Executor:
             self.no_ops.append(step)
         else:
             self._made.append((replace(step, folds=folds), tree))
-        self.may_fold, self._replay.tree = folds or tree != self.tree, tree
+        self.may_fold = folds or tree != self.tree
+        self._replay.tree = tree
 
     def write(self, committer: str | None) -> str:
         """Returns the last commit."""
-        git, head = self._bench.git, self._onto
+        git = self._bench.git
+        head = self._onto
         for step, tree in self._made:
             parent, author = (
                 (read_commits(git, [head])[head].parent, head) if step.folds else (head, step.author_source)

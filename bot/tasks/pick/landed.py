@@ -70,7 +70,9 @@ def _rebased(bench: Workbench, last: Commit, base: str, originals: Sequence[Comm
 
 def _as_they_landed(bench: Workbench, originals: Sequence[Commit], last: Commit) -> list[tuple[str, Commit]]:
     """Each commit's id, and what it added to the base. Nothing unless these add up to what landed."""
-    replay, parent, found = Replay(bench, last.parent), last.parent, []
+    replay = Replay(bench, last.parent)
+    parent = last.parent
+    found = []
     for commit in originals:
         merged = replay.attempt(commit.span)
         if not merged.clean:

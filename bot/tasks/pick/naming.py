@@ -18,13 +18,15 @@ from bot.project.config.discovery import upstream_named
 from bot.project.conventions import convention_of
 from bot.project.project import Project
 from bot.project.upstream.mentions import pull_number
+from bot.tasks.pick.security_fixes import fixes_to_pick
 from bot.tasks.pick.wanted import NotLanded, Wanted, look_up, wanted_commit
+from bot.tasks.validate.advisories import read_catalogue
 
 _OF_A_REMOTE = re.compile(r"([\w.-]+)#(\d{1,9})")
 
 
 def changes_named(project: Project, words: Iterable[str | PullReference]) -> list[Wanted]:
-    """Each once. Call it inside `Project.repairing`."""
+    """The changes that the words name, each once. Call it inside `Project.repairing`."""
     return list(dict.fromkeys(change for word in words for change in _changes_named(project, word)))
 
 
@@ -38,9 +40,6 @@ def names_an_advisory(project: Project, word: str | PullReference) -> bool:
 def _changes_named(project: Project, word: str | PullReference) -> list[Wanted]:
     if not names_an_advisory(project, word):
         return [_change_named(project, word)]
-    from bot.tasks.pick.security_fixes import fixes_to_pick  # its parsers take a while to import
-    from bot.tasks.validate.advisories import read_catalogue
-
     project.upstream().open()
     return fixes_to_pick(read_catalogue(project.upstream(), project.policy, project.settings.cache_dir), str(word))
 
@@ -115,7 +114,8 @@ def _own_pull(project: Project, number: int) -> Wanted:
 
 def _own_merge(project: Project, number: int) -> Commit | None:
     """By the subject of its merge or squash, among the commits that are not upstream's. A pick keeps upstream's."""
-    history, convention = project.upstream().history, convention_of(project.policy)
+    history = project.upstream().history
+    convention = convention_of(project.policy)
     tips = [branch.sha for branch in BranchNames(project).usual()]
     mentioning = list(iter_commits(project.clone.git, tips, "--fixed-strings", f"--grep=#{number}"))
     found = [c for c in mentioning if pull_number(c.subject) == number and not history.get(c.sha)]

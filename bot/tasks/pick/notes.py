@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from bot.base.linediff import split_lines
 from bot.changes import PathRules, with_own_entries
-from bot.git.objects import changed_paths
-from bot.git.trees import NO_ENTRY, Entry
+from bot.git.diffs import Entry, changed_paths
+from bot.git.trees import NO_ENTRY
 from bot.git.trial import Trial
 from bot.git.workbench import MARKER_SIZE, Workbench
 from bot.tasks.pick.steps import Step
@@ -26,10 +26,14 @@ class NoteSettler:
         with_driver: WithDriver | None = None,
     ) -> None:
         """`report` gets what was done, at which step and to which path."""
-        self._bench, self._rules, self._report, self._with_driver = bench, rules, report, with_driver
+        self._bench = bench
+        self._rules = rules
+        self._report = report
+        self._with_driver = with_driver
 
     def __call__(self, step: Step, later: Sequence[Step], merged: Trial) -> dict[str, Entry]:
-        settled, notes = {}, list(filter(self._rules.is_note, merged.conflicts))
+        settled = {}
+        notes = list(filter(self._rules.is_note, merged.conflicts))
         edited = [path for path in notes if len(merged.conflicts[path]) == 3]
         left_to_git = self._with_driver(edited) if edited and self._with_driver else ()
         for path in notes:

@@ -87,14 +87,18 @@ def pick_onto_each(
     pulls: OpenPulls | None = None,
 ) -> Backports:
     """Everything is looked up and tried before the first branch is made. With `pulls`, nothing open is picked again."""
-    committer, clone = committer_in(project.clone.git.directory), project.clone.git
+    committer = committer_in(project.clone.git.directory)
+    clone = project.clone.git
     wanted = project.repairing(lambda: changes_named(project, picking.changes))
-    main, newest_first = project.upstream(), names.in_order(chosen)[::-1]
+    main = project.upstream()
+    newest_first = names.in_order(chosen)[::-1]
     results = {branch: Backported(branch, _local_name(wanted, names.short(branch.name))) for branch in chosen}
     with Workbench(clone, main.git, *(each.upstream.git for each in wanted)) as bench:
-        locator, tips = Locator(bench, main, project.policy), {branch.sha for branch in chosen}
+        locator = Locator(bench, main, project.policy)
+        tips = {branch.sha for branch in chosen}
         locator.locate([change_of(locator, each) for each in wanted if not each.repository], tips, explain=False)
-        others, first = _OtherWork(clone, names, locator, wanted, chosen, pulls), None
+        others = _OtherWork(clone, names, locator, wanted, chosen, pulls)
+        first = None
         with progress("Picking onto each branch", len(chosen), after_seconds=1) as advance:
             for branch in newest_first:
                 picker = Picker(locator, branch.sha, committer, signoff=picking.signoff)
@@ -120,15 +124,20 @@ class _OtherWork:
         chosen: Sequence[Branch],
         pulls: OpenPulls | None,
     ) -> None:
-        self._names, self._wanted, self._chosen, self._pulls = names, wanted, chosen, pulls
+        self._names = names
+        self._wanted = wanted
+        self._chosen = chosen
+        self._pulls = pulls
         self._copies = cache(lambda each: Copies(locator, steps_of(locator.bench, each, locator.convention), each))
         self._local_tips = _local_branches(clone)
         self._stopped = state.branch if (state := StateFile(clone).load("pick")) else None
-        self.open_pull, self.local = cache(self._open_pull), cache(self._local)
+        self.open_pull = cache(self._open_pull)
+        self.local = cache(self._local)
 
     def resolution(self, wanted: Wanted, branch: Branch, onto: str) -> Reuse | None:
         """The nearest branch comes first, each after the work in progress for it."""
-        names, found = self._names, [self.local(branch)]
+        names = self._names
+        found = [self.local(branch)]
         later = [other for other in names.in_order(self._chosen) if names.in_order([other, branch])[0] != other]
         for other in dict.fromkeys([*names.newer(branch), *later]):
             pull = self.open_pull(wanted, other)
@@ -150,9 +159,11 @@ class _OtherWork:
 def _pick_onto(
     result: Backported, picker: Picker, locator: Locator, everything: list[Wanted], others: _OtherWork
 ) -> None:
-    branch, git = result.branch, locator.bench.git
+    branch = result.branch
+    git = locator.bench.git
     for wanted in everything:
-        known, pull = len(picker.reused), others.open_pull(wanted, branch)
+        known = len(picker.reused)
+        pull = others.open_pull(wanted, branch)
         skipped = Skipped(open_pull=pull.number) if pull else None
         if skipped := skipped or picker.pick(wanted, partial(others.resolution, wanted, branch)):
             result.skipped[wanted] = skipped
@@ -161,14 +172,19 @@ def _pick_onto(
             result.reused[wanted] = picker.reused[-1]
         result.follow_ups[wanted] = picker.follow_ups(wanted, everything)
         result.stuck = result.stuck or (wanted if picker.pending else None)
-    result.conflicts, result.rewritten_by = picker.conflicts, picker.rewritten_by
-    result.settled_notes, result.only_tests_conflict = picker.settled_notes, picker.only_tests_conflict
-    head, own = picker.head, others.local(branch)
+    result.conflicts = picker.conflicts
+    result.rewritten_by = picker.rewritten_by
+    result.settled_notes = picker.settled_notes
+    result.only_tests_conflict = picker.only_tests_conflict
+    head = picker.head
+    own = others.local(branch)
     is_resolved_there = not result.stuck and any(reuse.branch == own for reuse in picker.reused)
     is_on_top = own and is_resolved_there and is_ancestor(git, branch.sha, own.sha)
     if own and is_on_top and (len(everything) == 1 or locator.bench.changes_nothing((branch.sha, head), own.sha)):
         # That is the backport, with whatever else its author found necessary.
-        head, result.name, result.reused = own.sha, own.name, {}
+        head = own.sha
+        result.name = own.name
+        result.reused = {}
     result.commits = [] if result.stuck else commits_between(git, branch.sha, head)
 
 
@@ -179,17 +195,20 @@ def _prerequisites(picker: Picker, so_far: Iterable[Backported]) -> Prerequisite
 
 
 def _keep(result: Backported, git: Git, bench: Workbench) -> None:
-    """No branch is ever moved. One that already holds the same picks is named again."""
-    start, heads = result.branch.sha, _local_branches(git)
+    """Make the result's local branch. No branch is ever moved, and one with the same picks is used again."""
+    start = result.branch.sha
+    heads = _local_branches(git)
     claim = claim_branch(result.name, heads, lambda head: are_alike(commits_between(git, start, head), result.commits))
-    result.name, head = claim.branch, claim.head
+    result.name = claim.branch
+    head = claim.head
     if not result.commits:
         return
     if not claim.is_current:
         copy_objects(bench.git, git, [result.commits[-1].sha], start)
         head = signed_if_wanted(git, result.commits[-1].sha, start)
         git.run("update-ref", "--create-reflog", "-m", "backport-bot pick", f"refs/heads/{result.name}", head, "")
-    result.commits, result.stale = commits_between(git, start, head), stale_modules(git, start, head)
+    result.commits = commits_between(git, start, head)
+    result.stale = stale_modules(git, start, head)
 
 
 def _local_branches(git: Git) -> dict[str, str]:

@@ -7,7 +7,8 @@ from bot.base.references import PullReference
 from bot.changes import Locator
 from bot.git.checkout import Checkout
 from bot.git.clone import Clone
-from bot.git.objects import changed_paths, commits_between
+from bot.git.diffs import changed_paths
+from bot.git.objects import commits_between
 from bot.git.run import Git
 from bot.git.workbench import Workbench
 from bot.git.write import copy_objects, write_commit
@@ -43,10 +44,13 @@ def plan_picks(
     project: Project, references: Iterable[PullReference | str], files: Checkout, *, signoff: bool = False
 ) -> PickPlan:
     """Everything is looked up and tried in a scratch repository. The clone only gets objects."""
-    start, words, committer = project.clone.commit("HEAD"), list(references), files.committer()
+    start = project.clone.commit("HEAD")
+    words = list(references)
+    committer = files.committer()
     project.settle(start)
     project.clone.warn_if_behind(project.clone.branch, project.upstream_remotes)
-    wanted, main = project.repairing(lambda: changes_named(project, words)), project.upstream()
+    wanted = project.repairing(lambda: changes_named(project, words))
+    main = project.upstream()
     with Workbench(project.clone.git, main.git, *(each.upstream.git for each in wanted)) as bench:
         picker = Picker(
             Locator(bench, main, project.policy), start, committer, signoff=signoff, with_driver=files.with_merge_driver

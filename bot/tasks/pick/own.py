@@ -36,7 +36,7 @@ def is_marked_drop(locator: Locator, commit: Commit) -> bool:
 
 
 def own_changes(locator: Locator, commits: Sequence[Commit]) -> list[Commit]:
-    """Without merges and upstream's commits."""
+    """The commits that are neither merges nor upstream's."""
     return [commit for commit in commits if not (commit.is_merge or locator.upstream.history.get(commit.sha))]
 
 
@@ -94,7 +94,8 @@ def _sources(locator: Locator, commits: Sequence[Commit], concerned: set[str]) -
     groups: dict[Wanted, list[Commit]] = defaultdict(list)
     for commit in commits:
         reading = locator.convention.read(commit.message)
-        claim, history = reading.claim, upstream.history
+        claim = reading.claim
+        history = upstream.history
         if claim and (claim.revert or claim.repository):
             continue
         if claim and claim.number:

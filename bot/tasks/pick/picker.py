@@ -54,13 +54,13 @@ class Picker:
         with_driver: WithDriver | None = None,
     ) -> None:
         """The locator's bench sees the fork and every upstream in use."""
-        self._locator, self._bench, self._upstream, self._policy = (
-            locator,
-            locator.bench,
-            locator.upstream,
-            locator.policy,
-        )
-        self._convention, self._committer, self._signoff = locator.convention, committer, signoff
+        self._locator = locator
+        self._bench = locator.bench
+        self._upstream = locator.upstream
+        self._policy = locator.policy
+        self._convention = locator.convention
+        self._committer = committer
+        self._signoff = signoff
         self._with_driver = with_driver
         self._start = self.head = onto
         # The step that conflicts at `head`, and all after it.
@@ -116,13 +116,15 @@ class Picker:
         if found and all(presence.is_proved for presence in found):
             return Skipped(presences=tuple(found))
         self.rewritten_by += [commit for each in found if each.state == "rewritten" for commit in each.rewritten_by]
-        steps, parts = list(part.steps), [part]
+        steps = list(part.steps)
+        parts = [part]
         if self.pending:
             self.pending += self._finished(steps)
         else:
             executor, stop, notes = self._try(steps)
             if stop and resolve and (reuse := resolve(self.head)):
-                steps, parts = list(reuse.steps), [Part((step.commit.sha[:12],), (step,)) for step in reuse.steps]
+                steps = list(reuse.steps)
+                parts = [Part((step.commit.sha[:12],), (step,)) for step in reuse.steps]
                 self.reused.append(reuse)
                 executor, stop, notes = self._try(steps)
             if not stop and executor.has_changed_nothing:
@@ -130,7 +132,8 @@ class Picker:
             self.head = executor.write(self._committer)
             self.settled_notes += notes
             if stop:
-                self.pending, self.conflicts = self._finished(steps[stop.place :]), tuple(stop.merged.conflicts)
+                self.pending = self._finished(steps[stop.place :])
+                self.conflicts = tuple(stop.merged.conflicts)
         self._parts += parts
         self._paths |= paths
         return None
@@ -168,7 +171,7 @@ class Picker:
         return by_number or self._citing_any([*wanted.landing.commits, *members])
 
     def follow_ups(self, wanted: Wanted, along: Collection[Wanted] = ()) -> FollowUps:
-        """Without the fixes that the branch has. `along` is what is picked at the same time."""
+        """Upstream's reverts of the change, and the fixes that neither the branch nor the picks `along` have."""
         later = later_commits(wanted)
         numbers = {other.number for other in along if other.repository == wanted.repository and not other.commit}
 

@@ -23,7 +23,9 @@ from bot.tasks.pick.wanted import Wanted, steps_of, wanted_commit
 
 MOST_PREREQUISITES = 8
 # The budget of one search. Many plans need no process, since their trials have been made for others.
-_MOST_PROCESSES, _MOST_PLANS, _MOST_SECONDS = 300, 2000, 6
+_MOST_PROCESSES = 300
+_MOST_PLANS = 2000
+_MOST_SECONDS = 6
 _MOST_WRITERS = 6
 _MOST_SUSPECTS = 5
 _MOST_STRETCHES = 6
@@ -82,13 +84,20 @@ class _PrerequisiteSearch:
     ) -> None:
         self._settle = NoteSettler(bench, rules, lambda *_: None)
         self._is_note = rules.is_note
-        self._bench, self._git, self._upstream = bench, bench.git, upstream
-        self._convention, self._onto = convention, onto
+        self._bench = bench
+        self._git = bench.git
+        self._upstream = upstream
+        self._convention = convention
+        self._onto = onto
         self._replay = Replay(bench, onto)
         self._start = self._replay.tree
-        self._attempt, self._writers, self._wanted = cache(self._try), cache(self._read_writers), cache(self._look_up)
-        self._is_before, self._stretches = cache(self._descends), cache(self._find_stretches)
-        self._processes, self._deadline = 0, time.monotonic() + _MOST_SECONDS
+        self._attempt = cache(self._try)
+        self._writers = cache(self._read_writers)
+        self._wanted = cache(self._look_up)
+        self._is_before = cache(self._descends)
+        self._stretches = cache(self._find_stretches)
+        self._processes = 0
+        self._deadline = time.monotonic() + _MOST_SECONDS
 
     def run(self, parts: tuple[Part, ...]) -> Prerequisites:
         given = {sha for part in parts for step in part.steps for sha in (step.commit.sha, *(step.whole or ())[1:])}
@@ -103,7 +112,8 @@ class _PrerequisiteSearch:
 
     def _search(self, parts: tuple[Part, ...], given: set[str]) -> Prerequisites | None:
         plans: deque[tuple[Part | Wanted, ...]] = deque([parts])
-        seen, is_cut_short = set(plans), False
+        seen = set(plans)
+        is_cut_short = False
         while plans:
             plan = plans.popleft()
             if not (failure := self._first_failure(plan)):
@@ -155,7 +165,7 @@ class _PrerequisiteSearch:
         return self._replay.attempt(span)
 
     def _with(self, plan: tuple[Part | Wanted, ...], writer: Wanted, latest: int) -> tuple[Part | Wanted, ...]:
-        """Before everything that came after it."""
+        """The plan with the writer in it, before everything that came after the writer."""
         later = (n for n, item in enumerate(plan[:latest]) if self._is_before(writer.landing.after, _spans(item)[0][0]))
         place = next(later, latest)
         return *plan[:place], writer, *plan[place:]
@@ -223,7 +233,8 @@ class _PrerequisiteSearch:
         if entry and entry.landing != sha and self._is_before(entry.landing, start):
             sha = entry.landing
         commit = read_commits(self._git, [sha])[sha]
-        wanted, claim = wanted_commit(self._upstream, commit), self._convention.read(commit.message).claim
+        wanted = wanted_commit(self._upstream, commit)
+        claim = self._convention.read(commit.message).claim
         if entry or not claim or not claim.number or claim.revert or claim.repository:
             return wanted
         # The fork's pick is taken as it is, with any adaptation, and known by the number that it cites.
@@ -239,5 +250,5 @@ def _references(item: Part | Wanted) -> tuple[str, ...]:
 
 
 def _lines(start: int, end: int, length: int) -> tuple[int, int]:
-    """From 1, as git counts. Where lines were taken out, the two around that place."""
+    """A stretch's first and last line, counted from 1. An empty stretch gets the two lines around it."""
     return (start + 1, end) if end > start else (max(start, 1), min(start + 1, length))

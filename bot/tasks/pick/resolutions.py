@@ -46,7 +46,8 @@ class _PickedHunk:
 
 def find_resolution(copies: Copies, onto: str, others: Sequence[Branch]) -> Reuse | None:
     """The commits by which one of the other branches got the change, if those apply where the original does not."""
-    locator, tried = copies.locator, set[object]()
+    locator = copies.locator
+    tried = set[object]()
     found = copies.presences(branch.sha for branch in others)
     for branch in others:
         presences = [each[branch.sha] for each in found]
@@ -91,15 +92,18 @@ def _fits(copies: Copies, commits: Sequence[Commit], onto: str, is_whole: bool) 
 
 
 def _hunks(locator: Locator, change: Span, onto: str) -> Iterator[_PickedHunk]:
-    """Of source only."""
-    bench, rules, trial = locator.bench, locator.rules, locator.trial(change, onto)
+    """The change's hunks in source files, as they fall on `onto`."""
+    bench = locator.bench
+    rules = locator.rules
+    trial = locator.trial(change, onto)
     paths = [path for path in trial.paths if not (rules.looks_like_a_test(path) or rules.is_note(path))]
     trees = onto, bench.merge(*trial.sides, to_read=True).tree if trial.conflicts else trial.tree
     blobs = object_ids(bench.git, (f"{tree}:{path}" for tree in trees for path in paths))
     texts = read_texts(bench.git, blobs.values())
     for path in paths:
         before, after = (blobs.get(f"{tree}:{path}", NO_BLOB) for tree in trees)
-        ours, expected = texts.get(before) or (), read_conflicts(texts.get(after) or ())
+        ours = texts.get(before) or ()
+        expected = read_conflicts(texts.get(after) or ())
         if texts.get(after) is None or (path in trial.conflicts and not expected.conflicts):
             # Not a matter of lines: a binary file, or one that either side lacks.
             yield _PickedHunk((), (f"{path} {after}",), (before,) if path in trial.conflicts else None)

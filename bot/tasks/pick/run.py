@@ -15,11 +15,11 @@ from bot.changes import PathRules
 from bot.git import rescue
 from bot.git.checkout import STASH, Checkout
 from bot.git.clone import Clone
-from bot.git.objects import changed_paths, existing, is_ancestor, iter_blobs, read_commits, resolve
+from bot.git.diffs import changed_entries, changed_paths
+from bot.git.objects import existing, is_ancestor, iter_blobs, read_commits, resolve
 from bot.git.patches import SUBMODULE
 from bot.git.rewrite import require_no_operation_under_way
 from bot.git.run import GitError
-from bot.git.trees import changed_entries
 from bot.git.workbench import Workbench
 from bot.git.write import copy_objects, signed_if_wanted
 from bot.tasks.pick.executor import Executor, Settle, Stop
@@ -27,11 +27,9 @@ from bot.tasks.pick.notes import NoteSettler
 from bot.tasks.pick.state import Phase, RunState, StateFile, steps_to_apply
 from bot.tasks.pick.steps import Step
 
-LEFT_OUT = "Left out, since they change nothing any more"
-
 
 def require_free(clone: Clone, files: Checkout, saved: StateFile) -> None:
-    """Before a pick or a rebase begins."""
+    """Refuse to begin a pick or a rebase while another is under way, or the files are not clean."""
     pick = saved.load("pick")
     has_ended = pick and pick.phase == "stopped" and resolve(clone.git, "CHERRY_PICK_HEAD") != pick.steps[0].sha
     # Somebody may have finished it, or given it up, with git's own commands.
@@ -64,8 +62,12 @@ class Run:
 
     def __init__(self, clone: Clone, files: Checkout, state: RunState, tell: Callable[[str], None]) -> None:
         """`tell` gets a sentence whenever something has been saved for the person, or needs their attention."""
-        self._clone, self._git, self._files, self._tell = clone, clone.git, files, tell
-        self._saved, self.state = StateFile(clone.git), state
+        self._clone = clone
+        self._git = clone.git
+        self._files = files
+        self._tell = tell
+        self._saved = StateFile(clone.git)
+        self.state = state
 
     def start(self) -> None:
         try:
@@ -85,11 +87,13 @@ class Run:
         self._recover()
         if self.state.phase != "stopped":
             raise BotError("nothing is waiting to be skipped", remedy=_to_continue(self.state, "To go on"))
-        [step], paths = steps_to_apply(self._git, self.state.steps[:1]), self._concerned()
+        [step] = steps_to_apply(self._git, self.state.steps[:1])
+        paths = self._concerned()
         self._discard_conflict()
         after = self._afterwards(1)
         after.note("Skipped", step)
-        after.may_fold, after.by_hand = after.may_fold and step.folds, sorted({*after.by_hand, *paths})
+        after.may_fold = after.may_fold and step.folds
+        after.by_hand = sorted({*after.by_hand, *paths})
         self._become(after)
         self._go_on()
 
@@ -149,14 +153,17 @@ class Run:
 
     def _follow_head(self) -> None:
         """Somebody may have added a commit of their own."""
-        state, head = self.state, self._clone.commit("HEAD")
+        state = self.state
+        head = self._clone.commit("HEAD")
         if head != state.head and self._is_on_the_branch():
             state.by_hand = sorted({*state.by_hand, *changed_paths(self._git, state.head, head)})
-            state.head, state.may_fold = head, False
+            state.head = head
+            state.may_fold = False
             state.start = state.start if state.has_begun else head
 
     def _apply_in_memory(self) -> Stop | None:
-        state, after = self.state, self._afterwards(0)
+        state = self.state
+        after = self._afterwards(0)
         with Workbench(self._git) as bench:
             executor = Executor(bench, state.head, self._settler(bench, after), may_fold=state.may_fold)
             stop = executor.apply(steps_to_apply(self._git, state.steps), self._show_progress)
@@ -169,7 +176,8 @@ class Run:
 
     def _apply_in_the_files(self, stop: Stop) -> None:
         """git's own cherry-pick honours the clone's merge drivers and its style of conflicts."""
-        state, files = self.state, self._files
+        state = self.state
+        files = self._files
         [step] = steps_to_apply(self._git, state.steps[:1])
         if staged := files.staged():
             raise BotError(
@@ -196,16 +204,20 @@ class Run:
         return any(len({has_crlf.get(blob) for blob in blobs}) > 1 for blobs in stages)
 
     def _take_resolution(self) -> None:
-        state, files = self.state, self._files
-        [step], after = steps_to_apply(self._git, state.steps[:1]), self._afterwards(1)
+        state = self.state
+        files = self._files
+        [step] = steps_to_apply(self._git, state.steps[:1])
+        after = self._afterwards(1)
         if resolve(self._git, "CHERRY_PICK_HEAD") != step.commit.sha:
             require_no_operation_under_way(self._git)
         files.require_resolved(step.commit.sha, since=state.head)
-        [head], tree = read_commits(self._git, [self._clone.commit("HEAD")]).values(), files.staged_tree()
+        [head] = read_commits(self._git, [self._clone.commit("HEAD")]).values()
+        tree = files.staged_tree()
         if head.sha == state.head and self._ours():
             self._refuse_stray_submodules(state.ours[0], tree)
         files.run("rerere")
-        changed, parent = set(changed_paths(self._git, state.head, tree)), state.head
+        changed = set(changed_paths(self._git, state.head, tree))
+        parent = state.head
         if head.sha != state.head and changed.isdisjoint(state.conflicts or self._concerned()):
             files.end_cherry_pick()
             return self._enter("ready")  # those commits are something else, so the step is tried again on top of them
@@ -235,15 +247,17 @@ class Run:
                 )
 
     def _conclude(self, after: RunState, executor: Executor, head: str, *, move_files: bool, known: str = "") -> None:
-        for step in executor.no_ops:
-            after.note(LEFT_OUT, step)
-        after.head, after.may_fold = signed_if_wanted(self._git, head, known or self.state.head), executor.may_fold
+        after.note_left_out(executor.no_ops)
+        after.head = signed_if_wanted(self._git, head, known or self.state.head)
+        after.may_fold = executor.may_fold
         self._land(after, move_files=move_files)
 
     def _land(self, after: RunState, *, move_files: bool) -> None:
         """Move HEAD to `after.head`. Without `move_files`, the files and the index have that already."""
-        state, head = self.state, self._clone.commit("HEAD")
-        after.has_begun, state.next = True, after
+        state = self.state
+        head = self._clone.commit("HEAD")
+        after.has_begun = True
+        state.next = after
         paths = changed_paths(self._git, head, after.head) if move_files else []
         if move_files:
             with self._writing("moving", paths, [after.head]):
@@ -272,14 +286,16 @@ class Run:
     def _writing(self, phase: Phase, paths: Collection[str], ours: list[str]) -> Iterator[None]:
         """If it fails, as on a full disk, the files are put back."""
         self._files.require_room(paths)
-        self.state.paths, self.state.ours = sorted(paths), ours
+        self.state.paths = sorted(paths)
+        self.state.ours = ours
         try:
             self._enter(phase)
             yield
         except (GitError, OSError) as error:
             try:
                 rescue.restore(self._git, self._files, paths)
-                self.state.phase, self.state.next = "ready", None
+                self.state.phase = "ready"
+                self.state.next = None
                 self._files.end_cherry_pick()
                 self._saved.save(self.state)
             except (GitError, OSError):

@@ -36,7 +36,8 @@ def fixes_of(advisory: Advisory, upstream: Upstream) -> Fixes:
 
 def fixes_to_pick(catalogue: Catalogue, word: str) -> list[Wanted]:
     """For an advisory's id or alias, its fixes on upstream's default branch, or else on the first line that has any."""
-    upstream, found = catalogue.upstream, list[Wanted]()
+    upstream = catalogue.upstream
+    found = list[Wanted]()
     for advisory in catalogue.named(word):
         fixes = fixes_of(advisory, upstream)
         if fixes.unknown or not fixes.lines:

@@ -13,6 +13,8 @@ from bot.git.objects import existing, read_commits, resolve
 from bot.git.run import Git
 from bot.tasks.pick.steps import Step
 
+LEFT_OUT = "Left out, since they change nothing any more"
+
 RunCommand = Literal["pick", "rebase"]
 # `moving`, `applying` and `regenerating` are seen only after an interruption, when files may be half written.
 Phase = Literal["ready", "moving", "applying", "stopped", "regenerating"]
@@ -24,7 +26,7 @@ class PlannedStep:
 
     sha: str
     message: str
-    # Into the commit before it, whose message it takes the place of.
+    # Squash into the previous commit, and use this message.
     folds: bool = False
     # It edits vendored code by hand, so a conflict there is a conflict in source.
     patches_vendor: bool = False
@@ -52,7 +54,7 @@ class End:
     tree: str
     # The commit of upstream's that the old branch has.
     base: str
-    # Paths whose end is not known.
+    # Paths whose content after the rebase cannot be predicted.
     unknown: list[str]
     # Paths that a commit which is left out touches too. Their end counts only once a step has conflicted there.
     approximate: list[str]
@@ -120,10 +122,15 @@ class RunState:
         if line not in self.notes.setdefault(heading, []):
             self.notes[heading].append(line)
 
+    def note_left_out(self, steps: Sequence[Step]) -> None:
+        for step in steps:
+            self.note(LEFT_OUT, step)
+
 
 class StateFile:
     def __init__(self, git: Git) -> None:
-        self._git, self._path = git, git.directory / "backport-bot-state.json"
+        self._git = git
+        self._path = git.directory / "backport-bot-state.json"
 
     @contextmanager
     def locked(self) -> Iterator["StateFile"]:
@@ -172,7 +179,7 @@ def _current(saved: dict[str, Any], git: Git) -> RunState:
 
 
 def _of_a_pick(saved: dict[str, Any], git: Git) -> RunState:
-    """As release 192ddde wrote it. Each pending commit has its final message."""
+    """Read a pick's state as release 192ddde wrote it. Each pending commit has its final message."""
     commits = read_commits(git, existing(git, saved["pending"]))
     steps = [PlannedStep(sha, commits[sha].exact_message if sha in commits else "") for sha in saved["pending"]]
     phase: Phase = "stopped" if saved["stopped"] else "applying"
@@ -182,7 +189,7 @@ def _of_a_pick(saved: dict[str, Any], git: Git) -> RunState:
 
 
 def _of_a_rebase(saved: dict[str, Any], git: Git) -> RunState:
-    """As release 8ef2516 wrote it."""
+    """Read a rebase's state as release 8ef2516 wrote it."""
     steps = [PlannedStep(**step) for step in saved["steps"]]
     return RunState(
         "rebase",

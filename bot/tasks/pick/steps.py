@@ -35,7 +35,7 @@ class Step:
     whole: Span | None = None
     # The commit to take the author from instead: a merge's own author only pressed the button.
     authored_as: str | None = None
-    # Into the commit before it, whose message it takes the place of.
+    # Squash into the previous commit, and use this message.
     folds: bool = False
     # It edits vendored code by hand, so a conflict there is a conflict in source.
     patches_vendor: bool = False
@@ -53,7 +53,8 @@ def steps_for(
     upstream: Upstream, landing: Landing, repository: str | None = None, convention: Convention = DEFAULT_CONVENTION
 ) -> list[Step]:
     """What landed, oldest first. Give `repository` if the subjects must name it, as for a further upstream."""
-    landed, number = read_commits(upstream.git, landing.commits), landing.pull.number or None
+    landed = read_commits(upstream.git, landing.commits)
+    number = landing.pull.number or None
 
     def step(commit: Commit, message: str) -> Step:
         return Step(
@@ -64,7 +65,8 @@ def steps_for(
 
     if not landing.is_merge:
         return [step(landed[sha], landed[sha].exact_message) for sha in landing.commits]
-    merge, originals = landed[landing.after], upstream.originals(landing)
+    merge = landed[landing.after]
+    originals = upstream.originals(landing)
     if _add_up(upstream, originals, merge):
         return [step(commit, commit.exact_message) for commit in originals]
     whole = step(merge, joint_message(landing.pull.title, merge, originals))
@@ -115,7 +117,7 @@ def retitled(message: str) -> str:
 
 
 def _what_it_does(message: str) -> str:
-    """From the body: its first line if that stands alone, or else its first sentence, by preference one that orders."""
+    """A title from the body: its first line if that stands alone, or else a sentence such as "Fix ..."."""
     paragraphs = [
         text for text in re.split(r"\n\s*\n", message.partition("\n")[2].strip()) if not _NO_PROSE.match(text)
     ]

@@ -32,7 +32,8 @@ class NotLanded(BotError):
 
     def __init__(self, upstream: str | None, pull: UpstreamPull) -> None:
         super().__init__(f"pull request {pull.number} of {upstream or 'upstream'} has not landed")
-        self.upstream, self.pull = upstream, pull
+        self.upstream = upstream
+        self.pull = pull
         # To follow the pull request's name.
         self.why = _NOT_LANDED.get(pull.state, f"could not be looked up: {pull.problem}")
 
@@ -61,7 +62,7 @@ class Wanted:
 
     @property
     def reference(self) -> str:
-        """As `pick` takes it."""
+        """The change's name as `pick` takes it."""
         if self.commit:
             return self.commit.sha[:12]
         return f"{self.repository}#{self.number}" if self.repository else str(self.number)
@@ -91,7 +92,8 @@ def wanted_commit(upstream: Upstream, commit: Commit) -> Wanted:
 def wanted_commits(upstream: Upstream, commits: Sequence[Commit]) -> list[Wanted]:
     """Upstream's or the fork's. A merge stands for what it landed."""
     entries = [upstream.history.get(commit.sha) for commit in commits]
-    numbers, found = upstream.numbers_of(filter(None, entries)), []
+    numbers = upstream.numbers_of(filter(None, entries))
+    found = []
     for commit, entry in zip(commits, entries, strict=True):
         title = title_of(commit)
         if commit.is_merge and title == commit.subject:
@@ -104,7 +106,8 @@ def wanted_commits(upstream: Upstream, commits: Sequence[Commit]) -> list[Wanted
 
 
 def change_of(locator: Locator, wanted: Wanted) -> Change:
-    landing, last = wanted.landing, locator.commit(wanted.landing.after)
+    landing = wanted.landing
+    last = locator.commit(wanted.landing.after)
     whole = replace(last, parents=() if landing.before == EMPTY_TREE else (landing.before,))
     number = None if wanted.is_own else wanted.number or None
     return Change(whole, landing.pull.title or title_of(last), number, None if wanted.commit else landing)
@@ -112,12 +115,16 @@ def change_of(locator: Locator, wanted: Wanted) -> Change:
 
 def later_commits(wanted: Wanted) -> FollowUps:
     """Of one commit, only what is said of that commit or of its whole pull request."""
-    history, number, landed = wanted.upstream.history, wanted.number or None, wanted.landing.commits
+    history = wanted.upstream.history
+    number = wanted.number or None
+    landed = wanted.landing.commits
     if entry := history.get(wanted.commit.sha) if wanted.commit else None:
-        reverts, fixes = history.reverts_of(entry), history.fixes_of(entry)
+        reverts = history.reverts_of(entry)
+        fixes = history.fixes_of(entry)
     else:
         number = None if wanted.is_own else number
-        reverts, fixes = history.reverts(number, landed), history.fixes(number, landed)
+        reverts = history.reverts(number, landed)
+        fixes = history.fixes(number, landed)
     return FollowUps(tuple(reverts), tuple(fix for fix in fixes if fix not in reverts))
 
 

@@ -9,7 +9,8 @@ from typing import Any
 from bot.base.errors import BadArgument
 from bot.base.names import RELEASES, is_release_branch, repository_name
 from bot.changes import PathRules
-from bot.git.objects import Commit, changed_paths, iter_commits, read_file, read_refs
+from bot.git.diffs import changed_paths
+from bot.git.objects import Commit, iter_commits, read_file, read_refs
 from bot.git.patches import iter_changed_files
 from bot.git.run import EMPTY_TREE
 from bot.project.config.discovery import COMMITCHECKER, commitchecker_policy
@@ -20,7 +21,9 @@ from bot.project.order import age_key
 from bot.project.project import Project
 from bot.project.upstream.tips import own_default_branch
 
-_COMMITS, _BRANCHES, _COMMITS_OF_A_BRANCH = 200, 30, 20
+_COMMITS = 200
+_BRANCHES = 30
+_COMMITS_OF_A_BRANCH = 20
 _OWNERS = re.compile(r"\w+_OWNERS")
 _ON_GITHUB = re.compile(r"(?m)^(?:module |repository = \"https://)github\.com/([\w-]+/[\w.-]+)")
 _PROSE = (".md", ".rst", ".txt", ".adoc")
@@ -44,7 +47,9 @@ class Habits:
 
 class HabitReader:
     def __init__(self, project: Project) -> None:
-        self._project, self._git, self._habits = project, project.clone.git, Habits()
+        self._project = project
+        self._git = project.clone.git
+        self._habits = Habits()
         remotes = project.clone.remotes
         # A contributor's own copy may lack the release branches, and lag behind.
         remote = next(
@@ -70,7 +75,8 @@ class HabitReader:
         return self._habits
 
     def _note_convention(self, commits: list[Commit]) -> bool:
-        convention, chosen = convention_of(Policy()), self._project.choices.convention
+        convention = convention_of(Policy())
+        chosen = self._project.choices.convention
         # A rebase puts thousands of upstream's commits between the fork's own, so those are looked for as well.
         tips = [self._tip, *(self._branches[name] for name in self._releases[-3:])]
         marked = iter_commits(self._git, tips, "--grep=^UPSTREAM: ", f"--max-count={_COMMITS}")
@@ -120,7 +126,8 @@ class HabitReader:
         return bool(reading.commits or (reading.hints and "backport" in commit.message.lower()))
 
     def _note_notes(self, files: list[str], commits: list[Commit]) -> None:
-        rules, spans = PathRules(), [commit.span for commit in commits if commit.parents]
+        rules = PathRules()
+        spans = [commit.span for commit in commits if commit.parents]
         touched = Counter(file.path for _, changed in iter_changed_files(self._git, spans) for file in changed)
         # Prose that changes with every fifth commit is a changelog, whatever it is called.
         busy = (path for path, count in touched.items() if count >= max(5, len(spans) / 5) and path.endswith(_PROSE))
@@ -139,7 +146,7 @@ class HabitReader:
         self._habits.note("generated", f"{seen} If you list a path here, a pick may differ in it and still be valid.")
 
     def _note_go_proxy(self, files: list[str]) -> None:
-        """Only proposed: nothing contacts a proxy that the user has not named."""
+        """Only propose a proxy, since nothing may contact one that the user has not named."""
         if listing := next((path for path in files if f"/{path}".endswith(f"/{LISTING}")), None):
             seen = f"{listing} shows that Go modules are vendored. A proxy can prove a bump without a reviewer."
             seen += " To use one, remove the `#` below, and put in the first address that `go env GOPROXY` prints."

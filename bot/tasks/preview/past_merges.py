@@ -55,7 +55,7 @@ def branch_to_preview(project: Project, name: str | None) -> Branch:
 
 
 def past_merges(project: Project, branch: Branch, most: int) -> Iterator[PastMerge]:
-    """Newest first, back to where the branch began. A squashed, rebased or pushed commit counts as a merge."""
+    """The branch's merges, newest first. A squashed, rebased or pushed commit counts as a merge."""
     _open(project, branch)
     revisions = [branch.sha, *(f"^{sha}" for sha in _branched_from(project, branch))]
     for commit in list(iter_commits(project.clone.git, revisions, "--first-parent", f"--max-count={most}")):
@@ -78,7 +78,8 @@ def _open(project: Project, branch: Branch) -> None:
 def _branched_from(project: Project, branch: Branch) -> list[str]:
     """The older release branches and the default branch, unless one has just been moved on from this very commit."""
     names = BranchNames(project)
-    short, is_release = names.short(branch.name), project.policy.is_release
+    short = names.short(branch.name)
+    is_release = project.policy.is_release
     if not is_release(short):
         return []
     others = ((other, names.short(other.name)) for other in names.usual())
@@ -98,7 +99,8 @@ def _own_number(project: Project, commit: Commit) -> int | None:
 
 def _judged(project: Project, commit: Commit) -> PastMerge:
     head = commit.parents[1] if len(commit.parents) == 2 else commit.sha
-    merge, number = _MERGE.match(commit.subject) if commit.is_merge else None, _own_number(project, commit)
+    merge = _MERGE.match(commit.subject) if commit.is_merge else None
+    number = _own_number(project, commit)
     opener = _opener(merge[2].lower() if merge else None, read_commits(project.clone.git, [head])[head])
     try:
         report = check_range(project, Range(commit.parent, head, commit.sha[:10]))

@@ -14,7 +14,7 @@ _MOST_NAMED = 5
 
 
 def culprits(git: Git, history: History, commit: Commit, path: str, target: str) -> list[LaterCommit]:
-    """Newest first. If none has those very lines, the last to touch the file. `git` sees the fork and upstream."""
+    """Upstream's changes that wrote the conflicting lines, newest first, or else the last to touch the file."""
     options = ("--no-merges", f"--max-count={_MOST_COMMITS}", "--", f":(top,literal){path}")
     touching = list(iter_commits(git, [target, f"^{commit.sha}"], *options))
     base, ours, theirs = (split_lines(read_file(git, tip, path) or b"") for tip in (commit.parent, target, commit.sha))

@@ -68,7 +68,8 @@ def _by_claim(facts: CommitFacts) -> Choice:
 
 def _pick(facts: CommitFacts, judgement: Judgement) -> Choice:
     evidence = judgement.evidence
-    pull, comparison = evidence.pull, evidence.comparison
+    pull = evidence.pull
+    comparison = evidence.comparison
     if evidence.reverts:
         return Action.REVIEW, "reverted"
     if not pull and not evidence.reading.commits:

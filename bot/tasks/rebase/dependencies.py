@@ -5,10 +5,11 @@ from functools import cached_property
 
 from bot.base.diff import Line, remark
 from bot.changes import Departure, Difference, PathRules, as_lines, shown
-from bot.git.objects import changed_paths, existing
+from bot.git.diffs import changed_entries, changed_paths
+from bot.git.objects import existing
 from bot.git.patches import Span
 from bot.git.run import Git
-from bot.git.trees import NO_ENTRY, changed_entries
+from bot.git.trees import NO_ENTRY
 from bot.project.deps.bumps import ModuleChange, Versions, is_lowered
 from bot.project.deps.manifests import LISTING, has_comment, kind_of
 from bot.project.deps.model import Manifest
@@ -18,8 +19,12 @@ from bot.project.deps.vendoring import holds_versions, is_vendored, read_manifes
 class RebasedDependencies:
     def __init__(self, git: Git, rules: PathRules, old: Span, new: Span) -> None:
         """`old` runs from upstream's old base to the fork's branch, and `new` from the target to the result."""
-        self._git, self._rules, self._old_tip, self._result = git, rules, old[1], new[1]
-        self._from_old, self._from_target = changed_entries(git, old[1], new[1]), changed_entries(git, *new)
+        self._git = git
+        self._rules = rules
+        self._old_tip = old[1]
+        self._result = new[1]
+        self._from_old = changed_entries(git, old[1], new[1])
+        self._from_target = changed_entries(git, *new)
         self.forks_paths = set(changed_paths(git, *old))
         paths = {*self.forks_paths, *self._from_old, *self._from_target}
         self._forks, self._since_old, self._since_target = (
@@ -35,7 +40,7 @@ class RebasedDependencies:
         return sorted((row for row in listed if is_lowered(row) or row.after != row.upstreams), key=_rises)
 
     def regenerated(self, paths: set[str]) -> set[str]:
-        """Those that follow from the versions, and so need not be read."""
+        """The paths that follow from the versions, and so need not be read."""
         vendored = [path for path in paths if is_vendored(path) and self._rules.is_generated(path)]
         packages = {f"{self._old_tip}:{path.rpartition('/')[0]}" for path in vendored}
         there = existing(self._git, {*packages, *(f"{self._result}:{vendor_folder(p)}/modules.txt" for p in vendored)})
@@ -63,7 +68,8 @@ class RebasedDependencies:
     def _shortfalls(self) -> dict[str, dict[str, str]]:
         found = {}
         for path, (before, after) in self._forks.versions.items():
-            versions, (_, result) = Versions(), self._since_old.versions.get(path, (None, Manifest()))
+            versions = Versions()
+            (_, result) = self._since_old.versions.get(path, (None, Manifest()))
             versions.hold(before, after, result)
             pins = {name: after.pins.get(name) or before.pins[name] for name in versions.short}
             # In a lock file, a version has a line of its own.

@@ -1,17 +1,16 @@
 """Working out where a rebase is going, before its first step."""
 
 from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
-from bot.changes import PathRules, read_texts
+from bot.changes import PathRules
+from bot.git.diffs import Entry
 from bot.git.objects import Commit
 from bot.git.patches import Span
 from bot.git.replay import Replay
 from bot.git.run import EMPTY_TREE
-from bot.git.trees import NO_ENTRY, Entry, files_among
+from bot.git.trees import NO_ENTRY, files_among
 from bot.git.workbench import Workbench
-from bot.project.deps.merge import merge_go_mod
+from bot.tasks.pick.generated import merged_by_module
 from bot.tasks.pick.state import End
 from bot.tasks.rebase.model import Audit, Item
 
@@ -24,31 +23,20 @@ def find_end(bench: Workbench, audit: Audit, kept: Collection[str], rules: PathR
     touched = {file.path for item in left_out for file in item.facts.files}
     generated = set(filter(rules.is_generated, touched))
     wanted = Replay(bench, audit.branch.sha)
-    with ThreadPoolExecutor(1) as pool:
-        absent = pool.submit(_absent_from, bench, generated, audit.branch.sha, audit.onto.sha)
-        recent = _made_after(bench, audit.base, audit.branch.sha)
-        with_source = (i for i in reversed(left_out) if not all(rules.is_generated(f.path) for f in i.facts.files))
-        unwanted = [item.commit for item in with_source if _must_be_taken_out(item, kept, item.commit.sha in recent)]
-        for revert in pool.map(partial(_revert_of, bench), unwanted):
-            _take_out(bench, wanted, revert, rules)
-        merged = Replay(bench, audit.onto.sha).attempt((audit.base, bench.commit(wanted.tree, audit.base)))
+    recent = _made_after(bench, audit.base, audit.branch.sha)
+    with_source = (i for i in reversed(left_out) if not all(rules.is_generated(f.path) for f in i.facts.files))
+    unwanted = [item.commit for item in with_source if _must_be_taken_out(item, kept, item.commit.sha in recent)]
+    for commit in unwanted:
+        _take_out(bench, wanted, _revert_of(bench, commit), rules)
+    merged = Replay(bench, audit.onto.sha).attempt((audit.base, bench.commit(wanted.tree, audit.base)))
     settled = {
         path: entry for path, each in merged.conflicts.items() if (entry := _without_a_person(bench, path, each))
     }
-    gone = absent.result()
+    gone = _absent_from(bench, generated, audit.branch.sha, audit.onto.sha)
     settled |= dict.fromkeys(gone, NO_ENTRY)
     tree = bench.with_entries(merged.tree, settled) if settled else merged.tree
     unknown = merged.conflicts.keys() - settled.keys() | generated - gone
     return End(tree, audit.base, sorted(unknown), sorted(touched - generated), sorted(gone))
-
-
-def merged_by_module(bench: Workbench, path: str, stages: Mapping[int, Entry]) -> Entry | None:
-    if path.rpartition("/")[2] not in ("go.mod", "go.work") or len(stages) < 3:
-        return None
-    texts = read_texts(bench.git, (blob for _, blob in stages.values()))
-    if not (lines := merge_go_mod(*(texts.get(stages[stage][1]) or () for stage in (1, 2, 3)))):
-        return None
-    return stages[2][0], bench.write_blob("".join(lines).encode(errors="surrogateescape"))
 
 
 def _absent_from(bench: Workbench, paths: set[str], *trees: str) -> set[str]:

@@ -66,7 +66,8 @@ class Traced:
 class Attribution:
     def __init__(self, old: Sequence[OldCommit], before: Collection[FileLine]) -> None:
         """`before` are the fork's old changes in all."""
-        self._before, self._paths = before, {path for commit in old for path in commit.paths}
+        self._before = before
+        self._paths = {path for commit in old for path in commit.paths}
         self._by_place: dict[FileLine, list[OldCommit]] = defaultdict(list)
         self._by_text: dict[Line, list[FileLine]] = defaultdict(list)
         for commit in old:
@@ -76,7 +77,8 @@ class Attribution:
             self._by_text[place.line].append(place)
 
     def trace(self, departure: Departure) -> Traced:
-        path, own = departure.path, departure.own
+        path = departure.path
+        own = departure.own
         # Upstream has come to have a line of the fork's, and the result takes it out.
         undone = [x for x in own if x.is_removed and (path, x.inverted) in self._before and x.inverted not in own]
         gone = [*departure.lacking, *(line.inverted for line in undone)]
@@ -84,7 +86,7 @@ class Attribution:
         excusers = {line: self._writers(path, line, excused=True) for line in lacking}
         owners = {line: self._owner(path, line, own) for line in lacking}
         words = [line for line in lacking if is_meaningful(line.text)]
-        # A line that a carry wrote too is the excused commit's only amid lines that are that commit's alone.
+        # If a carry and a dropped commit both wrote a line, excuse it only beside lines that the latter alone wrote.
         here = {commit for line in words if not owners[line] for commit in excusers[line]}
 
         def is_excused(line: Line) -> bool:
@@ -108,7 +110,7 @@ class Attribution:
         return [FileLine(path, line)] if path in self._paths else self._by_text.get(line, [])
 
     def _writers(self, path: str, line: Line, *, excused: bool) -> list[OldCommit]:
-        """Newest first."""
+        """The commits that wrote the line, newest first."""
         places = self._places(path, line)
         return [c for place in places for c in reversed(self._by_place.get(place, ())) if c.excuses(place) == excused]
 
@@ -137,11 +139,12 @@ class Attribution:
 class Fates:
     def __init__(self, old: Sequence[OldCommit], before: Collection[FileLine], after: Collection[FileLine]) -> None:
         """`before` and `after` are the fork's changes in all."""
-        self._before, self._after = before, {text for _, text in after}
+        self._before = before
+        self._after = {text for _, text in after}
         self._last_writer = {line: commit for commit in old for line in commit.lines}
 
     def standing(self, old: OldCommit) -> set[FileLine]:
-        """Its lines that the old branch still had. What it took out may stay out after its own have been replaced."""
+        """The commit's lines that the old branch still had. A line that it removed counts while it stays out."""
         lines = {x for x in old.lines if is_meaningful(x.line.text) and not _is_about_a_new_file(x.line)}
         lines = {x for x in lines if not x.line.is_removed} or lines or set(old.lines)
         return {line for line in lines if line in self._before and self._last_writer[line] is old}

@@ -10,6 +10,7 @@ from bot.git.patches import FileChange
 from bot.git.run import EMPTY_TREE
 from bot.project.conventions import DEFAULT_CONVENTION
 from bot.project.conventions.model import Claim, Convention, Reading
+from bot.project.deps.vendoring import is_hand_patch
 from bot.tasks.validate.model import Judgement
 
 
@@ -104,8 +105,12 @@ class CommitFacts:
 
     @property
     def claim(self) -> Claim | None:
-        """As written, or as meant by a subject that is nearly right."""
+        """What the subject claims, as written or as meant by a subject that is nearly right."""
         return self.reading.claim
+
+    @property
+    def patches_vendor(self) -> bool:
+        return bool(self.patched) or is_hand_patch(self.files)
 
     @property
     def well_formed(self) -> bool:

@@ -13,7 +13,9 @@ _MOST_BASES = 12
 
 def old_base(locator: Locator, tip: str, lineage: Lineage, undone_rebases: Iterable[Commit]) -> str:
     """After a reverted rebase ancestry would mislead, so of several, the one with the fewest other files counts."""
-    git, upstream, bases = locator.bench.git, locator.upstream, set(lineage.bases)
+    git = locator.bench.git
+    upstream = locator.upstream
+    bases = set(lineage.bases)
     if bases and lineage.commits:
         bases = set(git.text("merge-base", "--independent", *sorted(bases)).split())
     # With `--since`, a commit of the fork may stand in for it.

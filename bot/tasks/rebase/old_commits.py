@@ -16,12 +16,15 @@ from bot.tasks.validate.model import Evidence
 
 class OldCommits:
     def __init__(self, locator: Locator, commits: Sequence[Commit], undo_rebases: Collection[str]) -> None:
-        self._locator, self._git = locator, locator.bench.git
+        self._locator = locator
+        self._git = locator.bench.git
         own = [commit.span for commit in commits if commit.sha not in undo_rebases]
-        self._listed, patches = dict(iter_changed_files(self._git, own)), self.read(own)
+        self._listed = dict(iter_changed_files(self._git, own))
+        patches = self.read(own)
         self.all = []
         for commit in commits:
-            claim, files = locator.convention.read(commit.message).claim, patches.get(commit.span, [])
+            claim = locator.convention.read(commit.message).claim
+            files = patches.get(commit.span, [])
             is_drop = commit.sha in undo_rebases or bool(claim and claim.kind == "drop" and not claim.revert)
             paths = {file.path for file in self._listed.get(commit.span, ())}
             self.all.append(OldCommit(commit, files, paths, is_drop, lines=lines_of(files)))
@@ -34,10 +37,13 @@ class OldCommits:
     def read_vendored(self, paths: set[str]) -> list[FileChange]:
         """Count the lines of these vendored files among their commits'."""
         touching = [old for old in self.all if not paths.isdisjoint(old.paths)]
-        patches, found = self.read([old.commit.span for old in touching], pathspec_if_few(paths)), list[FileChange]()
+        patches = self.read([old.commit.span for old in touching], pathspec_if_few(paths))
+        found = list[FileChange]()
         for old in touching:
             files = [file for file in patches[old.commit.span] if file.path in paths]
-            old.files, old.lines, found = old.files + files, old.lines + lines_of(files), found + files
+            old.files = old.files + files
+            old.lines = old.lines + lines_of(files)
+            found = found + files
         return found
 
     def lost_patches(self, regenerated: set[str], old_tip: str, result: str, prover: Prover) -> list[Departure]:
@@ -61,7 +67,8 @@ class OldCommits:
         """The change from the modules' own files to the commit's. A file that only a proxy has counts as new."""
         if not originals:
             return old.commit.span, set()
-        bench, known = self._locator.bench, existing(self._git, filter(None, originals.values()))
+        bench = self._locator.bench
+        known = existing(self._git, filter(None, originals.values()))
         entries = {path: (PLAIN_FILE, blob) if blob in known else NO_ENTRY for path, blob in originals.items()}
         return bench.change_between(bench.with_entries(old.commit.sha, entries), old.commit.sha), set(originals)
 
@@ -73,7 +80,9 @@ class OldCommits:
 
     def note_what_the_target_has(self, suspects: Sequence[OldCommit], picks: Sequence[Evidence], target: str) -> None:
         """`picks` is what `check` found out about those of them that cite upstream."""
-        locator, by_sha, cited = self._locator, {old.commit.sha: old for old in suspects}, {}
+        locator = self._locator
+        by_sha = {old.commit.sha: old for old in suspects}
+        cited = {}
         in_target = ancestors_among(self._git, (sha for evidence in picks for sha in evidence.landed_as), target)
         for evidence in picks:
             landed = evidence.landed_as if evidence.repository == (locator.policy.upstream or UNNAMED) else ()

@@ -8,7 +8,6 @@ from bot.git.objects import Commit
 from bot.git.rewrite import with_bytes_of
 from bot.project.conventions.model import Convention
 from bot.project.conventions.trailers import co_authors
-from bot.project.deps.vendoring import is_hand_patch
 from bot.tasks.pick.state import PlannedStep
 from bot.tasks.rebase.model import Action, Audit, CommitFacts, Item
 
@@ -55,7 +54,8 @@ def steps_from_todo(text: str, name: str, audit: Audit, comment: str = "#") -> l
         command, sha, subject = [*line.split(maxsplit=2), "", "", ""][:3]
         if not command or command.startswith(("#", comment)) or command.lower() in _PASSED_OVER:
             continue
-        where, action = f"{name}, line {number}", _COMMANDS.get(command.lower())
+        where = f"{name}, line {number}"
+        action = _COMMANDS.get(command.lower())
         if not action:
             raise BotError(
                 f"{where}: {command!r} is not pick, drop, squash or fixup; give what `audit --format todo` printed"
@@ -91,8 +91,7 @@ def _step(item: Item, audit: Audit, typed: str = "") -> PlannedStep:
     subject = chosen or better_subject(item.facts, audit.convention) or old
     # A better subject is made from the title as it is shown, and so gets back the bytes that are not UTF-8.
     subject = with_bytes_of(old, subject)
-    patches_vendor = bool(item.facts.patched) or is_hand_patch(item.facts.files)
-    return PlannedStep(item.commit.sha, f"{subject}{newline}{body}", patches_vendor=patches_vendor)
+    return PlannedStep(item.commit.sha, f"{subject}{newline}{body}", patches_vendor=item.facts.patches_vendor)
 
 
 def _movable(kept: Sequence[Item], is_routine: Callable[[Item], bool]) -> list[Item]:

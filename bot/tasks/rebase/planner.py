@@ -10,18 +10,20 @@ from bot.changes import Change, Locator, OriginFinder, Presence, Prover
 from bot.git.lineage import Lineage, own_commits
 from bot.git.objects import Commit, ancestors_among, existing, is_ancestor, merge_base
 from bot.git.patches import iter_changed_files
-from bot.git.run import MissingObjects, lines
+from bot.git.run import GitError, MissingObjects, lines
 from bot.git.workbench import Workbench
 from bot.project.config.policy import Policy
 from bot.project.conventions import convention_of
 from bot.project.deps.vendoring import holds_versions, is_vendored
 from bot.project.repository import UNNAMED, ForkRepository, UpstreamFor
 from bot.project.upstream.source import ClonedUpstream
+from bot.tasks.pick.executor import Executor
+from bot.tasks.pick.generated import GeneratedSettler
+from bot.tasks.pick.steps import Step
 from bot.tasks.pick.wanted import Wanted, change_of, wanted_commit
 from bot.tasks.rebase.decide import decide, needs_trial
-from bot.tasks.rebase.model import Action, Audit, CommitFacts, Item, Revision
+from bot.tasks.rebase.model import Action, Attempt, Audit, CommitFacts, Item, Revision
 from bot.tasks.rebase.old_base import old_base
-from bot.tasks.rebase.rehearsal import Rehearsal
 from bot.tasks.rebase.reverts import find_reverts, find_undone_rebases
 from bot.tasks.validate.dependencies import precedents_for
 from bot.tasks.validate.examine import examine
@@ -42,12 +44,14 @@ def plan_rebase(
     server_url: str,
 ) -> Audit:
     """`earlier` are commits of the fork to leave out, with all before them. The name and the URL serve for links."""
-    upstream, target = upstream_for(UNNAMED), onto.sha
+    upstream = upstream_for(UNNAMED)
+    target = onto.sha
     if not merge_base(bench.git, branch.sha, target):
         raise BadArgument(f"{branch.name} and {onto.name} have no commit in common; is that the right upstream?")
     lineage = own_commits(bench.git, branch.sha, [target, *upstream.tips.all, *earlier])
     planner = _Planner(fork, upstream_for, policy, bench, target, lineage)
-    items, base = planner.run(), planner.old_base(branch.sha)
+    items = planner.run()
+    base = planner.old_base(branch.sha)
     bases = [sha for sha in lineage.bases if upstream.history.get(sha)]
     lacking = bench.git.text("rev-list", "--count", "--no-merges", "--stdin", stdin=lines([*bases, f"^{target}"]))
     offline = isinstance(upstream, ClonedUpstream)
@@ -78,14 +82,18 @@ class _Planner:
         target: str,
         lineage: Lineage,
     ) -> None:
-        self._fork, self._upstream_for = fork, upstream_for
-        self._bench, self._target, self._lineage = bench, target, lineage
+        self._fork = fork
+        self._upstream_for = upstream_for
+        self._bench = bench
+        self._target = target
+        self._lineage = lineage
         # Dropping a commit takes proof, whatever the fork asks of new picks.
         self._policy = policy.model_copy(update={"content": "related"})
         self._upstream = upstream_for(UNNAMED)
         self._locator = Locator(bench, self._upstream, policy)
         self._prover = Prover(bench, self._locator.rules, precedents_for(fork, self._upstream, policy, bench))
-        self._rehearsal = Rehearsal(bench, target)
+        # Commits are tried on top of those kept before them, since one carry often edits the files of another.
+        self._kept = Executor(bench, target, GeneratedSettler(bench, self._locator.rules, []))
         self._never_merged = self._history_of_target(lineage.bases)
         # A fork that merges upstream may have older carries whose twins it has merged since.
         since_first_commit = self._history_of_target(commit.sha for commit in lineage.commits[:1])
@@ -101,7 +109,8 @@ class _Planner:
         listed = [c for c in lineage.commits if c.sha not in lineage.one_sided and not self._is_plain_merge(c)]
         everything = {commit.sha: self._first_look(commit) for commit in listed}
         for (_, sha), files in iter_changed_files(self._bench.git, [c.span for c in listed if not c.is_merge]):
-            everything[sha].files, everything[sha].is_empty = tuple(files), not files
+            everything[sha].files = tuple(files)
+            everything[sha].is_empty = not files
         rebases = self._undone_rebases
         for sha, undone in find_reverts(self._bench, lineage.commits, rebases).items():
             everything[sha].undoes = undone
@@ -110,9 +119,8 @@ class _Planner:
         for sha, merge in rebases.items():
             everything[sha].undoes_rebase = merge
         # Picks of one pull request are judged by their sum, to which a reverted attempt does not belong.
-        with self._locator.reading_trees([self._target]):
-            self._judge_picks([facts for facts in everything.values() if facts.undone_by])
-            self._judge_picks([facts for facts in everything.values() if not facts.undone_by])
+        self._judge_picks([facts for facts in everything.values() if facts.undone_by])
+        self._judge_picks([facts for facts in everything.values() if not facts.undone_by])
         self._read_ahead([facts for facts in everything.values() if needs_trial(facts)])
         items = []
         for facts in everything.values():
@@ -122,8 +130,8 @@ class _Planner:
             if tried:
                 self._try(facts)
             items.append(decide(facts))
-            if tried and items[-1].action is not Action.DROP:
-                self._rehearsal.keep()
+            if tried and items[-1].action is not Action.DROP and not facts.problem:
+                self._kept.apply_despite_conflicts([Step(facts.commit, "", patches_vendor=facts.patches_vendor)])
         return items
 
     def _first_look(self, commit: Commit) -> CommitFacts:
@@ -160,8 +168,16 @@ class _Planner:
     def _at_target(self, changes: list[Change]) -> list[Presence]:
         return [found[self._target] for found in self._locator.locate(changes, [self._target], explain=False)]
 
+    def _attempt(self, commit: Commit) -> Attempt:
+        tree = self._kept.tree
+        try:
+            merged = self._bench.pick(commit.span, tree)
+        except GitError as error:
+            return Attempt(problem=str(error))
+        return Attempt(tuple(merged.conflicts), merged.clean and merged.tree == tree, rough=merged.is_rough)
+
     def _try(self, facts: CommitFacts) -> None:
-        facts.trial = self._rehearsal.attempt(facts.commit)
+        facts.trial = self._attempt(facts.commit)
         facts.is_in_target = facts.trial.is_no_op and self._locator.has_all_of(_own_change(facts), self._target)
         if facts.is_in_target or facts.undoes or facts.problem:
             return
@@ -178,10 +194,11 @@ class _Planner:
 
     def _hold_versions_against_target(self, facts: CommitFacts) -> None:
         """The commits kept so far may use modules that the target does not. What they vendor is to be made again."""
-        change, has_versions = _own_change(facts), self._locator.has_versions
+        change = _own_change(facts)
+        has_versions = self._locator.has_versions
         if not _sets_versions(facts) or not has_versions(change, self._target):
             return
-        if has_versions(change, self._rehearsal.tree, with_vendor=False):
+        if has_versions(change, self._kept.tree, with_vendor=False):
             [query] = self._locator.read([change])
             facts.bump_covered = True
             if all(file.generated for file in (*query.code, *query.aside)):
@@ -220,7 +237,8 @@ class _Planner:
         twin = next((o for o in origins if self._locator.has_all_of(_own_change(facts), o.sha)), None)
         # Two edits of one line share half their lines, so a loose likeness is not worth a word.
         if best := twin or next((o for o in origins if settles_origin(o.comparison)), None):
-            facts.origin, facts.origin_is_twin = best, bool(twin)
+            facts.origin = best
+            facts.origin_is_twin = bool(twin)
             is_undone = bool(twin) and not self._at_target([self._upstreams_change(best.sha)])[0].is_proved
             facts.origin_reverted = is_undone or bool(self._upstream.history.reverts(best.number, [best.sha]))
 
@@ -228,7 +246,7 @@ class _Planner:
         return sha not in self._never_merged and is_ancestor(self._bench.git, sha, commit.sha)
 
     def _in_target(self, shas: Iterable[str]) -> set[str]:
-        """Those that the target descends from. Listing its whole history would take longer."""
+        """The commits that the target descends from. Listing its whole history would take longer."""
         asked = set(shas)
         return asked & self._never_merged | ancestors_among(self._bench.git, asked - self._never_merged, self._target)
 
@@ -240,7 +258,7 @@ class _Planner:
         reverts = undone.judgement.evidence.reverts if undone.judgement else ()
         if undone.released and not self._in_target(revert.sha for revert in reverts):
             return True
-        is_no_op = self._rehearsal.attempt(undone.commit).is_no_op
+        is_no_op = self._attempt(undone.commit).is_no_op
         return is_no_op and self._locator.has_all_of(_own_change(undone), self._target)
 
 

@@ -1,7 +1,8 @@
 """Which changes of upstream's release branch, under the fork's old base, the result of a rebase lacks."""
 
 from bot.changes import Change, Locator
-from bot.git.objects import changed_paths, iter_commits
+from bot.git.diffs import changed_paths
+from bot.git.objects import iter_commits
 from bot.git.run import EMPTY_TREE
 from bot.tasks.validate.rebase_review import LeftBehind
 
@@ -9,9 +10,11 @@ MOST_COMMITS = 1000
 
 
 def left_behind(locator: Locator, old: tuple[str, str], new: tuple[str, str]) -> tuple[list[LeftBehind], int]:
-    """Oldest first, one for each pull request; and how many commits were too many to look at."""
-    (old_base, old_tip), (target, result) = old, new
-    git, history = locator.bench.git, locator.upstream.history
+    """The changes that the result lacks, oldest first, and how many commits were too many to look at."""
+    (old_base, old_tip) = old
+    (target, result) = new
+    git = locator.bench.git
+    history = locator.upstream.history
     commits = list(iter_commits(git, [old_base, f"^{target}"], "--no-merges")) if old_base != EMPTY_TREE else []
     if not commits:
         return [], 0

@@ -45,7 +45,7 @@ def find_reverts(
 
 
 def _undoes(bench: Workbench, revert: Commit, earlier: Commit) -> bool:
-    """Both ways round: a revert of only what was left of the commit would not restore all of it."""
+    """Whether each commit undoes the other. A revert of only what was left would not restore all of it."""
     try:
         back = bench.pick(bench.change_between(earlier.sha, earlier.parent), revert.parent)
         if not back.clean or back.tree != revert.tree:

@@ -6,14 +6,16 @@ from dataclasses import replace
 
 from bot.base.errors import BotError, Unavailable
 from bot.git.clone import Range
-from bot.git.mirror import is_damage
+from bot.git.damage import is_damage
 from bot.git.objects import Commit, commits_between
 from bot.git.workbench import Workbench
 from bot.project.config.policy import Policy
 from bot.project.conventions import convention_of
 from bot.project.project import Project
 from bot.project.repository import UNNAMED, ForkRepository, UpstreamFor
+from bot.tasks.rebase.reviewer import Reviewer
 from bot.tasks.rebase.shape import recognise
+from bot.tasks.validate.advisories import with_advisories
 from bot.tasks.validate.examine import examine
 from bot.tasks.validate.model import Judgement, Report, Verdict
 from bot.tasks.validate.oversize import refuse_oversized
@@ -29,8 +31,6 @@ def check_range(project: Project, commits: Range) -> Report:
     )
     if not project.policy.advisories.source:
         return report
-    from bot.tasks.validate.advisories import with_advisories  # its parsers take a while to import
-
     return with_advisories(report, project.upstream(), project.policy, project.settings.cache_dir)
 
 
@@ -49,13 +49,12 @@ def examine_range(
         return _unchecked(report, error) if is_rebase else report
     if not shape:
         return examine(fork, commits, policy, upstream_for)
-    from bot.tasks.rebase.reviewer import Reviewer  # most ranges are no rebase, and need not wait for its modules
-
     try:
         with Workbench(fork.git, upstream.git) as bench:
             reviewer = Reviewer(fork, upstream_for, policy, bench, base, shape.target)
             own = [commit for commit in commits if not commit.is_merge and not upstream.history.get(commit.sha)]
-            review, replays = reviewer.review(commits[-1].sha), reviewer.replays(own)
+            review = reviewer.review(commits[-1].sha)
+            replays = reviewer.replays(own)
     except Unavailable as error:
         if is_damage(error):
             raise

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from bot.changes import Departure, Locator, Prover, compare_replay, excerpts, within
 from bot.git.objects import Commit, is_ancestor
@@ -30,25 +29,27 @@ class Reviewer:
     def __init__(
         self, fork: ForkRepository, upstream_for: UpstreamFor, policy: Policy, bench: Workbench, base: str, target: str
     ) -> None:
-        self._fork, self._upstream_for, self._policy = fork, upstream_for, policy
-        self._bench, self._git, self._base, self._target = bench, bench.git, base, target
+        self._fork = fork
+        self._upstream_for = upstream_for
+        self._policy = policy
+        self._bench = bench
+        self._git = bench.git
+        self._base = base
+        self._target = target
         self._upstream = upstream_for(policy.upstream or UNNAMED)
         self._locator = Locator(bench, self._upstream, policy)
-        self._rules, self._lineage = self._locator.rules, self._locator.lineages([base])[base]
+        self._rules = self._locator.rules
+        self._lineage = self._locator.lineages([base])[base]
         self._undone = find_undone_rebases(bench.git, self._lineage.commits, self._is_upstreams)
         self._old = OldCommits(self._locator, [c for c in self._lineage.commits if not c.is_merge], self._undone)
 
     def review(self, head: str) -> RebaseReview:
         """The result is held against git's replay of the fork's net change on the target."""
         result, conflicts = self._what_would_land(head)
-        old, new = (
-            (old_base(self._locator, self._base, self._lineage, self._undone.values()), self._base),
-            (self._target, result),
-        )
-        with ThreadPoolExecutor(1) as pool:
-            reading = pool.submit(RebasedDependencies, self._git, self._rules, old, new)
-            replayed = compare_replay(self._bench, old, new, lambda paths: reading.result().regenerated(paths))
-        dependencies = reading.result()
+        old = (old_base(self._locator, self._base, self._lineage, self._undone.values()), self._base)
+        new = (self._target, result)
+        dependencies = RebasedDependencies(self._git, self._rules, old, new)
+        replayed = compare_replay(self._bench, old, new, dependencies.regenerated)
         departures = [
             departure
             for path, finding in sorted(replayed.findings.items())
@@ -82,17 +83,21 @@ class Reviewer:
     def _trace(
         self, departures: list[Departure], old: Span, new: Span, forks_paths: set[str]
     ) -> tuple[list[Traced], tuple[Carry, ...]]:
-        commits, net = self._old.all, self._old.read([old, new])
+        commits = self._old.all
+        net = self._old.read([old, new])
         vendored = self._old.read_vendored(
             {each.path for each in departures if each.lacking and is_vendored(each.path)}
         )
-        before, after = lines_of([*net[old], *vendored]), lines_of(net[new])
-        attribution, fates = Attribution(commits, before), Fates(commits, before, after)
+        before = lines_of([*net[old], *vendored])
+        after = lines_of(net[new])
+        attribution = Attribution(commits, before)
+        fates = Fates(commits, before, after)
         losers = {writer for each in departures for _, writer in attribution.trace(each).lost}
         suspects = [c for c in commits if not c.is_drop and (c in losers or not fates.is_carried(c))]
         # A commit that only took out the fork's own lines changes nothing in the target, and yet is not upstream's.
         self._note_what_the_target_has([c for c in suspects if c in losers or fates.standing(c) or self._is_pick(c)])
-        traced, by_writer = list(map(attribution.trace, departures)), defaultdict(list)
+        traced = list(map(attribution.trace, departures))
+        by_writer = defaultdict(list)
         for place in traced:
             for writer in {writer for _, writer in place.lost}:
                 by_writer[writer].append(place)
@@ -114,7 +119,8 @@ class Reviewer:
         subjects = {commit.subject for commit in commits} & {old.commit.subject for old in self._old.all}
         old, new = ([c for c in side if c.subject in subjects] for side in ((x.commit for x in self._old.all), commits))
         spans = [commit.span for commit in (*old, *new)]
-        patches, listed = self._old.read(spans), dict(iter_changed_files(self._git, spans))
+        patches = self._old.read(spans)
+        listed = dict(iter_changed_files(self._git, spans))
 
         def content(commit: Commit) -> object:
             files = patches[commit.span]

@@ -6,7 +6,8 @@ from bot.base.errors import BotError, Remedy
 from bot.changes import PathRules
 from bot.git.checkout import Checkout
 from bot.git.clone import Clone
-from bot.git.objects import changed_paths, resolve, tree_of
+from bot.git.diffs import changed_paths
+from bot.git.objects import resolve, tree_of
 from bot.git.run import EMPTY_TREE
 from bot.git.workbench import Workbench
 from bot.git.write import signed_if_wanted, write_own_commit
@@ -15,13 +16,10 @@ from bot.tasks.pick.run import Run, require_clean
 from bot.tasks.pick.state import RebaseDetails, RunState
 from bot.tasks.pick.steps import Step
 from bot.tasks.rebase.settle import Settler
-from bot.tasks.validate.comment_budget import folded
-
-_REST = "Changes that only merges on the old branch had made, which have a commit of their own"
 
 
 class RebaseRun(Run):
-    """Its state stays until the review has been printed."""
+    """A rebase in a clone. Its state stays until the review has been printed."""
 
     def __init__(
         self,
@@ -48,8 +46,9 @@ class RebaseRun(Run):
         return self._go_on()
 
     def abort(self) -> bool:
-        """Also deletes the new branch."""
-        state, ref = self.state, f"refs/heads/{self.state.branch}"
+        """Give up, and delete the new branch."""
+        state = self.state
+        ref = f"refs/heads/{self.state.branch}"
         ours = {state.head, state.next and state.next.head}
         if (tip := resolve(self._git, ref)) and (state.by_hand or tip not in ours):
             self._save_commit(tip, f"The branch {state.branch} holds work of yours, and")
@@ -67,10 +66,12 @@ class RebaseRun(Run):
         return True
 
     def _follow_head(self) -> None:
-        state, head = self.state, self._clone.commit("HEAD")
+        state = self.state
+        head = self._clone.commit("HEAD")
         if not state.has_begun and not self._is_on_the_branch():
             # Somebody went on working after an interruption.
-            state.came_from, is_orphan = self._clone.current_branch(), head != state.start
+            state.came_from = self._clone.current_branch()
+            is_orphan = head != state.start
             if is_orphan and not state.came_from:
                 self._save_commit(head, "Your commit")
             state.start = head
@@ -83,15 +84,10 @@ class RebaseRun(Run):
             )
 
     def _settler(self, bench: Workbench, state: RunState) -> Settler:
-        assert state.rebase
-        return Settler(bench, state, state.rebase)
+        return Settler(bench, state)
 
     def _last_commit(self, bench: Workbench, state: RunState, head: str) -> str:
-        if not (rest := self._settler(bench, state).rest(head)):
-            return head
-        state.notes[_REST] = folded(sorted(rest))
-        tree, committer = bench.with_entries(head, rest), self._files.committer()
-        return write_own_commit(bench.git, tree, [head], self.details.rest_message, committer)
+        return Settler(bench, state).with_the_rest(head, self._files.committer())
 
     def _reuse_resolutions(self, step: Step) -> None:
         for path in self._files.reuse_resolutions():
@@ -128,9 +124,13 @@ class RebaseRun(Run):
         files.stage(made)
         # Upstream may ignore what the fork commits.
         files.stage([path for path in self._generated_roots() if (files.top / path).exists()], even_if_ignored=True)
-        tree, head, after = files.staged_tree(), self._clone.commit("HEAD"), self._afterwards(0)
+        tree = files.staged_tree()
+        head = self._clone.commit("HEAD")
+        after = self._afterwards(0)
         assert after.rebase
-        after.rebase.regenerate, after.rebase.stale, after.head = None, [], head
+        after.rebase.regenerate = None
+        after.rebase.stale = []
+        after.head = head
         if tree != tree_of(self._git, head):
             commit = write_own_commit(self._git, tree, [head], self.details.regenerated_subject, files.committer())
             after.head = signed_if_wanted(self._git, commit, head)

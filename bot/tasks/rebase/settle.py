@@ -4,47 +4,52 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from bot.changes import PathRules
-from bot.git.objects import changed_paths
+from bot.git.diffs import Entry, changed_entries, changed_paths
 from bot.git.patches import FileChange, iter_changed_files
-from bot.git.trees import NO_ENTRY, Entry, changed_entries, list_entries
+from bot.git.trees import NO_ENTRY, list_entries
 from bot.git.trial import Trial
 from bot.git.workbench import Workbench
-from bot.project.deps.vendoring import is_vendored
-from bot.tasks.pick.executor import Executor
-from bot.tasks.pick.state import End, RebaseDetails, RunState, steps_to_apply
+from bot.git.write import write_own_commit
+from bot.tasks.pick.generated import GeneratedSettler, merged_by_module
+from bot.tasks.pick.state import End, RunState
 from bot.tasks.pick.steps import Step
-from bot.tasks.rebase.end import merged_by_module
 from bot.tasks.validate.comment_budget import folded
 
 _SETTLED = "Commits that did not apply to a file whose final content is known, and were settled towards that"
+_REST = "Changes that only merges on the old branch had made, which have a commit of their own"
 _GONE = "Commits that no longer add a generated file, because neither the old branch nor the target has it"
 
 
 class Settler:
-    """It notes in the state what it has done."""
+    """Settles a step's conflicts, and notes in the state what it has done."""
 
-    def __init__(self, bench: Workbench, state: RunState, rebase: RebaseDetails) -> None:
-        self._bench, self._state, self._rebase, self._rules = bench, state, rebase, PathRules(rebase.generated)
+    def __init__(self, bench: Workbench, state: RunState) -> None:
+        rebase = state.rebase
+        assert rebase
+        self._bench = bench
+        self._state = state
+        self._rebase = rebase
+        self._rules = PathRules(rebase.generated)
         # A rebase that an earlier release began has no end.
         self._end = rebase.end or End("", "", [], [])
         self._unknown = {*self._end.unknown, *state.by_hand}
+        self._generated = GeneratedSettler(bench, self._rules, rebase.stale)
         self._files: dict[str, list[FileChange]] = {}
 
     def __call__(self, step: Step, later: Sequence[Step], merged: Trial) -> dict[str, Entry]:
         if merged.clean and not self._end.settled:
             return {}
         own, *others = self._read([step, *later])
-        ahead, by_old_entry = {file.path for files in others for file in files}, {f.entries[0]: f.path for f in own}
-        paths, entries = {file.path for file in own}, {}
+        ahead = {file.path for files in others for file in files}
+        by_old_entry = {f.entries[0]: f.path for f in own}
+        paths = {file.path for file in own}
+        entries = {}
         for path, stages in merged.conflicts.items():
             # git names the conflict as upstream now names the file.
             source = path if path in paths else by_old_entry.get(stages.get(1, NO_ENTRY), path)
             if self._is_known(path):
                 entries[path] = self._on_the_way(path, stages) if source in ahead else self._final(path)
-            elif self._rules.is_generated(path) and not (step.patches_vendor and is_vendored(path)):
-                entries[path] = stages.get(2, NO_ENTRY)
-                self._rebase.stale.append(path)
-            elif entry := merged_by_module(self._bench, path, stages):
+            elif entry := self._generated.settle(step, path, stages):
                 entries[path] = entry
         if settled := list(filter(self._is_known, merged.conflicts)):
             self._end.settled = sorted({*self._end.settled, *settled})
@@ -55,7 +60,15 @@ class Settler:
             self._state.note(_GONE, step, f": {', '.join(folded(sorted(gone)))}")
         return entries | {path: self._final(path) for path in for_the_last_time}
 
-    def rest(self, tree: str) -> dict[str, Entry]:
+    def with_the_rest(self, head: str, committer: str) -> str:
+        """`head` is the last step's commit. One more follows it if the end has changes that no step has made."""
+        if not (rest := self._rest(head)):
+            return head
+        self._state.notes[_REST] = folded(sorted(rest))
+        tree = self._bench.with_entries(head, rest)
+        return write_own_commit(self._bench.git, tree, [head], self._rebase.rest_message, committer)
+
+    def _rest(self, tree: str) -> dict[str, Entry]:
         """What the end has, and the steps have not brought about: merges on the old branch made those changes."""
         differing = changed_entries(self._bench.git, tree, self._end.tree) if self._end.tree else {}
         doubted = set(self._end.approximate) - set(self._end.settled)
@@ -85,14 +98,3 @@ class Settler:
     @cached_property
     def _changed_upstream(self) -> set[str]:
         return set(changed_paths(self._bench.git, self._end.base, self._rebase.target))
-
-
-def predict_stops(bench: Workbench, state: RunState, rebase: RebaseDetails) -> dict[str, tuple[str, ...]]:
-    """The conflicts of each commit at which `rebase` would stop. Nobody resolves them, so their markers stay."""
-    executor, stops = Executor(bench, rebase.target, Settler(bench, state, rebase)), {}
-    steps = steps_to_apply(bench.git, state.steps)
-    while stop := executor.apply(steps):
-        stops[steps[stop.place].commit.sha] = tuple(stop.merged.conflicts)
-        executor.record(steps[stop.place], stop.merged.tree)
-        steps = steps[stop.place + 1 :]
-    return stops

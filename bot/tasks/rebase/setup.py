@@ -1,25 +1,25 @@
-"""What a rebase needs of upstream, before its first step and after its last."""
+"""What a rebase in a clone needs of upstream, before its first step and after its last."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from bot.base.errors import BadArgument
 from bot.changes import PathRules
 from bot.git.clone import Clone
-from bot.git.objects import changed_paths, existing, is_ancestor, read_commits, resolve, tree_of
+from bot.git.diffs import changed_paths
+from bot.git.objects import existing, read_commits, resolve
 from bot.git.patches import ABSENT, iter_changed_files
 from bot.git.run import EMPTY_TREE
 from bot.git.workbench import Workbench
-from bot.git.write import copy_objects, signed_if_wanted, write_own_commit
+from bot.git.write import copy_objects, signed_if_wanted
 from bot.project.deps.vendoring import Mismatch, read_manifests, vendor_folder
 from bot.project.project import Project
 from bot.project.upstream.history import LaterCommit
 from bot.tasks.pick.state import PlannedStep, RebaseDetails, RunState
-from bot.tasks.rebase.audit import details_of
+from bot.tasks.rebase.assemble import assemble
 from bot.tasks.rebase.culprits import culprits
 from bot.tasks.rebase.model import Audit, Item
-from bot.tasks.rebase.plan import JOIN_SUBJECT
 from bot.tasks.rebase.review import check_range
 from bot.tasks.validate.model import Report
 
@@ -50,18 +50,20 @@ def is_routine_in(project: Project, audit: Audit) -> Callable[[Item], bool]:
     return lambda item: all(file.path in own for file in item.facts.files)
 
 
-def prepare(project: Project, audit: Audit, steps: list[PlannedStep], name: str, committer: str) -> RunState:
-    """Brings the target into the clone, and writes the join. No ref changes."""
-    clone, old, target = project.clone, audit.branch.sha, audit.onto.sha
+def prepare(
+    project: Project, audit: Audit, steps: list[PlannedStep], name: str, committer: str, *, signoff: bool
+) -> RunState:
+    """Brings the target and the join into the clone. No ref changes."""
+    clone = project.clone
+    old = audit.branch.sha
+    target = audit.onto.sha
     with Workbench(clone.git, project.upstream().git) as bench:
-        details = details_of(project, bench, audit, steps)
-        assert details.end
-        copy_objects(bench.git, clone.git, [bench.commit(details.end.tree, target)], old)
-    head = target
-    if not is_ancestor(clone.git, old, target):
-        join = write_own_commit(clone.git, tree_of(clone.git, target), [target, old], JOIN_SUBJECT, committer)
-        head = signed_if_wanted(clone.git, join, target, old)
-    return RunState("rebase", name, clone.branch, clone.commit("HEAD"), head, steps, len(steps), rebase=details)
+        state = assemble(bench, project.policy, audit, steps, committer, signoff=signoff)
+        assert state.rebase
+        assert state.rebase.end
+        copy_objects(bench.git, clone.git, [state.head, bench.commit(state.rebase.end.tree, target)], old)
+    head = signed_if_wanted(clone.git, state.head, target, old)
+    return replace(state, branch=name, came_from=clone.branch, start=clone.commit("HEAD"), head=head)
 
 
 def conflict_causes(
@@ -75,7 +77,8 @@ def conflict_causes(
 
 
 def finish(project: Project, rebase: RebaseDetails, head: str) -> Finished:
-    git, rules = project.clone.git, PathRules(rebase.generated)
+    git = project.clone.git
+    rules = PathRules(rebase.generated)
     report = check_range(project, project.range(rebase.old, head))
     changes = dict(iter_changed_files(git, [(rebase.target, head), (rebase.old, head)]))
     mismatches = read_manifests(

@@ -34,7 +34,7 @@ class Catalogue:
     dated_by: str
 
     def named(self, word: str) -> list[Advisory]:
-        """One CVE may have several records."""
+        """The advisories with this id or alias. One CVE may have several records."""
         by_id = [advisory for advisory in self.advisories if advisory.id.lower() == word.lower()]
         if found := by_id or [advisory for advisory in self.advisories if advisory.is_named(word)]:
             return found
@@ -62,7 +62,8 @@ def read_catalogue(upstream: Upstream, policy: Policy, cache_dir: Path, bases: I
         )
     subject = _subject(upstream, policy, bases)
     reading = read_source(options.source, subject, cache_dir)
-    found, releases = [], cache(lambda: Releases(upstream.git, upstream.refs()))
+    found = []
+    releases = cache(lambda: Releases(upstream.git, upstream.refs()))
     for advisory in advisories_about(subject, reading.records):
         given = [fix for name, fixes in options.fixes.items() if advisory.is_named(name) for fix in fixes]
         linked = (name for name in advisory.linked if _came_with_a_fixed_version(name, advisory, upstream, releases()))

@@ -31,22 +31,29 @@ class Citations:
         head: str,
     ) -> None:
         """`head` is the last commit of the range."""
-        self._prover, self._head = prover, head
-        self._upstream, self._comparer, self._bench, self._rules = upstream, comparer, bench, rules
+        self._prover = prover
+        self._head = head
+        self._upstream = upstream
+        self._comparer = comparer
+        self._bench = bench
+        self._rules = rules
 
     def resolve(self, evidence: Evidence) -> None:
         """Note which of its citations are on a trusted upstream branch."""
-        history, written = self._upstream.history, evidence.reading.commits or evidence.reading.mentioned
+        history = self._upstream.history
+        written = evidence.reading.commits or evidence.reading.mentioned
         known = list(dict.fromkeys(filter(None, map(history.named, written))))
         # What the branch had all along is no backport: to bring it again undoes whatever replaced it.
         new = [entry for entry in known if not self._comparer.descends_from(evidence.commit, entry.sha)]
-        evidence.cited, evidence.inherited = tuple(new or known), bool(known and not new)
+        evidence.cited = tuple(new or known)
+        evidence.inherited = bool(known and not new)
         if not known and evidence.reading.commits:
             evidence.unvouched = self._unvouched(written)
 
     def resolve_hints(self, evidence: Evidence) -> None:
         """Of what its message may mean, take what the content bears out best."""
-        history, hints = self._upstream.history, evidence.reading.hints
+        history = self._upstream.history
+        hints = evidence.reading.hints
         known = {hint: history.hinted(hint) for hint in hints}
         self._take_best(evidence, {hint: (entry,) for hint, entry in known.items() if entry})
         if evidence.cited:
@@ -69,7 +76,8 @@ class Citations:
 
     def compare(self, group: Sequence[Evidence]) -> list[Comparison]:
         """The group cites the same commits. Each is tried alone, then their sum, and what fits best counts."""
-        commits, cited = [evidence.commit for evidence in group], group[0].cited
+        commits = [evidence.commit for evidence in group]
+        cited = group[0].cited
         alone = self._comparer.compare([Case(commits, entry.span, _landing(entry)) for entry in cited])
         tried: list[tuple[tuple[HistoryEntry, ...], list[Comparison]]] = [
             ((entry,), found) for entry, found in zip(cited, alone, strict=True)
@@ -86,7 +94,8 @@ class Citations:
         titles = {entry.title for entry in counted}
         lacking = self._lacking(cited, counted) if self._prover else ()
         for evidence in group:
-            evidence.cited, evidence.cited_and_lacking = counted, lacking
+            evidence.cited = counted
+            evidence.cited_and_lacking = lacking
             evidence.cited_in_vain = tuple(entry for entry in cited if entry.title not in titles)
         return comparisons
 
@@ -121,7 +130,8 @@ class Citations:
 
     def _in_upstreams_order(self, cited: Sequence[HistoryEntry]) -> list[HistoryEntry]:
         """The commits of one push share their time, so only ancestry can tell."""
-        git, shas = self._upstream.git, [entry.sha for entry in cited]
+        git = self._upstream.git
+        shas = [entry.sha for entry in cited]
         bases = read_commits(git, git.text("merge-base", "--octopus", *shas, ok=(0, 1)).split())
         older = [f"^{parent}" for base in bases.values() for parent in base.parents]
         order = git.text("rev-list", "--topo-order", "--reverse", "--stdin", stdin=lines([*shas, *older])).split()

@@ -10,7 +10,10 @@ from bot.project.deps.vendoring import vendor_folder
 # In characters, for all valid picks together. The rest of a comment is for everything else that it says.
 ROOM = 40_000
 # No less than the comment spends around a commit, a difference, a line and a row of the table.
-_PER_COMMIT, _PER_DIFFERENCE, _PER_LINE, _PER_ROW = 320, 40, 3, 32
+_PER_COMMIT = 320
+_PER_DIFFERENCE = 40
+_PER_LINE = 3
+_PER_ROW = 32
 
 
 def must_be_shown(comparison: Comparison) -> tuple[list[Difference], list[ModuleChange]]:
@@ -41,7 +44,8 @@ def folded(paths: Sequence[str]) -> list[str]:
 
 def crowded_out(comparisons: Sequence[Comparison]) -> set[int]:
     """The places of those that do not fit. The smallest get room first."""
-    room, left = ROOM, set()
+    room = ROOM
+    left = set()
     for size, place in sorted((_size(comparison), place) for place, comparison in enumerate(comparisons)):
         if size > room:
             left.add(place)

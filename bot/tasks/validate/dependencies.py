@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from bot.base.errors import Unavailable
 from bot.changes import Comparison, Precedents, Prover
-from bot.git.objects import Commit, changed_paths, iter_blobs
+from bot.git.diffs import changed_paths
+from bot.git.objects import Commit, iter_blobs
 from bot.git.patches import iter_changed_files
 from bot.git.workbench import Workbench
 from bot.project.config.policy import Policy
@@ -28,14 +29,19 @@ def precedents_for(fork: ForkRepository, upstream: Upstream, policy: Policy, ben
 class Dependencies:
     def __init__(self, fork: ForkRepository, precedents: Precedents, prover: Prover, head: str) -> None:
         """`head` is the last commit of the range."""
-        self._fork, self._git, self._proxy, self._prover, self._head = fork, fork.git, precedents.proxy, prover, head
+        self._fork = fork
+        self._git = fork.git
+        self._proxy = precedents.proxy
+        self._prover = prover
+        self._head = head
 
     def note_pick(self, evidence: Evidence, comparison: Comparison, last_sibling: Commit) -> None:
         evidence.new_sources = self._new_sources(comparison.redirected)
         evidence.mismatches = comparison.mismatches
         if comparison.mismatches and last_sibling.sha != self._head:
             # Many forks vendor in a commit of their own, which needs approval in its turn.
-            paths, span = changed_paths(self._git, *evidence.commit.span), (evidence.commit.parent, self._head)
+            paths = changed_paths(self._git, *evidence.commit.span)
+            span = (evidence.commit.parent, self._head)
             left = {(each.root, each.name) for each in read_manifests(self._git, paths, span).mismatches}
             evidence.mismatches = tuple(each for each in comparison.mismatches if (each.root, each.name) in left)
         evidence.vendoring = self._vendoring(last_sibling, comparison.vendored)
@@ -58,7 +64,8 @@ class Dependencies:
                     evidence.vendoring = self._vendoring(evidence.commit, modules)
                     evidence.vendor_proof = self._prover.prove_vendored(evidence.commit.span)
                 except Unavailable as error:
-                    evidence.vendoring, is_complete = Vendoring("unverified", obstacles=(str(error),)), False
+                    evidence.vendoring = Vendoring("unverified", obstacles=(str(error),))
+                    is_complete = False
         return is_complete
 
     def _vendoring(self, commit: Commit, modules: Sequence[VendoredModule]) -> Vendoring | None:

@@ -7,7 +7,7 @@ from functools import cached_property
 from bot.base.errors import BotError
 from bot.base.names import SHORTEST_ID
 from bot.changes import PathRules
-from bot.git.mirror import is_damage
+from bot.git.damage import is_damage
 from bot.git.objects import iter_messages
 from bot.git.run import Git, lines
 from bot.project.conventions.model import Convention
@@ -25,7 +25,10 @@ log = logging.getLogger(__name__)
 class FollowUpFinder:
     def __init__(self, upstream: Upstream, git: Git, convention: Convention, rules: PathRules, head: str) -> None:
         """`git` sees both upstream and `head`, the last commit of the range."""
-        self._upstream, self._git, self._convention, self._head = upstream, git, convention, head
+        self._upstream = upstream
+        self._git = git
+        self._convention = convention
+        self._head = head
         self._withdrawals = Withdrawals(git, rules, head)
 
     def note(self, everything: Sequence[Evidence]) -> None:

@@ -189,7 +189,8 @@ class Judgement:
 
     @property
     def cited_number(self) -> int | None:
-        reading, pull = self.evidence.reading, self.evidence.pull
+        reading = self.evidence.reading
+        pull = self.evidence.pull
         if self.evidence.cited:
             hint = self.evidence.hint or ""
             return pull.number if pull else int(hint[1:]) if hint.startswith("#") else None
@@ -216,7 +217,7 @@ class Judgement:
 
     @property
     def comparison(self) -> Comparison | None:
-        """With what it cites, or else with the origin that was found. A guessed number is no finding."""
+        """The comparison with what the commit cites, or else with the origin that was found by its content."""
         evidence = self.evidence
         if evidence.origin and not evidence.comparison and (self.suggested_commit or not evidence.reading.claim):
             return evidence.origin.comparison
@@ -265,7 +266,7 @@ class Report:
         return [judgement for judgement in self.having(Verdict.NEEDS_APPROVAL) if not judgement.takes_reviewer]
 
     def passes(self, *, accepted: bool = False, overridden: bool = False) -> bool:
-        """Nothing lets through what could not be checked."""
+        """Whether the range may merge. Nothing lets through what could not be checked."""
         allowed = {Verdict.VALID: True, Verdict.NEEDS_APPROVAL: accepted or overridden, Verdict.INVALID: overridden}
         return allowed.get(self.verdict, False)
 

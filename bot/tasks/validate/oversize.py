@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from bot.base.errors import Unavailable
 from bot.base.limits import COMMIT_FILES, OWN_COMMITS, TooLarge
-from bot.git.objects import Commit, first_wider_than
+from bot.git.diffs import first_wider_than
+from bot.git.objects import Commit
 from bot.git.run import Git
 from bot.project.upstream.source import Upstream
 

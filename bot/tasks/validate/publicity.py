@@ -18,7 +18,8 @@ def _shown(evidence: Evidence, withholds_upstream: bool) -> Evidence:
         evidence = replace(evidence, problem=without_paths(evidence.problem))
     if not withholds_upstream:
         return evidence
-    comparison, origin = evidence.comparison, evidence.origin
+    comparison = evidence.comparison
+    origin = evidence.origin
     return replace(
         evidence,
         comparison=_without_text(comparison) if comparison else None,

@@ -59,7 +59,7 @@ class RebaseReview:
 
     @property
     def losses(self) -> list[object]:
-        """All that it loses, in a form that is only good for comparing. What could not be shown whole counts."""
+        """A digest of all that the rebase loses, for comparing two versions. What is cut short counts too."""
         lowered = [(row.manifest, row.name, str(row.before), str(row.after)) for row in self.lowered]
         paths = sorted({difference.path for difference in self.lost})
         return [

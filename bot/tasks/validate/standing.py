@@ -19,17 +19,22 @@ def look_at_tips(upstream: Upstream, rules: PathRules, changes: Sequence[Span]) 
 class StandingChecker:
     def __init__(self, upstream: Upstream, bench: Workbench, rules: PathRules, head: str) -> None:
         """`head` is the last commit of the range."""
-        self._upstream, self._bench, self._rules, self._head = upstream, bench, rules, head
+        self._upstream = upstream
+        self._bench = bench
+        self._rules = rules
+        self._head = head
 
     def note_targets(self, everything: Sequence[Evidence]) -> list[Evidence]:
         """The newest of upstream's commits that the range brings in. Upstream must have kept each as it is."""
-        history, brought = self._upstream.history, [evidence for evidence in everything if evidence.in_upstream]
+        history = self._upstream.history
+        brought = [evidence for evidence in everything if evidence.in_upstream]
         older = {parent for evidence in brought for parent in evidence.commit.parents}
         targets = [evidence for evidence in brought if evidence.commit.sha not in older]
         for evidence in targets:
             entry = evidence.target = history.get(evidence.commit.sha)
             assert entry
-            evidence.reverts, evidence.all_fixes = tuple(history.reverts_of(entry)), tuple(history.fixes_of(entry))
+            evidence.reverts = tuple(history.reverts_of(entry))
+            evidence.all_fixes = tuple(history.fixes_of(entry))
             evidence.changes = (entry.span,)
             if merge := self._merge_that_differs(entry):
                 evidence.withdrawn_by = (self._named(merge.sha),)
@@ -49,7 +54,8 @@ class StandingChecker:
 
     def _merge_that_differs(self, target: HistoryEntry) -> HistoryEntry | None:
         """If the commit is one of a pull request's own, and that landed otherwise: the merge that landed it."""
-        git, history = self._bench.git, self._upstream.history
+        git = self._bench.git
+        history = self._upstream.history
         if target.sha in self._upstream.tips.all:
             return None
         # The commits of the branch's first-parent line that descend from it, oldest last.

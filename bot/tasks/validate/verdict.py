@@ -33,9 +33,11 @@ def _judge_alone(evidence: Evidence, content_policy: str, convention: Convention
     suggestion = _suggestion(evidence, convention)
     commit = _other_commit(evidence) if reason in ("uncited", "wrong-commit") else None
     if evidence.unresolved and verdict not in (Verdict.ERROR, Verdict.INVALID):
-        verdict, reason = Verdict.INVALID, "conflict-markers"
+        verdict = Verdict.INVALID
+        reason = "conflict-markers"
     if evidence.commit.has_root_author and verdict not in (Verdict.ERROR, Verdict.INVALID):
-        verdict, reason = Verdict.INVALID, "root-author"
+        verdict = Verdict.INVALID
+        reason = "root-author"
     return Judgement(evidence, verdict, reason, suggestion, commit)
 
 
@@ -166,7 +168,8 @@ def is_convincing(origin: Origin) -> bool:
 
 def _other_commit(evidence: Evidence) -> str | None:
     """The commit that the content shows, where the message cites none or another."""
-    origin, cited = evidence.origin, evidence.comparison
+    origin = evidence.origin
+    cited = evidence.comparison
     if not origin or origin.sha in evidence.landed_as or not is_convincing(origin):
         return None
     if cited and cited.related and not evidence.inherited and not origin.comparison.exact:
@@ -176,7 +179,8 @@ def _other_commit(evidence: Evidence) -> str | None:
 
 def _other_number(evidence: Evidence) -> int | None:
     """The pull request that the content shows, where the subject gives none or another."""
-    origin, claim = evidence.origin, evidence.reading.claim
+    origin = evidence.origin
+    claim = evidence.reading.claim
     if not origin or not origin.number:
         return None
     if not claim:

@@ -13,7 +13,9 @@ from bot.project.upstream.model import Landing
 
 class Withdrawals:
     def __init__(self, git: Git, rules: PathRules, head: str) -> None:
-        self._git, self._rules, self._head = git, rules, head
+        self._git = git
+        self._rules = rules
+        self._head = head
         self._changes: dict[Span, tuple[set[str], set[str]]] = {}
 
     def of(

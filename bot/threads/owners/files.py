@@ -41,8 +41,10 @@ class OwnersFile:
 def parse_owners(path: str, data: bytes, aliases: Aliases) -> OwnersFile:
     try:
         document = _document(path, data)
-        options, filters = _folded(path, _mapping(path, document, "options")), _mapping(path, document, "filters")
-        plain, problems = Rule(None, _lists(path, document, aliases)), []
+        options = _folded(path, _mapping(path, document, "options"))
+        filters = _mapping(path, document, "filters")
+        plain = Rule(None, _lists(path, document, aliases))
+        problems = []
         rules = [plain]
         if filters and any(plain.names.values()):
             problems.append(f"{path}: its filters are ignored, because it also has lists at the top level")

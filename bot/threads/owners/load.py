@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from bot.base.errors import BotError
+from bot.git.diffs import changed_entries
 from bot.git.objects import existing, iter_blobs, object_ids
 from bot.git.patches import SYMLINK
 from bot.git.run import EMPTY_TREE, Git
-from bot.git.trees import changed_entries
 from bot.project.config.policy import OwnersOptions
 from bot.threads.owners.files import Aliases, OwnersFile, parse_aliases, parse_owners
 from bot.threads.owners.tree import Owners, folders_of
@@ -20,7 +20,9 @@ def owners_paths(paths: Iterable[str], options: OwnersOptions) -> list[str]:
 
 def load_owners(git: Git, commit: str, paths: Iterable[str], options: OwnersOptions) -> Owners:
     paths = list(paths)
-    folders, kinds, candidates = _folders(paths, options), _kinds(options), owners_paths(paths, options)
+    folders = _folders(paths, options)
+    kinds = _kinds(options)
+    candidates = owners_paths(paths, options)
     present = {name.partition(":")[2] for name in existing(git, (f"{commit}:{path}" for path in candidates))}
     texts = {name.partition(":")[2]: data for name, data in iter_blobs(git, (f"{commit}:{path}" for path in present))}
 

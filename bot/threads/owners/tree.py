@@ -39,7 +39,7 @@ class Owners:
         return frozenset().union(*(level.names for level in self.levels(path, role)))
 
     def top_level_approvers(self, paths: tuple[str, ...]) -> frozenset[str]:
-        """Those whom the root's file names for every one of the paths."""
+        """The people whom the root's file names for every one of the paths."""
         root = self.files.get("")
         return frozenset.intersection(*(root.names("approvers", p) for p in paths or [""])) if root else frozenset()
 
@@ -52,7 +52,7 @@ class Owners:
 
 
 def folders_of(path: str) -> Iterator[str]:
-    """From its own folder up to the root."""
+    """The path's folders, from its own up to the root."""
     while path:
         path = path.rpartition("/")[0]
         yield path

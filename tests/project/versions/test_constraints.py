@@ -1,7 +1,10 @@
+import pickle
+
 import pytest
 
 from bot.project.deps.bumps import module_changes, reaches
 from bot.project.deps.manifests import read_manifest
+from bot.project.versions import constraints, order
 
 FORMS = {
     "requirements.txt": "codec@\n",
@@ -47,3 +50,17 @@ def test_a_branch_has_a_change_of_constraint_only_if_it_rules_out_what_that_rule
         wanted,
         *enough,
     ]
+
+
+@pytest.mark.parametrize(
+    "constraint",
+    [
+        *(constraints.locked_at("1.2.3", each) for each in (*order.ECOSYSTEMS.values(), order.go_release)),
+        constraints.npm_range("^1.2 || 3.x"),
+        constraints.cargo_range("1.2"),
+        constraints.poetry_range("^1.2"),
+        constraints.maven_range("[1.2,2)"),
+    ],
+)
+def test_the_server_can_keep_a_constraint_between_jobs(constraint):
+    assert pickle.loads(pickle.dumps(constraint)).meets(constraint, None)

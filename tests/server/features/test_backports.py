@@ -8,8 +8,8 @@ from inline_snapshot import snapshot
 
 from bot.messages.backports import original_title
 from bot.project.config.policy import CherryPickOptions
-from bot.publish.habits import milestone_for
 from bot.server.jobs.job import Job
+from bot.server.visit.backports.habits import milestone_for
 from bot.threads.markers import without_marker
 from tests.repos import code, git, module
 from tests.world import CARRY, eventually

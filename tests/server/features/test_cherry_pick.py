@@ -5,7 +5,7 @@ import pytest
 
 from bot.base.names import HOLD
 from bot.server.jobs.job import Job
-from bot.server.jobs.tasks import perform
+from bot.server.jobs.perform import perform
 from tests.repos import git
 from tests.world import CARRY
 

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.base.names import COMMITS_STATUS, HOLD, NEEDS_REBASE, READY_STATUS, VALIDATED
+from bot.github.writes import write_for
 from bot.server.features.engine import decide
 from bot.tasks.validate.model import Verdict
 from bot.threads.model import Status
@@ -78,8 +79,9 @@ def test_the_gate_closes_in_the_visit_that_adds_a_forbidden_stage():
     ],
 )
 def test_merge(given, actions):
-    plan = decide(facts(["approve", "merge"], **{"posts": SIGNED_OFF, "checks": PASSED} | given)).plan
-    assert [write.description for write in (*plan.withdrawals, *plan.actions)] == actions
+    known = facts(["approve", "merge"], **{"posts": SIGNED_OFF, "checks": PASSED} | given)
+    plan = decide(known).plan
+    assert [write_for(intent, known.thread).description for intent in (*plan.withdrawals, *plan.actions)] == actions
 
 
 @pytest.mark.parametrize(
@@ -119,7 +121,7 @@ def test_release_note(note, labels, expected):
 def test_ci_releases_an_outsiders_runs_only_once_allowed(labels, actions):
     events = tuple(labelled(label, OPENED + 1) for label in labels)
     plan = decide(facts(["ci"], thread={"events": events}, labels=labels, checks=(check("unit", "held"),))).plan
-    assert [write.description for write in plan.actions] == actions
+    assert [f"release {intent.run.name}" for intent in plan.actions] == actions
 
 
 @pytest.mark.parametrize(("conflicts", "label"), [((), False), (("a.py",), True), (None, None)])

@@ -1,8 +1,7 @@
 import pytest
 
 from bot.base.names import READY_STATUS
-from bot.server.jobs.job import Job
-from bot.server.jobs.tasks import PATIENT_ATTEMPTS
+from bot.server.jobs.job import PATIENT_ATTEMPTS, Job
 
 
 @pytest.fixture

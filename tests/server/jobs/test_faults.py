@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.server.jobs import direct, runner, tasks
+from bot.server.jobs import direct, runner, visits
 from bot.server.jobs.job import Job
 from bot.server.jobs.metrics import Metrics
 from bot.server.visit import first_fetches, run_commands
@@ -161,9 +161,9 @@ def test_a_slow_first_fetch_is_announced_and_holds_no_worker(world, hub, monkeyp
 
 def test_a_crash_in_one_job_ends_no_sweep(world, monkeypatch):
     broken, fine = world.open(CARRY), world.open(world.pick(1))
-    reconcile = tasks.reconcile
+    reconcile = visits.reconcile
     monkeypatch.setattr(direct, "RETRY_SECONDS", ())
-    monkeypatch.setattr(tasks, "reconcile", lambda *a, **k: {}[0] if a[3] == broken.number else reconcile(*a, **k))
+    monkeypatch.setattr(visits, "reconcile", lambda *a, **k: {}[0] if a[3] == broken.number else reconcile(*a, **k))
     finished = direct.run_directly(world.runtime(), world.store, [Job(kind="sweep", repository="acme/widgets")])
     assert [done.problem for done in finished] == [None, "internal error: KeyError", None]
     assert (broken.status(), fine.status()) == ("error", "success")

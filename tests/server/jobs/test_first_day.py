@@ -5,7 +5,7 @@ import logging
 import time
 
 from bot.server.jobs.job import Job
-from bot.server.jobs.tasks import perform
+from bot.server.jobs.perform import perform
 from tests.world import CARRY
 
 

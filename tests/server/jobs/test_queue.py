@@ -7,7 +7,7 @@ import pytest
 from bot.server.jobs.database import prepare_database
 from bot.server.jobs.job import Job
 from bot.server.jobs.queue import Queue
-from bot.server.jobs.store import sqlite_url
+from bot.server.jobs.tables import sqlite_url
 from tests.world import eventually
 
 

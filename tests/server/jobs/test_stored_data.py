@@ -5,7 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 from bot.base.names import VALIDATED
-from bot.server.jobs.store import Store, sqlite_url
+from bot.server.jobs.store import Store
+from bot.server.jobs.tables import sqlite_url
 from tests.world import CARRY, eventually
 
 

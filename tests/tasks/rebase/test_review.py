@@ -2,7 +2,7 @@ import pytest
 
 from bot.api import Fork
 from bot.server.jobs.job import Job
-from bot.server.jobs.tasks import perform
+from bot.server.jobs.perform import perform
 from tests.rebases import SHAPES, rebased, release
 from tests.repos import Entry, code, go_mod, module
 from tests.world import CARRY, eventually

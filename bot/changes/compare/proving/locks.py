@@ -32,7 +32,8 @@ def lock_gaps(file: ParsedSides, precedents: Precedents, landed: str, head: str)
 
 def _package_gaps(file: ParsedSides, upstreams: Manifest, precedents: Precedents, landed: str) -> Iterator[ProofGap]:
     base, theirs, ours, result = (side.manifest for side in file.all)
-    added, removed = result.entries - ours.entries, ours.entries - result.entries
+    added = result.entries - ours.entries
+    removed = ours.entries - result.entries
     places, replaced = ({entry.place for entry in entries} for entries in (ours.entries, added))
     # The fork may ask for a package by another range than upstream does.
     wanted = {_anywhere(entry) if entry.place in places else entry for entry in added}
@@ -84,7 +85,8 @@ def _lowered(before: Manifest, after: Manifest) -> set[str]:
             found[entry.place, entry.name].append(sort_key(after.order, entry.version))
         return found
 
-    old, new = by_place(before.entries - after.entries), by_place(after.entries - before.entries)
+    old = by_place(before.entries - after.entries)
+    new = by_place(after.entries - before.entries)
     return {name for place, name in old.keys() & new.keys() if max(new[place, name]) < max(old[place, name])}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.git.trees import Entry
+from bot.git.diffs import Entry
 
 # `edits`:    the file is not the branch's file with upstream's edits.
 # `left-out`: some or all of upstream's edits to it are not there.

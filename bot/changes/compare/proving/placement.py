@@ -13,8 +13,10 @@ from typing import NamedTuple
 from bot.base.linediff import Edit, edits, is_meaningful, matches, meaningful
 from bot.changes.compare.differences import CONTEXT, heading
 
-_START, _END = "\0start", "\0end"
-_MOST_SLIDES, _MOST_STATES = 20, 50
+_START = "\0start"
+_END = "\0end"
+_MOST_SLIDES = 20
+_MOST_STATES = 50
 
 
 class Placement(NamedTuple):
@@ -56,7 +58,9 @@ class FileEdits:
     """Upstream's edits to one file, and the branch's version of that file."""
 
     def __init__(self, base: Sequence[str], theirs: Sequence[str], ours: Sequence[str]) -> None:
-        self.base, self._theirs, self.ours = FileLines(base), FileLines(theirs), FileLines(ours)
+        self.base = FileLines(base)
+        self._theirs = FileLines(theirs)
+        self.ours = FileLines(ours)
         self.edits = edits(self.base.lines, self._theirs.lines)
 
     def places(self, edit: Edit) -> set[Placement]:
@@ -77,7 +81,9 @@ class FileEdits:
         core = range(start, end) if end > start else range(start - 1, end + 1)
         found = []
         for place in file.places_of(base[core.start : core.stop])[:_MOST_SLIDES]:
-            shift, top, bottom = place - core.start, core.start, core.stop
+            shift = place - core.start
+            top = core.start
+            bottom = core.stop
             while top > 0 and top + shift > 0 and base[top - 1] == file.lines[top - 1 + shift]:
                 top -= 1
             while bottom < len(base) and base[bottom : bottom + 1] == file.lines[bottom + shift : bottom + shift + 1]:
@@ -111,22 +117,26 @@ class FileEdits:
 
     def _readings(self, edit: Edit) -> Iterator[Placement]:
         """A diff may start an added function at the closing brace of the one before it. Each reading is as good."""
-        base, first = self.base.lines, self.change(edit)
+        base = self.base.lines
+        first = self.change(edit)
         yield first
         if first.start < first.end:
             return
         at, _, lines = first
         while at > first.start - _MOST_SLIDES and base[at - 1] == lines[-1]:
-            at, lines = at - 1, (lines[-1], *lines[:-1])
+            at = at - 1
+            lines = (lines[-1], *lines[:-1])
             yield Placement(at, at, lines)
         at, _, lines = first
         while at < first.start + _MOST_SLIDES and base[at] == lines[0]:
-            at, lines = at + 1, (*lines[1:], lines[0])
+            at = at + 1
+            lines = (*lines[1:], lines[0])
             yield Placement(at, at, lines)
 
     def _places(self, edit: Placement) -> Iterator[Placement]:
         start, end, new = edit
-        above, below = self._anchors.get(start - 1), self._anchors.get(end)
+        above = self._anchors.get(start - 1)
+        below = self._anchors.get(end)
         removed = self.base.lines[start:end]
         if removed and _stand_together(self._anchors, range(start, end)):
             yield Placement(self._anchors[start], self._anchors[end - 1] + 1, new)
@@ -148,9 +158,12 @@ class FileEdits:
 
     def _fits(self, edit: Placement, at: int) -> bool:
         """Inserted lines must not come between a line and what it governs, nor come to govern other lines."""
-        base, ours = self.base.lines, self.ours.lines
-        above, was_above = _first_text(reversed(ours[:at])), _first_text(reversed(base[: edit.start]))
-        below, was_below = _first_text(ours[at:]), _first_text(base[edit.end :])
+        base = self.base.lines
+        ours = self.ours.lines
+        above = _first_text(reversed(ours[:at]))
+        was_above = _first_text(reversed(base[: edit.start]))
+        below = _first_text(ours[at:])
+        was_below = _first_text(base[edit.end :])
         if (_opens(above) and not _opens(was_above)) or (
             _opens(_first_text(reversed(edit.lines))) and below != was_below
         ):
@@ -159,7 +172,8 @@ class FileEdits:
 
     def _is_in_another_function(self, edit: Placement, place: Placement) -> bool:
         """A function's first line may have changed too, so it counts only if the other file has it as well."""
-        theirs, ours = _heading(self.base, edit), _heading(self.ours, place._replace(lines=edit.lines))
+        theirs = _heading(self.base, edit)
+        ours = _heading(self.ours, place._replace(lines=edit.lines))
         return theirs != ours and (_has_heading(self.ours, theirs) or _has_heading(self.base, ours))
 
     def _has_stayed_behind(self, edit: Placement, place: Placement, run: Sequence[str], file: FileLines) -> bool:
@@ -174,14 +188,16 @@ class FileEdits:
 
 def gives(file: FileLines, choices: Iterable[set[Placement]], result: Sequence[str], *, in_part: bool = False) -> bool:
     """Whether one placement of each set makes the result. With `in_part`, any edit or new line may be lacking."""
-    ours, wanted = file.lines, FileLines(result).lines
+    ours = file.lines
+    wanted = FileLines(result).lines
 
     def ends(start: int, lines: tuple[str, ...]) -> Iterator[int]:
         """Where these lines can end in the result."""
         if not in_part:
             yield from [start + len(lines)] if wanted[start : start + len(lines)] == lines else []
             return
-        rest, end = iter(lines), start
+        rest = iter(lines)
+        end = start
         yield end
         while end < len(wanted) and wanted[end] in rest:
             end += 1

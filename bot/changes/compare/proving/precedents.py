@@ -15,7 +15,8 @@ from bot.project.deps.model import Manifest
 from bot.project.deps.module_source import ModuleStore, NotOffered
 
 # For one search of one file. What is not found within these is not proved.
-_MOST_VERSIONS, _MOST_BYTES = 2000, 100 * MEGABYTE
+_MOST_VERSIONS = 2000
+_MOST_BYTES = 100 * MEGABYTE
 _MOST_MODULE_FILES = 300
 K = TypeVar("K", bound=Hashable)
 # A module's name, where it comes from, and its version.
@@ -24,12 +25,14 @@ ModuleRelease = tuple[str, str, str]
 
 class Precedents:
     def __init__(self, bench: Workbench, tips: Collection[str], proxy: ModuleStore | None) -> None:
-        self._bench, self._tips, self.proxy = bench, tips, proxy
+        self._bench = bench
+        self._tips = tips
+        self.proxy = proxy
         self._commits = cache(self._read_commits)
 
     @property
     def git(self) -> Git:
-        """It sees the fork and upstream."""
+        """A repository that sees the fork and upstream."""
         return self._bench.git
 
     def versions(self, path: str, first: str | None) -> Iterator[tuple[str, Manifest]]:
@@ -45,7 +48,7 @@ class Precedents:
     def lacks(
         self, wanted: Iterable[K], path: str, first: str | None, offers: Callable[[Manifest], Iterable[K]]
     ) -> set[K]:
-        """Those that no version of the file offers."""
+        """The entries that no trusted version of the file has."""
         lacking = set(wanted)
         for _, manifest in self.versions(path, first) if lacking else ():
             lacking.difference_update(offers(manifest))
@@ -55,7 +58,8 @@ class Precedents:
 
     def not_required(self, wanted: Iterable[ModuleRelease], by: Iterable[ModuleRelease]) -> set[ModuleRelease]:
         """Those that the proxy's `go.mod` files do not require, starting from the files of these modules."""
-        lacking, queue = set(wanted), list(dict.fromkeys(by))
+        lacking = set(wanted)
+        queue = list(dict.fromkeys(by))
         for place, (name, source, version) in enumerate(queue):
             if not lacking or place >= _MOST_MODULE_FILES:
                 break

@@ -12,7 +12,8 @@ from bot.git.run import Git
 from bot.git.trees import NO_ENTRY
 
 # Past these, a file is not proved.
-_MOST_FILES, _MOST_EDITS = 300, 300
+_MOST_FILES = 300
+_MOST_EDITS = 300
 
 
 def has_same_edits(base: Sequence[str], theirs: Sequence[str], ours: Sequence[str], result: Sequence[str]) -> bool:
@@ -26,7 +27,10 @@ class SourceProof:
 
     def __init__(self, git: Git, base: str, parent: str, files: Mapping[str, Sides], optional: Collection[str]) -> None:
         """`base` is the commit that upstream's change starts from, and `parent` the one that the pick starts from."""
-        self._git, self._base, self._parent, self._optional = git, base, parent, optional
+        self._git = git
+        self._base = base
+        self._parent = parent
+        self._optional = optional
         untouched = {path for path, sides in files.items() if sides.result == sides.ours}
         # Without a conflict, git has shown that an untouched file lacks the change, and that the code has not moved.
         self._lacking = {path for path in untouched if files[path].is_clean and files[path].ours != NO_ENTRY}
@@ -38,7 +42,8 @@ class SourceProof:
         for path in readable:
             base_text, theirs, ours, result = (texts.get(blob) for _, blob in files[path].entries)
             if base_text is not None and theirs is not None and ours is not None and result is not None:
-                self._edits[path], self._results[path] = FileEdits(base_text, theirs, ours), result
+                self._edits[path] = FileEdits(base_text, theirs, ours)
+                self._results[path] = result
         self._edits = {path: file for path, file in self._edits.items() if len(file.edits) <= _MOST_EDITS}
         # What each file may have become, and where moved code shows that each of upstream's folders is now.
         self._choices: dict[str, list[set[Placement]]] = {path: [] for path in self._edits}
@@ -55,7 +60,8 @@ class SourceProof:
         ]
 
     def _place_edits(self, path: str) -> None:
-        file, sides = self._edits[path], self._files[path]
+        file = self._edits[path]
+        sides = self._files[path]
         for edit in file.edits:
             is_homeless = sides.ours == NO_ENTRY != sides.base and sides.theirs != NO_ENTRY
             places = set() if is_homeless else file.places(edit)

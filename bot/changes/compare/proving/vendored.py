@@ -30,7 +30,9 @@ class VendorFolder:
     """A `vendor/` beside a `go.mod`, at one commit."""
 
     def __init__(self, git: Git, commit: str, root: str, listing: Manifest | None = None) -> None:
-        self._git, self.commit, self.root = git, commit, root
+        self._git = git
+        self.commit = commit
+        self.root = root
         self._given = listing
 
     @cached_property
@@ -70,7 +72,7 @@ class VendorFolder:
         return None
 
     def packages(self, name: str) -> set[str]:
-        """Those that the listing names, as folders inside the module."""
+        """The packages that the listing names, as folders inside the module."""
         listed = (line for line in self.blocks.get(name, ()) if not line.startswith("#"))
         return {line.removeprefix(name).removeprefix("/") for line in listed}
 
@@ -103,7 +105,9 @@ class _Module:
 class VendorProof:
     def __init__(self, precedents: Precedents, root: str, ours: Span, change: Span | None) -> None:
         """`change` is upstream's. A commit that cites none has only upstream's history and the proxy to go by."""
-        self._precedents, self._git, self._root = precedents, precedents.git, root
+        self._precedents = precedents
+        self._git = precedents.git
+        self._root = root
         self._before, self._after = (VendorFolder(self._git, commit, root) for commit in ours)
         self._base, self._theirs = (VendorFolder(self._git, commit, root) for commit in change or (ours[0], ours[0]))
         self._landed = change[1] if change else None
@@ -124,7 +128,8 @@ class VendorProof:
 
     def gaps(self, paths: Collection[str]) -> list[ProofGap]:
         """`paths` are regenerated files that differ from git's cherry-pick. A module that moves is checked whole."""
-        before, after = self._before, self._after
+        before = self._before
+        after = self._after
         touched: dict[str | None, set[str]] = {}
         for path in paths:
             touched.setdefault(after.owner(path), set()).add(path.removeprefix(f"{self._root}vendor/"))
@@ -145,7 +150,8 @@ class VendorProof:
 
     def patches(self) -> dict[str, str]:
         """The files of new versions that differ from a trusted copy, each with that copy's blob or an empty id."""
-        before, after = self._before, self._after
+        before = self._before
+        after = self._after
         moved = (module for name, module in after.modules.items() if before.download(name) != module.download)
         modules = [self._to_prove(module, set()) for module in moved]
         self._hold_against_upstream([each for each in modules if not each.is_decided])
@@ -154,12 +160,16 @@ class VendorProof:
         return {each.module.folder + path: blob for each in modules for path, blob in each.copy.patched.items()}
 
     def _has_changed(self, name: str) -> bool:
-        before, after = self._before, self._after
+        before = self._before
+        after = self._after
         return before.download(name) != after.download(name) or before.blocks.get(name) != after.blocks.get(name)
 
     def _to_prove(self, module: VendoredModule, touched: set[str]) -> _Module:
-        name, before, after = module.name, self._before, self._after
-        files, had = files_of(module, after.files), files_of(module, before.files)
+        name = module.name
+        before = self._before
+        after = self._after
+        files = files_of(module, after.files)
+        had = files_of(module, before.files)
         copy = VendoredCopy(files, had.keys() - files.keys())
         local = local_source(self._git, after.commit, module)
         is_same_version = before.download(name) == module.download
@@ -178,7 +188,8 @@ class VendorProof:
 
     def _hold_against_upstream(self, waiting: list[_Module]) -> None:
         has_listing = next(self._precedents.versions(self._root + LISTING, self._landed), None) if waiting else None
-        path, room = self._root + (LISTING if has_listing else "go.mod"), _MOST_COPIES
+        path = self._root + (LISTING if has_listing else "go.mod")
+        room = _MOST_COPIES
         for commit, manifest in self._precedents.versions(path, self._landed) if waiting else ():
             same = [
                 x
@@ -216,7 +227,9 @@ class VendorProof:
             each.needs_language = str(go_mod.pins.get("go", "")) != self._after.language(each.module.name)
 
     def _gaps_of(self, each: _Module) -> Iterator[ProofGap]:
-        module, copy, wants_proxy = each.module, each.copy, not self._precedents.proxy
+        module = each.module
+        copy = each.copy
+        wants_proxy = not self._precedents.proxy
         yield from (ProofGap("differs", module.folder + path, module.name) for path in copy.differing)
         yield from (ProofGap("unknown", module.folder + path, module.name, wants_proxy) for path in copy.unknown_files)
         # Without a file to name, a package that may be incomplete stands as its module's place in the listing.
@@ -224,7 +237,9 @@ class VendorProof:
             yield ProofGap("unknown", self._root + LISTING, module.name, wants_proxy)
 
     def _listing_gaps(self) -> Iterator[ProofGap]:
-        before, after, path = self._before, self._after, self._root + LISTING
+        before = self._before
+        after = self._after
+        path = self._root + LISTING
         found: Mapping[GapKind, Collection[str]] = {
             "lock": [name for name in after.blocks if self._has_changed(name) and not self._is_listed_rightly(name)],
             "short": self._left_behind(),
@@ -239,7 +254,8 @@ class VendorProof:
             yield ProofGap("edits", path)
 
     def _is_listed_rightly(self, name: str) -> bool:
-        after, module = self._after, self._after.modules[name]
+        after = self._after
+        module = self._after.modules[name]
         header, *rest = after.blocks[name]
         annotation = _ANNOTATION.fullmatch(rest[0]) if rest else None
         listed = rest[bool(annotation) :]
@@ -255,7 +271,10 @@ class VendorProof:
 
     def _left_behind(self) -> list[str]:
         """Vendored modules that upstream's change raises, or of whose very version it takes a further package."""
-        base, theirs, after, versions = self._base, self._theirs, self._after, Versions()
+        base = self._base
+        theirs = self._theirs
+        after = self._after
+        versions = Versions()
         versions.hold(base.listing, theirs.listing, after.listing)
         same = (name for name in theirs.blocks if base.download(name) == theirs.download(name) == after.download(name))
         return [*versions.short, *(x for x in same if theirs.packages(x) - base.packages(x) - after.packages(x))]

@@ -41,10 +41,8 @@ def manifest_gaps(file: ParsedSides, precedents: Precedents, landed: str) -> lis
     is_upstreams = settings_changed(ours, result) <= settings_changed(base, theirs)
     if not is_upstreams or not has_same_edits(*_without_versions(file)):
         gaps.append(ProofGap("edits", file.path))
-    own, upstreams = (
-        module_changes(file.path, ours.pins, result.pins),
-        module_changes(file.path, base.pins, theirs.pins),
-    )
+    own = module_changes(file.path, ours.pins, result.pins)
+    upstreams = module_changes(file.path, base.pins, theirs.pins)
     # Go itself removes the `toolchain` line once the `go` line asks for as much.
     if (
         "go" in result.pins
@@ -107,14 +105,16 @@ def _follows(change: ModuleChange, upstreams: ModuleChange | None) -> bool:
 
 def _gives_up_a_constraint(change: ModuleChange, upstreams: ModuleChange) -> bool:
     """Whether the fork had asked for something of its own, such as `!=1.5.0` or `+fips`, and the pick drops that."""
-    before, after = change.before, change.after
+    before = change.before
+    after = change.after
     if not (before and after and before.constraint and after.constraint) or before == upstreams.before:
         return False
     return before.source(change.name) == after.source(change.name) and not meets(after, before, upstreams.before)
 
 
 def _is_only_raised(change: ModuleChange) -> bool:
-    before, after = change.before, change.after
+    before = change.before
+    after = change.after
     if not after or after.source(change.name) != (before.source(change.name) if before else change.name):
         return False
     if bool(after.replacement) != bool(before and before.replacement):
@@ -124,7 +124,9 @@ def _is_only_raised(change: ModuleChange) -> bool:
 
 def _new_releases(change: ModuleChange) -> Iterator[ModuleRelease]:
     """Beside the version in effect, a module that is replaced has the one that it is required at."""
-    name, before, after = change.name, change.before, change.after
+    name = change.name
+    before = change.before
+    after = change.after
     if after and (not before or after.version != before.version):
         yield name, after.source(name), after.version
     if after and after.required not in ("", after.version, before and before.required):
@@ -133,7 +135,8 @@ def _new_releases(change: ModuleChange) -> Iterator[ModuleRelease]:
 
 def _checksum_gaps(file: ParsedSides, precedents: Precedents, landed: str) -> list[ProofGap]:
     """A requirements file may give hashes. A requirement that had some keeps some."""
-    ours, result = file.ours.manifest.checksums, file.result.manifest.checksums
+    ours = file.ours.manifest.checksums
+    result = file.result.manifest.checksums
     new = {(key, value) for key, value in result.items() - ours.items() if value or any(ours.values())}
     unvouched = precedents.lacks(new, file.path, landed, lambda manifest: manifest.checksums.items())
     return [ProofGap("lock", file.path, key) for key, _ in unvouched]
@@ -153,7 +156,8 @@ def _without_versions(file: ParsedSides) -> Iterator[list[str]]:
 
 def _without_modules(file: Parsed) -> list[str]:
     """Go's tools move a module's line from block to block, so only the comment beside one is left."""
-    lines, seen = list(file.lines), set()
+    lines = list(file.lines)
+    seen = set()
     for directive in directives(file.lines):
         if directive.module:
             name, pin = directive.module

@@ -14,7 +14,8 @@ _DEEPEST_REVERT = 8
 _GAP = r"[\s:;,_=\u2013\u2014-]*"
 # Before the title, a dash or an underscore that touches a word is part of it, as in `--force`.
 _LAST_GAP = r"(?:[\s:;,]|[_=\u2013\u2014-]+(?=\s|$))*"
-_OPEN, _CLOSE = r"[<\[({]", r"[>\])}]"
+_OPEN = r"[<\[({]"
+_CLOSE = r"[>\])}]"
 _REPOSITORY = r"[\w-]+/[\w.-]+"
 _TICKET = r"(?:[A-Z][A-Z0-9]+-\d+|(?i:bug|bz)[ #]*\d+|(?i:no-(?:jira|issue)))"
 _TAG = re.compile(rf"(?:{_TICKET}(?:[, ]+{_TICKET}){{0,20}}(?:\s*:|\s)|\[[^\]]{{1,60}}\]:?|\w{{1,20}}:)\s*")
@@ -47,14 +48,16 @@ def read_subject(subject: str, prefixes: Sequence[str] = (), upstream: str | Non
 def _repair(subject: str, prefixes: Sequence[str], depth: int) -> Reading:
     # Full-width colons, odd spaces and invisible characters arrive with pasted text.
     text = "".join(c for c in subject if unicodedata.category(c) != "Cf").replace("\uff1a", ":").strip()
-    tags, rest = "", text
+    tags = ""
+    rest = text
     for _ in range(6):
         if reading := _repair_start(rest, prefixes, depth, after_tag=bool(tags)):
             title = f"{tags} {reading.title}".strip()
             return Reading(reading.claim and replace(reading.claim, title=title), False, title, reading.sha)
         if not (tag := _TAG.match(rest)):
             break
-        tags, rest = f"{tags} {tag[0].strip()}".strip(), rest[tag.end() :]
+        tags = f"{tags} {tag[0].strip()}".strip()
+        rest = rest[tag.end() :]
     return Reading(None, False, text)
 
 

@@ -7,7 +7,8 @@ _ID = r"([0-9a-f]{4,64})\b"
 _GAP = r"\s{0,40}"
 _FROM = rf"(?:cherry[\s-]{{0,40}}picked|back-?ported)\s{{1,40}}from\s{{1,40}}(?:commit:?{_GAP})?"
 _UPSTREAM_COMMIT = rf"upstream[\s-]{{1,40}}commit:?{_GAP}"
-_START, _END = r"^[ \t]{0,40}", r"\.?[ \t\r]{0,40}$"
+_START = r"^[ \t]{0,40}"
+_END = r"\.?[ \t\r]{0,40}$"
 # Each has brackets or a line of its own, so that "upstream commit 1234abc broke this" cites nothing.
 _CITATION = re.compile(
     rf"(?:\({_GAP}|{_START}){_FROM}{_ID}"
@@ -25,11 +26,12 @@ _HINT = re.compile(
 )
 _PULL_URL = re.compile(r"^PR-URL: \S{1,200}/pull/(\d{1,9})\b", re.MULTILINE)
 # Each may cost a comparison.
-MOST_CITATIONS, _MOST_HINTS = 50, 8
+MOST_CITATIONS = 50
+_MOST_HINTS = 8
 
 
 def hints_in(message: str) -> tuple[str, ...]:
-    """In the order written, so those of the subject come first. A `PR-URL:` line is never too far down."""
+    """The message's hints at its origin, in the order written. A `PR-URL:` line counts wherever it stands."""
     found = (f"#{int(m['number'])}" if m["number"] else m["sha"] for m in _HINT.finditer(message) if not m["ticket"])
     hints = [*dict.fromkeys(hint.lower() for hint in found)][:_MOST_HINTS]
     return tuple(dict.fromkeys([*hints, *(f"#{number}" for number in [pull_url_in(message)] if number)]))
@@ -40,13 +42,13 @@ def pull_url_in(message: str) -> int | None:
 
 
 def cited_commits(message: str) -> tuple[str, ...]:
-    """In the order written, each once."""
+    """The commits that the message cites, in the order written, and each once."""
     found = dict.fromkeys(message[start:end].lower() for start, end in _places(message))
     return tuple(found)[-MOST_CITATIONS:]
 
 
 def with_id_replaced(message: str, wrong: str | None, right: str) -> str | None:
-    """In the citation of `wrong`, or else in the last one. None if nothing is cited."""
+    """The message with a new id in the citation of `wrong`, or else in the last. None if nothing is cited."""
     places = _places(message)
     if not places:
         return None

@@ -1,7 +1,5 @@
 """Approval by owners files. /approve and /lgtm take effect by standing in the thread; their handlers only answer."""
 
-from bot.github.permissions import Needs
-from bot.github.writes import MOST_ASSIGNEES, assignee_write
 from bot.messages.text import code, listed
 from bot.server.commands.declaration import Order, Who
 from bot.server.commands.result import CommandResult
@@ -15,9 +13,12 @@ from bot.server.features.approve.signoffs import (
     may_give_lgtm,
     signing_posts,
 )
-from bot.server.features.feature import Decision, Feature, Read
+from bot.server.features.feature import BaseInterest, Decision, Feature, Read
 from bot.threads.facts import Facts, authors
+from bot.threads.intents import MOST_ASSIGNEES, Assign
 from bot.threads.model import Post
+from bot.threads.needs import Needs
+from bot.threads.owners.load import owners_paths
 
 _UNSEEN = "I had not recorded the present commits when you wrote that. If you have reviewed them, say `/{}` again."
 
@@ -25,7 +26,8 @@ _UNSEEN = "I had not recorded the present commits when you wrote that. If you ha
 def decide(facts: Facts, decision: Decision) -> None:
     approval = evaluate(facts, decision.overriders)
     plan_notice(facts, approval, decision.plan, overridden=bool(decision.overriders))
-    decision.accepters, decision.how_to_accept = approval.accepters, BY_COMMAND
+    decision.accepters = approval.accepters
+    decision.how_to_accept = BY_COMMAND
     decision.how_to_review = how_to_review(approval)
     decision.missing_sign_offs = missing_sign_offs(approval)
     decision.named += [*approval.suggested[:10], *approval.reviewers[:10], *reviewers_to_ask(facts)]
@@ -56,13 +58,14 @@ def lgtm(facts: Facts, post: Post, orders: list[Order], result: CommandResult) -
     if not facts.covers(post):
         result.failures.append(_UNSEEN.format("lgtm"))
     elif post.author not in assignees and len(assignees) < MOST_ASSIGNEES:
-        result.writes.append(assignee_write(facts.thread, [post.author]))
+        result.intents.append(Assign((post.author,)))
 
 
 def _approvers_only(facts: Facts, post: Post, order: Order) -> str | None:
     assert facts.owners
     assert facts.report
-    owners, paths = facts.owners, (*facts.paths, *facts.report.paths_to_review) or ("",)
+    owners = facts.owners
+    paths = (*facts.paths, *facts.report.paths_to_review) or ("",)
     if order.cancel:
         return None
     if not any(post.author in owners.names(p, "approvers") | owners.top_level_approvers((p,)) for p in paths):
@@ -98,5 +101,5 @@ FEATURE = Feature(
     reads=[Read.OWNERS],
     people=lambda thread, _: [*authors(thread), *(post.author for post in signing_posts(thread))],
     sign_offs=signing_posts,
-    follows_base=True,
+    base=BaseInterest(files=lambda paths, policy: owners_paths(paths, policy.owners)),
 )

@@ -38,7 +38,8 @@ class Approval:
 def evaluate(facts: Facts, overriders: Sequence[str]) -> Approval:
     assert facts.owners
     assert facts.report
-    owners, signoffs = facts.owners, replay(facts)
+    owners = facts.owners
+    signoffs = replay(facts)
     bound = {login for login, posts in signoffs.explicit.items() if any(map(facts.covers, posts))}
     covered = {login: _approved_paths(facts, login, posts) for login, posts in signoffs.approvals.items()}
     approvers_of = {path: owners.names(path, "approvers") for path in (*facts.paths, *facts.report.paths_to_review)}

@@ -3,12 +3,12 @@
 from collections import Counter
 
 from bot.base.names import APPROVED, INVALID_OWNERS, LGTM, OK_TO_TEST
-from bot.github.writes import reviewer_write
 from bot.messages.render import render
 from bot.messages.text import code, is_login, listed
 from bot.server.features.approve.approval import Approval, nearest, shuffled
 from bot.tasks.validate.model import Verdict
 from bot.threads.facts import Facts
+from bot.threads.intents import AskForReview
 from bot.threads.markers import with_marker
 from bot.threads.plan import Plan
 
@@ -49,11 +49,11 @@ def plan_notice(facts: Facts, approval: Approval, plan: Plan, *, overridden: boo
     plan.labels |= {APPROVED: approval.approved, LGTM: bool(approval.lgtm)}
     plan.labels[INVALID_OWNERS] = bool(facts.broken_owners) or facts.thread.was_labelled_by_hand(INVALID_OWNERS)
     if reviewers := [login for login in reviewers_to_ask(facts) if login in facts.people.writers]:
-        plan.actions.append(reviewer_write(facts.thread, reviewers))
+        plan.actions.append(AskForReview(tuple(reviewers)))
 
 
 def _commits_are_settled(facts: Facts, approval: Approval, overridden: bool) -> bool:
-    """Until they are, the validation comment says what comes next."""
+    """Whether the commits need nothing more. Until then, the validation comment says what comes next."""
     assert facts.report
     if facts.report.verdict is Verdict.INVALID:
         return overridden
@@ -61,7 +61,7 @@ def _commits_are_settled(facts: Facts, approval: Approval, overridden: bool) -> 
 
 
 def reviewers_to_ask(facts: Facts) -> list[str]:
-    """Only once, and only if nobody has been asked or has reviewed."""
+    """Whom to ask for a review. Nobody is asked once somebody has been, or has reviewed."""
     assert facts.owners
     thread = facts.thread
     if thread.draft or thread.reviewers or any(post.kind == "review" for post in thread.posts):
@@ -77,7 +77,7 @@ def reviewers_to_ask(facts: Facts) -> list[str]:
 
 
 def _inherited_labels(facts: Facts) -> list[str]:
-    """One that a person took off stays off."""
+    """The labels that owners files give the changed paths. One that a person took off stays off."""
     assert facts.owners
     barred = {APPROVED, LGTM, OK_TO_TEST, *facts.policy.owners.labels_denylist}
     barred |= {event.subject for event in facts.thread.events if event.kind == "Unlabeled"}

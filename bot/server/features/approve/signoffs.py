@@ -76,7 +76,8 @@ def may_cancel_lgtm(facts: Facts, login: str) -> bool:
 
 
 def replay(facts: Facts) -> SignOffs:
-    options, found = facts.policy.owners, SignOffs()
+    options = facts.policy.owners
+    found = SignOffs()
     if facts.author and not options.require_self_approval:
         found.approvals[facts.author] = []
     for post in signing_posts(facts.thread):

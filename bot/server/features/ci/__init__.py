@@ -1,8 +1,6 @@
 """CI: whose tests may run, which failed, and running them again."""
 
 from bot.base.names import NEEDS_OK_TO_TEST, OK_TO_TEST
-from bot.github.permissions import CHECK_EVENTS, Needs
-from bot.github.writes import release_write
 from bot.messages.render import render
 from bot.server.commands.declaration import NOT_THE_BODY, Command, Order, Who, orders_in
 from bot.server.commands.result import CommandResult, overtaken
@@ -10,8 +8,10 @@ from bot.server.features.ci.checks import failure_table
 from bot.server.features.ci.reruns import RETEST, RETEST_REQUIRED, TEST, rerun
 from bot.server.features.feature import Decision, Feature, Read
 from bot.threads.facts import Facts, authors
+from bot.threads.intents import ReleaseRun
 from bot.threads.markers import own_comment, with_marker
 from bot.threads.model import Post
+from bot.threads.needs import CHECK_EVENTS, Needs
 
 ALLOW_TESTS = Command(
     "ok-to-test",
@@ -34,7 +34,8 @@ def tests_may_run(facts: Facts) -> bool:
 
 
 def decide(facts: Facts, decision: Decision) -> None:
-    thread, plan = facts.thread, decision.plan
+    thread = facts.thread
+    plan = decision.plan
     plan.comments["failures"] = failure_table(facts)
     plan.follows_checks |= bool(plan.comments["failures"])
     if thread.author in facts.people.unknown:
@@ -48,7 +49,7 @@ def decide(facts: Facts, decision: Decision) -> None:
         plan.comments["greeting"] = with_marker(text, "greeting")
     if allowed:
         held = dict.fromkeys(check.run for check in facts.checks if check.run and check.run.state == "held")
-        plan.actions += [release_write(run, by_rerun_too=_has_ok_to_test(facts)) for run in held]
+        plan.actions += [ReleaseRun(run, by_rerun_too=_has_ok_to_test(facts)) for run in held]
 
 
 def _has_ok_to_test(facts: Facts) -> bool:

@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 
-from bot.github.writes import dispatch_write, rerun_job_write, rerun_write
 from bot.messages.text import code, listed
 from bot.server.commands.declaration import NOT_THE_BODY, Command, Order, Who
 from bot.server.commands.result import BEGUN, CommandResult
 from bot.server.features.ci.checks import answers_to, is_optional, short_name
 from bot.threads.facts import Facts
+from bot.threads.intents import Dispatch, Rerun
 from bot.threads.model import Check, Post, WorkflowRun
-from bot.threads.plan import Write
 
 RETEST = Command(
     "retest", "Rerun what failed, and check the commits again.", Who.TESTER, "ci", posts=NOT_THE_BODY, rechecks=True
@@ -65,14 +64,14 @@ def _started_since(run: WorkflowRun, post: Post) -> bool:
     return run.started_at > post.written_at or (run.started_at == post.written_at and maybe_ours)
 
 
-def _rerun(run: WorkflowRun, chosen: list[Check], jobs: list[Check]) -> Write:
+def _rerun(run: WorkflowRun, chosen: list[Check], jobs: list[Check]) -> Rerun:
     """A run can be restarted only once at a time, so take the narrowest way that covers what was asked."""
     only_failures = all(check.state == "failed" and check.job_id for check in chosen)
     if only_failures and (len(chosen) > 1 or sum(job.state == "failed" for job in jobs) == 1):
-        return rerun_write(run, failed_only=True)
+        return Rerun(run, failed_only=True)
     if len(chosen) == 1 < len(jobs) and chosen[0].job_id:
-        return rerun_job_write(run, chosen[0].job_id)
-    return rerun_write(run)
+        return Rerun(run, job_id=chosen[0].job_id)
+    return Rerun(run)
 
 
 def _ask_other_ci(facts: Facts, post: Post, checks: list[Check], result: CommandResult) -> None:
@@ -88,7 +87,7 @@ def _ask_other_ci(facts: Facts, post: Post, checks: list[Check], result: Command
         "requested_by": post.author,
         "comment_id": post.id,
     }
-    result.one_off.append(dispatch_write(DISPATCH_EVENT, payload))
+    result.one_off.append(Dispatch(DISPATCH_EVENT, payload))
     result.notes.append(
         f"GitHub does not let me rerun {names}, which another CI runs. I ask for it with a `repository_dispatch` "
         f"of type `{DISPATCH_EVENT}`, which that CI must listen for."

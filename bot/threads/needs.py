@@ -1,11 +1,9 @@
-"""A GitHub App's permissions and events. Each feature declares the least that it needs."""
+"""The permissions and events that the bot needs of GitHub. Each feature declares the least that will do."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from urllib.parse import urlencode
 
 LEVELS = ("read", "write", "admin")
-_APP_SUFFIX, _LONGEST_APP_NAME = "-backport-bot", 34
 
 
 @dataclass(frozen=True)
@@ -18,6 +16,8 @@ CHECK_EVENTS = ("check_run", "status", "workflow_run")
 
 # Wherever a branch has GitHub's merge queue, with or without the feature `merge`.
 MERGE_QUEUE = Needs({"merge_queues": "read"}, ("merge_group",))
+# To open a backport that somebody asks for in a pull request or an issue.
+BACKPORTS = Needs({"members": "read", "contents": "write", "issues": "write"}, ("issues",))
 
 
 def combined(each: Sequence[Needs]) -> Needs:
@@ -31,15 +31,3 @@ def lacking(needs: Needs, granted: Mapping[str, str]) -> dict[str, str]:
         for name, level in needs.permissions.items()
         if granted.get(name) not in LEVELS[LEVELS.index(level) :]
     }
-
-
-def registration_url(
-    server_url: str, organisation: str, needs: Needs, public_url: str | None, *, personal: bool = False
-) -> str:
-    """GitHub's form for a new App, filled in."""
-    name = organisation[: _LONGEST_APP_NAME - len(_APP_SUFFIX)].rstrip("-") + _APP_SUFFIX
-    fields = {"name": name, "url": public_url or server_url, "public": "false"}
-    fields |= {"webhook_active": "true"} | ({"webhook_url": f"{public_url.rstrip('/')}/hook"} if public_url else {})
-    query = urlencode([*fields.items(), *needs.permissions.items(), *(("events[]", event) for event in needs.events)])
-    account = "" if personal else f"/organizations/{organisation}"
-    return f"{server_url}{account}/settings/apps/new?{query}"

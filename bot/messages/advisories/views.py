@@ -89,7 +89,8 @@ def as_markdown(found: Assessment, server_url: str, options: Sequence[str] = ())
 
 def as_tsv(found: Assessment) -> str:
     def row(each: Assessed, cell: Cell) -> list[str]:
-        advisory, exposure = each.advisory, cell.exposure
+        advisory = each.advisory
+        exposure = cell.exposure
         texts = (advisory.id, " ".join(advisory.aliases), cell.base.branch.name, exposure.state, exposure.basis)
         return list(
             map(spreadsheet_cell, (*texts, why_of(each, cell, Plain()), advisory.summary, found.catalogue.as_of))
@@ -113,7 +114,7 @@ def age_of(as_of: str, dated_by: str) -> str:
 
 
 def span_of(names: Sequence[str], code: Callable[[str], str] = printable) -> str:
-    """For neighbours in the order of their versions."""
+    """A short name for branches that are neighbours in the order of their versions."""
     return f"{code(names[0])} to {code(names[-1])}" if len(names) > 2 else listed(map(code, names))
 
 
@@ -129,7 +130,8 @@ def _headline(found: Assessment) -> str:
 
 
 def names_of(each: Assessed, markup: Plain) -> str:
-    name, own = each.advisory.usual_name, each.advisory.id
+    name = each.advisory.usual_name
+    own = each.advisory.id
     return markup.code(own) if name == own else f"{markup.code(name)} ({markup.code(own)})"
 
 
@@ -211,7 +213,7 @@ def _by_version(cell: Cell) -> str:
 
 
 def _commands(found: Assessment, options: Sequence[str]) -> list[str]:
-    """One for each set of fixes, with every branch that lacks it."""
+    """A command for each set of fixes, which names every branch that lacks it."""
     targets: dict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
     for cell in (cell for each in found.advisories for cell in each.cells if cell.exposure.to_pick):
         targets[tuple(fix.reference for fix in cell.exposure.to_pick)][cell.base.branch.name] = None

@@ -39,7 +39,9 @@ def read_original(gatherer: Gatherer, facts: Facts, locator: Locator, wanted: Se
     """Upstream's changes that are `wanted`, or else the thread's own pull request."""
     if not wanted:
         return _of_thread(gatherer, facts, locator)
-    first, convention, references = wanted[0], locator.convention, [each.reference for each in wanted]
+    first = wanted[0]
+    convention = locator.convention
+    references = [each.reference for each in wanted]
     pull = first.landing.pull
     return Original(
         listed(name_of(each, Markdown(facts.server_url)) for each in wanted),
@@ -56,7 +58,8 @@ def conflict_advice(
     facts: Facts, markup: Markdown, original: Original, picker: Picker, branch: str, target: str, draft: str
 ) -> str:
     """`draft` is the commit with conflict markers that the bot has pushed to `branch`, if any."""
-    first, by_hand = picker.prerequisites(), original.by_hand
+    first = picker.prerequisites()
+    by_hand = original.by_hand
     start = [_fetch_command(facts, target), f"git switch -c {shlex.quote(branch.partition('/')[2])} FETCH_HEAD"]
     push = ["git", "push", f"--force-with-lease={branch}:{draft}", _url(facts), f"HEAD:refs/heads/{branch}"]
     return render(
@@ -73,7 +76,9 @@ def conflict_advice(
 
 
 def _of_thread(gatherer: Gatherer, facts: Facts, locator: Locator) -> Original:
-    thread, sources, options = facts.thread, gatherer.sources, facts.policy.cherry_pick
+    thread = facts.thread
+    sources = gatherer.sources
+    options = facts.policy.cherry_pick
 
     def of_others(shas: list[str]) -> set[str]:
         numbers = GitHubLookup(gatherer.client, gatherer.client).merged_by(thread.repository, shas)

@@ -11,13 +11,14 @@ from bot.git.run import lines, start
 
 class CloneRemote:
     def __init__(self, folder: Path, name: str) -> None:
-        self._folder, self.name = folder, name
+        self._folder = folder
+        self.name = name
 
     def fetch(self) -> None:
         self._run("fetch", "--quiet", "--prune", "--no-recurse-submodules", "--", self.name)
 
     def fetch_commits(self, refs: Iterable[str]) -> None:
-        """No ref of the clone changes."""
+        """Fetch the commits of these refs, without changing any ref of the clone."""
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=", "--stdin")
         self._run("fetch", *options, "--", self.name, stdin=lines(refs))
 
@@ -25,10 +26,18 @@ class CloneRemote:
         listed = (line.partition("\t") for line in self._run("ls-remote", "--heads", "--", self.name).splitlines())
         return {ref.removeprefix("refs/heads/"): sha for sha, _, ref in listed}
 
-    def create_branch(self, branch: str, sha: str) -> None:
-        """The empty lease makes it fail, rather than overwrite, if the branch exists."""
+    def set_branch(self, branch: str, sha: str, replacing: str) -> None:
+        """The lease makes it fail, rather than overwrite, unless the branch is absent or at the commit `replacing`."""
         ref = f"refs/heads/{branch}"
-        self._run("push", "--quiet", "--no-follow-tags", f"--force-with-lease={ref}:", "--", self.name, f"{sha}:{ref}")
+        self._run(
+            "push",
+            "--quiet",
+            "--no-follow-tags",
+            f"--force-with-lease={ref}:{replacing}",
+            "--",
+            self.name,
+            f"{sha}:{ref}",
+        )
 
     def _run(self, *args: str, stdin: bytes = b"") -> str:
         # Tracing would print the credentials.

@@ -15,7 +15,8 @@ class TableComment:
     """It remembers what it wrote, since GitHub may be slow to show a new comment."""
 
     def __init__(self, writer: Writer, thread: Thread) -> None:
-        self._writer, self._thread = writer, replace(thread, posts=tuple(own_comments(thread, PURPOSE)))
+        self._writer = writer
+        self._thread = replace(thread, posts=tuple(own_comments(thread, PURPOSE)))
         stored = read_table(thread)
         self.rows: dict[Backport, BackportRow] = {row.backport: row for row in stored.rows}
         self.answers = stored.answers

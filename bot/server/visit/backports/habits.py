@@ -20,7 +20,7 @@ def labels_to_copy(labels: Iterable[str], options: CherryPickOptions) -> list[st
 
 
 def milestone_for(branch: str, original: tuple[int, str], open_ones: list[tuple[int, str]]) -> int | None:
-    """For `release-1.2`, the earliest open one such as `v1.2.4`. The original's, if that names no version."""
+    """The earliest open milestone of the branch, such as `v1.2.4`. One that names no version is kept."""
     series = age_key(branch)[1]
     own = [(age_key(title)[1], number) for number, title in open_ones if age_key(title)[1][: len(series)] == series]
     names_version = len(age_key(original[1])[1]) > 1

@@ -11,7 +11,7 @@ from bot.base.errors import BotError, Refused, Unavailable
 from bot.base.names import OWN_BRANCHES
 from bot.base.privacy import without_paths
 from bot.changes import Locator
-from bot.git.mirror import is_damage
+from bot.git.damage import is_damage
 from bot.git.objects import read_commits, resolve
 from bot.git.push import PushRefused, WorkflowCheckTimedOut
 from bot.git.workbench import Workbench
@@ -22,8 +22,8 @@ from bot.messages.text import Markdown, code, listed
 from bot.project.order import age_key
 from bot.server.commands.result import CommandResult
 from bot.server.features.engine import backport_requests
-from bot.server.visit.backport_maker import BackportMaker, Branches, following
-from bot.server.visit.backport_table import TableComment
+from bot.server.visit.backports.maker import BackportMaker, Branches, following
+from bot.server.visit.backports.table import TableComment
 from bot.server.visit.gather import Gatherer
 from bot.tasks.pick.security_fixes import fixes_to_pick
 from bot.tasks.pick.wanted import NotLanded, Wanted, look_up, wanted_commit
@@ -43,18 +43,22 @@ class _Impossible(Exception):
 
 
 class Backporter:
-    """For one job. Only one job of a repository at a time may make backports, so that none is made twice."""
+    """Makes one job's backports. Only one job of a repository does so at a time, so none is made twice."""
 
     def __init__(self, gatherer: Gatherer, writer: Writer, facts: Facts) -> None:
-        self._gatherer, self._writer, self.facts = gatherer, writer, facts
-        self._sources, self._markup = gatherer.sources, Markdown(facts.server_url)
+        self._gatherer = gatherer
+        self._writer = writer
+        self.facts = facts
+        self._sources = gatherer.sources
+        self._markup = Markdown(facts.server_url)
         self.table = TableComment(writer, facts.thread)
         self._errors: list[Unavailable] = []
         self._watched_files: dict[Backport, set[WatchedFile]] = {}
 
     def make(self, backports: Sequence[Backport], requester: str, asked_at: int, result: CommandResult) -> None:
         """What one post asks for. Before the merge, a copy only has its branch looked for."""
-        refs, asked = self._fetch(), dict[Backport, int | None]()
+        refs = self._fetch()
+        asked = dict[Backport, int | None]()
         for backport in backports:
             try:
                 targets = self._targets(backport, refs)
@@ -66,7 +70,8 @@ class Backporter:
                 continue
             for target in (replace(change, branch=branch) for branch in targets):
                 row = self.table.rows.get(target) or BackportRow(target, requester, name=name)
-                self.table.rows[target], asked[target] = replace(row, requester=requester), asked_at
+                self.table.rows[target] = replace(row, requester=requester)
+                asked[target] = asked_at
         if asked:
             self._settle(asked)
             result.is_unmet = any(self.table.rows[target].state in ("conflict", "requested") for target in asked)
@@ -74,8 +79,10 @@ class Backporter:
 
     def follow(self) -> None:
         """Act on labels, drop what is no longer asked for, and see what has become of the rest."""
-        facts, rows = self.facts, self.table.rows
-        thread, requests = facts.thread, backport_requests(facts)
+        facts = self.facts
+        rows = self.table.rows
+        thread = facts.thread
+        requests = backport_requests(facts)
         refs = self._fetch() if requests else {}
         standing = [(request, each) for request in requests for each in self._copies_for(request, refs)]
         for key, row in list(rows.items()):
@@ -85,11 +92,13 @@ class Backporter:
         unrecorded = set()
         for request, key in standing:
             if key not in rows:
-                rows[key], asked[key] = BackportRow(key, request.requester), None
+                rows[key] = BackportRow(key, request.requester)
+                asked[key] = None
                 unrecorded.add(key)
             is_recent = max(request.at, thread.closed_at or 0) >= facts.record.commands_since
             if request.label and is_recent and rows[key].label_at < request.at:
-                rows[key], asked[key] = replace(rows[key], requester=request.requester), request.at
+                rows[key] = replace(rows[key], requester=request.requester)
+                asked[key] = request.at
         if thread.state == "merged":
             self._settle(asked, by_label=True)
             # Asked for before this table was made, and nothing came of it then.
@@ -135,7 +144,8 @@ class Backporter:
 
     def _targets(self, backport: Backport, refs: Mapping[str, str]) -> list[str]:
         """If a pattern matches any release branch, it stands for no other kind of branch."""
-        word, names = backport.branch, [ref.removeprefix("heads/") for ref in refs if ref.startswith("heads/")]
+        word = backport.branch
+        names = [ref.removeprefix("heads/") for ref in refs if ref.startswith("heads/")]
         # Labels are read in lower case.
         found = [word] if word in names else [name for name in names if fnmatchcase(name.lower(), word.lower())]
         found = [name for name in found if not name.startswith(OWN_BRANCHES)]
@@ -171,8 +181,10 @@ class Backporter:
         return False
 
     def _settle_change(self, change: Backport, asked: Mapping[Backport, int | None], by_label: bool) -> None:
-        """From the newest branch to the oldest."""
-        rows, facts, main = self.table.rows, self.facts, self._sources.upstream()
+        """Settle one change's rows, from the newest branch to the oldest."""
+        rows = self.table.rows
+        facts = self.facts
+        main = self._sources.upstream()
         seen = Branches(read_open_pulls(self._gatherer.client, facts.thread.repository), self._fetch())
         try:
             wanted = [] if change.is_copy else self._look_up(change)
@@ -183,7 +195,9 @@ class Backporter:
             locator = Locator(bench, main, facts.policy)
             maker = BackportMaker(self._gatherer, self._writer, facts, locator, seen, wanted)
             for key in sorted(asked, key=lambda key: age_key(key.branch), reverse=True):
-                row, at, failures = rows[key], asked[key], len(self._errors)
+                row = rows[key]
+                at = asked[key]
+                failures = len(self._errors)
                 is_there = f"heads/{key.branch}" in seen.refs
                 row = self._attempt(maker, row, at) if is_there else replace(row, note="There is no such branch.")
                 is_done = by_label and at and len(self._errors) == failures
@@ -224,7 +238,8 @@ class Backporter:
         if change.is_copy:
             return change, ""
         wanted = self._sources.mirror.repairing(partial(self._look_up, change), self._gatherer.commits.forget)
-        names, first = listed(name_of(each, self._markup) for each in wanted), wanted[0]
+        names = listed(name_of(each, self._markup) for each in wanted)
+        first = wanted[0]
         if change.advisory:
             return change, f"the fix for {code(change.advisory)} ({names})"
         commit, number = (first.reference, None) if first.commit else (None, first.number)

@@ -5,18 +5,19 @@ The backport's branch is named after the change, so each step can see whether an
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import zip_longest
 from urllib.parse import urlsplit
 
 from bot.base.names import CHERRY_PICK_BRANCH, PICK_BRANCH
 from bot.changes import Locator
-from bot.git.claims import BranchClaim
-from bot.git.objects import Commit, commits_between
+from bot.git.claims import BranchClaim, are_alike
+from bot.git.objects import Commit, commits_between, iter_commits
 from bot.github.apply import Writer
-from bot.github.pulls import Pull, pull_from, read_milestones, read_pull
-from bot.github.writes import edit_pull_write, hand_over_writes, open_pull_write, ready_write
+from bot.github.publisher import AsTheBot, Publisher
+from bot.github.pulls import read_milestones, read_pull
+from bot.github.writes import hand_over_writes
 from bot.messages.backports import backport_title
 from bot.messages.picking import (
     about_reuse,
@@ -28,11 +29,9 @@ from bot.messages.picking import (
 from bot.messages.render import render
 from bot.messages.text import Markdown, code, listed, printable
 from bot.project.branches import Branch
-from bot.publish.branches import push_backport
-from bot.publish.habits import labels_to_copy, milestone_for
-from bot.server.visit.backport_branches import BackportBranches
+from bot.server.visit.backports.habits import labels_to_copy, milestone_for
+from bot.server.visit.backports.originals import Original, conflict_advice, read_original
 from bot.server.visit.gather import Gatherer
-from bot.server.visit.originals import Original, conflict_advice, read_original
 from bot.tasks.branches.newer import newer_branches
 from bot.tasks.pick.copies import Copies, OpenPull
 from bot.tasks.pick.drafts import commit_with_conflicts
@@ -41,6 +40,7 @@ from bot.tasks.pick.resolutions import Reuse, find_resolution
 from bot.tasks.pick.wanted import Wanted
 from bot.threads.backports import BackportRow, Provenance, RowState
 from bot.threads.facts import Facts
+from bot.threads.proposals import Proposal, Pull
 
 _LOST = "The branch had the change, and has lost it. To backport it anew, ask again."
 _UNSIGNED = "GitHub did not sign these commits. It signs them only for an App, or for the token of GitHub Actions"
@@ -56,22 +56,31 @@ class Branches:
 
 
 class BackportMaker:
-    """For one change: the parts of upstream's that are `wanted`, or else the thread's own pull request."""
+    """Backports one change: the parts of upstream's that are `wanted`, or else the thread's own pull request."""
 
     def __init__(
         self, gatherer: Gatherer, writer: Writer, facts: Facts, locator: Locator, seen: Branches, wanted: list[Wanted]
     ) -> None:
-        self._gatherer, self._writer, self._facts, self._locator = gatherer, writer, facts, locator
-        self._seen, self._wanted, self._options = seen, wanted, facts.policy.cherry_pick
-        self._thread, self._sources, self._client = facts.thread, gatherer.sources, gatherer.client
+        self._gatherer = gatherer
+        self._writer = writer
+        self._facts = facts
+        self._locator = locator
+        self._seen = seen
+        self._wanted = wanted
+        self._options = facts.policy.cherry_pick
+        self._thread = facts.thread
+        self._sources = gatherer.sources
+        self._client = gatherer.client
         self._markup = Markdown(facts.server_url, withholds_upstream=gatherer.withholds_upstream(facts.thread))
-        self._open_copy, self._has_advised = cache(self._find_open_copy), False
+        self._open_copy = cache(self._find_open_copy)
+        self._has_advised = False
         self._heads = {ref.removeprefix("heads/"): sha for ref, sha in seen.refs.items() if ref.startswith("heads/")}
-        self._branches = BackportBranches(self._client, self._thread.repository, locator.bench.git, self._heads)
+        pusher = AsTheBot(locator.bench.git, self._sources.fork_remote, writer, signed=self._options.verified)
+        self._publisher = Publisher(self._client, writer, self._thread.repository, pusher, self._heads)
 
     @property
     def file_names(self) -> set[str]:
-        """Without their folders, which differ between branches."""
+        """The names of the changed files, without their folders, which differ between branches."""
         return set().union(*(copies.file_names for copies in self._copies))
 
     def settle(self, row: BackportRow, asked_at: int | None) -> BackportRow:
@@ -139,14 +148,25 @@ class BackportMaker:
 
     def _pull_of(self, row: BackportRow) -> Pull | None:
         """The latest from one of the bot's branches, unless the row has one of somebody else's that merged."""
-        own = self._branches.latest_pull(self._branch_for(row.backport.branch), row.backport.branch)
+        own = self._publisher.latest_pull(self._branch_for(row.backport.branch), row.backport.branch)
         if row.state == "merged" and row.pull and not (own and (own.number == row.pull or own.state == "open")):
             return read_pull(self._client, self._thread.repository, row.pull)
         return own
 
     def _claim(self, target: str, commits: list[Commit]) -> BranchClaim:
-        stem = self._branch_for(target)
-        return self._branches.claim(stem, commits, lambda base: self._commits(self._pick(target, base)[0], base))
+        def last_of(head: str) -> list[Commit]:
+            options = ("--first-parent", "--reverse", f"--max-count={len(commits)}")
+            return list(iter_commits(self._locator.bench.git, [head], *options))
+
+        def is_ours(head: str) -> bool:
+            """Picking onto its base again gives the same commits, so they hold nothing of anybody's."""
+            found = last_of(head)
+            base = found[0].parent
+            return bool(found[0].parents) and are_alike(found, self._commits(self._pick(target, base)[0], base))
+
+        return self._publisher.claim(
+            self._branch_for(target), target, lambda x: are_alike(last_of(x), commits), is_ours
+        )
 
     def _pick(self, target: str, onto: str, *, may_reuse: bool = True) -> tuple[Picker, dict[Copies, Skipped | None]]:
         picker = Picker(self._locator, onto, self._committer, signoff=self._options.signoff)
@@ -182,14 +202,14 @@ class BackportMaker:
 
     def _open(self, row: BackportRow, picker: Picker, draft: Pull | None) -> Pull | None:
         """`draft` is an earlier attempt with conflicts, to which nobody has pushed. It gets the new commits."""
-        target, warnings = row.backport.branch, self._warnings(picker)
+        target = row.backport.branch
+        warnings = self._warnings(picker)
         commits = self._commits(picker, self._tip(target))
         claim = BranchClaim(draft.head_ref, draft.head) if draft else self._claim(target, commits)
-        branch, head = claim.branch, claim.head
-        if not claim.is_current:
-            git, remote, signed = self._locator.bench.git, self._sources.fork_remote, self._options.verified
-            pushed = push_backport(git, remote, self._writer, branch, commits, signed=signed, replacing=head)
-            head, warnings = pushed.head, [*warnings, *([_UNSIGNED] if pushed.lacks_signature else [])]
+        pushed = self._publisher.push(claim, commits)
+        branch = claim.branch
+        head = pushed.head
+        warnings += [_UNSIGNED] if pushed.lacks_signature else []
         conflicted = head if picker.pending else ""
         text = render(
             "backport",
@@ -203,20 +223,16 @@ class BackportMaker:
             release_note=self._original.release_note,
         )
         body = Provenance(row.requester, self._thread.number, conflicted).marking(text)
-        if draft:
-            self._writer.perform(edit_pull_write(draft.number, body))
-            if not conflicted:
-                self._writer.act(ready_write(draft.node_id))
-            return replace(draft, head=head, body=body)
-        made = self._writer.perform(open_pull_write(self._title(target), branch, target, body, draft=bool(conflicted)))
-        if not made:
-            return None
-        self._hand_over(opened := pull_from(made), row)
+        proposal = Proposal(branch, target, draft.title if draft else self._title(target), body, bool(conflicted))
+        opened = self._publisher.propose(proposal, draft)
+        if opened and not draft:
+            self._hand_over(opened, row)
         return opened
 
     def _hand_over(self, pull: Pull, row: BackportRow) -> None:
         original = None if self._wanted else read_pull(self._client, self._thread.repository, self._thread.number)
-        labels, milestone = labels_to_copy(original.labels if original else (), self._options), None
+        labels = labels_to_copy(original.labels if original else (), self._options)
+        milestone = None
         if original and original.milestone:
             open_ones = read_milestones(self._client, self._thread.repository)
             milestone = milestone_for(row.backport.branch, original.milestone, open_ones)
@@ -244,7 +260,8 @@ class BackportMaker:
         return "" if said == why_skipped("It", Skipped(), self._markup, upstream) else f"{said}."
 
     def _warnings(self, picker: Picker) -> list[str]:
-        wanted, markup = self._wanted, self._markup
+        wanted = self._wanted
+        markup = self._markup
         return [
             *(about_reuse(self._original.name, self._source_of(reuse), reuse, markup) for reuse in picker.reused),
             *self._original.warnings,
@@ -275,7 +292,8 @@ class BackportMaker:
     @cached_property
     def _committer(self) -> str:
         """With the address that GitHub gives the account, since a sign-off needs a real one."""
-        login, host = self._gatherer.login or "backport-bot", urlsplit(self._facts.server_url).hostname
+        login = self._gatherer.login or "backport-bot"
+        host = urlsplit(self._facts.server_url).hostname
         return f"{login} <{login}@users.noreply.{host}> {int(self._facts.now)} +0000"
 
     @cached_property

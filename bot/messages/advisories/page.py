@@ -4,15 +4,24 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from bot.messages.branches.advisories import age_of, span_of
-from bot.messages.presence import pick_command
+from bot.messages.advisories.views import SCOPE, age_of, span_of
+from bot.messages.presence import options_for, pick_command
+from bot.project.config.policy import Policy
 
 # The most urgent first.
 _TONES = {"affected": "failure", "unknown": "pending", "ignored": "", "fixed": "success", "not-affected": "success"}
 
 
-def advisories_view(data: Mapping[str, Any], branch: str, options: Sequence[str]) -> dict[str, Any]:
-    """With `branch`, only that branch's answers."""
+def page_values(stored: Mapping[str, Any], query: Mapping[str, str], policy: Policy) -> dict[str, Any] | None:
+    data = stored.get("data")
+    branch = query.get("branch", "")
+    if branch and all(branch != each["branch"] for each in (data["branches"] if data else ())):
+        return None
+    return {"view": _view(data, branch, options_for(policy)) if data else None, "scope": SCOPE}
+
+
+def _view(data: Mapping[str, Any], branch: str, options: Sequence[str]) -> dict[str, Any]:
+    """The values for the page. With `branch`, only that branch's answers are shown."""
     cells = [cell for advisory in data["advisories"] for cell in advisory["branches"]]
     advisories = [_advisory(each, branch, options) for each in reversed(data["advisories"])]
     return {
@@ -27,11 +36,11 @@ def advisories_view(data: Mapping[str, Any], branch: str, options: Sequence[str]
     }
 
 
-def _branch(footing: Mapping[str, Any], cells: list[Mapping[str, Any]]) -> dict[str, Any]:
+def _branch(base: Mapping[str, Any], cells: list[Mapping[str, Any]]) -> dict[str, Any]:
     states = [cell["state"] for cell in cells]
     return {
-        "name": footing["branch"],
-        "about": f"Based on {footing['release'] or 'no known release'}. Unknown: {states.count('unknown')}.",
+        "name": base["branch"],
+        "about": f"Based on {base['release'] or 'no known release'}. Unknown: {states.count('unknown')}.",
         "affected": states.count("affected"),
         "tone": next((_TONES[state] for state in ("affected", "unknown") if state in states), "success"),
     }

@@ -1,0 +1,1 @@
+"""What is said about security advisories: in a terminal, on the page and in the issue."""

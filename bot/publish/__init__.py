@@ -1,1 +1,0 @@
-"""Turning picked commits into pull requests, for the server and for a terminal."""

@@ -1,0 +1,1 @@
+"""Opening the backports that a thread asks for, and keeping their table true."""
