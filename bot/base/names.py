@@ -27,6 +27,7 @@ RELEASES = "<releases>"
 OWN_BRANCHES = "backport-bot/"
 PICK_BRANCH = f"{OWN_BRANCHES}pick-"
 CHERRY_PICK_BRANCH = f"{OWN_BRANCHES}cherry-pick-"
+FOLLOW_BRANCH = f"{OWN_BRANCHES}follow-"
 
 # Of a commit's abbreviated id, as git prints it at the least.
 SHORTEST_ID = 7

@@ -19,6 +19,7 @@ COMMANDS = {
     "commit-msg": ("commit_msg", "Check a message's form offline, as a git hook."),
     "doctor": ("doctor", "Check configuration, credentials and permissions."),
     "fix": ("fix", "Rewrite local subjects or citations to the suggested ones."),
+    "follow": ("serverless", "Keep the fork up with upstream, without a server."),
     "handle": ("serverless", "Act on one event without a server."),
     "init": ("init", "Write a policy that fits this clone's history."),
     "missing": ("branches", "List what another branch has and this one lacks."),

@@ -22,6 +22,7 @@ from bot.project.config.environment import OWN_ACCOUNT, Settings
 from bot.project.config.policy import Config, Policy
 from bot.server.features.feature import Read
 from bot.server.features.registry import needs_of, reads_of
+from bot.tasks.follow.target import find_target, has_reached
 from bot.tasks.validate.advisories import read_catalogue
 from bot.threads.needs import MERGE_QUEUE, lacking
 from bot.threads.owners.load import load_owners
@@ -109,6 +110,11 @@ def _fork(github: GitHub, fork: str, policy: Policy) -> Iterator[Diagnosis]:
         yield Diagnosis("problem", f"{fork} is archived", "Unarchive it, or remove it from the configuration.")
     if policy.has("advisories") and policy.advisories.issue:
         yield from _advisory_issue(fork, repository)
+    if policy.has("follow") and policy.follow.issue and repository.get("has_issues") is False:
+        remedy = "Turn issues on in its settings, or set `follow.issue: false`. The page works without them."
+        yield Diagnosis("warning", f"{fork} has issues turned off, so there will be no issue with the digest", remedy)
+    if policy.follow.branches and not policy.has("follow"):
+        yield Diagnosis("warning", f"{fork}: `follow.branches` has no effect", "Add `follow` to `features`.")
     yield from _app_permissions(github, fork, policy) if github.app else _token_permissions(fork, policy, repository)
     if not github.app:
         yield _labels(github, fork)
@@ -128,6 +134,8 @@ def _fork(github: GitHub, fork: str, policy: Policy) -> Iterator[Diagnosis]:
         yield _release_branches(github, fork, policy, repository["default_branch"])
     if readable and policy.advisories.source:
         yield _advisories(github, fork, policy)
+    if readable and policy.has("follow"):
+        yield from _following(github, fork, policy, repository)
     if readable and Read.OWNERS in reads_of(policy):
         yield from _owners(github, fork, policy, repository["default_branch"])
 
@@ -199,6 +207,32 @@ def _advisories(github: GitHub, fork: str, policy: Policy) -> Diagnosis:
     if found.advisories:
         return Diagnosis("ok", text)
     return Diagnosis("warning", text, "Check that the source covers its ecosystem, or set `advisories.packages`.")
+
+
+def _following(github: GitHub, fork: str, policy: Policy, repository: dict[str, object]) -> Iterator[Diagnosis]:
+    with Sources(github, fork, policy) as sources:
+        sources.upstream().open()
+        sources.mirror.fetch_branches(sources.fork_remote)
+        refs = sources.upstream().refs()
+        tips = sources.fork_branches()
+    for name, followed in policy.follow.branches.items():
+        remedy = "Correct `follow.branches` in the policy."
+        if name not in tips:
+            yield Diagnosis("problem", f"{fork} has no branch {name} to keep up with upstream", remedy)
+        elif target := find_target(refs, followed):
+            state = (
+                "has" if has_reached(sources.mirror.git, refs, tips[name], target) else "will get a pull request for"
+            )
+            yield Diagnosis("ok", f"{fork}, branch {name}: it {state} upstream's {target.name}")
+        else:
+            wanted = f"release that matches {followed.tags}" if followed.tags else f"branch {followed.upstream_branch}"
+            yield Diagnosis("problem", f"{fork}, branch {name}: upstream has no {wanted}", remedy)
+    if policy.follow.branches and policy.regenerate:
+        remedy = "Run `backport-bot follow` on a schedule, as config/follow-workflow.yaml does."
+        yield Diagnosis("warning", f"{fork}: a server runs no `regenerate`, so it opens each rebase as a draft", remedy)
+    if policy.follow.branches and repository.get("allow_merge_commit") is False:
+        remedy = "Allow merge commits in its settings. A squash would cut the fork off from upstream's history."
+        yield Diagnosis("warning", f"{fork} does not allow merge commits", remedy)
 
 
 def _labels(github: GitHub, fork: str) -> Diagnosis:

@@ -12,8 +12,11 @@ from bot.git.checkout import Checkout
 from bot.git.objects import read_file
 from bot.messages.preview import totals
 from bot.messages.text import counted, printable
+from bot.project.branches import Branch, BranchNames
 from bot.project.config.discovery import CONFIG_IN_REPOSITORY, Choices
 from bot.project.config.policy import Policy
+from bot.project.project import Project
+from bot.tasks.preview.following import following_habit
 from bot.tasks.preview.habits import HabitReader, Habits
 from bot.tasks.preview.past_merges import PastMerge, branch_to_preview, judged_again, past_merges
 from bot.tasks.preview.suggested_policy import SuggestedPolicy, suggest_policy
@@ -78,9 +81,20 @@ def _try_on_past_merges(choices: Choices, habits: Habits) -> list[str]:
         branch = branch_to_preview(project, habits.default_branch)
         merges = list(past_merges(project, branch, _MERGES))
         _note_suggestions(habits, suggest_policy(merges, project.policy), merges)
+        if not project.is_own_upstream:
+            _propose_following(habits, project, branch)
     with options.project(with_habits()) as project:
         merges = judged_again(project, branch, merges)
     return [f"With this policy, on {branch.name}:", *totals(merges)]
+
+
+def _propose_following(habits: Habits, project: Project, branch: Branch) -> None:
+    """It is only proposed, since the bot would push to the fork."""
+    name = BranchNames(project).short(branch.name)
+    if habit := following_habit(project, Branch(name, branch.sha)):
+        advice = "For a pull request whenever upstream moves on, remove the `#` below, and add `follow` to `features`."
+        habits.note("follow", f"{habit.seen} {advice}")
+        habits.proposed["follow"] = json.dumps({"branches": {name: habit.settings}})
 
 
 def _note_suggestions(habits: Habits, found: SuggestedPolicy, merges: list[PastMerge]) -> None:

@@ -11,9 +11,11 @@ import click
 
 from bot.base.errors import BadArgument, BotError, Paused, Remedy
 from bot.base.yaml_file import decode_text
+from bot.changes import PathRules
 from bot.cli import options
 from bot.git.checkout import Checkout
 from bot.git.clone import Clone
+from bot.github.opening import open_rebase, rebase_base
 from bot.messages.audit.wording import reason, totals
 from bot.messages.content import stale_vendor
 from bot.messages.rebase import rebase_description
@@ -26,10 +28,14 @@ from bot.tasks.pick.state import PlannedStep, StateFile
 from bot.tasks.rebase.audit import audit_branch
 from bot.tasks.rebase.model import Action, Audit, Item
 from bot.tasks.rebase.plan import steps_from_todo, steps_of
+from bot.tasks.rebase.review import check_range
 from bot.tasks.rebase.run import RebaseRun
-from bot.tasks.rebase.setup import conflict_causes, finish, is_routine_in, prepare, require_free_name
+from bot.tasks.rebase.setup import conflict_causes, is_routine_in, prepare, require_free_name
+from bot.tasks.rebase.stale import find_stale
 from bot.tasks.validate.comment_budget import folded
 from bot.tasks.validate.model import Verdict
+from bot.threads.markers import COMMENT_LIMIT
+from bot.threads.proposals import Proposal
 
 _MOST_EXPLAINED = 10
 
@@ -45,6 +51,8 @@ class _Arguments:
     regenerate: str | None
     convention: str | None = None
     signoff: bool = False
+    opens: bool = False
+    remote: str | None = None
 
 
 @click.command()
@@ -59,6 +67,8 @@ class _Arguments:
 )
 @click.option("--squash", is_flag=True, help="Make one commit of the carries that touch only the fork's own files.")
 @click.option("--regenerate", metavar="COMMAND", help="Run this at the end, and commit what it changes as a drop.")
+@click.option("--open", "opens", is_flag=True, help="Push the result, and open its pull request into BRANCH.")
+@click.option("--remote", metavar="NAME", help="With --open, push to this remote, such as your own copy.")
 @options.upstream_options
 @options.convention_option
 @options.signoff_option
@@ -81,6 +91,8 @@ def rebase(
     abort: bool,
     convention: str | None = None,
     signoff: bool = False,
+    opens: bool = False,
+    remote: str | None = None,
 ) -> None:
     """Rebase the fork onto upstream, on a new branch.
 
@@ -93,15 +105,19 @@ def rebase(
         raise click.UsageError("give --onto, or one of --continue, --skip and --abort")
     if plan and squash:
         raise click.UsageError("give --plan or --squash, not both; a plan can say `squash` itself")
+    if remote and not opens:
+        raise click.UsageError("--remote needs --open")
     if onto:
-        request = _Arguments(branch or "HEAD", onto, name, since, plan, squash, regenerate, convention, signoff)
+        request = _Arguments(
+            branch or "HEAD", onto, name, since, plan, squash, regenerate, convention, signoff, opens, remote
+        )
         _start(request, upstream, upstream_dir, config)
     elif branch or name or since or plan or squash or signoff:
         raise click.UsageError("a rebase that is under way keeps its branch, its plan and its messages")
     elif abort:
         _abort()
     else:
-        _go_on(skip=skip, regenerate=regenerate)
+        _go_on(skip=skip, regenerate=regenerate, opens=opens, remote=remote)
 
 
 def _start(request: _Arguments, upstream: str | None, upstream_dir: Path | None, config: Path | None) -> None:
@@ -113,6 +129,7 @@ def _start(request: _Arguments, upstream: str | None, upstream_dir: Path | None,
         name = request.name or f"rebase-{request.onto.replace('/', '-')}"
         committer = files.committer()
         require_free_name(clone, name)
+        base = rebase_base(project, Path.cwd(), request.branch, request.remote) if request.opens else None
         _say(f"Planning the rebase of {request.branch} onto {request.onto}")
         audit = audit_branch(project, request.branch, request.onto, request.since)
         if audit.problem:
@@ -125,6 +142,8 @@ def _start(request: _Arguments, upstream: str | None, upstream_dir: Path | None,
         details = run.details
         # A file in the repository is anyone's to edit, so it never names a command.
         details.regenerate = request.regenerate or (project.policy.regenerate if config else None)
+        details.opens_into = base
+        details.remote = request.remote
         details.upstream = upstream
         details.convention = request.convention
         details.upstream_dir, details.config = (
@@ -134,8 +153,11 @@ def _start(request: _Arguments, upstream: str | None, upstream_dir: Path | None,
         _conclude(project, run)
 
 
-def _go_on(*, skip: bool, regenerate: str | None) -> None:
+def _go_on(*, skip: bool, regenerate: str | None, opens: bool, remote: str | None) -> None:
     with _under_way() as run:
+        if opens and not run.details.opens_into:
+            raise click.UsageError("give --open when the rebase begins")
+        run.details.remote = remote or run.details.remote
         run.details.regenerate = regenerate or run.details.regenerate
         (run.skip if skip else run.resume)()
         details = run.details
@@ -191,35 +213,56 @@ def _wants(item: Item, audit: Audit) -> bool:
 def _conclude(project: Project, run: RebaseRun) -> None:
     clone = project.clone
     state = run.state
+    details = run.details
     name = run.state.branch or ""
     if state.steps:
         _report_conflict(project, run, Checkout(Path.cwd()).unmerged())
         raise SystemExit(1)
     try:
-        finished = finish(project, run.details, state.head)
+        report = check_range(project, project.range(details.old, state.head))
     except BotError as error:
         raise BotError(
             f"{name} is ready, but not its review: {error}",
             remedy=Remedy("To try again", "backport-bot rebase --continue"),
         ) from None
     markup = Markdown(project.settings.server_url)
-    report = finished.report
     description = rebase_description(report, state.notes, markup, project.fork)
     path = clone.git.directory / "backport-bot-rebase.md"
     path.write_text(f"{description}\n", encoding="utf-8")
+    stale = find_stale(clone.git, PathRules(details.generated), details.old, details.target, state.head, details.stale)
+    link = _open(project, run, description, is_draft=bool(stale)) if details.opens_into else ""
     StateFile(clone.git).remove("rebase")
     click.echo(description)
     _say("")
-    if finished.stale:
-        stale = listed(folded(finished.stale))
-        _say(f"warning: these are stale or missing; regenerate them, and commit that as a drop: {stale}")
-    if finished.mismatches:
-        _say(f"warning: {stale_vendor(finished.mismatches, Plain())}")
+    if stale.paths:
+        paths = listed(folded(stale.paths))
+        _say(f"warning: these are stale or missing; regenerate them, and commit that as a drop: {paths}")
+    if stale.mismatches:
+        _say(f"warning: {stale_vendor(stale.mismatches, Plain())}")
     _say(f"{name} is ready: {summary(report)}. The text above is in {path}, for the pull request.")
-    _say(f"To push: git push {shlex.quote(clone.push_remote)} {shlex.quote(name)}")
+    if link:
+        _say(f"Its pull request{', a draft until that is done,' if stale else ''} is {link}")
+    else:
+        _say(f"To push: git push {shlex.quote(clone.push_remote)} {shlex.quote(name)}")
     if report.verdict is Verdict.ERROR:
         again = shlex.join(["backport-bot", "check", f"{run.details.old[:10]}..{name}", *options.to_repeat()])
         raise BotError(report.problem or "some commits could not be checked", remedy=Remedy("To check again", again))
+
+
+def _open(project: Project, run: RebaseRun, description: str, *, is_draft: bool) -> str:
+    """Returns the pull request's address. After a failure the state stays, so that `--continue` tries again."""
+    details = run.details
+    base = details.opens_into or ""
+    title = printable(f"Rebase {base} onto {details.onto}", 200)
+    body = description if len(description) <= COMMENT_LIMIT else description.partition("\n")[0]
+    try:
+        proposal = Proposal(run.state.branch or "", base, title, body, is_draft)
+        return open_rebase(project, Path.cwd(), details.remote, proposal, run.state.head).url
+    except BotError as error:
+        raise BotError(
+            f"{run.state.branch} is ready, but its pull request could not be opened: {error}",
+            remedy=Remedy("To try again", "backport-bot rebase --continue"),
+        ) from None
 
 
 def _report_conflict(project: Project, run: RebaseRun, conflicts: list[str]) -> None:

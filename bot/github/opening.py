@@ -1,12 +1,13 @@
 """`--open`: publishing what a person has made in their clone, in that person's name."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from bot.base.errors import BotError, Remedy
+from bot.base.errors import BadArgument, BotError, Remedy
 from bot.git.clone_remote import CloneRemote
-from bot.git.objects import existing
+from bot.git.objects import Commit, existing, read_commits
 from bot.github.apply import Writer
 from bot.github.auth import GitHub
 from bot.github.cli_token import with_cli_token
@@ -24,7 +25,7 @@ from bot.project.project import Project
 from bot.tasks.pick.copies import OpenPull
 from bot.tasks.pick.onto_branches import Backported, Backports, Picking, pick_onto_each
 from bot.threads.description import read_note
-from bot.threads.proposals import Proposal
+from bot.threads.proposals import Proposal, Pull
 
 # GitHub's limit for creating content.
 _WRITES_PER_MINUTE = 80
@@ -49,6 +50,22 @@ def pick_and_open(
         except BotError as error:
             result.problem = str(error)
     return done
+
+
+def rebase_base(project: Project, folder: Path, branch: str, remote: str | None) -> str:
+    """The branch at GitHub that a rebase's pull request goes into. What would keep it from opening is raised now."""
+    project.settle(project.clone.commit(branch))
+    opener = _Opener(project, folder, remote)
+    if not (word := project.clone.branch if branch == "HEAD" else branch):
+        raise BadArgument("--open needs the branch that gets the pull request, as in `rebase origin/main`")
+    names = BranchNames(project)
+    [base] = names.of_remote(opener.base.name, [word])
+    return names.short(base.name)
+
+
+def open_rebase(project: Project, folder: Path, remote: str | None, proposal: Proposal, head: str) -> Pull:
+    commits = list(read_commits(project.clone.git, [head]).values())
+    return _Opener(project, folder, remote).publish(proposal, commits)
 
 
 class _Opener:
@@ -81,16 +98,21 @@ class _Opener:
             pull.is_own_branch or is_mine or pull.author in self._people.read(filter(None, [pull.author]), "").trusted
         )
 
-    def open_backport(self, done: Backports, result: Backported, target: str) -> None:
+    def publish(self, proposal: Proposal, commits: Sequence[Commit]) -> Pull:
+        """If the proposal's branch is taken, another name is used. A pull request that it has already is returned."""
         publisher = self._publisher
-        claim = publisher.claim(result.name, target, lambda head: head == result.commits[-1].sha)
-        publisher.push(claim, result.commits)
-        pull = publisher.pull_of(claim.branch) or publisher.propose(self._proposal(done, result, claim.branch, target))
+        claim = publisher.claim(proposal.branch, proposal.base, lambda head: head == commits[-1].sha)
+        publisher.push(claim, commits)
+        pull = publisher.pull_of(claim.branch) or publisher.propose(replace(proposal, branch=claim.branch))
         assert pull
+        return pull
+
+    def open_backport(self, done: Backports, result: Backported, target: str) -> None:
+        pull = self.publish(self._proposal(done, result, result.name, target), result.commits)
         result.pull = pull.number
         result.pull_url = pull.url
         if pull.state == "closed":
-            result.problem = f"that pull request was closed; for a new one, delete the branch {claim.branch} at GitHub"
+            result.problem = f"that pull request was closed; for a new one, delete the branch {pull.head_ref} at GitHub"
 
     def _proposal(self, done: Backports, result: Backported, branch: str, target: str) -> Proposal:
         policy = self._project.policy

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Protocol
+from urllib.parse import urlsplit
 
 from bot.git.claims import BranchClaim, branch_names, claim_branch
 from bot.git.clone_remote import CloneRemote
@@ -16,19 +17,17 @@ from bot.github.apply import Writer
 from bot.github.client import Client, expected_shape
 from bot.github.pulls import pull_from
 from bot.github.repository import find_pull_from
-from bot.github.writes import commit_write, edit_pull_write, move_ref_write, open_pull_write, ready_write
+from bot.github.writes import commit_write, draft_write, edit_pull_write, move_ref_write, open_pull_write
 from bot.messages.text import code
-from bot.threads.proposals import Proposal, Pull
+from bot.threads.proposals import Proposal, Pull, Pushed
 
 # Outside `refs/heads`, so that no ruleset applies and no workflow starts.
 _STAGING = "refs/backport-bot/unsigned/"
 
 
-@dataclass(frozen=True)
-class Pushed:
-    head: str
-    # GitHub was asked to sign the commits, and did not.
-    lacks_signature: bool = False
+def identity_of(login: str, server_url: str) -> str:
+    """An account's name in a commit, with the address that GitHub gives it, since a sign-off needs a real one."""
+    return f"{login} <{login}@users.noreply.{urlsplit(server_url).hostname}>"
 
 
 class Pusher(Protocol):
@@ -96,9 +95,12 @@ class Publisher:
         texts = {"title": (existing.title, proposal.title), "body": (existing.body, proposal.body)}
         if changed := {name: new for name, (old, new) in texts.items() if old != new}:
             self._writer.perform(edit_pull_write(existing.number, changed))
-        if existing.is_draft and not proposal.is_draft:
-            self._writer.act(ready_write(existing.node_id))
+        if existing.is_draft != proposal.is_draft:
+            self._writer.act(draft_write(existing.node_id, is_draft=proposal.is_draft))
         return replace(existing, title=proposal.title, body=proposal.body, is_draft=proposal.is_draft)
+
+    def close(self, pull: Pull, body: str) -> None:
+        self._writer.perform(edit_pull_write(pull.number, {"body": body, "state": "closed"}))
 
     def _find_pull_from(self, branch: str) -> Pull | None:
         found = find_pull_from(self._client, self._repository, branch, self._owner)

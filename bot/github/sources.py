@@ -87,7 +87,7 @@ class Sources:
             self._upstreams[name] = MirroredUpstream(
                 self._mirror_of(name),
                 remote,
-                self._policy.upstream_branches,
+                self._policy.trusted_branches,
                 lookup,
                 self.since,
                 self._fresh_descriptions,

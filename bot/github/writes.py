@@ -179,11 +179,18 @@ def edit_issue_write(number: int, body: str, *, reopen: bool) -> Write:
 
 
 def edit_pull_write(number: int, fields: dict[str, str]) -> Write:
-    """`fields` has a new `title`, a new `body`, or both."""
-    return Write(f"edit the description of #{number}", "PATCH", ("pulls", number), fields)
+    """`fields` may have a new `title`, `body` and `state`."""
+    return Write(
+        f"close #{number}" if "state" in fields else f"edit the description of #{number}",
+        "PATCH",
+        ("pulls", number),
+        fields,
+    )
 
 
-def ready_write(node_id: str) -> Write:
+def draft_write(node_id: str, *, is_draft: bool) -> Write:
+    if is_draft:
+        return _mutation("make a pull request a draft", "convertPullRequestToDraft", {"pullRequestId": node_id})
     return _mutation("mark a draft as ready", "markPullRequestReadyForReview", {"pullRequestId": node_id})
 
 

@@ -3,7 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from bot.base.names import matches_branch
+from bot.project.config.policy import Policy
+
 _VERSION = re.compile(r"\d{1,9}(?:[._-]\d{1,9})*")
+
+_ACTIVE_RELEASES = 3
 
 
 def age_key(name: str) -> tuple[bool, tuple[int, ...], str]:
@@ -23,3 +28,13 @@ def newer_than(branch: str, releases: Iterable[str], default: str | None) -> lis
 def _series(name: str) -> str:
     """A fork may have upstream's `release-3.5` beside its own `openshift-4.9`."""
     return _VERSION.split(name, 1)[0].rstrip("_")
+
+
+def active_branches(policy: Policy, names: Iterable[str], default_branch: str) -> list[str]:
+    """The branches that the team still works on, with the default branch first and then the newest."""
+    newest_first = sorted(names, key=lambda name: (name == default_branch, age_key(name)), reverse=True)
+    if policy.active_branches:
+        return [name for name in newest_first if matches_branch(name, policy.active_branches)]
+    releases = [name for name in newest_first if policy.is_release(name) and name != default_branch]
+    chosen = {default_branch, *policy.follow.branches, *releases[:_ACTIVE_RELEASES]}
+    return [name for name in newest_first if name in chosen]

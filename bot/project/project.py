@@ -121,7 +121,7 @@ class Project:
         if not folder and has_remote and not upstream and remote.is_absolute():
             folder = remote
         if folder:
-            self._offline = ClonedUpstream(folder, upstream, self.policy.upstream_branches, self.settings.cache_dir)
+            self._offline = ClonedUpstream(folder, upstream, self.policy.trusted_branches, self.settings.cache_dir)
         elif not upstream and not has_remote:
             raise BadArgument(
                 "the remote `upstream` has UPSTREAM: commits, so it is the fork, and not what the fork follows; "
@@ -144,7 +144,7 @@ class Project:
         cache = self.settings.cache_dir
         self.fork = home.name
         self.policy = choices.override(self.policy, home.name).following(home.name, itself=True)
-        branches = self.policy.upstream_branches
+        branches = self.policy.trusted_branches
         if choices.upstream_dir:
             self._offline = ClonedUpstream(choices.upstream_dir, home.name, branches, cache, own=True)
         elif not choices.upstream and (home.remote or not self.clone.remotes):

@@ -15,6 +15,13 @@ class Proposal:
 
 
 @dataclass(frozen=True)
+class Pushed:
+    head: str
+    # GitHub was asked to sign the commits, and did not.
+    lacks_signature: bool = False
+
+
+@dataclass(frozen=True)
 class Pull:
     number: int
     node_id: str

@@ -84,6 +84,7 @@ class Graph:
             "addReaction": self.add_reaction,
             "enqueuePullRequest": lambda input: self.set_queued(input["pullRequestId"], input["expectedHeadOid"]),
             "markPullRequestReadyForReview": self.mark_ready,
+            "convertPullRequestToDraft": lambda input: self.mark_ready(input, draft=True),
             "dequeuePullRequest": lambda input: self.set_queued(input["id"], None),
         }
 
@@ -99,8 +100,8 @@ class Graph:
         self._find(input["subjectId"])[1].reactions.add(input["content"])
         return {"clientMutationId": None}
 
-    def mark_ready(self, input):
-        self._find(input["pullRequestId"])[0].set_draft(self.viewer, False)
+    def mark_ready(self, input, draft=False):
+        self._find(input["pullRequestId"])[0].set_draft(self.viewer, draft)
         return {"clientMutationId": None}
 
     def set_queued(self, node_id, head):

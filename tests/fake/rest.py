@@ -152,7 +152,10 @@ def move_ref(call, repo, ref):
 
 @route("PATCH", "~/pulls/*", "Pull requests")
 def edit_pull(call, repo, number):
-    repo.issues[number].edit(call.json["body"], call.user)
+    pull = repo.issues[number]
+    pull.title = call.json.get("title", pull.title)
+    pull.edit(call.json.get("body", pull.opening.body), call.user)
+    pull.set_state(call.user, call.json.get("state", pull.state))
     return {}
 
 

@@ -110,7 +110,7 @@ class Issue:
 
     def _comment_changed(self, action, user, comment, **more):
         self.updated_at = self.hub.now()
-        issue = {"number": self.number} | ({"pull_request": {}} if self.is_pull else {})
+        issue = {"number": self.number, "body": self.opening.body} | ({"pull_request": {}} if self.is_pull else {})
         self.repo.emit("issue_comment", action, user, issue=issue, comment={"body": comment.body}, **more)
 
     def edit(self, body, editor=None):

@@ -12,7 +12,9 @@ from bot.project.config.policy import Policy
 _TONES = {"affected": "failure", "unknown": "pending", "ignored": "", "fixed": "success", "not-affected": "success"}
 
 
-def page_values(stored: Mapping[str, Any], query: Mapping[str, str], policy: Policy) -> dict[str, Any] | None:
+def page_values(
+    stored: Mapping[str, Any], query: Mapping[str, str], policy: Policy, _is_signed_in: bool
+) -> dict[str, Any] | None:
     data = stored.get("data")
     branch = query.get("branch", "")
     if branch and all(branch != each["branch"] for each in (data["branches"] if data else ())):

@@ -57,7 +57,16 @@ class Section(BaseModel):
 
 
 FeatureName = Literal[
-    "approve", "ci", "needs-rebase", "lifecycle", "release-note", "cherry-pick", "merge", "newer-first", "advisories"
+    "approve",
+    "ci",
+    "needs-rebase",
+    "lifecycle",
+    "release-note",
+    "cherry-pick",
+    "merge",
+    "newer-first",
+    "advisories",
+    "follow",
 ]
 ConventionName = Literal["prefix", "trailer"]
 FileName = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^/\n]+$")]
@@ -208,6 +217,25 @@ class AdvisoryOptions(Section):
         return source
 
 
+class FollowedBranch(Section):
+    tags: NonEmptyText | None = Field(None, description="A pattern for upstream's releases, such as `v1.2.*`.")
+    upstream_branch: NonEmptyText | None = Field(None, description="In place of `tags`, a branch of upstream's.")
+    method: Word[Literal["rebase", "merge"]] = Field("rebase", description="How the branch takes in upstream's work.")
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if bool(self.tags) == bool(self.upstream_branch):
+            raise ValueError("give either 'tags' or 'upstream_branch'")
+        return self
+
+
+class FollowOptions(Section):
+    branches: dict[NonEmptyText, FollowedBranch] = Field(
+        default_factory=dict, description="For each branch: upstream's `tags` or `upstream_branch`, and a `method`."
+    )
+    issue: bool = Field(False, description="Keep the digest as an issue too, with a box to tick for each pick.")
+
+
 class Policy(Section):
     """How one fork is checked."""
 
@@ -223,6 +251,11 @@ class Policy(Section):
     )
     release_branches: OneOrMore[NonEmptyText] = Field(
         (RELEASES,), description="Patterns for the repository's own release branches."
+    )
+    active_branches: OneOrMore[NonEmptyText] = Field(
+        (),
+        description="Patterns for the branches that the digest and the advisories' issue cover. "
+        "By default, the default branch, the followed ones and the newest three releases.",
     )
     upstream_branches: OneOrMore[NonEmptyText] | None = Field(
         None,
@@ -256,7 +289,8 @@ class Policy(Section):
         description="A Go module proxy's URL. It proves the versions and vendored files that upstream has never had.",
     )
     regenerate: NonEmptyText | None = Field(
-        None, description="The command that `rebase` runs at its end. It counts only in a file given as `--config`."
+        None,
+        description="The command that regenerates files after a rebase. It counts only in a file given as `--config`.",
     )
     features: OneOrMore[Word[FeatureName]] = Field((), description="What to do besides validating commits.")
     owners: OwnersOptions = Field(default_factory=OwnersOptions)
@@ -267,6 +301,7 @@ class Policy(Section):
     advisories: AdvisoryOptions = Field(default_factory=AdvisoryOptions)
     cherry_pick: CherryPickOptions = Field(default_factory=CherryPickOptions)
     newer_first: NewerFirstOptions = Field(default_factory=NewerFirstOptions)
+    follow: FollowOptions = Field(default_factory=FollowOptions)
 
     # No key: it follows from which repository the policy is used for.
     _is_own_upstream: bool = PrivateAttr(False)
@@ -326,6 +361,13 @@ class Policy(Section):
         return tuple(filter(None, (self.upstream, *self.other_upstreams)))
 
     @property
+    def trusted_branches(self) -> tuple[str, ...] | None:
+        """`upstream_branches`, and those that the fork follows. None stands for the default."""
+        if not (followed := [each.upstream_branch for each in self.follow.branches.values() if each.upstream_branch]):
+            return self.upstream_branches
+        return *((RELEASES,) if self.upstream_branches is None else self.upstream_branches), *followed
+
+    @property
     def owners_filenames(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.owners.filename, self.owners.aliases_filename, self.owners.fallback)))
 
@@ -364,6 +406,8 @@ class Config(Section):
                 raise ValueError(f"{fork} needs the key 'upstream'")
             if fork in policy.other_upstreams:
                 raise ValueError(f"{fork} cannot be its own upstream under 'other_upstreams'")
+            if policy.has("follow") and policy.is_own_upstream:
+                raise ValueError(f"{fork} is its own upstream, so the feature 'follow' has nothing to follow")
             if fork == policy.upstream and not policy.is_own_upstream:
                 raise ValueError(f"{fork} can be its own upstream only with 'convention: trailer'")
         return policies

@@ -9,7 +9,7 @@ from bot.messages.advisories.views import as_data
 from bot.messages.presence import options_for
 from bot.project.branches import Branch
 from bot.project.config.policy import Policy
-from bot.project.order import age_key
+from bot.project.order import active_branches, age_key
 from bot.server.features.feature import Feature
 from bot.server.features.job import Document, FetchedFork, JobContext, Page, RepositoryJob
 from bot.tasks.advisories.assessor import Assessor, upstreams_commits_under
@@ -20,11 +20,11 @@ from bot.threads.needs import Needs
 def run(context: JobContext) -> None:
     document = context.update_document(_assess)
     if context.policy.advisories.issue:
-        context.keep_issue(checklist(document["data"], context.page_url))
+        context.keep_issue(checklist(document["data"], document["active"], context.page_url))
 
 
 def _is_assessed(policy: Policy, branch: str, default_branch: str) -> bool:
-    return policy.is_release(branch) or branch == default_branch
+    return policy.is_release(branch) or branch == default_branch or branch in policy.follow.branches
 
 
 def _assess(fork: FetchedFork, before: Document) -> Document:
@@ -37,10 +37,11 @@ def _assess(fork: FetchedFork, before: Document) -> Document:
     catalogue = read_catalogue(locator.upstream, policy, fork.cache_dir, bases)
     facts = (__version__, policy.model_dump_json(), catalogue.advisories, sorted(locator.upstream.refs().items()))
     basis = hashlib.sha256(ascii((facts, branches)).encode()).hexdigest()
+    active = active_branches(policy, names, fork.default_branch)
     if basis == before.get("basis"):
-        return {"data": before["data"] | {"as_of": catalogue.as_of}}
+        return {"active": active, "data": before["data"] | {"as_of": catalogue.as_of}}
     found = Assessor(locator, catalogue).assess([(branch, branch.name) for branch in branches])
-    return {"basis": basis, "data": as_data(found, options_for(policy))}
+    return {"basis": basis, "active": active, "data": as_data(found, options_for(policy))}
 
 
 _PAGE = Page("advisories", "Which branch lacks which security fix", page_values, is_secret=True)

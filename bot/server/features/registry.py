@@ -11,6 +11,7 @@ from bot.server.features import (
     assign,
     cherry_pick,
     ci,
+    follow,
     gate,
     help,
     hold,
@@ -44,6 +45,7 @@ FEATURES: tuple[Feature, ...] = (
     cherry_pick.FEATURE,
     newer_first.FEATURE,
     advisories.FEATURE,
+    follow.FEATURE,
     # The gate goes by the labels that are planned, so every feature that sets one stands above it.
     gate.FEATURE,
     merge.FEATURE,

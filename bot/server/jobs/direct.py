@@ -12,6 +12,7 @@ from sqlalchemy.exc import DatabaseError
 
 from bot.base import logs
 from bot.base.errors import BotError, Paused
+from bot.server.features.job import Remark
 from bot.server.jobs.job import PATIENT_ATTEMPTS, Job
 from bot.server.jobs.perform import perform, problem_of
 from bot.server.jobs.store import Store
@@ -34,6 +35,7 @@ class Done:
     statuses: tuple[tuple[str, str, str], ...] = ()
     writes: tuple[str, ...] = ()
     comment: str = ""
+    remarks: tuple[Remark, ...] = ()
 
 
 @contextmanager
@@ -82,7 +84,7 @@ def _run(runtime: Runtime, store: Store, job: Job, waiting: deque[Job]) -> Done:
         else:
             waiting.extend(follow_up for follow_up in result.follow_ups if follow_up not in waiting)
             writes += [write.description for write in result.writes]
-            done = Done(job, result.unfinished or result.obstacle, writes=tuple(writes))
+            done = Done(job, result.unfinished or result.obstacle, writes=tuple(writes), remarks=result.remarks)
             if outcome := result.outcome:
                 plan = outcome.decision.plan
                 writes += [write.description for write in outcome.writes]

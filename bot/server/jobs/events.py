@@ -159,8 +159,10 @@ def _feature_job_fields(event: str, payload: _Payload, policy: Policy, job: Repo
     branch = payload.ref.removeprefix("refs/heads/")
     if event == "push" and job.follows_branch(policy, branch, payload.repository.default_branch):
         return {"kind": job.name}
-    if event != "issues" or not has_marker(payload.text, job.name):
+    if not payload.issue or not has_marker(payload.issue.body or "", job.name):
         return {}
+    if event == "issue_comment":
+        return {"kind": job.name} if payload.action != "created" or may_hold_command(payload.text) else {}
     match payload.changes:
         case {"body": {"from": str(before)}} if payload.sender:
             new = sorted(ticks_in(payload.text) - ticks_in(before))[:MOST_BRANCHES]

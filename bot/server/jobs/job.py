@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote
 from pydantic import BaseModel, ConfigDict, Field
 
 from bot.github.writes import Write
+from bot.server.features.job import Remark
 from bot.server.visit.reconcile import Outcome
 
 # Any other kind is the name of a feature's job for the repository.
@@ -104,6 +105,7 @@ class Result:
     refusal: str | None = None
     # Of a job that writes without a visit.
     writes: tuple[Write, ...] = ()
+    remarks: tuple[Remark, ...] = ()
 
     @property
     def obstacle(self) -> str | None:

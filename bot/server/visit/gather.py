@@ -141,10 +141,10 @@ class Gatherer:
             raise Unavailable(f"could not look up the permissions of {login}")
         return login in people.trusted
 
-    def withholds_upstream(self, thread: Thread) -> bool:
-        """Whether some who can read the thread cannot read upstream."""
+    def withholds_upstream(self, *, is_private: bool) -> bool:
+        """Whether some who can read the repository cannot read upstream."""
         others = (name for name in self._policy.upstreams if name != self._repository)
-        return not thread.private and not all(map(self._is_public, others))
+        return not is_private and not all(map(self._is_public, others))
 
     def with_checks(self, facts: Facts) -> Facts:
         wanted = Read.CHECKS in self._reads and facts.report
@@ -162,7 +162,10 @@ class Gatherer:
         if is_robots_alone(thread, policy, facts.record):
             pull = replace(pull, report=as_a_robots(pull.report))
         if not self._for_a_terminal:
-            pull = replace(pull, report=for_readers(pull.report, withholds_upstream=self.withholds_upstream(thread)))
+            pull = replace(
+                pull,
+                report=for_readers(pull.report, withholds_upstream=self.withholds_upstream(is_private=thread.private)),
+            )
         change = facts.record.with_earlier_doubts(replace(pull.change, doubts=pull.report.doubts))
         pull = replace(pull, change=change)
         facts = self._with_sign_offs(replace(facts, report=pull.report, change=pull.change), pull, pushes)

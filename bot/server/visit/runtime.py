@@ -37,6 +37,8 @@ class Runtime:
     first_fetches: FirstFetches | None = None
     # In GitHub Actions, other workflows comment under the bot's account.
     shares_account: bool = False
+    # Only `backport-bot follow` runs the policy's `regenerate`.
+    may_run_commands: bool = False
     # What one job leaves for the next.
     standings: KnownAccess = field(default_factory=lambda: KnownAccess(10_000))
     reports: KeptReports = field(default_factory=KeptReports)

@@ -164,7 +164,7 @@ def pages(service: Service) -> Blueprint:
             return refusal
         policy = policy_of(repository)
         stored = store.document(repository, job.name)
-        if job not in jobs_of(policy) or (values := job.page.view(stored, request.args, policy)) is None:
+        if job not in jobs_of(policy) or (values := job.page.view(stored, request.args, policy, signed_in())) is None:
             abort(404)
         if stored.get("problem"):
             stored["problem"] = without_paths(stored["problem"])

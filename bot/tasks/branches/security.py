@@ -11,6 +11,17 @@ from bot.tasks.pick.steps import PRIVATE_FIX
 from bot.tasks.validate.advisories import Catalogue
 
 _ADVISORY = re.compile(r"\b(?:(?:CVE|GO|RUSTSEC|PYSEC)-\d{4}-\d{3,}|GHSA(?:-[0-9a-z]{4}){3})\b", re.IGNORECASE)
+_FLAW = re.compile(r"\b(?:security|vulnerab|exploit|denial.of.service|DoS\b|XSS\b|CSRF\b|SSRF\b|RCE\b)", re.IGNORECASE)
+
+
+def advisories_named_in(text: str) -> set[str]:
+    names = (name.partition("-") for name in _ADVISORY.findall(text))
+    return {f"{kind.upper()}-{rest.lower()}" for kind, _, rest in names}
+
+
+def may_name_a_flaw(text: str) -> bool:
+    """A generous guess, for keeping things private. It must never make anything public."""
+    return bool(_ADVISORY.search(text) or _FLAW.search(text)) or text.startswith(PRIVATE_FIX)
 
 
 def commits_of(locator: Locator, gaps: Sequence[Gap]) -> list[list[Commit]]:
@@ -32,8 +43,7 @@ def commits_of(locator: Locator, gaps: Sequence[Gap]) -> list[list[Commit]]:
 def with_advisories(locator: Locator, gaps: Sequence[Gap], catalogue: Catalogue | None) -> list[Gap]:
     found = []
     for gap, commits in zip(gaps, commits_of(locator, gaps), strict=True):
-        names = (name.partition("-") for commit in commits for name in _ADVISORY.findall(commit.message))
-        spelled = {f"{kind.upper()}-{rest.lower()}" for kind, _, rest in names}
+        spelled = {name for commit in commits for name in advisories_named_in(commit.message)}
         recorded = _recorded(gap, spelled, catalogue) if catalogue else []
         was_private = any(commit.subject.startswith(PRIVATE_FIX) for commit in commits)
         found.append(replace(gap, advisories=tuple(sorted({*spelled, *recorded})), was_private=was_private))

@@ -84,6 +84,9 @@ class RebaseDetails:
     rest_message: str = ""
     # Generated files that conflicted, and were left as they stood.
     stale: list[str] = field(default_factory=list)
+    # With `--open`: the branch that gets the pull request, and the remote to push to if it is not that branch's.
+    opens_into: str | None = None
+    remote: str | None = None
 
 
 @dataclass

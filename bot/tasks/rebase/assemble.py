@@ -17,6 +17,8 @@ from bot.tasks.rebase.model import Audit
 from bot.tasks.rebase.plan import JOIN_SUBJECT, steps_of
 from bot.tasks.rebase.settle import Settler
 
+REGENERATED_TITLE = "Regenerate after the rebase"
+
 
 @dataclass(frozen=True)
 class Rebased:
@@ -44,7 +46,7 @@ def assemble(
     if not is_ancestor(bench.git, old, target):
         head = write_own_commit(bench.git, tree_of(bench.git, target), [target, old], JOIN_SUBJECT, committer)
     details = _details(bench, policy, audit, steps)
-    details.regenerated_subject = message(audit.convention.own("Regenerate after the rebase", "drop"))
+    details.regenerated_subject = message(audit.convention.own(REGENERATED_TITLE, "drop"))
     details.rest_message = message(audit.convention.own("Keep what earlier merges changed", "carry"))
     steps = [replace(step, message=message(step.message)) for step in steps]
     return RunState("rebase", None, None, old, head, steps, len(steps), rebase=details)

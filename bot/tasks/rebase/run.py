@@ -6,16 +6,14 @@ from bot.base.errors import BotError, Remedy
 from bot.changes import PathRules
 from bot.git.checkout import Checkout
 from bot.git.clone import Clone
-from bot.git.diffs import changed_paths
 from bot.git.objects import resolve, tree_of
-from bot.git.run import EMPTY_TREE
 from bot.git.workbench import Workbench
 from bot.git.write import signed_if_wanted, write_own_commit
-from bot.project.deps.vendoring import vendor_folder
 from bot.tasks.pick.run import Run, require_clean
 from bot.tasks.pick.state import RebaseDetails, RunState
 from bot.tasks.pick.steps import Step
 from bot.tasks.rebase.settle import Settler
+from bot.tasks.rebase.stale import generated_roots
 
 
 class RebaseRun(Run):
@@ -122,8 +120,8 @@ class RebaseRun(Run):
             )
         files.run("add", "--update")
         files.stage(made)
-        # Upstream may ignore what the fork commits.
-        files.stage([path for path in self._generated_roots() if (files.top / path).exists()], even_if_ignored=True)
+        roots = generated_roots(self._git, PathRules(self.details.generated), self.details.old)
+        files.stage([path for path in roots if (files.top / path).exists()], even_if_ignored=True)
         tree = files.staged_tree()
         head = self._clone.commit("HEAD")
         after = self._afterwards(0)
@@ -138,9 +136,3 @@ class RebaseRun(Run):
 
     def _untracked(self) -> dict[str, int]:
         return {path: (self._files.top / path).lstat().st_mtime_ns for path in self._files.untracked()}
-
-    def _generated_roots(self) -> set[str]:
-        """The old branch's generated files, with each vendored tree as its folder."""
-        is_generated = PathRules(self.details.generated).is_generated
-        paths = filter(is_generated, changed_paths(self._git, EMPTY_TREE, self.details.old))
-        return {vendor_folder(path) or path for path in paths}

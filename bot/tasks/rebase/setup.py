@@ -1,35 +1,24 @@
 """What a rebase in a clone needs of upstream, before its first step and after its last."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 
 from bot.base.errors import BadArgument
 from bot.changes import PathRules
 from bot.git.clone import Clone
 from bot.git.diffs import changed_paths
-from bot.git.objects import existing, read_commits, resolve
-from bot.git.patches import ABSENT, iter_changed_files
+from bot.git.objects import read_commits, resolve
+from bot.git.patches import ABSENT
 from bot.git.run import EMPTY_TREE
 from bot.git.workbench import Workbench
 from bot.git.write import copy_objects, signed_if_wanted
-from bot.project.deps.vendoring import Mismatch, read_manifests, vendor_folder
 from bot.project.project import Project
 from bot.project.upstream.history import LaterCommit
 from bot.tasks.pick.state import PlannedStep, RebaseDetails, RunState
 from bot.tasks.rebase.assemble import assemble
 from bot.tasks.rebase.culprits import culprits
 from bot.tasks.rebase.model import Audit, Item
-from bot.tasks.rebase.review import check_range
-from bot.tasks.validate.model import Report
-
-
-@dataclass(frozen=True)
-class Finished:
-    report: Report
-    # Generated files that no longer follow from the source.
-    stale: list[str]
-    mismatches: list[Mismatch]
 
 
 def require_free_name(clone: Clone, name: str) -> None:
@@ -74,21 +63,3 @@ def conflict_causes(
     upstream.open()
     [commit] = read_commits(project.clone.git, [sha]).values()
     return {path: culprits(project.clone.git, upstream.history, commit, path, rebase.target) for path in paths}
-
-
-def finish(project: Project, rebase: RebaseDetails, head: str) -> Finished:
-    git = project.clone.git
-    rules = PathRules(rebase.generated)
-    report = check_range(project, project.range(rebase.old, head))
-    changes = dict(iter_changed_files(git, [(rebase.target, head), (rebase.old, head)]))
-    mismatches = read_manifests(
-        git, (file.path for file in changes[rebase.target, head]), (rebase.target, head)
-    ).mismatches
-    # A `<drop>` commit may have held a whole vendored tree.
-    gone = [
-        file.path for file in changes[rebase.old, head] if file.new_mode == ABSENT and rules.is_generated(file.path)
-    ]
-    folders = {folder for path in gone if (folder := vendor_folder(path))}
-    left = existing(git, (f"{head}:{folder}" for folder in folders))
-    missing = [path for path in gone if vendor_folder(path) and f"{head}:{vendor_folder(path)}" not in left]
-    return Finished(report, list(dict.fromkeys([*rebase.stale, *missing])), mismatches)

@@ -8,14 +8,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import zip_longest
-from urllib.parse import urlsplit
 
 from bot.base.names import CHERRY_PICK_BRANCH, PICK_BRANCH
 from bot.changes import Locator
 from bot.git.claims import BranchClaim, are_alike
 from bot.git.objects import Commit, commits_between, iter_commits
 from bot.github.apply import Writer
-from bot.github.publisher import AsTheBot, Publisher
+from bot.github.publisher import AsTheBot, Publisher, identity_of
 from bot.github.pulls import read_milestones, read_pull
 from bot.github.writes import hand_over_writes
 from bot.messages.backports import backport_title
@@ -71,7 +70,9 @@ class BackportMaker:
         self._thread = facts.thread
         self._sources = gatherer.sources
         self._client = gatherer.client
-        self._markup = Markdown(facts.server_url, withholds_upstream=gatherer.withholds_upstream(facts.thread))
+        self._markup = Markdown(
+            facts.server_url, withholds_upstream=gatherer.withholds_upstream(is_private=facts.thread.private)
+        )
         self._open_copy = cache(self._find_open_copy)
         self._has_advised = False
         self._heads = {ref.removeprefix("heads/"): sha for ref, sha in seen.refs.items() if ref.startswith("heads/")}
@@ -291,10 +292,8 @@ class BackportMaker:
 
     @cached_property
     def _committer(self) -> str:
-        """With the address that GitHub gives the account, since a sign-off needs a real one."""
-        login = self._gatherer.login or "backport-bot"
-        host = urlsplit(self._facts.server_url).hostname
-        return f"{login} <{login}@users.noreply.{host}> {int(self._facts.now)} +0000"
+        identity = identity_of(self._gatherer.login or "backport-bot", self._facts.server_url)
+        return f"{identity} {int(self._facts.now)} +0000"
 
     @cached_property
     def _copies(self) -> list[Copies]:

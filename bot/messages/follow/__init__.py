@@ -1,0 +1,1 @@
+"""What is said about keeping up with upstream."""
