@@ -41,6 +41,19 @@ def backport(world, pull):
     show(world, pull, "It merges, a maintainer comments /cherry-pick release-*, and one copy merges", "### Backports")
 
 
+def follow(world):
+    world.upstream_pull(96200, ("Wait for pods at shutdown\n\nFixes #96129", module("waiting")))
+    world.configure(features=["follow"], follow={"branches": {"main": {"tags": "v*"}}, "issue": True})
+    show_description(world, "The fork turns on `follow`, and the bot opens that rebase itself", "This moves `main`")
+    show_description(world, "Its digest lists what each branch should take", "is open to move it there")
+
+
+def show_description(world, action, phrase):
+    [body] = eventually(lambda: [x.opening.body for x in world.fork.issues.values() if phrase in x.opening.body])
+    console.print(f"\n{action}", style="bold", markup=False, highlight=False)
+    console.print(Panel(Markdown(as_github_breaks_lines(without_marker(body)), hyperlinks=True)))
+
+
 def first_pull(world):
     """The README's example: one pick with a mistyped number, and one with a changed line."""
     retry = "def wait(delay):\n    time.sleep(delay)\n    return min(delay * 2, 60)\n"
@@ -87,6 +100,8 @@ def play(world):
     world.fork.land(("UPSTREAM: <carry>: Build on our own image", {"Dockerfile": "FROM acme/builder:1.22\n"}))
     rebase = world.fork.open_pull(rebased(world, release(world), owners, CARRY))
     show(world, rebase, "Later, someone rebases the fork onto v2.0.0, and forgets a carry")
+    rebase.set_state("maintainer", "closed")
+    follow(world)
 
 
 if __name__ == "__main__":

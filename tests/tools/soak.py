@@ -13,6 +13,7 @@ from tests.world import new_world
 
 PULLS, FAILING_SHARE, EVENTS_PER_KILL = 25, 0.1, 100
 BRANCHES, BACKPORT_SHARE, EVENTS_PER_FIX = ("release-1", "release-2", "release-3"), 0.1, 100
+FOLLOWED, RELEASE_SHARE = "product", 0.04
 MOST_IDLE_SECONDS = 600
 
 
@@ -76,13 +77,65 @@ class Fixes:
         self.asked.add((number, branch))
 
     def faults(self):
-        made = Counter((int(pull.title.split()[-1]), pull.base) for pull in self._fork.pulls if pull.head_ref)
+        made = Counter(
+            (int(pull.title.split()[-1]), pull.base)
+            for pull in self._fork.pulls
+            if pull.head_ref and pull.base != FOLLOWED
+        )
         wrong = {key: made[key] for key in {*made, *self.asked} if made[key] != (key in self.asked)}
         tables = {pull.number: len(pull.said("### Backports")) for pull in (self._issue, *self._merged.values())}
         return [
             *(f"{number} has {count} backports to {branch}" for (number, branch), count in wrong.items()),
             *(f"#{number} has {count} tables" for number, count in tables.items() if count > 1),
         ]
+
+
+class Releases:
+    """Upstream releases, and now and then a person pushes to the rebase, or merges it."""
+
+    def __init__(self, world):
+        self._world, self.count, self.persons_commits, self._doubled = world, 0, {}, False
+        world.fork.set_branch(FOLLOWED, world.fork.tip())
+
+    @property
+    def pulls(self):
+        return [pull for pull in self._world.fork.pulls if pull.base == FOLLOWED]
+
+    def _open(self):
+        return [pull for pull in self.pulls if pull.state == "open"]
+
+    def act(self, dice):
+        world, kind = self._world, dice.choice(["release", "release", "carry", "push", "merge"])
+        self._doubled |= len(self._open()) > 1
+        pull = next(iter(self._open()), None)
+        if kind == "carry":
+            world.fork.land(("UPSTREAM: <carry>: More", module(f"c{dice.getrandbits(48)}")), branch=FOLLOWED)
+        elif kind == "push" and pull:
+            tip = world.fork.tip(pull.head_ref)
+            mine = world.fork.stack(tip, ("UPSTREAM: <carry>: Mend", module(f"p{dice.getrandbits(48)}")))
+            world.fork.git("update-ref", f"refs/heads/{pull.head_ref}", mine, tip, check=False)
+            if world.fork.tip(pull.head_ref) == mine:  # unless the bot's push came first
+                world.fork.follow_branches("member")
+                self.persons_commits[mine] = pull
+        elif kind == "merge" and pull:
+            pull.merge()
+        else:
+            self.count += 1
+            world.upstream.land((f"Release {self.count}", module(f"r{self.count}")))
+            world.upstream.git("tag", f"v1.{self.count}.0", "main")
+
+    def faults(self):
+        def has(tip, sha):
+            return sha in self._world.fork.git("rev-list", tip).split()
+
+        found = [f"#{pull.number} lost {sha}" for sha, pull in self.persons_commits.items() if not has(pull.head, sha)]
+        found += ["two rebases were open at once"] if self._doubled or len(self._open()) > 1 else []
+        tips = [self._world.fork.tip(FOLLOWED), *(pull.head for pull in self._open())]
+        is_taken_over = any(pull.state == "open" for pull in self.persons_commits.values())
+        latest = self.count and self._world.upstream.git("rev-parse", f"v1.{self.count}.0")
+        if latest and not is_taken_over and not any(has(tip, latest) for tip in tips):
+            found.append(f"v1.{self.count}.0 has no rebase")
+        return found
 
 
 def faults(expected, reruns):
@@ -115,7 +168,9 @@ def soak(world, events, seed):
     hub, dice, chaos = world.hub, random.Random(seed), random.Random(seed + 1)
     world.fork.land(("UPSTREAM: <carry>: Owners", {"OWNERS": "approvers: [lead]\n"}))
     asking = {"labels": "backport {branch}"}
-    world.configure({"sweep_seconds": 10}, features=["approve", "ci", "cherry-pick"], cherry_pick=asking)
+    features, follow = ["approve", "ci", "cherry-pick", "follow"], {"branches": {FOLLOWED: {"tags": "v*"}}}
+    world.configure({"sweep_seconds": 10}, features=features, cherry_pick=asking, follow=follow)
+    releases = Releases(world)
     picks, doubled = [world.pick(number) for number in range(1, 9)], []
     fixes = Fixes(world, min(1 + events // EVENTS_PER_FIX, 12))
 
@@ -134,7 +189,9 @@ def soak(world, events, seed):
         expected.append(Expected(world.fork.open_pull(head, user="maintainer"), state))
     for _ in range(events - PULLS):
         with hub.lock:
-            if dice.random() < BACKPORT_SHARE:
+            if dice.random() < RELEASE_SHARE:
+                releases.act(dice)
+            elif dice.random() < BACKPORT_SHARE:
                 fixes.ask(dice)
             else:
                 act(world, dice, picks, dice.choice(expected), reruns)
@@ -148,14 +205,15 @@ def soak(world, events, seed):
             act(world, dice, picks, dice.choice(expected), reruns)  # its delivery is lost
             fixes.ask(dice)
             world.serve()
-    if not settles(lambda: [*faults(expected, reruns), *fixes.faults()]):
+    if not settles(lambda: [*faults(expected, reruns), *fixes.faults(), *releases.faults()]):
         print(world.servers[-1].log.read_text()[-3000:])
     hub.chaos = None
     time.sleep(25)  # two more sweeps, in which nothing may be done again
     failed = sum(call.status == 502 for call in hub.calls)
     print(f"{events} events, {kills} kills, {failed} of {len(hub.calls)} requests failed, {len(reruns)} reruns")
     print(f"{len(fixes.asked)} different backports were asked for")
-    return [*faults(expected, reruns), *fixes.faults(), *sorted(set(doubled)), *hub.crashes]
+    print(f"{releases.count} releases, {len(releases.pulls)} rebases, {len(releases.persons_commits)} pushes to those")
+    return [*faults(expected, reruns), *fixes.faults(), *releases.faults(), *sorted(set(doubled)), *hub.crashes]
 
 
 if __name__ == "__main__":

@@ -131,7 +131,7 @@ def _miscited(facts: CommitFacts, cited: str) -> str:
 def _departure(facts: CommitFacts) -> str:
     comparison = facts.judgement.evidence.comparison if facts.judgement else None
     assert comparison
-    if lines := own_lines(comparison, facts.bump_covered):
+    if lines := own_lines(facts, comparison):
         return f"changes {counted(sum(lines.values()), 'line')} of its own in {listed(lines, 3)}"
     return f"differs in {listed(comparison.departing, 3)}"
 

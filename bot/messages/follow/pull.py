@@ -83,6 +83,7 @@ class Description:
             left=what_is_left(update),
             conflicts=list(map(self._conflict, update.conflicts)),
             to_review=[self._item(item, with_reason=True) for item in update.to_review],
+            lacks_prefixes=any(item.basis == "no-prefix" for item in update.to_review),
             stale=folded(stale.paths),
             mismatches=stale_vendor(stale.mismatches, self.markup) if stale.mismatches else "",
             is_by_hand=bool(update.conflicts or update.to_review),

@@ -30,6 +30,8 @@ class PlannedStep:
     folds: bool = False
     # It edits vendored code by hand, so a conflict there is a conflict in source.
     patches_vendor: bool = False
+    # In these files it only repeats what the branch has from upstream, so at a conflict the branch's file stays.
+    yields: Sequence[str] = ()
 
     @property
     def subject(self) -> str:
@@ -44,7 +46,10 @@ def steps_to_apply(git: Git, planned: Sequence[PlannedStep]) -> list[Step]:
             correct=("--continue", "--abort"),
         )
     commits = read_commits(git, shas)
-    return [Step(commits[s.sha], s.message, folds=s.folds, patches_vendor=s.patches_vendor) for s in planned]
+    return [
+        Step(commits[s.sha], s.message, folds=s.folds, patches_vendor=s.patches_vendor, yields=tuple(s.yields))
+        for s in planned
+    ]
 
 
 @dataclass

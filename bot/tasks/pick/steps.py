@@ -39,6 +39,8 @@ class Step:
     folds: bool = False
     # It edits vendored code by hand, so a conflict there is a conflict in source.
     patches_vendor: bool = False
+    # In these files it only repeats what the branch has from upstream, so at a conflict the branch's file stays.
+    yields: tuple[str, ...] = ()
 
     @property
     def subject(self) -> str:

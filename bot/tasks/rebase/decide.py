@@ -17,15 +17,31 @@ def needs_trial(facts: CommitFacts) -> bool:
     return not (facts.commit.is_merge or facts.marked_drop or facts.undoes_rebase or is_undone)
 
 
-def own_lines(comparison: Comparison, bump_covered: bool) -> dict[str, int]:
-    """For each file, how many lines a pick changes that upstream did not. They would go with the pick."""
+def own_lines(facts: CommitFacts, comparison: Comparison) -> dict[str, int]:
+    """For each file, how many lines a pick changes that upstream did not, and that would go with the pick."""
     source = {difference.path for difference in comparison.differences if difference.kind == "source"}
     counts = {
         excerpt.path: sum(not line.is_blank for line in excerpt.lines)
         for excerpt in comparison.foreign
-        if excerpt.path not in comparison.generated and (excerpt.path in source or not bump_covered)
+        if excerpt.path not in comparison.generated and (excerpt.path in source or not facts.bump_covered)
     }
-    return {path: count for path, count in counts.items() if count}
+    return {path: count for path, count in counts.items() if count and path not in facts.trial.idle}
+
+
+def left_to_the_target(item: Item) -> tuple[str, ...]:
+    """The files in which an adapted pick does only what upstream did. The target has that, so a conflict is no news."""
+    facts = item.facts
+    comparison = facts.judgement.evidence.comparison if facts.judgement else None
+    if (
+        item.basis != "adapted"
+        or not comparison
+        or comparison.unaccounted
+        or comparison.guarded
+        or comparison.redirected
+    ):
+        return ()
+    own = {excerpt.path for excerpt in comparison.foreign if not all(line.is_blank for line in excerpt.lines)}
+    return tuple(file.path for file in facts.files if file.path not in own and file.path not in comparison.generated)
 
 
 def _settled(facts: CommitFacts) -> Choice | None:
@@ -60,7 +76,7 @@ def _by_claim(facts: CommitFacts) -> Choice:
     if twin := _twin(facts):
         return twin
     if not claim:
-        return (Action.KEEP, "carry") if facts.well_formed else (Action.REVIEW, "no-prefix")
+        return (Action.KEEP, "carry") if facts.well_formed or facts.may_lack_prefix else (Action.REVIEW, "no-prefix")
     if claim.revert and not (facts.well_formed and claim.kind == "pick"):
         return Action.REVIEW, "unpaired-revert"
     return (Action.REVIEW, "unsure-drop") if claim.kind == "drop" else (Action.KEEP, "carry")
@@ -94,12 +110,7 @@ def _pick(facts: CommitFacts, judgement: Judgement) -> Choice:
 
 
 def _departs(facts: CommitFacts, comparison: Comparison) -> bool:
-    if (
-        comparison.unaccounted
-        or comparison.guarded
-        or comparison.redirected
-        or own_lines(comparison, facts.bump_covered)
-    ):
+    if comparison.unaccounted or comparison.guarded or comparison.redirected or own_lines(facts, comparison):
         return True
     source = [excerpt for excerpt in comparison.foreign if excerpt.path not in comparison.generated]
     # Generated files follow from a change to source. Where there is none, somebody edited them by hand.

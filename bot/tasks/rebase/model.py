@@ -61,6 +61,8 @@ class Attempt:
     # Made without a full search for renames, because a clone lacks a file.
     rough: bool = False
     problem: str | None = None
+    # The commit's own files in which it changes nothing there, without a conflict.
+    idle: frozenset[str] = frozenset()
 
     @property
     def applies(self) -> bool:
@@ -102,6 +104,8 @@ class CommitFacts:
     # It does nothing but raise modules, and the target has those versions or later ones.
     is_passed: bool = False
     is_empty: bool = False
+    # The policy takes a commit without a prefix for the fork's own.
+    may_lack_prefix: bool = False
 
     @property
     def claim(self) -> Claim | None:

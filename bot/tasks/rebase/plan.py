@@ -9,6 +9,7 @@ from bot.git.rewrite import with_bytes_of
 from bot.project.conventions.model import Convention
 from bot.project.conventions.trailers import co_authors
 from bot.tasks.pick.state import PlannedStep
+from bot.tasks.rebase.decide import left_to_the_target
 from bot.tasks.rebase.model import Action, Audit, CommitFacts, Item
 
 JOIN_SUBJECT = "Join the history from before the rebase"
@@ -91,7 +92,12 @@ def _step(item: Item, audit: Audit, typed: str = "") -> PlannedStep:
     subject = chosen or better_subject(item.facts, audit.convention) or old
     # A better subject is made from the title as it is shown, and so gets back the bytes that are not UTF-8.
     subject = with_bytes_of(old, subject)
-    return PlannedStep(item.commit.sha, f"{subject}{newline}{body}", patches_vendor=item.facts.patches_vendor)
+    return PlannedStep(
+        item.commit.sha,
+        f"{subject}{newline}{body}",
+        patches_vendor=item.facts.patches_vendor,
+        yields=left_to_the_target(item),
+    )
 
 
 def _movable(kept: Sequence[Item], is_routine: Callable[[Item], bool]) -> list[Item]:

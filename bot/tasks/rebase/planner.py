@@ -135,7 +135,8 @@ class _Planner:
         return items
 
     def _first_look(self, commit: Commit) -> CommitFacts:
-        return CommitFacts(commit, convention_of(self._policy).read(commit.message))
+        reading = convention_of(self._policy).read(commit.message)
+        return CommitFacts(commit, reading, may_lack_prefix=self._policy.unprefixed == "approve")
 
     def _is_plain_merge(self, commit: Commit) -> bool:
         """A rebase loses nothing by leaving such a merge out."""
@@ -168,16 +169,22 @@ class _Planner:
     def _at_target(self, changes: list[Change]) -> list[Presence]:
         return [found[self._target] for found in self._locator.locate(changes, [self._target], explain=False)]
 
-    def _attempt(self, commit: Commit) -> Attempt:
+    def _attempt(self, facts: CommitFacts) -> Attempt:
         tree = self._kept.tree
         try:
-            merged = self._bench.pick(commit.span, tree)
+            merged = self._bench.pick(facts.commit.span, tree)
         except GitError as error:
             return Attempt(problem=str(error))
-        return Attempt(tuple(merged.conflicts), merged.clean and merged.tree == tree, rough=merged.is_rough)
+        own = {file.path for file in facts.files}
+        # Only a pick's idle files matter. If a file has another name there, its old name tells nothing.
+        is_plain = (
+            facts.judgement and not merged.is_rough and (merged.clean or merged.conflicts) and merged.paths <= own
+        )
+        idle = frozenset(own - merged.paths if is_plain else ())
+        return Attempt(tuple(merged.conflicts), merged.clean and merged.tree == tree, merged.is_rough, idle=idle)
 
     def _try(self, facts: CommitFacts) -> None:
-        facts.trial = self._attempt(facts.commit)
+        facts.trial = self._attempt(facts)
         facts.is_in_target = facts.trial.is_no_op and self._locator.has_all_of(_own_change(facts), self._target)
         if facts.is_in_target or facts.undoes or facts.problem:
             return
@@ -258,7 +265,7 @@ class _Planner:
         reverts = undone.judgement.evidence.reverts if undone.judgement else ()
         if undone.released and not self._in_target(revert.sha for revert in reverts):
             return True
-        is_no_op = self._attempt(undone.commit).is_no_op
+        is_no_op = self._attempt(undone).is_no_op
         return is_no_op and self._locator.has_all_of(_own_change(undone), self._target)
 
 

@@ -17,6 +17,7 @@ from bot.tasks.validate.comment_budget import folded
 
 _SETTLED = "Commits that did not apply to a file whose final content is known, and were settled towards that"
 _REST = "Changes that only merges on the old branch had made, which have a commit of their own"
+_YIELDED = "Picks that conflicted with upstream's own form of them, which stays"
 _GONE = "Commits that no longer add a generated file, because neither the old branch nor the target has it"
 
 
@@ -49,6 +50,9 @@ class Settler:
             source = path if path in paths else by_old_entry.get(stages.get(1, NO_ENTRY), path)
             if self._is_known(path):
                 entries[path] = self._on_the_way(path, stages) if source in ahead else self._final(path)
+            elif path in step.yields and 2 in stages:
+                entries[path] = stages[2]
+                self._state.note(_YIELDED, step, f", in {path}")
             elif entry := self._generated.settle(step, path, stages):
                 entries[path] = entry
         if settled := list(filter(self._is_known, merged.conflicts)):

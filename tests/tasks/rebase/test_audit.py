@@ -306,3 +306,23 @@ def test_the_page_has_a_picks_own_lines_and_every_commits_files(world, audit):
     page = audit("--format", "html").stdout
     assert '<span class="added">+own = 1</span>' in page
     assert 'data-files="pkg/brand.py"' in page
+
+
+@pytest.mark.parametrize(("more", "action"), [({}, "drop"), ({"pkg/ours.py": "ours()\n"}, "review")])
+def test_an_adapted_pick_stops_a_rebase_only_for_lines_that_the_target_lacks(world, audit, more, action):
+    """Its note conflicts with upstream's, but says nothing else. Its own line may be one that upstream has too."""
+    fixed = code("core", 60).replace("\n", "\n" + "".join(f"check({n})\n" for n in range(8)), 1)
+    world.upstream.land(
+        ("Tidy (#4)", {"pkg/core.py": code("core", 60) + "tidied()\n", "README.md": "# Widgets\nMore\n"})
+    )
+    world.upstream_pull(5, ("Check", {"pkg/core.py": fixed + "tidied()\n", "README.md": "# Widgets\nMore\nChecked\n"}))
+    files = {"pkg/core.py": fixed + "tidied()\n", "README.md": "# Widgets\nChecked\n\n"}
+    world.fork.land(("UPSTREAM: 5: Check", files | more))
+    [found] = commits(audit)
+    assert (found["action"], found["conflicts"]) == (action, [])
+
+
+def test_a_policy_that_accepts_commits_without_a_prefix_keeps_them(world, audit):
+    world.configure(unprefixed="approve")
+    world.fork.land(("Tune it", module("tune")))
+    assert [commit["action"] for commit in commits(audit, "--config", world.config)] == ["keep"]
