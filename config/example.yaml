@@ -11,7 +11,9 @@ repositories:
   acme/kubernetes:
     upstream: kubernetes/kubernetes
     other_upstreams: [etcd-io/etcd]
-    content: strict
-    features: [approve, ci, needs-rebase, lifecycle, release-note, cherry-pick, merge]
+    features: [approve, ci, needs-rebase, lifecycle, release-note, cherry-pick, merge, follow]
+    follow:
+      branches:
+        master: {tags: "v*"}
     owners:
       filename: DOWNSTREAM_OWNERS
