@@ -18,14 +18,16 @@ from bot.messages.branches import picked
 from bot.messages.branches import where as where_view
 from bot.messages.branches.missing import MissingView
 from bot.messages.data import report_data
-from bot.messages.picking import about_notes, about_plan, vendoring_warnings
+from bot.messages.picking import about_notes, about_plan, about_stale, cause_warnings, regenerating_commands
+from bot.messages.text import Plain
 from bot.project.config.discovery import Choices
 from bot.project.config.environment import load_settings
 from bot.project.config.policy import go_proxy_url
 from bot.project.project import Project
 from bot.tasks.branches.asking import advisories, missing, where
 from bot.tasks.pick.onto_branches import Picking, pick_to
-from bot.tasks.pick.onto_head import plan_picks, stale_modules
+from bot.tasks.pick.onto_head import plan_picks
+from bot.tasks.pick.pick_run import PickRun
 from bot.tasks.pick.run import require_free
 from bot.tasks.pick.state import StateFile
 from bot.tasks.rebase.audit import audit_branch
@@ -133,10 +135,14 @@ class Fork:
             require_free(clone, files, saved)
             plan = plan_picks(project, _words(pulls), files, signoff=signoff)
             skipped, warnings = about_plan(plan)
-            state = plan.carry_out(clone, files, warnings.append)
+            run = PickRun(clone, files, plan.state, warnings.append)
+            if plan.state.steps:
+                run.start()
+        state = run.state
         made = commits_between(clone.git, state.start, state.head)
-        stale = stale_modules(clone.git, state.start, state.head)
-        notes = (*skipped, *warnings, *about_notes(state), *vendoring_warnings(stale))
+        if stale := run.stale():
+            warnings.append("\n".join([f"{about_stale(stale, Plain())}. Run:", *regenerating_commands(stale)]))
+        notes = (*skipped, *warnings, *about_notes(state), *cause_warnings(plan.lacked_causes, Plain()))
         return Picked(tuple(commit.sha for commit in made), bool(state.steps), tuple(files.unmerged()), notes)
 
     def plan_rebase(self, onto: str, branch: str = "HEAD", *, since: str | None = None) -> RebasePlan:

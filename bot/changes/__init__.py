@@ -5,7 +5,7 @@ a `proof.py`, which alone can answer yes. `search/` looks through upstream's his
 """
 
 from bot.changes.compare.comparer import Case, Comparer
-from bot.changes.compare.conflicts import read_conflicts, with_own_entries
+from bot.changes.compare.conflicts import read_conflicts, with_edits, with_own_entries
 from bot.changes.compare.departures import Departure
 from bot.changes.compare.differences import LONGEST_LINE, Difference, as_lines, shown, within
 from bot.changes.compare.findings import FileFinding
@@ -65,6 +65,7 @@ __all__ = [
     "significant",
     "significant_lines",
     "taken_out",
+    "with_edits",
     "with_own_entries",
     "within",
 ]  # fmt: skip

@@ -120,7 +120,7 @@ def advisories(
     """
     chosen = options.choices(config, upstream, upstream_dir, convention=convention, advisories=source)
     with options.project(chosen) as project:
-        found = asking.advisories(project, branches)
+        found = asking.advisories(project, branches, all_candidates=form == "json")
         repeated = options.to_repeat()
     if form == "json":
         click.echo(json.dumps(advisories_view.as_data(found, repeated), indent=2))

@@ -1,28 +1,40 @@
 """The command `pick`, and what it says as it goes."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import click
 
 from bot.base.errors import BadArgument
 from bot.base.references import PullReference
-from bot.changes import PathRules
 from bot.cli import options
 from bot.git.checkout import Checkout
 from bot.git.clone import Clone
 from bot.git.objects import commits_between
 from bot.messages.branches import picked
-from bot.messages.picking import ONLY_TESTS, about_notes, about_plan, about_prerequisites, vendoring_warnings
+from bot.messages.conflicts import conflict_lines
+from bot.messages.picking import (
+    ONLY_TESTS,
+    about_notes,
+    about_plan,
+    about_prerequisites,
+    about_stale,
+    cause_warnings,
+    regenerating_commands,
+)
 from bot.messages.presence import pick_command
 from bot.messages.text import Plain, counted, printable
 from bot.project.project import Project
+from bot.tasks.pick.commands import Commands
 from bot.tasks.pick.onto_branches import Picking, pick_to
-from bot.tasks.pick.onto_head import plan_picks, stale_modules
+from bot.tasks.pick.onto_head import PickPlan, plan_picks
+from bot.tasks.pick.pick_run import ExecFailed, PickRun
 from bot.tasks.pick.prerequisites import Prerequisites
-from bot.tasks.pick.run import Run, require_free
+from bot.tasks.pick.run import require_free
 from bot.tasks.pick.state import RunState, StateFile
+
+_GIVE_UP = "To give up and put the branch back: backport-bot pick --abort"
 
 
 @click.command()
@@ -34,8 +46,10 @@ from bot.tasks.pick.state import RunState, StateFile
 @options.convention_option
 @options.advisories_option
 @options.signoff_option
+@click.option("--regenerate", metavar="COMMAND", help="Run this after each change, and add what it writes to the pick.")
+@click.option("--exec", "test", metavar="COMMAND", help="Run this after each change, and stop if it fails.")
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", help="`json` needs --to.")
-@click.option("--continue", "resume", is_flag=True, help="Go on after resolving a conflict.")
+@click.option("--continue", "resume", is_flag=True, help="Go on after resolving a conflict, or run a command again.")
 @click.option("--skip", is_flag=True, help="Leave out the commit that conflicts.")
 @click.option("--abort", is_flag=True, help="Give up after a conflict, and put the branch back.")
 def pick(
@@ -53,11 +67,14 @@ def pick(
     opens: bool = False,
     remote: str | None = None,
     source: str | None = None,
+    regenerate: str | None = None,
+    test: str | None = None,
 ) -> None:
     """Cherry-pick upstream pull requests, or commits, onto the current branch.
 
     The commits cite their origin, and keep their authors and messages. With --to, a new local branch is made for each
-    BRANCH instead, and the work tree is not touched. Nothing is pushed without --open. Exits 1 at a conflict.
+    BRANCH instead, and the work tree is not touched. Nothing is pushed without --open. Exits 1 at a conflict, or
+    if the command of --exec fails.
     """
     if bool(targets) + resume + skip + abort != 1 or (branches and not targets):
         raise click.UsageError("give the pull requests to pick, or one of --continue, --skip and --abort")
@@ -67,28 +84,28 @@ def pick(
         raise click.UsageError("--open needs --to BRANCH" if opens else "--remote needs --open")
     if signoff and not targets:
         raise click.UsageError("give --signoff when the pick begins; a pick that is under way keeps its messages")
+    commands = Commands(regenerate, test)
     if not targets:
-        _go_on(skip=skip, abort=abort)
+        _go_on(commands, skip=skip, abort=abort)
         return
     chosen = options.choices(config, upstream, upstream_dir, convention=convention, advisories=source)
     with options.project(chosen) as project:
         if branches:
-            _onto_branches(project, targets, branches, form, signoff, opens=opens, remote=remote)
+            picking = Picking(targets, signoff, all_prerequisites=form == "json", commands=commands)
+            _onto_branches(project, picking, branches, form, opens=opens, remote=remote)
         else:
-            _onto_head(project, targets, signoff)
+            _onto_head(project, targets, signoff, commands)
 
 
 def _onto_branches(
     project: Project,
-    changes: tuple[str, ...],
+    picking: Picking,
     branches: tuple[str, ...],
     form: str,
-    signoff: bool,
     *,
     opens: bool,
     remote: str | None,
 ) -> None:
-    picking = Picking(changes, signoff, all_prerequisites=form == "json")
     if opens:
         from bot.github.opening import pick_and_open  # GitHub's client takes a while to import
 
@@ -105,7 +122,7 @@ def _onto_branches(
         raise SystemExit(1)
 
 
-def _onto_head(project: Project, changes: Iterable[PullReference | str], signoff: bool) -> None:
+def _onto_head(project: Project, changes: Iterable[PullReference | str], signoff: bool, commands: Commands) -> None:
     clone = project.clone
     files = Checkout(Path.cwd())
     with StateFile(clone.git).locked() as saved:
@@ -115,59 +132,88 @@ def _onto_head(project: Project, changes: Iterable[PullReference | str], signoff
         for line in skipped:
             click.echo(line)
         for warning in warnings:
-            warn(warning)
-        show_result(clone, files, plan.carry_out(clone, files, warn), plan.prerequisites)
+            _warn(warning)
+        run = _run_of(clone, plan.state, commands)
+        _carry_out(clone, run, run.start if plan.state.steps else lambda: None, plan)
     if any(why.is_unproved for why in plan.skipped.values()):
         raise SystemExit(1)
 
 
-def _go_on(*, skip: bool, abort: bool) -> None:
+def _go_on(commands: Commands, *, skip: bool, abort: bool) -> None:
     clone = Clone(Path.cwd())
-    files = Checkout(Path.cwd())
     with StateFile(clone.git).locked() as saved:
         if not (state := saved.load("pick")):
             raise BadArgument("no pick is under way")
         state.notes = {}  # those were shown when it stopped
-        run = Run(clone, files, state, warn)
+        run = _run_of(clone, state, commands)
         start = state.start[:10]
         if not abort:
-            (run.skip if skip else run.resume)()
-            show_result(clone, files, run.state)
+            _carry_out(clone, run, run.skip if skip else run.resume)
         elif run.abort():
             click.echo(f"Gave up. The branch is back at {start}.")
         else:
             click.echo(f"Gave up. HEAD has moved since the pick stopped, so it stays. The pick began at {start}.")
 
 
-def warn(sentence: str) -> None:
+def _run_of(clone: Clone, state: RunState, commands: Commands) -> PickRun:
+    state.pick.regenerate = commands.regenerate or state.pick.regenerate
+    state.pick.test = commands.test or state.pick.test
+    return PickRun(clone, Checkout(Path.cwd()), state, _warn, lambda line: click.echo(printable(line, 2000), err=True))
+
+
+def _warn(sentence: str) -> None:
     click.echo(f"warning: {printable(sentence, 2000)}", err=True)
 
 
-def show_result(clone: Clone, files: Checkout, state: RunState, first: Prerequisites | None = None) -> None:
+def _carry_out(clone: Clone, run: PickRun, go: Callable[[], None], plan: PickPlan | None = None) -> None:
+    failure = ""
+    try:
+        go()
+    except ExecFailed as error:
+        failure = str(error)
+    state = run.state
     for line in about_notes(state):
         click.echo(line)
     made = commits_between(clone.git, state.start, state.head)
     for commit in made:
         click.echo(f"{commit.sha[:10]}  {printable(commit.subject)}")
         if commit.has_root_author:
-            warn(f"the author of {commit.sha[:10]} is root@, which `check` refuses")
-    if not state.steps:
-        for warning in vendoring_warnings(stale_modules(clone.git, state.start, state.head)):
-            warn(warning)
+            _warn(f"the author of {commit.sha[:10]} is root@, which `check` refuses")
+    causes = cause_warnings(plan.lacked_causes if plan else {}, Plain())
+    if state.steps and not failure:
+        _show_conflict(run, plan.prerequisites if plan else Prerequisites(), causes)
+        raise SystemExit(1)
+    for warning in causes:
+        _warn(warning)
+    if failure:
+        click.secho(f"The pick has stopped after that commit, because {failure}.", fg="red")
+        click.echo("Amend the commit. Then run the command again, and go on, with: backport-bot pick --continue")
+        click.echo("To keep the commit as it is, and go on: backport-bot pick --skip")
+        click.echo(_GIVE_UP)
+    else:
         undo = f"To undo: git reset --keep {state.start[:12]}"
         click.echo(f"Made {counted(len(made), 'commit')}. {undo}" if made else "Nothing was changed.")
-        return
-    click.secho(f"Conflict in {printable(state.steps[0].subject)}", fg="red")
-    for path in (conflicts := files.unmerged()):
-        click.echo(f"  {printable(path, 1000)}")
-    if all(map(PathRules().looks_like_a_test, conflicts)):
+    if stale := run.stale():
+        _warn(f"{about_stale(stale, Plain())}. To finish the pick:")
+        click.echo("".join(f"  {printable(line, 5000)}\n" for line in regenerating_commands(stale)), err=True, nl=False)
+    if failure:
+        raise SystemExit(1)
+
+
+def _show_conflict(run: PickRun, first: Prerequisites, causes: list[str]) -> None:
+    files = run.conflicted_files()
+    click.secho(f"Conflict in {printable(run.state.steps[0].subject)}", fg="red")
+    for cause in causes:
+        click.secho(f"{printable(cause, 2000)}. If so, give up with --abort.\n", bold=True)
+    if all(run.rules.looks_like_a_test(file.path) for file in files):
         click.echo(ONLY_TESTS)
-    click.echo("Resolve these files and `git add` them, then run: backport-bot pick --continue")
+    click.echo("\n".join(conflict_lines(files)))
+    click.echo("\nWhen that is done, `git add` these files, and run: backport-bot pick --continue")
     click.echo("To leave this commit out: backport-bot pick --skip")
-    click.echo("To give up and put the branch back: backport-bot pick --abort")
-    if first and (about := about_prerequisites(first, Plain())):
+    click.echo(_GIVE_UP)
+    if about := about_prerequisites(first, Plain()):
         click.echo("\n  ".join([f"\n{about[0]}", *about[1]]))
-    if first and first.references:
+    if first.references:
         command = pick_command(first.references, *options.to_repeat())
-        click.echo(f"To pick them all instead:\n  backport-bot pick --abort\n  {command}")
-    raise SystemExit(1)
+        purpose = "To take that feature" if first.feature_lines else "To pick them all"
+        click.echo(f"{purpose} instead:\n  backport-bot pick --abort\n  {command}")

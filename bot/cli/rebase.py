@@ -17,6 +17,7 @@ from bot.git.checkout import Checkout
 from bot.git.clone import Clone
 from bot.github.opening import open_rebase, rebase_base
 from bot.messages.audit.wording import reason, totals
+from bot.messages.conflicts import conflict_lines
 from bot.messages.content import stale_vendor
 from bot.messages.rebase import rebase_description
 from bot.messages.report import summary
@@ -275,7 +276,9 @@ def _report_conflict(project: Project, run: RebaseRun, conflicts: list[str]) -> 
         _say(f"  {path}")
         for cause in causes.get(path, ()):
             _say(f"    changed in {Plain().place(project.policy.upstream, cause.number, cause.sha)}: {cause.subject}")
-    _say("Resolve these files and `git add` them, then run: backport-bot rebase --continue")
+    for line in conflict_lines(run.conflicted_files()):
+        _say(line)
+    _say("When that is done, `git add` these files, and run: backport-bot rebase --continue")
     _say("To leave this commit out: backport-bot rebase --skip")
     _say("To give up: backport-bot rebase --abort")
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -17,6 +17,7 @@ from bot.git.objects import decode_path
 from bot.git.patches import NO_BLOB, SUBMODULE
 from bot.git.run import Git, GitError, environment, start
 from bot.git.trees import NO_ENTRY
+from bot.git.trial import is_absent
 
 # A large file that the fork's Git LFS store lacks stays a pointer, in place of ending the checkout half-way.
 _NO_SURPRISES = {"submodule.recurse": "false", "rerere.autoUpdate": "false", "lfs.skipDownloadErrors": "true"}
@@ -76,7 +77,10 @@ class Checkout:
         return {path: _HIDING_FLAGS[tags[path]] for path in map(decode_path, edited)}
 
     def unmerged(self) -> list[str]:
-        return [path for path, stages in self.index().items() if 0 not in stages]
+        return list(self.conflicts())
+
+    def conflicts(self) -> dict[str, dict[int, Entry]]:
+        return {path: stages for path, stages in self.index().items() if 0 not in stages}
 
     def untracked(self) -> list[str]:
         return self._paths("ls-files", "-z", "--others", "--exclude-standard")
@@ -108,7 +112,7 @@ class Checkout:
 
     def with_conflict_markers(self, commit: str, since: str) -> list[str]:
         """Staged files with a marker from picking the commit. Their length is the file's `conflict-marker-size`."""
-        marker = f"-G^(<+ HEAD|>+ {commit[:7]})"
+        marker = f"-G^(<+ HEAD|>+ {commit[:7]}|[|]+ parent of {commit[:7]})"
         options = ("--cached", "-z", "--name-only", "--text", "--diff-filter=AM")
         return self._paths("diff-index", *options, marker, since, "--")
 
@@ -156,13 +160,26 @@ class Checkout:
         """Cherry-pick into the files and the index. `without_union` has `merge=union` files conflict like others."""
         # Recorded resolutions wait until generated files are out of the way: those can be thousands.
         config = {"rerere.enabled": "false"}
+        # With the base's lines between the markers, a person can see what the change itself edits.
+        if self.run("config", "merge.conflictStyle", ok=(0, 1)).strip() != b"zdiff3":
+            config["merge.conflictStyle"] = "diff3"
         if without_union:
-            config["merge.union.driver"] = f"git merge-file -L HEAD -L base -L {commit} --marker-size=%L %A %O %B"
+            config["merge.union.driver"] = (
+                f"git merge-file --diff3 -L HEAD -L base -L {commit} --marker-size=%L %A %O %B"
+            )
         try:
             self.run("cherry-pick", "--no-commit", commit, config=config)
         except GitError:
             if not self.unmerged():
                 raise
+
+    def leave_out_absent_files(self) -> None:
+        """git writes such a file whole and without markers, so `git add` would bring all of it onto the branch."""
+        for path, stages in self.conflicts().items():
+            if is_absent(stages) and self.is_file(path):
+                (self.top / path).unlink()
+                with suppress(OSError):  # only folders that are empty now go
+                    os.removedirs((self.top / path).parent)
 
     def end_cherry_pick(self) -> None:
         self.run("cherry-pick", "--quit")
@@ -172,7 +189,7 @@ class Checkout:
 
         The index is first told what the paths hold. git then moves the files, as it does between two commits.
         """
-        conflicts = {path: stages for path, stages in self.index().items() if 0 not in stages}
+        conflicts = self.conflicts()
         untold = {*self.unstaged(), *conflicts} & entries.keys()
         self.set_entries({path: {} for path in conflicts})
         self.read_from_disk({*untold, *self.hidden_edits(entries), *self.in_the_way(entries)})

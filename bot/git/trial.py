@@ -13,6 +13,11 @@ Stages = Mapping[int, Entry]
 Made = Mapping[str, tuple[Entry, Entry]]
 
 
+def is_absent(stages: Stages) -> bool:
+    """Whether a conflict is about a file that the change edits, and that the branch does not have."""
+    return stages.keys() == {1, 3}
+
+
 @dataclass(frozen=True)
 class Trial:
     git: Git = field(repr=False, compare=False)

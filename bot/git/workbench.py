@@ -2,7 +2,7 @@
 
 import tempfile
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -138,15 +138,24 @@ class Workbench:
         git.run("update-index", "-z", "--index-info", stdin=records.encode(errors="surrogateescape"))
         return git.text("write-tree", "--missing-ok")
 
-    def merge_blobs(self, stages: Mapping[int, Entry], *options: str) -> bytes | None:
-        """What `git merge-file` makes of a conflict. None unless all three sides are text."""
+    def merge_blobs(self, stages: Stages, *options: str) -> bytes | None:
+        """What `merge_texts` makes of a conflict. None unless all three sides are text."""
         data = dict(iter_blobs(self.git, (blob for mode, blob in stages.values() if mode.startswith("100"))))
         if len(stages) < 3 or not all(blob in data for _, blob in stages.values()):
             return None
+        return self.merge_texts([data[stages[stage][1]] for stage in (1, 2, 3)], *options)
+
+    def merge_texts(self, sides: Sequence[bytes], *options: str) -> bytes | None:
+        """Of the base's, ours and theirs. None for binary data.
+
+        Without `options`, conflicts are marked as `merge` marks them with `to_read`.
+        """
+        options = (*(options or ("--diff3", f"--marker-size={MARKER_SIZE}")), "--stdout")
         with tempfile.TemporaryDirectory(dir=self.git.directory) as folder:
-            for stage, (_, blob) in stages.items():
-                Path(folder, str(stage)).write_bytes(data[blob])
-            with self.git.start("merge-file", *options, "--stdout", *(f"{folder}/{n}" for n in (2, 1, 3))) as process:
+            paths = [Path(folder, name) for name in ("base", "ours", "theirs")]
+            for path, data in zip(paths, sides, strict=True):
+                path.write_bytes(data)
+            with self.git.start("merge-file", *options, *(str(paths[side]) for side in (1, 0, 2))) as process:
                 merged = process.stdout.read()
                 # The status is the number of conflicts.
                 return merged if 0 <= process.wait() < 128 else None

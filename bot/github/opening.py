@@ -16,7 +16,7 @@ from bot.github.publisher import AsAPerson, Publisher
 from bot.github.pulls import read_open_pulls
 from bot.messages.backports import backport_title
 from bot.messages.branches.picked import warnings_for
-from bot.messages.picking import name_of
+from bot.messages.picking import about_stale, name_of
 from bot.messages.render import render
 from bot.messages.text import Markdown, listed
 from bot.project.branches import BranchNames
@@ -124,14 +124,15 @@ class _Opener:
         )
         if policy.is_release(target):
             title = backport_title(policy.cherry_pick.title, target, title, str(last.number or last.reference))
+        stale = [f"This is a draft. {about_stale(result.stale, markup)}."] if result.stale else []
         body = render(
             "backport",
             name=listed((name_of(wanted, markup) for wanted in picked), 50),
             requester=None,
-            paragraphs=[f"{warning}." for warning in warnings_for(result, markup)],
+            paragraphs=[*stale, *(f"{warning}." for warning in warnings_for(result, markup))],
             release_note=read_note(last.landing.pull.body),
         )
-        return Proposal(branch, target, title, body)
+        return Proposal(branch, target, title, body, bool(stale))
 
     @cached_property
     def _open_pulls(self) -> dict[str, list[OpenPull]]:

@@ -76,18 +76,22 @@ def taken_out(evidence: Evidence, markup: Plain) -> str:
     return f"undone some or all of its change to {files}, in {places}"
 
 
-def stale_vendor(mismatches: Sequence[Mismatch], markup: Plain) -> str:
+def mismatch(mismatches: Sequence[Mismatch], markup: Plain) -> str:
     first = mismatches[0]
     others = len(mismatches) - 1
     required, vendored = (markup.code(pin) if pin else "nothing" for pin in (first.required, first.vendored))
     more = f" (and likewise for {counted(others, 'other module')})" if others else ""
-    folders = [shlex.quote(root) for root in dict.fromkeys(mismatch.root for mismatch in mismatches)]
-    commands = ("go mod vendor" if folder == "''" else f"(cd {folder} && go mod vendor)" for folder in folders)
     return (
         f"{markup.code(f'{first.root}go.mod')} has {required} for {markup.code(first.name)}, while "
-        f"{markup.code(first.root + LISTING)} has {vendored}{more}. "
-        f"Run {listed(map(markup.code, commands), 4)}, and add the result to the commit"
+        f"{markup.code(first.root + LISTING)} has {vendored}{more}"
     )
+
+
+def stale_vendor(mismatches: Sequence[Mismatch], markup: Plain) -> str:
+    folders = [shlex.quote(root) for root in dict.fromkeys(each.root for each in mismatches)]
+    commands = ("go mod vendor" if folder == "''" else f"(cd {folder} && go mod vendor)" for folder in folders)
+    run = listed(map(markup.code, commands), 4)
+    return f"{mismatch(mismatches, markup)}. Run {run}, and add the result to the commit"
 
 
 def shortfalls(comparison: Comparison | None, markup: Plain) -> list[str]:

@@ -1,18 +1,19 @@
 """What became of a pick, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from bot.messages.content import stale_vendor
+from bot.messages.content import mismatch
 from bot.messages.presence import account, places
-from bot.messages.text import Plain, listed, printable, sentence
-from bot.project.deps.vendoring import Mismatch
+from bot.messages.text import Plain, counted, listed, printable, sentence
 from bot.project.upstream.history import LaterCommit
 from bot.tasks.pick.onto_head import PickPlan
 from bot.tasks.pick.picker import Skipped
 from bot.tasks.pick.prerequisites import Prerequisites
 from bot.tasks.pick.resolutions import Reuse
+from bot.tasks.pick.stale import Stale
 from bot.tasks.pick.state import LEFT_OUT, RunState
 from bot.tasks.pick.wanted import FollowUps, Wanted
+from bot.tasks.validate.comment_budget import folded
 
 ONLY_TESTS = "That commit's code applied; only tests conflict."
 _NONE_FOUND = "No earlier changes were found that make it apply."
@@ -68,11 +69,23 @@ def about_plan(plan: PickPlan) -> tuple[list[str], list[str]]:
         for wanted, why in plan.skipped.items()
     ]
     later = [x for wanted, each in plan.follow_ups.items() for x in follow_up_warnings(wanted, each, Plain())]
-    return skipped, [*rewrite_warnings(plan.rewritten_by, Plain()), *later, *note_warnings(plan.settled_notes, Plain())]
+    return skipped, [*rewrite_warnings(plan.rewritten_by, Plain()), *later, *remark_warnings(plan.remarks, Plain())]
 
 
-def note_warnings(settled: list[tuple[str, str]], markup: Plain) -> list[str]:
-    return [f"{what}: {markup.code(path)}" for what, path in dict.fromkeys(settled)]
+def remark_warnings(remarks: Sequence[tuple[str, str]], markup: Plain) -> list[str]:
+    kinds = dict.fromkeys(what for what, _ in remarks)
+    return [f"{kind}: {listed(dict.fromkeys(markup.code(x) for what, x in remarks if what == kind))}" for kind in kinds]
+
+
+def cause_warnings(lacked: Mapping[Wanted, Sequence[Wanted]], markup: Plain) -> list[str]:
+    def titled(cause: Wanted) -> str:
+        return markup.titled(name_of(cause, markup), cause.landing.pull.title, most=70)
+
+    return [
+        f"{sentence(name_of(fix, markup))} names {listed(map(titled, causes))} as the cause of its fault. "
+        "The branch lacks that, so it is probably not affected, and may not need this pick"
+        for fix, causes in lacked.items()
+    ]
 
 
 def about_notes(state: RunState) -> list[str]:
@@ -85,8 +98,19 @@ def about_notes(state: RunState) -> list[str]:
     ]
 
 
-def vendoring_warnings(stale: list[Mismatch]) -> list[str]:
-    return [f"{stale_vendor(stale, Plain())}: git add --all && git commit --amend --no-edit"] if stale else []
+def about_stale(stale: Stale, markup: Plain) -> str:
+    """A sentence without its full stop."""
+    if stale.paths:
+        paths = listed(map(markup.code, folded(stale.paths)))
+        return f"These generated files conflicted, so they are as the branch had them, and must be made again: {paths}"
+    return mismatch(stale.mismatches, markup)
+
+
+def regenerating_commands(stale: Stale, own: str | None = None) -> list[str]:
+    """They put the result into the last commit. `own` is the command that the policy names."""
+    amend = "git add --all && git commit --amend --no-edit"
+    command = own or stale.command
+    return [f"{command} && {amend}"] if command else ["# Run your command that regenerates them here.", amend]
 
 
 def name_of(wanted: Wanted, markup: Plain) -> str:
@@ -103,4 +127,10 @@ def about_prerequisites(found: Prerequisites, markup: Plain) -> tuple[str, list[
     if found.needed:
         these = "this earlier change" if len(changes) == 1 else f"these {len(changes)} earlier changes"
         heading = f"It applies after {these}:"
+        if found.feature_lines:
+            size = counted(found.feature_lines, "line")
+            heading = (
+                f"It applies after {these}, but that is a whole feature, with {size} of code. "
+                "Code that the branch lacks needs no fix, so resolve the conflict unless you want the feature:"
+            )
     return heading, [markup.titled(name_of(each, markup), each.landing.pull.title, "{}: {}", 100) for each in changes]

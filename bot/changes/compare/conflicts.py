@@ -137,6 +137,12 @@ def with_own_entries(merged: Sequence[str]) -> list[str]:
     return lines
 
 
+def with_edits(merged: Sequence[str]) -> list[str]:
+    """A guess at a file without its conflicts, for a caller that can check the result."""
+    expected = read_conflicts(merged)
+    return expected.with_edits(range(len(expected.lines)), last=True)
+
+
 def read_conflicts(merged: Sequence[str]) -> Expected:
     """Read the conflicts from a file that `Workbench.merge` wrote with `to_read`."""
     expected = Expected()

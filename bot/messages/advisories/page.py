@@ -34,15 +34,22 @@ def _view(data: Mapping[str, Any], branch: str, options: Sequence[str]) -> dict[
             for each in data["branches"][::-1]
         ],
         "affecting": sum(any(cell["state"] == "affected" for cell in each["branches"]) for each in data["advisories"]),
+        "unknown": sum(any(cell["state"] == "unknown" for cell in each["branches"]) for each in data["advisories"]),
+        "upstream": data["upstream"],
         "advisories": sorted(advisories, key=lambda each: each["urgency"]),
     }
+
+
+def _is_open(cell: Mapping[str, Any]) -> bool:
+    return cell["state"] in ("affected", "unknown")
 
 
 def _branch(base: Mapping[str, Any], cells: list[Mapping[str, Any]]) -> dict[str, Any]:
     states = [cell["state"] for cell in cells]
     return {
         "name": base["branch"],
-        "about": f"Based on {base['release'] or 'no known release'}. Unknown: {states.count('unknown')}.",
+        "about": f"Based on {base['release'] or 'no known release'}.",
+        "unknown": states.count("unknown"),
         "affected": states.count("affected"),
         "tone": next((_TONES[state] for state in ("affected", "unknown") if state in states), "success"),
     }
@@ -62,6 +69,8 @@ def _advisory(advisory: Mapping[str, Any], branch: str, options: Sequence[str]) 
         "others": [name for name in (advisory["id"], *advisory["aliases"]) if name != advisory["name"]],
         "summary": advisory["summary"],
         "runs": runs[::-1],
+        # An earlier release stored none.
+        "candidates": advisory.get("candidates", []) if any(_is_open(cell) for cell in cells) else [],
         "command": pick_command(fixes, *targets, "--open", *options) if fixes else "",
         "urgency": min((list(_TONES).index(cell["state"]) for cell in cells), default=0),
     }

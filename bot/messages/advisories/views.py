@@ -8,6 +8,7 @@ from typing import Any, assert_never
 
 import click
 
+from bot.messages.advisories import candidates
 from bot.messages.picking import name_of
 from bot.messages.presence import account, pick_command
 from bot.messages.tables import markdown_table, spreadsheet_cell, tab_separated
@@ -39,6 +40,7 @@ def as_data(found: Assessment, options: Sequence[str] = ()) -> dict[str, Any]:
                 "name": each.advisory.usual_name,
                 "summary": each.advisory.summary,
                 "fixes": [fix.reference for fix in each.fixes.everything],
+                "candidates": candidates.as_data(each),
                 "branches": [
                     {
                         "branch": cell.base.branch.name,
@@ -66,7 +68,16 @@ def as_text(found: Assessment, options: Sequence[str] = ()) -> str:
         for branches, cell, why in runs:
             state = click.style(f"{cell.exposure.state:12}", fg=_COLOURS[cell.exposure.state])
             lines.append(f"{branches:{width}}  {state}  by {cell.exposure.basis:7}  {why}")
+        if proposed := candidates.as_data(each) if each.is_open else []:
+            lines.append(candidates.HEADING)
+            for one in proposed:
+                lines += [
+                    f"  {printable(one['confirm'])}  # {printable(one['subject'], 90)}",
+                    f"    {printable(one['why'])}",
+                ]
         blocks.append("\n  ".join(lines))
+    if any(each.is_open and each.candidates for each in found.advisories):
+        blocks.append(candidates.CONFIRM)
     blocks.append(f"{age_of(found.catalogue.as_of, found.catalogue.dated_by)}\n{SCOPE}")
     if commands := _commands(found, options):
         blocks.append("\n  ".join(["To pick the fixes that are known:", *commands]))
@@ -84,7 +95,21 @@ def as_markdown(found: Assessment, server_url: str, options: Sequence[str] = ())
     commands = [f"- {markup.code(command, 5000)}" for command in _commands(found, options)]
     picks = ["\n".join(["To pick the fixes that are known:", *commands])] if commands else []
     age = age_of(found.catalogue.as_of, found.catalogue.dated_by)
-    return "\n\n".join([_headline(found), *table, f"{age} {SCOPE}", *picks])
+    proposed = [
+        "\n".join(
+            [
+                f"{names_of(each, markup)}: {candidates.HEADING}",
+                *(
+                    f"- {markup.code(one['confirm'])} for {markup.code(one['subject'])}. {markup.code(one['why'])}"
+                    for one in candidates.as_data(each)
+                ),
+            ]
+        )
+        for each in found.advisories
+        if each.is_open and each.candidates
+    ]
+    proposed += [candidates.CONFIRM] if proposed else []
+    return "\n\n".join([_headline(found), *table, *proposed, f"{age} {SCOPE}", *picks])
 
 
 def as_tsv(found: Assessment) -> str:

@@ -12,11 +12,13 @@ from bot.messages.picking import (
     ONLY_TESTS,
     about_prerequisites,
     about_reuse,
+    about_stale,
+    cause_warnings,
     follow_up_warnings,
     name_of,
-    note_warnings,
+    regenerating_commands,
+    remark_warnings,
     rewrite_warnings,
-    vendoring_warnings,
     why_skipped,
 )
 from bot.messages.presence import pick_command
@@ -24,6 +26,8 @@ from bot.messages.text import Plain, counted, listed, printable, sentence
 from bot.tasks.pick.onto_branches import Backported, Backports
 from bot.tasks.pick.picker import Skipped
 from bot.tasks.pick.wanted import Wanted
+
+_KINDS = {"formatting": " (only in white space)", "absent": " (which the branch lacks)", "generated": " (generated)"}
 
 
 def as_data(done: Backports, options: Sequence[str] = ()) -> dict[str, Any]:
@@ -36,7 +40,11 @@ def as_data(done: Backports, options: Sequence[str] = ()) -> dict[str, Any]:
             {
                 "branch": each.branch.name,
                 "created": each.name if each.commits else None,
-                "conflicts": list(each.conflicts),
+                "conflicts": [file.path for file in each.conflicts],
+                "conflict_kinds": {file.path: file.kind for file in each.conflicts},
+                "lacks_cause": numbers([cause for causes in each.lacked_causes.values() for cause in causes]),
+                "needs_regenerating": bool(each.stale),
+                "command_failure": each.command_failure or None,
                 "only_tests_conflict": each.only_tests_conflict,
                 "prerequisites": numbers(each.prerequisites.needed),
                 "last_touched_by": numbers(each.prerequisites.suspects),
@@ -50,7 +58,7 @@ def as_data(done: Backports, options: Sequence[str] = ()) -> dict[str, Any]:
                 "reused_from": list(dict.fromkeys(reuse.branch.name for reuse in each.reused.values())),
                 "pull_request": each.pull,
                 "problem": each.problem or None,
-                "warnings": warnings_for(each),
+                "warnings": [*warnings_for(each), *_stale_warnings(each)],
             }
             for each in done.branches
         ],
@@ -98,11 +106,14 @@ def _lines(each: Backported) -> list[str]:
         for wanted, why in each.skipped.items()
     ]
     if each.stuck:
-        files = listed(map(printable, each.conflicts))
+        files = listed(printable(file.path) + _KINDS.get(file.kind, "") for file in each.conflicts)
         said = [f"{sentence(name_of(each.stuck, Plain()))} conflicts in {files}."]
-        said += [f"{warning}." for warning in rewrite_warnings(each.rewritten_by, Plain())]
+        warnings = [*cause_warnings(each.lacked_causes, Plain()), *rewrite_warnings(each.rewritten_by, Plain())]
+        said += [f"{warning}." for warning in warnings]
         heading = f"{click.style('conflict', fg='red')}, so no branch was made"
         return [heading, *there, *said, *([ONLY_TESTS] if each.only_tests_conflict else [])]
+    if each.command_failure:
+        return [f"{each.command_failure}, so no branch was made", "To look into that, pick onto it without --to."]
     if not each.commits and each.pull and len(there) == 1:
         return [f"pull request #{each.pull} is open already"]
     if not each.commits:
@@ -112,7 +123,7 @@ def _lines(each: Backported) -> list[str]:
         f"pull request #{each.pull}, {printable(each.pull_url)}" if each.pull_url else made,
         *there,
         *(f"{commit.sha[:10]}  {printable(commit.subject)}" for commit in each.commits),
-        *(f"warning: {warning}" for warning in warnings_for(each)),
+        *(f"warning: {warning}" for warning in (*warnings_for(each), *_stale_warnings(each))),
         *([click.style(f"error: {printable(each.problem, 2000)}", fg="red")] if each.problem else []),
     ]
 
@@ -149,12 +160,22 @@ def warnings_for(each: Backported, markup: Plain | None = None) -> list[str]:
     ]
     later = [line for wanted, found in each.follow_ups.items() for line in follow_up_warnings(wanted, found, markup)]
     roots = [f"the author of {c.sha[:10]} is root@, which `check` refuses" for c in each.commits if c.has_root_author]
-    notes = note_warnings(each.settled_notes if each.commits else [], markup)
+    remarks = remark_warnings(each.remarks if each.commits else [], markup)
     return [
+        *cause_warnings(each.lacked_causes, markup),
         *rewrite_warnings(each.rewritten_by, markup),
         *reused,
-        *notes,
+        *remarks,
         *later,
         *roots,
-        *vendoring_warnings(each.stale),
     ]
+
+
+def _stale_warnings(each: Backported) -> list[str]:
+    if not each.stale:
+        return []
+    switch = shlex.join(["git", "switch", each.name])
+    *own, amend = regenerating_commands(each.stale)
+    commands = f"{switch}, your command that regenerates them, and {amend}" if own else f"{switch} && {amend}"
+    draft = " So the pull request is a draft, until you push the result." if each.pull else ""
+    return [f"{about_stale(each.stale, Plain())}.{draft} Run: {printable(commands, 5000)}"]

@@ -13,7 +13,7 @@ from bot.messages.render import render
 from bot.messages.text import Markdown, code, counted, listed, printable
 from bot.project.config.policy import Policy
 from bot.project.upstream.history import LaterCommit
-from bot.tasks.branches.security import may_name_a_flaw
+from bot.tasks.advisories.flaw_words import may_name_a_flaw
 from bot.tasks.follow.target import Target
 from bot.tasks.follow.update import Conflict, Update
 from bot.tasks.rebase.model import Action, Item

@@ -1,92 +1,98 @@
-"""Merging `go.mod` by module: the higher version wins, and the fork keeps its `replace` lines. No I/O."""
+"""Merging a manifest by module, so that the higher version wins. No I/O.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import takewhile
+Only `go.mod` is edited by its grammar. In any other format an edit is tried on the text, and is kept only if the
+format's parser then reads what was meant.
+"""
 
-from bot.project.deps.go import TOOLCHAIN, directives
-from bot.project.deps.model import Pin, is_later
+import re
+from collections.abc import Callable, Iterator, Sequence
 
-# A directive and a module.
-Key = tuple[str, str]
+from bot.project.deps.manifests import kind_of, read_manifest
+from bot.project.deps.merge_go import merge_go_mod
+from bot.project.deps.model import Manifest, Pin, is_later
 
-
-@dataclass(frozen=True)
-class _Directive:
-    place: int
-    # Without the directive or any indentation.
-    text: str
-    in_block: bool
-    pin: Pin
-    comments: tuple[str, ...]
+# From the base's text, ours and theirs, to a guess at their merge.
+MergeText = Callable[[Sequence[str]], str | None]
+_MOST_PARSES = 1500
 
 
-@dataclass
-class _GoModFile:
-    entries: dict[Key, _Directive] = field(default_factory=dict)
-    # What is neither a comment nor about one module's version.
-    others: list[str] = field(default_factory=list)
-    # Where the last block of each directive closes.
-    closings: dict[str, int] = field(default_factory=dict)
+def merge_manifest(path: str, sides: Sequence[str], merge_text: MergeText, *, is_pick: bool) -> str | None:
+    """`sides` are the base's text, ours and theirs. None if a person must merge them."""
+    if path.rpartition("/")[2] in ("go.mod", "go.work"):
+        base, ours, theirs = (text.splitlines(keepends=True) for text in sides)
+        return "".join(merge_go_mod(base, ours, theirs, is_pick=is_pick) or ()) or None
+    return _ManifestMerge(path).run(sides, merge_text) if kind_of(path) in ("manifest", "image") else None
 
 
-def merge_go_mod(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> list[str] | None:
-    """`theirs` is the commit that is replayed. None if it changes more than modules, which a person must merge."""
-    old, present, wanted = map(_parse, (base, ours, theirs))
-    if wanted.others not in (old.others, present.others):
-        return None
-    lines = [[line] for line in ours]
-    if ours and not ours[-1].endswith("\n"):
-        lines[-1] = [f"{ours[-1]}\n"]
-    for key in dict.fromkeys([*wanted.entries, *old.entries]):
-        before, now, after = (file.entries.get(key) for file in (old, present, wanted))
-        if before and after and before.pin == after.pin:
+class _ManifestMerge:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._parses = 0
+
+    def run(self, sides: Sequence[str], merge_text: MergeText) -> str | None:
+        """Each module first gets its final version on all three sides, so that no line conflicts for its version."""
+        base, ours, theirs = map(self._parse, sides)
+        if not (base and ours and theirs) or (pins := _merged_pins(base, ours, theirs)) is None:
+            return None
+        texts = list(sides)
+        for name in {**theirs.pins, **ours.pins}:
+            has = [side.pins.get(name) for side in (base, ours, theirs)]
+            if (wanted := pins.get(name) or has[2] or has[1]) and set(has) - {wanted, None}:
+                spellings = list(dict.fromkeys(x[0] for x in _mentions(sides[has.index(wanted, 1)], name, wanted)))
+                for side, pin in enumerate(has):
+                    if pin and pin != wanted:
+                        texts[side] = self._with_version(texts[side], name, pin, wanted, spellings)
+        text = merge_text(texts)
+        merged = self._parse(text) if text else None
+        return text if merged and merged.pins == pins and _has_the_rest(merged, base, ours, theirs) else None
+
+    def _with_version(self, text: str, name: str, pin: Pin, wanted: Pin, spellings: Sequence[str]) -> str:
+        for mention in _mentions(text, name, pin):
+            for spelling in spellings:
+                edited = text[: mention.start()] + spelling + text[mention.end() :]
+                if (parsed := self._parse(edited)) and parsed.pins.get(name) == wanted:
+                    return edited
+        return text
+
+    def _parse(self, text: str) -> Manifest | None:
+        self._parses += 1
+        return (
+            read_manifest(self._path, text.encode(errors="surrogateescape")) if self._parses <= _MOST_PARSES else None
+        )
+
+
+def _merged_pins(base: Manifest, ours: Manifest, theirs: Manifest) -> dict[str, Pin] | None:
+    """None if both sides change a module, and neither version is the later."""
+    pins = dict(ours.pins)
+    for name in {*base.pins, *theirs.pins}:
+        before, now, after = (side.pins.get(name) for side in (base, ours, theirs))
+        if after in (before, now):
             continue
-        if not after:
-            if before and now and now.pin == before.pin:
-                lines[now.place] = []
-        elif now:
-            if _prevails(after.pin, now.pin):
-                lines[now.place] = [_line(key, after.text, now.in_block)]
-        # A requirement that upstream has dropped stays dropped.
-        elif not before or key[0] == "replace":
-            closing = present.closings.get(key[0])
-            indent = "" if closing is None else "\t"
-            new = [*(f"{indent}{comment}\n" for comment in after.comments), _line(key, after.text, closing is not None)]
-            if closing is None:
-                lines.append(["\n", *new])
-            else:
-                lines[closing][-1:-1] = new
-    return [line for group in lines for line in group]
+        if after and (now == before or is_later(after, now)):
+            pins[name] = after
+        elif now == before:
+            del pins[name]
+        elif now and after and not is_later(now, after):
+            return None
+    return pins
 
 
-def _prevails(forks: Pin, upstreams: Pin) -> bool:
-    if forks.replacement and upstreams.replacement and forks.replacement[0] != upstreams.replacement[0]:
-        return True
-    return is_later(forks, upstreams)
+def _has_the_rest(merged: Manifest, base: Manifest, ours: Manifest, theirs: Manifest) -> bool:
+    """Whether it has their changes to the settings, none of which we changed too, and mixes no checksums."""
+    removed = base.settings - theirs.settings
+    added = theirs.settings - base.settings
+    is_disputed = not (removed <= ours.settings or added <= ours.settings)
+    known = {*ours.checksums.items(), *theirs.checksums.items()}
+    return (
+        not is_disputed and merged.settings == (ours.settings - removed) | added and known >= merged.checksums.items()
+    )
 
 
-def _line(key: Key, text: str, in_block: bool) -> str:
-    if in_block:
-        return f"\t{text}\n"
-    return f"{text}\n" if key[1] in TOOLCHAIN else f"{key[0]} {text}\n"
-
-
-def _parse(lines: Sequence[str]) -> _GoModFile:
-    file = _GoModFile()
-    stripped = [line.strip() for line in lines]
-    for directive in directives(lines):
-        place = directive.place
-        verb = directive.verb
-        if directive.words == (")",):
-            file.closings[verb] = place
-        elif directive.module:
-            name, pin = directive.module
-            text = stripped[place] if directive.in_block or verb in TOOLCHAIN else stripped[place][len(verb) :].strip()
-            comments = list(takewhile(lambda line: line.startswith("//"), reversed(stripped[:place])))
-            # A `replace` of one version only is told from any other by that version.
-            key = verb, f"{name} {pin.required}" if pin.replacement else name
-            file.entries[key] = _Directive(place, text, directive.in_block, pin, tuple(reversed(comments)))
-        else:
-            file.others.append(" ".join((verb, *directive.words)))
-    return file
+def _mentions(text: str, name: str, pin: Pin) -> Iterator[re.Match[str]]:
+    """The places that may spell the version. Those that follow the module's name most closely come first."""
+    # Python's clauses may stand in any order and with any spaces, and an exact one is known without its `==`.
+    clause = "|".join(r"[ \t]*".join(map(re.escape, each.strip())) for each in pin.required.split(","))
+    found = re.finditer(rf"(?:==[ \t]*)?(?:{clause})(?:[ \t]*,[ \t]*(?:{clause}))*(?![\w.])", text)
+    word = name.partition(" ")[0].rpartition(":")[2].lower()
+    lower = text.lower()
+    return iter(sorted(found, key=lambda match: match.start() - lower.rfind(word, 0, match.start())))

@@ -109,6 +109,7 @@ class Advisory:
     fixes: tuple[str, ...]
     # Commits that it links to without saying why. GitHub's database lists fixes in this way.
     linked: tuple[str, ...] = ()
+    details: str = ""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -184,7 +185,9 @@ def _about(subject: Subject, record: OsvRecord) -> Advisory | None:
     in_ranges = (event.fixed for entry in affected for each in own_ranges(entry) for event in each.events)
     fixes = _distinct([*changes("FIX"), *(sha.lower() for sha in in_ranges if sha)])
     summary = record.summary or (record.details or "").strip().partition("\n")[0]
-    return Advisory(record.id, record.aliases, summary, tuple(affected), fixes, _distinct(changes("WEB")))
+    return Advisory(
+        record.id, record.aliases, summary, tuple(affected), fixes, _distinct(changes("WEB")), record.details or ""
+    )
 
 
 def _change_in(path: str) -> str | None:
@@ -201,6 +204,7 @@ def _joined(one: Advisory, other: Advisory) -> Advisory:
         affected=(*one.affected, *other.affected),
         fixes=_distinct([*one.fixes, *other.fixes]),
         linked=_distinct([*one.linked, *other.linked]),
+        details=max(one.details, other.details, key=len),
     )
 
 

@@ -24,6 +24,17 @@ _FIXED = re.compile(
     rf"(?:{_PULL}|\b(?P<sha>[0-9a-f]{{7,40}})\b)",
     re.I,
 )
+_CHANGE = rf"(?:commit |pull request |https?://\S{{1,200}}?/commit/)?(?:{_PULL}|\b(?P<sha>[0-9a-f]{{7,40}})\b)"
+_BLAMED = re.compile(
+    rf"\b(?:fix(?:es|ed|ing)?|introduced|broken?|caused|regressed|regression)(?::|\s(?:of|in|by|from|with)){{0,4}}\s{{0,4}}{_CHANGE}",
+    re.I,
+)
+# These also introduce a change that is merely built on, so they count only in a message that speaks of a fault.
+_BLAMED_FOR_A_FAULT = (
+    re.compile(rf"\b(?:after|since|because\sof|due\sto)\s{{1,4}}{_CHANGE}", re.I),
+    re.compile(rf"{_CHANGE}(?:\s\(.{{1,200}}?\))?,?\s(?:which\s)?(?:introduced\san?|caused|broke|regressed)\b", re.I),
+)
+_FAULT = re.compile(r"\b(?:fix|bug|regress|crash|hang|panic|leak|broke)", re.I)
 
 
 def pull_number(subject: str) -> int | None:
@@ -54,6 +65,12 @@ def mentions(message: str) -> Iterator[tuple[Relation, str]]:
         # A few letters grow when they are lowered.
         for match in _FIXED.finditer(message, word.start() if len(lower) == len(message) else 0):
             yield "fixes", _pull(match) if match["number"] else match["sha"].lower()
+
+
+def causes(message: str) -> Iterator[str]:
+    """The changes that a fix blames for its fault, named as in `mentions`. To follow a change up blames nothing."""
+    for pattern in (_BLAMED, *(_BLAMED_FOR_A_FAULT if _FAULT.search(message) else ())):
+        yield from (_pull(match) if match["number"] else match["sha"].lower() for match in pattern.finditer(message))
 
 
 def _reverts(message: str) -> Iterator[tuple[Relation, str]]:

@@ -54,9 +54,10 @@ class Releases:
         self._reached = cache(lambda sha: set(read_refs(self._git, f"--merged={sha}", *_FOLDERS).values()))
         self._containing = cache(lambda sha: set(read_refs(self._git, f"--contains={sha}", *_FOLDERS).values()))
 
-    def last_under(self, sha: str, family: Words, order: VersionOrder) -> Release | None:
+    def last_under(self, sha: str, family: Words, order: VersionOrder, *, only_final: bool = False) -> Release | None:
         """The highest of the releases under the commit that no other builds on. A project may have renumbered."""
         rest = [release for release in self._ordered(family, order) if release.sha in self._reached(sha)]
+        rest = [release for release in rest if not only_final or not re.search(r"[^\d.]", release.version)]
         latest: list[Release] = []
         while rest:
             newest = max(reversed(rest), key=lambda release: self._times[release.sha])

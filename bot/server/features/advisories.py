@@ -40,7 +40,8 @@ def _assess(fork: FetchedFork, before: Document) -> Document:
     active = active_branches(policy, names, fork.default_branch)
     if basis == before.get("basis"):
         return {"active": active, "data": before["data"] | {"as_of": catalogue.as_of}}
-    found = Assessor(locator, catalogue).assess([(branch, branch.name) for branch in branches])
+    assessor = Assessor(locator, catalogue)
+    found = assessor.with_candidates(assessor.assess([(branch, branch.name) for branch in branches]))
     return {"basis": basis, "active": active, "data": as_data(found, options_for(policy))}
 
 

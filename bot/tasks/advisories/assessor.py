@@ -13,9 +13,10 @@ from bot.project.branches import Branch
 from bot.project.osv.records import Advisory
 from bot.project.upstream.releases import Releases, releases_in
 from bot.tasks.advisories.exposure import Assessed, Cell, Exposure, FixStanding, UpstreamBase, VersionStanding, exposure
+from bot.tasks.advisories.fix_finder import Candidate, FixFinder
 from bot.tasks.advisories.numbering import ByVersion, Numbering
 from bot.tasks.pick.security_fixes import Fixes, fixes_of
-from bot.tasks.pick.wanted import Wanted, change_of, later_commits, wanted_commit
+from bot.tasks.pick.wanted import Wanted, change_of, later_commits, wanted_commit, wanted_commits
 from bot.tasks.rebase.old_base import old_base
 from bot.tasks.rebase.reverts import find_undone_rebases
 from bot.tasks.validate.advisories import Catalogue
@@ -29,7 +30,7 @@ class Assessment:
 
     @property
     def needs_attention(self) -> bool:
-        return any(cell.exposure.is_open for each in self.advisories for cell in each.cells)
+        return any(each.is_open for each in self.advisories)
 
 
 def upstreams_commits_under(locator: Locator, tips: Sequence[str]) -> dict[str, str]:
@@ -70,6 +71,29 @@ class Assessor:
         locator.locate([change_of(locator, fix) for each in fixes.values() for fix in each.everything], set(tips))
         found = (Assessed(x, fixes[x], tuple(self._cell(x, fixes[x], base) for base in bases)) for x in fixes)
         return Assessment(self._catalogue, bases, tuple(found))
+
+    def with_candidates(self, found: Assessment, *, even_if_closed: bool = False) -> Assessment:
+        """Propose fixes where none is known. Advisories that a branch is open to get the budget first."""
+        finder = FixFinder(self._locator.bench.git, self._locator.rules)
+        wanting = [x for x in reversed(found.advisories) if not x.fixes.lines and (x.is_open or even_if_closed)]
+        proposed = {x.advisory.id: self._candidates(finder, x) for x in sorted(wanting, key=lambda x: not x.is_open)}
+        everything = (replace(x, candidates=proposed.get(x.advisory.id, ())) for x in found.advisories)
+        return replace(found, advisories=tuple(everything))
+
+    def _candidates(self, finder: FixFinder, assessed: Assessed) -> tuple[Candidate, ...]:
+        """They come from the last fixed release that descends from an open branch, as that is the one to take."""
+        releases = self._numbering.fixing_work(assessed.advisory)
+        bases = {cell.base.sha for cell in assessed.cells if cell.base.sha and cell.exposure.is_open}
+        later = (x for x in reversed(releases) if any(self._numbering.precedes(base, x.span[1]) for base in bases))
+        if not releases:
+            return ()
+        release = next(later, releases[-1])
+        found = finder.candidates(assessed.advisory, release, [each for each in releases if each != release])
+        wanted = wanted_commits(self._upstream, [each.commit for each in found])
+        return tuple(
+            replace(each, number=None if change.commit else change.number, title=change.landing.pull.title)
+            for each, change in zip(found, wanted, strict=True)
+        )
 
     def _fixes(self, advisory: Advisory) -> Fixes:
         """A record may name the commit that only announces the fixed release. To have that proves nothing."""

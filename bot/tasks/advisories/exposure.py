@@ -9,6 +9,7 @@ from bot.project.branches import Branch
 from bot.project.osv.ranges import RangeStatus
 from bot.project.osv.records import Advisory
 from bot.project.upstream.releases import Release
+from bot.tasks.advisories.fix_finder import Candidate
 from bot.tasks.pick.security_fixes import Fixes
 from bot.tasks.pick.wanted import Wanted
 
@@ -99,6 +100,12 @@ class Assessed:
     advisory: Advisory
     fixes: Fixes
     cells: tuple[Cell, ...]
+    # If no fix is known: the changes that may be it, the likeliest first. No answer depends on them.
+    candidates: tuple[Candidate, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        return any(cell.exposure.is_open for cell in self.cells)
 
 
 def exposure(lines: Sequence[Sequence[FixStanding]], version: VersionStanding, *, has_unknown_fix: bool) -> Exposure:

@@ -44,6 +44,13 @@ class ByVersion:
     is_explicit: bool = False
 
 
+@dataclass(frozen=True)
+class FixedRelease:
+    version: str
+    # From the final release before it.
+    span: Span
+
+
 class Numbering:
     def __init__(self, git: Git, releases: Releases, subject: Subject, tip: str) -> None:
         """`git` sees the fork and upstream, and `tip` is that of upstream's default branch."""
@@ -78,6 +85,33 @@ class Numbering:
             tuple(span for each in found for span in each.introducing),
             any(each.is_explicit for each in found),
         )
+
+    def fixing_work(self, advisory: Advisory) -> list[FixedRelease]:
+        """What upstream did for each version that the record calls fixed, in the record's order."""
+        found: dict[str, FixedRelease] = {}
+        for entry in advisory.affected:
+            named = package_of(entry)
+            package = next((each for each in self._subject.packages if each.key == named.key), named)
+            for span in version_ranges(entry):
+                order = order_of(entry, span)
+                for point in filter(None, (event.fixed for event in span.events)):
+                    if fixed := self._fixed_release(point, self._families_for(package), order):
+                        found.setdefault(fixed.span[1], fixed)
+        return list(found.values())
+
+    def _fixed_release(self, point: str, families: list[Words], order: VersionOrder | None) -> FixedRelease | None:
+        if sha := self._resolve(commit_of(point) or ""):
+            # A pseudo-version is often the fix itself, and otherwise a commit soon after it.
+            release = self._releases.last_under(f"{sha}^", families[0], by_numbers) if families else None
+            own = read_commits(self._git, [sha])[sha].span
+            return FixedRelease(sha[:12], (release.sha, sha) if release else own)
+        family = next((each for each in families if order and self._releases.has(point, each, order)), None)
+        if family is None or not order or not (span := self._work_of(point, family, order)):
+            return None
+        # The fix may have come with a release candidate.
+        final = self._releases.last_under(f"{span[1]}^", family, order, only_final=True)
+        is_final = not re.search(r"[^\d.]", point.removeprefix("v"))
+        return FixedRelease(point, (final.sha, span[1]) if final and is_final else span)
 
     def _by_tags(self, entry: Affected, entries: Sequence[Affected], base: str) -> tuple[ByVersion, bool] | None:
         """What the entry says, and whether it is about the branch's own module. None if it has nothing to say."""

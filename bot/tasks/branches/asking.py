@@ -42,12 +42,16 @@ def where(project: Project, change: str, branches: Sequence[str]) -> Whereabouts
     return _with_locator(project, ask)
 
 
-def advisories(project: Project, branches: Sequence[str]) -> Assessment:
+def advisories(project: Project, branches: Sequence[str], *, all_candidates: bool = True) -> Assessment:
+    """Without `all_candidates`, fixes are proposed only for the advisories that a branch is open to."""
     names = BranchNames.settled(project)
     chosen = [(branch, names.short(branch.name)) for branch in _chosen(names, branches)]
-    return _with_locator(
-        project, lambda locator: Assessor(locator, _catalogue(project, locator, chosen)).assess(chosen)
-    )
+
+    def ask(locator: Locator) -> Assessment:
+        assessor = Assessor(locator, _catalogue(project, locator, chosen))
+        return assessor.with_candidates(assessor.assess(chosen), even_if_closed=all_candidates)
+
+    return _with_locator(project, ask)
 
 
 def _where_advisory(project: Project, locator: Locator, name: str, branches: list[tuple[Branch, str]]) -> Whereabouts:

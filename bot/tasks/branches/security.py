@@ -1,27 +1,14 @@
 """Which of the changes that a branch lacks are security fixes."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from bot.changes import Locator
 from bot.git.objects import Commit, commits_between
+from bot.tasks.advisories.flaw_words import advisories_named_in
 from bot.tasks.branches.gap import Gap
 from bot.tasks.pick.steps import PRIVATE_FIX
 from bot.tasks.validate.advisories import Catalogue
-
-_ADVISORY = re.compile(r"\b(?:(?:CVE|GO|RUSTSEC|PYSEC)-\d{4}-\d{3,}|GHSA(?:-[0-9a-z]{4}){3})\b", re.IGNORECASE)
-_FLAW = re.compile(r"\b(?:security|vulnerab|exploit|denial.of.service|DoS\b|XSS\b|CSRF\b|SSRF\b|RCE\b)", re.IGNORECASE)
-
-
-def advisories_named_in(text: str) -> set[str]:
-    names = (name.partition("-") for name in _ADVISORY.findall(text))
-    return {f"{kind.upper()}-{rest.lower()}" for kind, _, rest in names}
-
-
-def may_name_a_flaw(text: str) -> bool:
-    """A generous guess, for keeping things private. It must never make anything public."""
-    return bool(_ADVISORY.search(text) or _FLAW.search(text)) or text.startswith(PRIVATE_FIX)
 
 
 def commits_of(locator: Locator, gaps: Sequence[Gap]) -> list[list[Commit]]:

@@ -13,9 +13,10 @@ from bot.project.order import age_key
 from bot.project.upstream.history import HistoryEntry
 from bot.project.upstream.releases import Release, Releases, by_numbers
 from bot.tasks.advisories.assessor import upstreams_commits_under
+from bot.tasks.advisories.flaw_words import may_name_a_flaw
 from bot.tasks.branches.candidates import Candidates
 from bot.tasks.branches.gap import Gap
-from bot.tasks.branches.security import commits_of, may_name_a_flaw, with_advisories
+from bot.tasks.branches.security import commits_of, with_advisories
 from bot.tasks.follow.target import Target, final_releases, find_target
 from bot.tasks.pick.own import worth_keeping
 from bot.tasks.pick.wanted import Wanted, change_of, wanted_commits

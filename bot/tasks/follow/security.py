@@ -2,7 +2,7 @@
 
 from bot.changes import Locator
 from bot.git.objects import iter_commits
-from bot.tasks.branches.security import advisories_named_in
+from bot.tasks.advisories.flaw_words import advisories_named_in
 from bot.tasks.validate.advisories import Catalogue
 
 

@@ -14,6 +14,7 @@ from bot.project.repository import ForkRepository, UpstreamFor
 from bot.project.upstream.history import LaterCommit
 from bot.tasks.follow.target import Target
 from bot.tasks.pick.generated import GeneratedSettler
+from bot.tasks.pick.stale import Stale, generated_roots
 from bot.tasks.pick.steps import Step
 from bot.tasks.rebase.assemble import REGENERATED_TITLE, assemble, rebase_in_memory
 from bot.tasks.rebase.culprits import culprits
@@ -21,7 +22,7 @@ from bot.tasks.rebase.model import Action, Audit, Item, Revision
 from bot.tasks.rebase.plan import steps_of
 from bot.tasks.rebase.planner import plan_rebase
 from bot.tasks.rebase.review import examine_range
-from bot.tasks.rebase.stale import Stale, find_stale, generated_roots
+from bot.tasks.rebase.stale import find_stale
 from bot.tasks.validate.model import Report
 
 UNFINISHED_FILE = "UNFINISHED_REBASE"

@@ -10,20 +10,24 @@ from bot.base.progress import progress
 from bot.changes import Locator
 from bot.git.checkout import committer_in
 from bot.git.claims import are_alike, branch_names, claim_branch
-from bot.git.objects import Commit, commits_between, is_ancestor, read_refs
+from bot.git.diffs import changed_paths
+from bot.git.objects import Commit, commits_between, is_ancestor, read_refs, tree_of
 from bot.git.run import Git
+from bot.git.scratch_checkout import CommandFailed
 from bot.git.workbench import Workbench
 from bot.git.write import copy_objects, signed_if_wanted
 from bot.project.branches import Branch, BranchNames
-from bot.project.deps.vendoring import Mismatch
+from bot.project.deps.vendoring import holds_versions
 from bot.project.project import Project
 from bot.project.upstream.history import LaterCommit
+from bot.tasks.pick.commands import Commands
+from bot.tasks.pick.conflicts import ConflictedFile
 from bot.tasks.pick.copies import Copies, OpenPull, OpenPulls
 from bot.tasks.pick.naming import changes_named
-from bot.tasks.pick.onto_head import stale_modules
 from bot.tasks.pick.picker import Picker, Skipped
 from bot.tasks.pick.prerequisites import Prerequisites
 from bot.tasks.pick.resolutions import Reuse, find_resolution
+from bot.tasks.pick.stale import Stale, stale_after
 from bot.tasks.pick.state import StateFile
 from bot.tasks.pick.wanted import FollowUps, Wanted, change_of, steps_of
 
@@ -38,15 +42,18 @@ class Backported:
     skipped: dict[Wanted, Skipped] = field(default_factory=dict)
     reused: dict[Wanted, Reuse] = field(default_factory=dict)
     follow_ups: dict[Wanted, FollowUps] = field(default_factory=dict)
-    stale: list[Mismatch] = field(default_factory=list)
-    settled_notes: list[tuple[str, str]] = field(default_factory=list)
+    stale: Stale = field(default_factory=Stale)
+    remarks: list[tuple[str, str]] = field(default_factory=list)
+    lacked_causes: dict[Wanted, list[Wanted]] = field(default_factory=dict)
     # The commits that rewrote the lines of a change which the branch had, and which is picked again.
     rewritten_by: list[LaterCommit] = field(default_factory=list)
     # What did not apply, and where.
     stuck: Wanted | None = None
-    conflicts: tuple[str, ...] = ()
+    conflicts: tuple[ConflictedFile, ...] = ()
     only_tests_conflict: bool = False
     prerequisites: Prerequisites = field(default_factory=Prerequisites)
+    # How a command of `--regenerate` or `--exec` failed. No branch is made then.
+    command_failure: str = ""
     # With `--open`: the pull request that has its commits, or why there is none.
     pull: int | None = None
     pull_url: str = ""
@@ -54,7 +61,7 @@ class Backported:
 
     @property
     def needs_a_person(self) -> bool:
-        return bool(self.stuck) or any(why.is_unproved for why in self.skipped.values())
+        return bool(self.stuck or self.command_failure) or any(why.is_unproved for why in self.skipped.values())
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,7 @@ class Picking:
     signoff: bool = False
     # Prerequisites take long to find. Without this, only those of the branch to resolve first are looked for.
     all_prerequisites: bool = True
+    commands: Commands | None = None
 
 
 def pick_to(project: Project, picking: Picking, targets: Sequence[str]) -> Backports:
@@ -101,8 +109,11 @@ def pick_onto_each(
         first = None
         with progress("Picking onto each branch", len(chosen), after_seconds=1) as advance:
             for branch in newest_first:
-                picker = Picker(locator, branch.sha, committer, signoff=picking.signoff)
-                _pick_onto(results[branch], picker, locator, wanted, others)
+                picker = Picker(locator, branch.sha, committer, signoff=picking.signoff, commands=picking.commands)
+                try:
+                    _pick_onto(results[branch], picker, locator, wanted, others)
+                except CommandFailed as failure:
+                    results[branch].command_failure = str(failure)
                 if picker.pending and (picking.all_prerequisites or not first):
                     results[branch].prerequisites = _prerequisites(picker, results.values())
                     first = first or results[branch]
@@ -172,9 +183,10 @@ def _pick_onto(
             result.reused[wanted] = picker.reused[-1]
         result.follow_ups[wanted] = picker.follow_ups(wanted, everything)
         result.stuck = result.stuck or (wanted if picker.pending else None)
-    result.conflicts = picker.conflicts
+    result.conflicts = picker.conflicted_files()
+    result.lacked_causes = picker.lacked_causes
     result.rewritten_by = picker.rewritten_by
-    result.settled_notes = picker.settled_notes
+    result.remarks = picker.remarks
     result.only_tests_conflict = picker.only_tests_conflict
     head = picker.head
     own = others.local(branch)
@@ -185,12 +197,27 @@ def _pick_onto(
         head = own.sha
         result.name = own.name
         result.reused = {}
-    result.commits = [] if result.stuck else commits_between(git, branch.sha, head)
+    elif own and not result.stuck and picker.stale() and _is_regenerated(locator, branch.sha, head, own.sha):
+        head = own.sha
+        result.name = own.name
+    if not result.stuck:
+        result.commits = commits_between(git, branch.sha, head)
+        is_as_picked = tree_of(git, head) == tree_of(git, picker.head)
+        result.stale = stale_after(git, branch.sha, head, picker.conflicted if is_as_picked else ())
+
+
+def _is_regenerated(locator: Locator, start: str, made: str, own: str) -> bool:
+    """Whether somebody's local branch is what the pick makes, but for manifests and generated files."""
+    git = locator.bench.git
+    ours, theirs = ([commit.message for commit in commits_between(git, start, head)] for head in (made, own))
+    is_derived = (locator.rules.is_generated(path) or holds_versions(path) for path in changed_paths(git, made, own))
+    return ours == theirs and is_ancestor(git, start, own) and all(is_derived)
 
 
 def _prerequisites(picker: Picker, so_far: Iterable[Backported]) -> Prerequisites:
     """An older branch lacks even more, so a search that ran out of its budget is not repeated for the same files."""
-    is_hopeless = any(each.prerequisites.gave_up and set(each.conflicts) <= set(picker.conflicts) for each in so_far)
+    given_up = (each.conflicts for each in so_far if each.prerequisites.gave_up)
+    is_hopeless = any(all(file.path in picker.conflicts for file in files) for files in given_up)
     return Prerequisites(gave_up=True) if is_hopeless else picker.prerequisites()
 
 
@@ -208,7 +235,6 @@ def _keep(result: Backported, git: Git, bench: Workbench) -> None:
         head = signed_if_wanted(git, result.commits[-1].sha, start)
         git.run("update-ref", "--create-reflog", "-m", "backport-bot pick", f"refs/heads/{result.name}", head, "")
     result.commits = commits_between(git, start, head)
-    result.stale = stale_modules(git, start, head)
 
 
 def _local_branches(git: Git) -> dict[str, str]:

@@ -1,25 +1,21 @@
 """Picking onto the branch that a clone has checked out."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.base.references import PullReference
 from bot.changes import Locator
 from bot.git.checkout import Checkout
 from bot.git.clone import Clone
-from bot.git.diffs import changed_paths
 from bot.git.objects import commits_between
-from bot.git.run import Git
 from bot.git.workbench import Workbench
 from bot.git.write import copy_objects, write_commit
-from bot.project.deps.vendoring import Mismatch, read_manifests
 from bot.project.project import Project
 from bot.project.upstream.history import LaterCommit
 from bot.tasks.pick.naming import changes_named
 from bot.tasks.pick.picker import Picker, Skipped
 from bot.tasks.pick.prerequisites import Prerequisites
-from bot.tasks.pick.run import Run
-from bot.tasks.pick.state import PlannedStep, RunState
+from bot.tasks.pick.state import PickDetails, PlannedStep, RunState
 from bot.tasks.pick.steps import Step
 from bot.tasks.pick.wanted import FollowUps, Wanted
 
@@ -30,14 +26,9 @@ class PickPlan:
     skipped: dict[Wanted, Skipped]
     follow_ups: dict[Wanted, FollowUps]
     prerequisites: Prerequisites
-    settled_notes: list[tuple[str, str]]
+    remarks: list[tuple[str, str]]
     rewritten_by: list[LaterCommit]
-
-    def carry_out(self, clone: Clone, files: Checkout, tell: Callable[[str], None]) -> RunState:
-        run = Run(clone, files, self.state, tell)
-        if self.state.steps:
-            run.start()
-        return run.state
+    lacked_causes: dict[Wanted, list[Wanted]]
 
 
 def plan_picks(
@@ -57,29 +48,31 @@ def plan_picks(
         )
         skipped = {each: why for each in wanted if (why := picker.pick(each))}
         follow_ups = {each: picker.follow_ups(each, wanted) for each in wanted}
-        stand_ins = [stand_in(bench, step, picker.head) for step in picker.pending]
-        state = state_of_picks(project.clone, bench, start, picker.head, stand_ins)
+        state = _state_of(project.clone, bench, start, picker)
         state.note_patterns = list(project.policy.notes)
-        return PickPlan(state, skipped, follow_ups, picker.prerequisites(), picker.settled_notes, picker.rewritten_by)
+        state.pick = PickDetails(list(project.policy.generated), picker.conflicted)
+        first = picker.prerequisites()
+        return PickPlan(state, skipped, follow_ups, first, picker.remarks, picker.rewritten_by, picker.lacked_causes)
 
 
-def stand_in(bench: Workbench, step: Step, head: str) -> str:
-    """A commit that needs nothing of upstream, and gets the right subject even from plain `git cherry-pick`."""
-    # On top of the branch, so that only what differs from it is copied into the clone.
-    parent = bench.commit(step.commit.parent, head)
-    return write_commit(bench.git, step.commit.tree, parent, step.message, step.author_source)
-
-
-def state_of_picks(clone: Clone, bench: Workbench, start: str, head: str, stand_ins: Sequence[str]) -> RunState:
-    """The commits up to `head` are steps too, since an interruption may leave them to be made on another commit."""
-    commits = commits_between(bench.git, start, head)
-    commits += [commit for sha in stand_ins for commit in commits_between(bench.git, f"{sha}^", sha)]
-    if commits:
-        copy_objects(bench.git, clone.git, [head, *stand_ins], start)
-    steps = [PlannedStep(commit.sha, commit.exact_message) for commit in commits]
+def _state_of(clone: Clone, bench: Workbench, start: str, picker: Picker) -> RunState:
+    """The commits that are made are steps too, since a command or an interruption may move what they go on."""
+    made = commits_between(bench.git, start, picker.head)
+    steps = [PlannedStep(commit.sha, commit.exact_message, ends_change=commit.sha in picker.ends) for commit in made]
+    steps += (_stand_in(bench, step, picker) for step in picker.pending)
+    if steps:
+        copy_objects(bench.git, clone.git, [step.sha for step in steps], start)
     return RunState("pick", clone.branch, clone.branch, start, start, steps, len(steps))
 
 
-def stale_modules(git: Git, start: str, head: str) -> list[Mismatch]:
-    """Upstream may not vendor what the fork does, so a pick can leave the old code there."""
-    return read_manifests(git, changed_paths(git, start, head), (start, head)).mismatches
+def _stand_in(bench: Workbench, step: Step, picker: Picker) -> PlannedStep:
+    """A commit that needs nothing of upstream, and gets the right subject even from plain `git cherry-pick`."""
+    # On top of the branch, so that only what differs from it is copied into the clone.
+    parent = bench.commit(step.commit.parent, picker.head)
+    return PlannedStep(
+        write_commit(bench.git, step.commit.tree, parent, step.message, step.author_source),
+        step.message,
+        patches_vendor=step.patches_vendor,
+        is_all_generated=step.is_all_generated,
+        ends_change=step.commit.sha in picker.ends,
+    )

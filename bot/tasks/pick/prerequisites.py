@@ -2,22 +2,20 @@
 
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 from bot.base.linediff import clashes, split_lines
-from bot.changes import PathRules
+from bot.changes import Locator
 from bot.git.objects import is_ancestor, iter_blobs, read_commits
-from bot.git.patches import Span, iter_changed_files
+from bot.git.patches import ABSENT, Span, iter_changed_files, read_patches
 from bot.git.replay import Replay
 from bot.git.run import MissingObjects
 from bot.git.trial import Trial
-from bot.git.workbench import Workbench
-from bot.project.conventions.model import Convention
-from bot.project.upstream.source import Upstream
+from bot.project.deps.manifests import kind_of
 from bot.tasks.pick.executor import applies
-from bot.tasks.pick.notes import NoteSettler
+from bot.tasks.pick.settle import PickSettler
 from bot.tasks.pick.steps import Step
 from bot.tasks.pick.wanted import Wanted, steps_of, wanted_commit
 
@@ -29,6 +27,7 @@ _MOST_SECONDS = 6
 _MOST_WRITERS = 6
 _MOST_SUSPECTS = 5
 _MOST_STRETCHES = 6
+_LINES_OF_A_FEATURE = 300
 
 # A file, with its first and last line from 1; without lines where it conflicts as a whole.
 _Stretch = tuple[str, tuple[int, int] | None]
@@ -53,15 +52,34 @@ class Prerequisites:
     suspects: tuple[Wanted, ...] = ()
     # The search ended at one of its limits, so there may still be some.
     gave_up: bool = False
+    # Set if those that are needed are a whole feature: the lines of code that they add.
+    feature_lines: int = 0
 
 
 def find_prerequisites(
-    bench: Workbench, upstream: Upstream, convention: Convention, parts: Sequence[Part], onto: str, rules: PathRules
+    locator: Locator, parts: Sequence[Part], onto: str, conflicts: Collection[str], causes: Collection[Wanted]
 ) -> Prerequisites:
+    """`conflicts` are the paths at which the pick stops. The `causes` of its fault are never offered."""
+    entries = filter(None, (locator.upstream.history.get(cause.landing.after) for cause in causes))
+    barred = {sha for entry in entries for sha in (entry.sha, entry.landing)}
     try:
-        return _PrerequisiteSearch(bench, upstream, convention, onto, rules).run(tuple(parts))
+        found = _PrerequisiteSearch(locator, onto, conflicts).run(tuple(parts), barred)
+        if causes and not found.needed:
+            return Prerequisites()  # the missing cause explains the conflict
+        return replace(found, feature_lines=_feature_lines(locator, found.needed, conflicts))
     except MissingObjects:
         return Prerequisites()  # the conflict itself is still reported
+
+
+def _feature_lines(locator: Locator, needed: Sequence[Wanted], conflicts: Collection[str]) -> int:
+    """They are a feature if they are long, or bring the very file that the pick edits."""
+    rules = locator.rules
+    spans = [each.landing.span for each in needed]
+    patches = read_patches(locator.bench.git, spans, rules.is_generated, rules.not_vendored).values() if spans else ()
+    code = [x for patch in patches for x in patch.files if not (x.generated or rules.looks_unlike_code(x.path))]
+    added = sum(line.is_added for file in code for line in file.lines)
+    brings_the_file = any(file.old_mode == ABSENT and file.path in conflicts for file in code)
+    return added if brings_the_file or added >= _LINES_OF_A_FEATURE else 0
 
 
 @dataclass(frozen=True)
@@ -79,15 +97,14 @@ class _OutOfBudget(Exception):
 class _PrerequisiteSearch:
     """Breadth first. Whatever mends a plan must mend its first conflict, so only those lines' writers are tried."""
 
-    def __init__(
-        self, bench: Workbench, upstream: Upstream, convention: Convention, onto: str, rules: PathRules
-    ) -> None:
-        self._settle = NoteSettler(bench, rules, lambda *_: None)
-        self._is_note = rules.is_note
+    def __init__(self, locator: Locator, onto: str, conflicts: Collection[str]) -> None:
+        bench = locator.bench
+        self._rules = locator.rules
+        self._conflicts = conflicts
         self._bench = bench
         self._git = bench.git
-        self._upstream = upstream
-        self._convention = convention
+        self._upstream = locator.upstream
+        self._convention = locator.convention
         self._onto = onto
         self._replay = Replay(bench, onto)
         self._start = self._replay.tree
@@ -99,8 +116,9 @@ class _PrerequisiteSearch:
         self._processes = 0
         self._deadline = time.monotonic() + _MOST_SECONDS
 
-    def run(self, parts: tuple[Part, ...]) -> Prerequisites:
+    def run(self, parts: tuple[Part, ...], barred: set[str]) -> Prerequisites:
         given = {sha for part in parts for step in part.steps for sha in (step.commit.sha, *(step.whole or ())[1:])}
+        given |= barred
         suspects: tuple[Wanted, ...] = ()
         try:
             if not (first := self._first_failure(parts)):
@@ -153,11 +171,15 @@ class _PrerequisiteSearch:
         for place, item in enumerate(plan):
             for span in _spans(item):
                 merged = self._attempt(tree, span)
-                conflicts = tuple(path for path in merged.conflicts if not self._is_note(path))
+                conflicts = tuple(path for path in merged.conflicts if not self._may_be_settled(path))
                 if conflicts or not (merged.clean or merged.conflicts):
                     return _FirstConflict(place, span, tree, conflicts)
                 tree = merged.tree
         return None
+
+    def _may_be_settled(self, path: str) -> bool:
+        is_derived = self._rules.is_generated(path) or kind_of(path)
+        return self._rules.is_note(path) or bool(is_derived and path not in self._conflicts)
 
     def _try(self, tree: str, span: Span) -> Trial:
         self._spend(2)
@@ -176,7 +198,9 @@ class _PrerequisiteSearch:
             item.steps if isinstance(item, Part) else steps_of(self._bench, item, self._convention) for item in plan
         )
         self._spend(len(plan))
-        return applies(self._bench, [step for steps in each for step in steps], self._onto, self._settle)
+        return applies(
+            self._bench, [step for steps in each for step in steps], self._onto, PickSettler(self._bench, self._rules)
+        )
 
     def _find_stretches(self, failure: _FirstConflict, *, on_branch: bool = False) -> list[_Stretch]:
         """Where the conflicts lie: in the files as they were before the change, or as the branch has them."""

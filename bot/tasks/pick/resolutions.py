@@ -12,7 +12,7 @@ from bot.project.branches import Branch
 from bot.project.conventions.trailers import with_origin
 from bot.tasks.pick.copies import Copies
 from bot.tasks.pick.executor import applies
-from bot.tasks.pick.notes import NoteSettler
+from bot.tasks.pick.settle import PickSettler
 from bot.tasks.pick.steps import Step
 
 # Different resolutions for one branch. If the nearest ones do not apply, a more distant one hardly will.
@@ -60,7 +60,7 @@ def find_resolution(copies: Copies, onto: str, others: Sequence[Branch]) -> Reus
             break
         tried.add(blobs)
         steps = tuple(Step(commit, _message(copies, commit)) for commit in commits)
-        settler = NoteSettler(locator.bench, locator.rules, lambda *_: None)
+        settler = PickSettler(locator.bench, locator.rules)
         is_whole = all(presence.is_proved for presence in presences)
         if applies(locator.bench, steps, onto, settler) and _fits(copies, commits, onto, is_whole):
             committer = locator.bench.git.text("log", "-1", "--format=%cn", commits[-1].sha, "--")

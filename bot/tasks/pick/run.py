@@ -5,6 +5,7 @@ interruption only those are put back, and a commit that was made since is built 
 """
 
 import shlex
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -22,9 +23,10 @@ from bot.git.rewrite import require_no_operation_under_way
 from bot.git.run import GitError
 from bot.git.workbench import Workbench
 from bot.git.write import copy_objects, signed_if_wanted
+from bot.tasks.pick.conflicts import ConflictedFile, describe_conflicts
 from bot.tasks.pick.executor import Executor, Settle, Stop
-from bot.tasks.pick.notes import NoteSettler
-from bot.tasks.pick.state import Phase, RunState, StateFile, steps_to_apply
+from bot.tasks.pick.stale import generated_roots
+from bot.tasks.pick.state import Phase, PickDetails, PlannedStep, RebaseDetails, RunState, StateFile, steps_to_apply
 from bot.tasks.pick.steps import Step
 
 
@@ -57,15 +59,23 @@ def _to_continue(state: RunState, purpose: str) -> Remedy:
     return Remedy(purpose, f"backport-bot {state.command} --continue")
 
 
-class Run:
+class Run(ABC):
     """Hold the state file's lock while using it. Afterwards `state.steps` is empty, or its first conflicts."""
 
-    def __init__(self, clone: Clone, files: Checkout, state: RunState, tell: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        clone: Clone,
+        files: Checkout,
+        state: RunState,
+        tell: Callable[[str], None],
+        progress: Callable[[str], None] = lambda _: None,
+    ) -> None:
         """`tell` gets a sentence whenever something has been saved for the person, or needs their attention."""
         self._clone = clone
         self._git = clone.git
         self._files = files
         self._tell = tell
+        self._progress = progress
         self._saved = StateFile(clone.git)
         self.state = state
 
@@ -108,34 +118,45 @@ class Run:
         self._saved.remove(self.state.command)
         return went_back
 
-    # What a rebase does otherwise
+    def conflicted_files(self) -> tuple[ConflictedFile, ...]:
+        [step] = steps_to_apply(self._git, self.state.steps[:1])
+        with Workbench(self._git) as bench:
+            return describe_conflicts(bench, self.rules, self._files.conflicts(), step.commit.parent, self.state.head)
 
-    def _settler(self, bench: Workbench, state: RunState) -> Settle:
-        rules = PathRules(notes=state.note_patterns)
-        return NoteSettler(
-            bench, rules, lambda what, step, path: state.note(what, step, f", in {path}"), self._files.with_merge_driver
-        )
+    # What a pick and a rebase do differently
+
+    @property
+    @abstractmethod
+    def details(self) -> PickDetails | RebaseDetails: ...
+
+    @property
+    def rules(self) -> PathRules:
+        return PathRules(self.details.generated, notes=self.state.note_patterns)
+
+    @abstractmethod
+    def _settler(self, bench: Workbench, state: RunState) -> Settle: ...
+
+    @abstractmethod
+    def _reuse_resolutions(self, step: Step) -> None: ...
+
+    @abstractmethod
+    def _finish(self) -> None: ...
+
+    @abstractmethod
+    def _go_back(self) -> bool: ...
+
+    def _next_steps(self) -> list[PlannedStep]:
+        """Those that can be taken without touching the files."""
+        return self.state.steps
+
+    def _between_steps(self) -> None:
+        return None
 
     def _last_commit(self, bench: Workbench, state: RunState, head: str) -> str:
         return head
 
-    def _reuse_resolutions(self, step: Step) -> None:
-        self._files.run("rerere")
-
     def _show_progress(self, place: int) -> None:
         return None
-
-    def _finish(self) -> None:
-        self._saved.remove(self.state.command)
-
-    def _go_back(self) -> bool:
-        state = self.state
-        if self._clone.commit("HEAD") != state.head:
-            return False
-        if state.by_hand:
-            self._save_commit(state.head, "The commits with your resolutions")
-        self._leave_for(state.came_from, state.start)
-        return True
 
     # Going forward
 
@@ -143,6 +164,7 @@ class Run:
         require_no_operation_under_way(self._git)
         while self.state.steps or not self.state.has_begun:
             self._follow_head()
+            self._between_steps()
             if stop := self._apply_in_memory():
                 self._apply_in_the_files(stop)
                 if self._files.unmerged():
@@ -164,18 +186,19 @@ class Run:
     def _apply_in_memory(self) -> Stop | None:
         state = self.state
         after = self._afterwards(0)
+        steps = self._next_steps()
         with Workbench(self._git) as bench:
             executor = Executor(bench, state.head, self._settler(bench, after), may_fold=state.may_fold)
-            stop = executor.apply(steps_to_apply(self._git, state.steps), self._show_progress)
+            stop = executor.apply(steps_to_apply(self._git, steps), self._show_progress)
             head = executor.write(self._files.committer())
             head = head if stop else self._last_commit(bench, after, head)
             copy_objects(bench.git, self._git, [bench.commit(stop.merged.tree, head) if stop else head], state.head)
-        after.steps = state.steps[stop.place :] if stop else []
+        after.advance(stop.place if stop else len(steps))
         self._conclude(after, executor, head, move_files=True)
         return stop
 
     def _apply_in_the_files(self, stop: Stop) -> None:
-        """git's own cherry-pick honours the clone's merge drivers and its style of conflicts."""
+        """git's own cherry-pick honours the clone's merge drivers."""
         state = self.state
         files = self._files
         [step] = steps_to_apply(self._git, state.steps[:1])
@@ -188,6 +211,7 @@ class Run:
             files.apply(step.commit.sha, without_union=self._mixes_line_endings(stop))
             if stop.settled:
                 files.put(stop.settled)
+            files.leave_out_absent_files()
             for path in sorted(set(stop.merged.conflicts) - set(files.unmerged())):
                 state.note("Settled by the clone's merge driver", step, f", in {path}")
             state.conflicts = files.unmerged()
@@ -305,6 +329,35 @@ class Run:
             remedy = _to_continue(self.state, "When that is put right") if self.state.has_begun else None
             raise BotError(f"the files could not be written, and are as they were: {error}", remedy=remedy) from None
 
+    def _regenerated_tree(self, command: str, like: str) -> str:
+        """Run the command on clean files, and stage what it makes. Ignored files count if `like` has them."""
+        files = self._files
+        name = self.state.command
+        require_clean(self._clone, files)
+        before = self._untracked()
+        if self.details.untracked is None:
+            self.details.untracked = list(before)
+        self._enter("regenerating")
+        self._progress(f"Running: {command}")
+        status = files.run_shell(command)
+        # An attempt that was interrupted may have left some of them, which this one writes again.
+        made = {path for path, _ in self._untracked().items() - before.items()} - set(self.details.untracked)
+        if status:
+            self._discard({*files.changed(), *made})
+            self._enter("ready")
+            raise BotError(
+                f"the command to regenerate ended with status {status}; `backport-bot {name} --skip` leaves it out",
+                remedy=_to_continue(self.state, "Or put that right, and commit what you change. Then"),
+            )
+        files.run("add", "--update")
+        files.stage(made)
+        roots = generated_roots(self._git, self.rules, like)
+        files.stage([path for path in roots if (files.top / path).exists()], even_if_ignored=True)
+        return files.staged_tree()
+
+    def _untracked(self) -> dict[str, int]:
+        return {path: (self._files.top / path).lstat().st_mtime_ns for path in self._files.untracked()}
+
     # Going back
 
     def _recover(self) -> None:
@@ -371,8 +424,9 @@ class Run:
         return self._clone.current_branch() == self.state.branch
 
     def _afterwards(self, steps_done: int) -> RunState:
-        state = replace(self.state, phase="ready", paths=[], conflicts=[], ours=[], next=None)
-        return deepcopy(replace(state, steps=state.steps[steps_done:]))
+        state = deepcopy(replace(self.state, phase="ready", paths=[], conflicts=[], ours=[], next=None))
+        state.advance(steps_done)
+        return state
 
     def _enter(self, phase: Phase) -> None:
         self.state.phase = phase

@@ -42,7 +42,8 @@ def fixes_to_pick(catalogue: Catalogue, word: str) -> list[Wanted]:
         fixes = fixes_of(advisory, upstream)
         if fixes.unknown or not fixes.lines:
             why = f"the fix {fixes.unknown[0]}, which upstream's history does not have" if fixes.unknown else "no fix"
-            raise BotError(f"{advisory.id} names {why}; name its fix under `advisories.fixes` in the policy")
+            remedy = "look for it with `backport-bot advisories`, and name it under `advisories.fixes` in the policy"
+            raise BotError(f"{advisory.id} names {why}; {remedy}")
         found += fixes.lines[0]
     return _distinct(found)
 

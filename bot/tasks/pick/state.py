@@ -32,6 +32,10 @@ class PlannedStep:
     patches_vendor: bool = False
     # In these files it only repeats what the branch has from upstream, so at a conflict the branch's file stays.
     yields: Sequence[str] = ()
+    # Its whole change is in generated files, so nothing would be left of it to generate them from.
+    is_all_generated: bool = False
+    # It is the last commit of one of the changes that are picked.
+    ends_change: bool = False
 
     @property
     def subject(self) -> str:
@@ -47,8 +51,15 @@ def steps_to_apply(git: Git, planned: Sequence[PlannedStep]) -> list[Step]:
         )
     commits = read_commits(git, shas)
     return [
-        Step(commits[s.sha], s.message, folds=s.folds, patches_vendor=s.patches_vendor, yields=tuple(s.yields))
-        for s in planned
+        Step(
+            commits[step.sha],
+            step.message,
+            folds=step.folds,
+            patches_vendor=step.patches_vendor,
+            yields=tuple(step.yields),
+            is_all_generated=step.is_all_generated,
+        )
+        for step in planned
     ]
 
 
@@ -95,6 +106,21 @@ class RebaseDetails:
 
 
 @dataclass
+class PickDetails:
+    generated: list[str] = field(default_factory=list)
+    # Generated files that conflicted, and were left as they stood.
+    stale: list[str] = field(default_factory=list)
+    # The commands to run after each change, and those of them that the change just made still awaits.
+    regenerate: str | None = None
+    test: str | None = None
+    due: list[str] = field(default_factory=list)
+    # The commit that they last ran on.
+    ran_on: str = ""
+    # The untracked files from before the command to regenerate first ran.
+    untracked: list[str] | None = None
+
+
+@dataclass
 class RunState:
     command: RunCommand
     # The branch that gets the commits; and where the person was before.
@@ -123,7 +149,14 @@ class RunState:
     rebase: RebaseDetails | None = None
     # The policy's patterns for changelogs.
     note_patterns: list[str] = field(default_factory=list)
+    pick: PickDetails = field(default_factory=PickDetails)
     version: int = 2
+
+    def advance(self, count: int) -> None:
+        """The first steps are done."""
+        if any(step.ends_change for step in self.steps[:count]):
+            self.pick.due = ["regenerate", "test"]
+        self.steps = self.steps[count:]
 
     def note(self, heading: str, step: Step, detail: str = "") -> None:
         line = f"{step.commit.sha[:10]} {step.subject}{detail}" if self.rebase else f"{step.subject}{detail}"
@@ -181,6 +214,7 @@ def _current(saved: dict[str, Any], git: Git) -> RunState:
     state = RunState(**saved)
     state.steps = [PlannedStep(**step) for step in saved["steps"]]
     state.next = _current(saved["next"], git) if saved["next"] else None
+    state.pick = PickDetails(**saved.get("pick", {}))
     if details := saved["rebase"]:
         state.rebase = RebaseDetails(**details | {"end": details["end"] and End(**details["end"])})
     return state

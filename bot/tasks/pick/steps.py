@@ -41,6 +41,8 @@ class Step:
     patches_vendor: bool = False
     # In these files it only repeats what the branch has from upstream, so at a conflict the branch's file stays.
     yields: tuple[str, ...] = ()
+    # Its whole change is in generated files, so nothing would be left of it to generate them from.
+    is_all_generated: bool = False
 
     @property
     def subject(self) -> str:

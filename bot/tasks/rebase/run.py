@@ -1,34 +1,17 @@
 """What carrying out a rebase adds to a pick: a new branch, conflicts that are settled, and regenerating."""
 
-from collections.abc import Callable
-
 from bot.base.errors import BotError, Remedy
-from bot.changes import PathRules
-from bot.git.checkout import Checkout
-from bot.git.clone import Clone
 from bot.git.objects import resolve, tree_of
 from bot.git.workbench import Workbench
 from bot.git.write import signed_if_wanted, write_own_commit
-from bot.tasks.pick.run import Run, require_clean
+from bot.tasks.pick.run import Run
 from bot.tasks.pick.state import RebaseDetails, RunState
 from bot.tasks.pick.steps import Step
 from bot.tasks.rebase.settle import Settler
-from bot.tasks.rebase.stale import generated_roots
 
 
 class RebaseRun(Run):
     """A rebase in a clone. Its state stays until the review has been printed."""
-
-    def __init__(
-        self,
-        clone: Clone,
-        files: Checkout,
-        state: RunState,
-        tell: Callable[[str], None],
-        progress: Callable[[str], None],
-    ) -> None:
-        super().__init__(clone, files, state, tell)
-        self._progress = progress
 
     @property
     def details(self) -> RebaseDetails:
@@ -100,29 +83,7 @@ class RebaseRun(Run):
             self._regenerate(command)
 
     def _regenerate(self, command: str) -> None:
-        """It starts from clean files, so that its commit has only what the command has made."""
-        files = self._files
-        require_clean(self._clone, files)
-        before = self._untracked()
-        if self.details.untracked is None:
-            self.details.untracked = list(before)
-        self._enter("regenerating")
-        self._progress(f"Running: {command}")
-        status = files.run_shell(command)
-        # An attempt that was interrupted may have left some of them, which this one writes again.
-        made = {path for path, _ in self._untracked().items() - before.items()} - set(self.details.untracked)
-        if status:
-            self._discard({*files.changed(), *made})
-            self._enter("ready")
-            raise BotError(
-                f"the command to regenerate ended with status {status}; `backport-bot rebase --skip` leaves it out",
-                remedy=Remedy("Or put that right, and commit what you change. Then", "backport-bot rebase --continue"),
-            )
-        files.run("add", "--update")
-        files.stage(made)
-        roots = generated_roots(self._git, PathRules(self.details.generated), self.details.old)
-        files.stage([path for path in roots if (files.top / path).exists()], even_if_ignored=True)
-        tree = files.staged_tree()
+        tree = self._regenerated_tree(command, self.details.old)
         head = self._clone.commit("HEAD")
         after = self._afterwards(0)
         assert after.rebase
@@ -130,9 +91,8 @@ class RebaseRun(Run):
         after.rebase.stale = []
         after.head = head
         if tree != tree_of(self._git, head):
-            commit = write_own_commit(self._git, tree, [head], self.details.regenerated_subject, files.committer())
+            commit = write_own_commit(
+                self._git, tree, [head], self.details.regenerated_subject, self._files.committer()
+            )
             after.head = signed_if_wanted(self._git, commit, head)
         self._land(after, move_files=False)
-
-    def _untracked(self) -> dict[str, int]:
-        return {path: (self._files.top / path).lstat().st_mtime_ns for path in self._files.untracked()}

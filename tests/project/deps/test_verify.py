@@ -151,3 +151,17 @@ def test_a_module_path_may_have_a_tilde_and_may_not_climb(proxy):
 def test_a_file_that_git_stored_with_other_line_endings_is_still_the_modules(check, proxy, line, expected):
     proxy.answers[ZIP] = 200, archive("golang.org/x/net@v0.17.0", SOURCE | {"net.go": f"// v0.17.0\r\n{line}\r\n"})
     assert check(vendored("v0.17.0"))[1] == expected
+
+
+def test_what_pick_regenerates_is_valid_with_a_proxy(world, cli, check, proxy):
+    world.fork.land(("UPSTREAM: <carry>: Hold net back", vendored("v0.14.0")))
+    clone = world.clone()
+    assert (
+        cli(
+            clone, "pick", 5, "--regenerate", "sed -i s/v0.14.0/v0.17.0/ $(git ls-files vendor)", online=False
+        ).exit_code
+        == 0
+    )
+    named = Fork(clone, upstream_dir=world.upstream.path, go_proxy=f"http://127.0.0.1:{proxy.server_port}")
+    assert named.check("origin/work", "HEAD").validated
+    assert not Fork(clone, upstream_dir=world.upstream.path).check("origin/work", "HEAD").validated

@@ -11,7 +11,7 @@ from bot.project.config.policy import CherryPickOptions
 from bot.server.jobs.job import Job
 from bot.server.visit.backports.habits import milestone_for
 from bot.threads.markers import without_marker
-from tests.repos import code, git, module
+from tests.repos import code, git, go_mod, module, vendored
 from tests.world import CARRY, eventually
 
 BRANCHES = ("release-1", "release-2", "release-3")
@@ -113,6 +113,8 @@ git switch -c cherry-pick-1-to-release-1 FETCH_HEAD
 git fetch … refs/heads/main
 git cherry-pick -x …
 ```
+
+In these files, the branch differs where the change edits. Make the change's edit in the branch's lines, and take none of its surrounding lines that the branch lacks: `pkg/brand.py`.
 
 No earlier changes were found that make it apply. These last touched the conflicting lines:
 
@@ -325,3 +327,31 @@ def test_a_push_that_times_out_is_explained_and_holds_up_no_other_branch(world):
     hook.unlink()
     world.visit(pull)
     assert set(states(pull).values()) == {"open"}
+
+
+def test_a_bump_that_must_be_regenerated_opens_only_a_draft_whose_commands_work(world):
+    world.fork.land(("UPSTREAM: <carry>: Vendor", vendored("v0.1.0")), branch="release-1")
+    world.upstream_pull(4, ("Use net", go_mod(net="v0.2.0")))
+    world.upstream_pull(5, ("Bump net", go_mod(net="v0.3.0")))
+    world.configure(features=["cherry-pick"], regenerate="sed -i s/v0.1.0/v0.3.0/ vendor/modules.txt")
+    pull = world.open(CARRY)
+    world.say(pull, "maintainer", "/pick 5 release-1")
+    draft = opened(world)["release-1"]
+    assert draft.draft
+    assert "as a draft" in table(pull)
+    [commands] = re.findall(r"(?s)```sh\n(.*?)```", draft.opening.body)
+    commands = commands.replace(f"{world.hub.url}/acme/widgets.git", str(world.fork.path))
+    subprocess.run(["bash", "-ec", commands], cwd=world.clone(), env=world.environment(), check=True)
+    branch = world.fork.tip("backport-bot/pick-5-to-release-1")
+    assert "v0.3.0" in world.fork.git("show", f"{branch}:vendor/modules.txt")
+
+
+def test_a_draft_leaves_out_a_file_that_the_branch_lacks_and_says_that_it_lacks_the_cause(world):
+    configure(world, conflicts="draft")
+    world.upstream_pull(4, ("Serve QUIC", {"quic.py": code("quic")}))
+    world.upstream_pull(5, ("Fix a hang, caused by #4", {"quic.py": code("quic", 13)}))
+    world.say(world.open(CARRY), "maintainer", "/pick 5 release-1")
+    draft = opened(world)["release-1"]
+    assert world.fork.git("diff", "--name-only", "release-1", draft.head) == "UNRESOLVED_CONFLICTS"
+    assert "probably not affected" in draft.opening.body
+    assert "The branch does not have these files" in draft.opening.body

@@ -1,6 +1,7 @@
 """`advisories`, and an advisory's name in `where`, `missing`, `pick` and `check`."""
 
 import pytest
+import yaml
 
 from tests.advisories import MODULE, Upstream, entry, record
 from tests.repos import code, module
@@ -261,3 +262,22 @@ def test_another_branchs_range_is_no_return_of_the_flaw(world, upstream, cells, 
     world.fork.land(world.pick(5), branch="release-1")
     ranges = entry("introduced=0 fixed=1.1.5 introduced=1.2.0-0 fixed=1.2.3")
     assert cells(record(1, "pull/5", affected=[ranges])) == [["fixed by content"]]
+
+
+def test_candidates_say_why_prove_nothing_and_can_be_confirmed_with_their_line(world, upstream, ask, bot):
+    upstream.release("v1.0.0", "release-1")
+    world.upstream_pull(5, ("Limit the size of archives", {"unpack.go": code("unpack")}))
+    upstream.release("v1.1.0-rc.1")
+    world.upstream_pull(6, ("Describe archives", {"README.md": "Archives.\n"}))
+    world.upstream_pull(7, ("Mend the console, for CVE-2030-0002", {"console.go": code("console")}))
+    upstream.release("v1.1.0")
+    world.fork.land(("UPSTREAM: 5: Limit", {"unpack.go": code("unpack")}), branch="release-1")
+    records = record(1, summary="Memory exhaustion by a large archive"), record(2), record(3, "pull/6", "pull/7")
+    first, second, third = ask("advisories", "release-1", *upstream.options(*records))["advisories"]
+    assert [each["candidates"][0]["upstream_pr"] for each in (first, second)] == [5, 7]
+    assert "names this advisory" in second["candidates"][0]["why"]
+    assert (first["branches"][0]["state"], third["candidates"]) == ("affected", [])
+    line = first["candidates"][0]["confirm"]
+    assert line in bot("advisories", "release-1", *upstream.options(*records)).stdout
+    options = upstream.options(*records, fixes=yaml.safe_load(line))
+    assert ask("advisories", "release-1", *options)["advisories"][0]["branches"][0]["state"] == "fixed"

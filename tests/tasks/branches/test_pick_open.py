@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.repos import code, git, module
+from tests.repos import code, git, go_mod, module, vendored
 
 BRANCHES = ("release-1", "release-2", "release-3")
 
@@ -109,3 +109,11 @@ def test_a_private_fix_gets_a_subject_that_says_what_it_does(world, ask, body, t
     sha = world.upstream.land((f"Merge commit from fork\n\n{body}", module("fix")))
     [row] = ask("pick", sha, "--to", "origin/main")["branches"]
     assert [commit["subject"] for commit in row["commits"]] == [f"UPSTREAM: <carry>: {title}"]
+
+
+def test_a_pick_that_must_be_regenerated_opens_a_draft(world, run):
+    world.fork.land(("UPSTREAM: <carry>: Vendor", vendored("v0.1.0")), branch="release-1")
+    world.upstream_pull(4, ("Use net", go_mod(net="v0.2.0")))
+    world.upstream_pull(5, ("Bump net", go_mod(net="v0.3.0")))
+    run(5, "--to", "release-1", "--open")
+    assert [pull.draft for pull in world.fork.pulls] == [True]

@@ -20,8 +20,9 @@ from bot.github.writes import hand_over_writes
 from bot.messages.backports import backport_title
 from bot.messages.picking import (
     about_reuse,
+    cause_warnings,
     follow_up_warnings,
-    note_warnings,
+    remark_warnings,
     rewrite_warnings,
     why_skipped,
 )
@@ -29,7 +30,7 @@ from bot.messages.render import render
 from bot.messages.text import Markdown, code, listed, printable
 from bot.project.branches import Branch
 from bot.server.visit.backports.habits import labels_to_copy, milestone_for
-from bot.server.visit.backports.originals import Original, conflict_advice, read_original
+from bot.server.visit.backports.originals import Original, how_to_regenerate, how_to_resolve, read_original
 from bot.server.visit.gather import Gatherer
 from bot.tasks.branches.newer import newer_branches
 from bot.tasks.pick.copies import Copies, OpenPull
@@ -42,6 +43,7 @@ from bot.threads.facts import Facts
 from bot.threads.proposals import Proposal, Pull
 
 _LOST = "The branch had the change, and has lost it. To backport it anew, ask again."
+_STALE = "I opened it as a draft, since generated files must be made again. Its description says how."
 _UNSIGNED = "GitHub did not sign these commits. It signs them only for an App, or for the token of GitHub Actions"
 
 
@@ -118,7 +120,8 @@ class BackportMaker:
         if conflicted := Provenance.of(opened.body).conflicted:
             return self._in_conflict(row, picker, opened.number, opened.head_ref, conflicted)
         sources = listed(self._source_of(reuse) for reuse in picker.reused)
-        return row.now("open", opened.number, f"It reuses the resolution from {sources}." if sources else "")
+        notes = [_STALE if opened.is_draft else "", f"It reuses the resolution from {sources}." if sources else ""]
+        return row.now("open", opened.number, " ".join(filter(None, notes)))
 
     def _following(self, row: BackportRow, own: Pull) -> BackportRow:
         if not own.is_assigned:
@@ -175,7 +178,7 @@ class BackportMaker:
 
     def _commits(self, picker: Picker, onto: str) -> list[Commit]:
         bench = self._locator.bench
-        last = commit_with_conflicts(bench, picker.pending, picker.head, self._committer)
+        last = commit_with_conflicts(bench, self._locator.rules, picker.pending, picker.head, self._committer)
         return commits_between(bench.git, onto, last)
 
     def _apply(self, picker: Picker, copies: Copies, target: str, *, may_reuse: bool) -> Skipped | None:
@@ -212,6 +215,7 @@ class BackportMaker:
         head = pushed.head
         warnings += [_UNSIGNED] if pushed.lacks_signature else []
         conflicted = head if picker.pending else ""
+        stale = None if conflicted else picker.stale()
         text = render(
             "backport",
             name=self._original.name,
@@ -219,12 +223,15 @@ class BackportMaker:
             asked_in=self._thread.number,
             paragraphs=[
                 *([self._advice(picker, target, branch, head)] if conflicted else []),
+                *([how_to_regenerate(self._facts, self._markup, stale, branch, head)] if stale else []),
                 *(f"{x}." for x in warnings),
             ],
             release_note=self._original.release_note,
         )
         body = Provenance(row.requester, self._thread.number, conflicted).marking(text)
-        proposal = Proposal(branch, target, draft.title if draft else self._title(target), body, bool(conflicted))
+        proposal = Proposal(
+            branch, target, draft.title if draft else self._title(target), body, bool(conflicted or stale)
+        )
         opened = self._publisher.propose(proposal, draft)
         if opened and not draft:
             self._hand_over(opened, row)
@@ -244,6 +251,9 @@ class BackportMaker:
         self, row: BackportRow, picker: Picker, draft: int | None = None, branch: str = "", head: str = ""
     ) -> BackportRow:
         note = f"It conflicts in {listed(map(code, picker.conflicts), 3)}."
+        note += (
+            " The branch lacks the change that the fix blames, so it may not need this." if picker.lacked_causes else ""
+        )
         note += "".join(f" {warning}." for warning in rewrite_warnings(picker.rewritten_by, self._markup))
         # Only the newest branch's is shown, and it takes long to find prerequisites.
         advice = "" if self._has_advised else self._advice(picker, row.backport.branch, branch, head)
@@ -251,7 +261,7 @@ class BackportMaker:
         return row.now("conflict", draft, f"This is a draft. {note}" if draft else note, advice)
 
     def _advice(self, picker: Picker, target: str, branch: str, draft_head: str) -> str:
-        return conflict_advice(
+        return how_to_resolve(
             self._facts, self._markup, self._original, picker, branch or self._branch_for(target), target, draft_head
         )
 
@@ -266,9 +276,10 @@ class BackportMaker:
         return [
             *(about_reuse(self._original.name, self._source_of(reuse), reuse, markup) for reuse in picker.reused),
             *self._original.warnings,
+            *cause_warnings({} if picker.pending else picker.lacked_causes, markup),
             *rewrite_warnings(picker.rewritten_by, markup),
             *(line for each in wanted for line in follow_up_warnings(each, picker.follow_ups(each, wanted), markup)),
-            *note_warnings(picker.settled_notes, markup),
+            *remark_warnings(picker.remarks, markup),
         ]
 
     def _source_of(self, reuse: Reuse) -> str:

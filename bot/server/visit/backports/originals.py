@@ -4,10 +4,19 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.base.logs import redact
 from bot.changes import Locator
 from bot.github.lookup import GitHubLookup
 from bot.messages.backports import original_title
-from bot.messages.picking import ONLY_TESTS, about_prerequisites, name_of
+from bot.messages.conflicts import conflict_advice
+from bot.messages.picking import (
+    ONLY_TESTS,
+    about_prerequisites,
+    about_stale,
+    cause_warnings,
+    name_of,
+    regenerating_commands,
+)
 from bot.messages.presence import options_for, pick_command
 from bot.messages.render import render
 from bot.messages.text import Markdown, listed, sentence
@@ -15,6 +24,7 @@ from bot.server.visit.gather import Gatherer
 from bot.tasks.pick.landed import what_landed
 from bot.tasks.pick.picker import Picker
 from bot.tasks.pick.prerequisites import Part
+from bot.tasks.pick.stale import Stale
 from bot.tasks.pick.wanted import Wanted, steps_of
 from bot.threads.description import read_note
 from bot.threads.facts import Facts
@@ -33,6 +43,8 @@ class Original:
     by_hand: list[str]
     release_note: str
     warnings: list[str]
+    # It is a pull request of the repository's own, which plain git picks.
+    is_copy: bool = False
 
 
 def read_original(gatherer: Gatherer, facts: Facts, locator: Locator, wanted: Sequence[Wanted]) -> Original:
@@ -54,25 +66,40 @@ def read_original(gatherer: Gatherer, facts: Facts, locator: Locator, wanted: Se
     )
 
 
-def conflict_advice(
+def how_to_resolve(
     facts: Facts, markup: Markdown, original: Original, picker: Picker, branch: str, target: str, draft: str
 ) -> str:
     """`draft` is the commit with conflict markers that the bot has pushed to `branch`, if any."""
     first = picker.prerequisites()
     by_hand = original.by_hand
-    start = [_fetch_command(facts, target), f"git switch -c {shlex.quote(branch.partition('/')[2])} FETCH_HEAD"]
-    push = ["git", "push", f"--force-with-lease={branch}:{draft}", _url(facts), f"HEAD:refs/heads/{branch}"]
+    start = _start_commands(facts, target, branch)
     return render(
         "conflict",
         source=sentence(original.name),
         target=target,
         files=picker.conflicts,
         remark=f" {ONLY_TESTS}" if picker.only_tests_conflict else "",
+        causes=cause_warnings(picker.lacked_causes, markup),
+        kinds=conflict_advice(picker.conflicted_files(), markup, by_git=original.is_copy),
         commands=[*start, *by_hand],
-        finish=shlex.join(push) if draft else "",
+        finish=_push_command(facts, branch, draft) if draft else "",
         earlier=about_prerequisites(first, markup),
         all_at_once=[*start, *by_hand[:-1], _pick_command(facts, *first.references)] if first.references else [],
     )
+
+
+def how_to_regenerate(facts: Facts, markup: Markdown, stale: Stale, branch: str, draft: str) -> str:
+    own = regenerating_commands(stale, redact(facts.policy.regenerate or ""))
+    commands = [*_start_commands(facts, branch, branch), *own, _push_command(facts, branch, draft)]
+    return render("stale", what=about_stale(stale, markup), commands=commands)
+
+
+def _start_commands(facts: Facts, start: str, branch: str) -> list[str]:
+    return [_fetch_command(facts, start), f"git switch -c {shlex.quote(branch.partition('/')[2])} FETCH_HEAD"]
+
+
+def _push_command(facts: Facts, branch: str, draft: str) -> str:
+    return shlex.join(["git", "push", f"--force-with-lease={branch}:{draft}", _url(facts), f"HEAD:refs/heads/{branch}"])
 
 
 def _of_thread(gatherer: Gatherer, facts: Facts, locator: Locator) -> Original:
@@ -95,6 +122,7 @@ def _of_thread(gatherer: Gatherer, facts: Facts, locator: Locator) -> Original:
         [_fetch_command(facts, thread.base), " ".join(["git cherry-pick -x", *_signoff(facts), *landed.by_hand])],
         read_note(thread.opening.body),
         [_JOINED] if landed.is_joined else [],
+        is_copy=True,
     )
 
 
