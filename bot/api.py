@@ -142,7 +142,7 @@ class Fork:
         made = commits_between(clone.git, state.start, state.head)
         if stale := run.stale():
             warnings.append("\n".join([f"{about_stale(stale, Plain())}. Run:", *regenerating_commands(stale)]))
-        notes = (*skipped, *warnings, *about_notes(state), *cause_warnings(plan.lacked_causes, Plain()))
+        notes = (*skipped, *warnings, *about_notes(state, plan.remarks), *cause_warnings(plan.lacked_causes, Plain()))
         return Picked(tuple(commit.sha for commit in made), bool(state.steps), tuple(files.unmerged()), notes)
 
     def plan_rebase(self, onto: str, branch: str = "HEAD", *, since: str | None = None) -> RebasePlan:

@@ -172,7 +172,7 @@ def _carry_out(clone: Clone, run: PickRun, go: Callable[[], None], plan: PickPla
     except ExecFailed as error:
         failure = str(error)
     state = run.state
-    for line in about_notes(state):
+    for line in about_notes(state, said=plan.remarks if plan else ()):
         click.echo(line)
     made = commits_between(clone.git, state.start, state.head)
     for commit in made:

@@ -88,13 +88,15 @@ def cause_warnings(lacked: Mapping[Wanted, Sequence[Wanted]], markup: Plain) -> 
     ]
 
 
-def about_notes(state: RunState) -> list[str]:
+def about_notes(state: RunState, said: Sequence[tuple[str, str]] = ()) -> list[str]:
+    """`said` are the plan's remarks, which a step that conflicts makes again."""
     return [
         printable(
             f"Left out {line}: it changes nothing any more." if heading == LEFT_OUT else f"{heading}: {line}", 2000
         )
         for heading, lines in state.notes.items()
         for line in lines
+        if not any(what == heading and line.endswith(f", in {path}") for what, path in said)
     ]
 
 
@@ -103,7 +105,9 @@ def about_stale(stale: Stale, markup: Plain) -> str:
     if stale.paths:
         paths = listed(map(markup.code, folded(stale.paths)))
         return f"These generated files conflicted, so they are as the branch had them, and must be made again: {paths}"
-    return mismatch(stale.mismatches, markup)
+    if stale.mismatches:
+        return mismatch(stale.mismatches, markup)
+    return f"The pick imports {listed(map(markup.code, stale.unvendored), 3)}, which the branch has not vendored"
 
 
 def regenerating_commands(stale: Stale, own: str | None = None) -> list[str]:

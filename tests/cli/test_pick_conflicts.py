@@ -106,6 +106,17 @@ def test_a_failed_exec_can_be_given_up_or_passed_over(world, bot, option, commit
     assert git(clone, "rev-list", "--count", "origin/work..") == commits
 
 
+def test_an_import_that_is_not_vendored_needs_regenerating(world, row):
+    def importing(package):
+        return f'package main\n\nimport (\n\t"net/http"\n\t"golang.org/x/{package}"\n)\n'
+
+    world.upstream_pull(5, ("Limit it", {"limit.go": importing("net/netutil")}))
+    world.upstream_pull(6, ("Dial", {"dial.go": importing("net"), "tool/go.mod": "", "tool/a.go": importing("net/a")}))
+    world.clone(("UPSTREAM: <carry>: Vendor", vendored("v0.1.0")))
+    assert "imports golang.org/x/net/netutil, which the branch has not vendored" in row(5)["warnings"][0]
+    assert not row(6)["needs_regenerating"]
+
+
 def test_a_replace_that_makes_the_bump_pointless_is_named(world, row):
     start(world, go_mod(net="v0.1.0"))
     world.upstream_pull(5, ("Bump net", go_mod(net="v0.2.0")))

@@ -8,6 +8,7 @@ from bot.git.diffs import changed_paths
 from bot.git.patches import Span
 from bot.git.run import EMPTY_TREE, Git
 from bot.project.deps.bumps import reaches
+from bot.project.deps.imports import unvendored_imports
 from bot.project.deps.manifests import LISTING
 from bot.project.deps.tools import command_for
 from bot.project.deps.vendoring import Mismatch, read_manifests, vendor_folder
@@ -19,20 +20,27 @@ class Stale:
     paths: tuple[str, ...] = ()
     # Vendored modules that are not at the version which the manifest names.
     mismatches: tuple[Mismatch, ...] = ()
+    # Go packages that the change imports, and that are not vendored.
+    unvendored: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.paths or self.mismatches)
+        return bool(self.paths or self.mismatches or self.unvendored)
 
     @property
     def command(self) -> str:
         """What makes them again. It is empty if only the project knows that."""
-        return command_for([*self.paths, *(each.root + LISTING for each in self.mismatches)])
+        roots = [*(each.root for each in self.mismatches), *([""] if self.unvendored else [])]
+        return command_for([*self.paths, *(root + LISTING for root in roots)])
 
 
 def stale_after(git: Git, start: str, head: str, conflicted: Iterable[str] = ()) -> Stale:
     """Upstream may not vendor what the fork does, so a pick without a conflict can leave old code there too."""
-    manifests = read_manifests(git, changed_paths(git, start, head), (start, head))
-    return Stale(tuple(dict.fromkeys(conflicted)) if start != head else (), tuple(manifests.mismatches))
+    if start == head:
+        return Stale()
+    paths = changed_paths(git, start, head)
+    mismatches = read_manifests(git, paths, (start, head)).mismatches
+    imports = unvendored_imports(git, (start, head)) if any(path.endswith(".go") for path in paths) else ()
+    return Stale(tuple(dict.fromkeys(conflicted)), tuple(mismatches), tuple(imports))
 
 
 def still_replaced(git: Git, change: Span, paths: Iterable[str], head: str) -> list[str]:
