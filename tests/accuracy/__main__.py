@@ -8,13 +8,25 @@ import click
 
 from tests.accuracy import backportbench, fixed_releases, product, runner, table
 from tests.accuracy.clones import Clones, Unusable, repositories_of
-from tests.accuracy.groups import citations, habits, picks, proved, rebases, replays, security, slips, where
+from tests.accuracy.groups import (
+    candidates,
+    citations,
+    habits,
+    picks,
+    proved,
+    rebases,
+    redone,
+    replays,
+    security,
+    slips,
+    where,
+)
 from tests.accuracy.model import Case, Group
 from tests.accuracy.repository import Repository
 
 GROUPS: dict[str, Group[Any]] = {
     module.GROUP.name: module.GROUP
-    for module in (proved, picks, where, rebases, replays, citations, habits, security, slips)
+    for module in (proved, picks, redone, where, rebases, replays, citations, habits, security, slips, candidates)
 }
 # The cases of each group, or None where they would come from a clone of BackportBench that is not there.
 Plan = dict[str, list[Case] | None]

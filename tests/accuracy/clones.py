@@ -52,4 +52,4 @@ class Clones:
 
 
 def repositories_of(cases: Iterable[Case]) -> set[str]:
-    return {name for case in cases for name in (case.repository, case.upstream)}
+    return {name for case in cases for name in (case.repository, case.upstream, *case.other_repositories)}

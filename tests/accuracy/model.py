@@ -1,7 +1,7 @@
 """What every group of questions is made of."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -23,6 +23,11 @@ class Case:
     def needed_commits(self) -> tuple[str, ...]:
         """What the repository's mirror must hold."""
         return (self.commit,)
+
+    @property
+    def other_repositories(self) -> tuple[str, ...]:
+        """Further mirrors that its trial reads."""
+        return ()
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class Site:
     clone: Repository
     upstream: Repository
     product: Product
+    others: Mapping[str, Repository]
 
 
 C = TypeVar("C", bound=Case)

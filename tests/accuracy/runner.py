@@ -35,8 +35,9 @@ def measure(group: Group[C], cases: Sequence[C], clones: Clones, jobs: int) -> T
     for position, ((name, upstream_name), batch) in enumerate(batches.items(), 1):
         _say(f"{group.name}, repository {position} of {len(batches)}: {name} (cases: {len(batch)})")
         upstream = clones.mirror(upstream_name)
+        others = {other: clones.mirror(other) for case in batch for other in case.other_repositories}
         with clones.mirror(name).scratch_clone() as clone, tempfile.TemporaryDirectory() as cache:
-            site = Site(clone, upstream, Product(clone.path, upstream.path, Path(cache), group.seconds))
+            site = Site(clone, upstream, Product(clone.path, upstream.path, Path(cache), group.seconds), others)
             # Processes and not threads, because each run forks, which is safe only with one thread.
             with ProcessPoolExecutor(jobs, get_context("fork")) as pool:
                 for case, marks in zip(batch, pool.map(partial(_try, group, site), batch), strict=True):

@@ -39,7 +39,7 @@ def score(site: Site, rebase: rebases.Rebase) -> Marks:
             yield Mark(Question.SAME_FILES, status == 0 and not _differing_source(work, "HEAD", rebase.head))
 
 
-def _is_source(path: str) -> bool:
+def is_source(path: str) -> bool:
     *folders, name = path.split("/")
     return "vendor" not in folders and name not in ("go.mod", "go.sum", "go.work", "go.work.sum")
 
@@ -51,7 +51,7 @@ def _plain_merge(clone: Repository, rebase: rebases.Rebase) -> tuple[str, dict[s
     conflicts: dict[str, set[int]] = {}
     for entry in entries:
         facts, _, path = entry.partition("\t")
-        if _is_source(path):
+        if is_source(path):
             conflicts.setdefault(path, set()).add(int(facts.split()[2]))
     return tree, conflicts
 
@@ -65,7 +65,7 @@ def _checks_out(work: Repository, commit: str) -> bool:
 
 
 def _differing_source(clone: Repository, ours: str, theirs: str) -> set[str]:
-    return set(filter(_is_source, clone.changed_paths(ours, theirs)))
+    return set(filter(is_source, clone.changed_paths(ours, theirs)))
 
 
 GROUP = Group("replays", Question, score, rebases.cases, seconds=None)
