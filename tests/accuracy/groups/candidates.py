@@ -47,4 +47,8 @@ def score(site: Site, flaw: Flaw) -> Marks:
     yield Mark(Question.FIVE if flaw.tuned else Question.NEW_FIVE, any(is_fix), flaw.record)
 
 
-GROUP = Group("candidates", Question, score, lambda: [Flaw(**row) for row in labelled("fixes")])
+def cases() -> list[Flaw]:
+    return [Flaw(**row) for row in labelled("fixes")]
+
+
+GROUP = Group("candidates", Question, score, cases)
