@@ -3,7 +3,7 @@ CONFIG ?= config/bot.yaml
 WORKERS ?= auto
 BIN := .venv/bin
 
-.PHONY: demo test lint format run bench soak fuzz accuracy reference pictures install
+.PHONY: demo test lint format run bench soak fuzz accuracy reference pictures published install
 
 demo: install
 	$(BIN)/python -m tests.tools.demo
@@ -44,6 +44,10 @@ reference: install
 
 pictures: install
 	$(BIN)/python -m tests.tools.pictures
+
+published: install
+	npm install --silent --prefix .venv/published --no-save --no-package-lock --ignore-scripts \
+		@octokit/graphql-schema@16.0.0 @octokit/webhooks-examples@7.6.1
 
 install: .venv/installed
 

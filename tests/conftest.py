@@ -5,6 +5,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from bot.cli import main
+from tests import published
 from tests.fake import FakeGitHub
 from tests.own_project import Project
 from tests.repos import GIT_ENV
@@ -27,6 +28,8 @@ def _own_environment(monkeypatch):
 @pytest.fixture
 def hub(tmp_path):
     with FakeGitHub(tmp_path / "github") as hub:
+        if published.IS_WANTED:
+            hub.check_query = published.check_query
         yield hub
     assert not hub.crashes, hub.crashes[0]
 

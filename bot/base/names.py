@@ -68,5 +68,20 @@ def matches_branch(name: str, patterns: Iterable[str]) -> bool:
     return any(is_release_branch(name) if pattern == RELEASES else fnmatchcase(name, pattern) for pattern in patterns)
 
 
+def matches_label(label: str, pattern: str) -> bool:
+    return label == pattern or fnmatchcase(label, pattern)
+
+
+def is_kept_by_the_bot(label: str) -> bool:
+    """Whether the label stands for a sign-off, a hold or a finding, so that setting it would forge that."""
+    own = (APPROVED, LGTM, HOLD, WORK_IN_PROGRESS, INVALID_OWNERS, NEEDS_REBASE, OK_TO_TEST, NEEDS_OK_TO_TEST)
+    return label in (VALIDATED, UNVALIDATED, *own)
+
+
+def looks_like_a_robot(login: str) -> bool:
+    """A guess, for advice. Many robots have ordinary accounts."""
+    return bool(re.search(r"(?:^|[-_\[])(?:ro)?bot(?:$|[-_\]])|robot$", login))
+
+
 def is_long_lived(branch: str) -> bool:
     return branch in ("main", "master") or is_release_branch(branch)

@@ -33,6 +33,10 @@ class FastTextLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ig
     """The same for thousands of files that programs wrote. Its errors are less exact."""
 
 
+# The commit `0123456` and the branch `1.10` stay whole. The policy's model makes a number where it wants one.
+for _tag in ("int", "float", "timestamp"):
+    StrictLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
+
 for _tag in ("bool", "int", "float", "timestamp", "value"):
     for _loader in (TextLoader, FastTextLoader):
         _loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)

@@ -20,6 +20,7 @@ from bot.tasks.preview.following import following_habit
 from bot.tasks.preview.habits import HabitReader, Habits
 from bot.tasks.preview.past_merges import PastMerge, branch_to_preview, judged_again, past_merges
 from bot.tasks.preview.suggested_policy import SuggestedPolicy, suggest_policy
+from bot.tasks.preview.tags import subject_tags
 
 _MERGES = 25
 
@@ -82,6 +83,7 @@ def _try_on_past_merges(choices: Choices, habits: Habits) -> list[str]:
         merges = list(past_merges(project, branch, _MERGES))
         _note_suggestions(habits, suggest_policy(merges, project.policy), merges)
         if not project.is_own_upstream:
+            _note_tags(habits, project, branch)
             _propose_following(habits, project, branch)
     with options.project(with_habits()) as project:
         merges = judged_again(project, branch, merges)
@@ -93,31 +95,34 @@ def _propose_following(habits: Habits, project: Project, branch: Branch) -> None
     name = BranchNames(project).short(branch.name)
     if habit := following_habit(project, Branch(name, branch.sha)):
         advice = "For a pull request whenever upstream moves on, remove the `#` below, and add `follow` to `features`."
-        habits.note("follow", f"{habit.seen} {advice}")
-        habits.proposed["follow"] = json.dumps({"branches": {name: habit.settings}})
+        habits.propose("follow", f"{habit.seen} {advice}", json.dumps({"branches": {name: habit.settings}}))
+
+
+def _note_tags(habits: Habits, project: Project, branch: Branch) -> None:
+    if project.policy.convention == "trailer":
+        tags = subject_tags(project, branch.sha)
+        habits.note("prefixes", f"The fork's own commits start with {', '.join(tags.own)}.", tags.own)
+        habits.note("pick_prefix", f"Its picks of upstream's commits start with {tags.pick}.", tags.pick)
 
 
 def _note_suggestions(habits: Habits, found: SuggestedPolicy, merges: list[PastMerge]) -> None:
     among = f"Of {counted(len(merges), 'recent merge')}"
-    robots = f"some came from {', '.join(found.automation)}" if found.automation else "none was blocked for a robot"
-    habits.note("automation", f"{among}, {robots}.", found.automation)
-    if habits.keys["convention"] == "trailer":
-        is_a_habit = found.uncited > 1
-        seen = f"{among}, {found.uncited or 'none'} would be blocked for a backport that cites nothing."
-        habits.note("citations", seen, "optional" if is_a_habit else None)
+    habits.note("automation", f"{among}, some came from {', '.join(found.automation)}.", found.automation)
+    if habits.keys.get("convention") == "trailer":
+        seen = f"{among}, {found.uncited} would be blocked for a backport that cites nothing."
+        habits.note("citations", seen, "optional" if found.uncited > 1 else None)
         return
-    prefixes = f"several use {', '.join(found.prefixes)}" if found.prefixes else "no two share a further prefix"
-    habits.note("prefixes", f"{among}, {prefixes}.", found.prefixes)
-    seen = f"{among}, {found.unprefixed or 'no'} others have commits of the fork's own without any prefix."
+    habits.note("prefixes", f"{among}, several use {', '.join(found.prefixes)}.", found.prefixes)
+    seen = f"{among}, {found.unprefixed} others have commits of the fork's own without any prefix."
     habits.note("unprefixed", seen, "approve" if found.unprefixed > 1 else None)
 
 
 def _as_yaml(habits: Habits) -> str:
     """JSON is YAML, and keeps any name text."""
-    lines = ["# The policy of backport-bot. `backport-bot init` wrote it from what the history shows."]
+    lines = ["# The policy of backport-bot, from what the history shows. Every other key keeps its default."]
     for key, seen in habits.seen.items():
-        value = f"{key}: {json.dumps(habits.keys[key])}" if key in habits.keys else f"# So `{key}` keeps its default."
-        if key in habits.proposed:
-            value = f"# {key}: {habits.proposed[key]}"
+        value = (
+            f"# {key}: {habits.proposed[key]}" if key in habits.proposed else f"{key}: {json.dumps(habits.keys[key])}"
+        )
         lines += ["", f"# {printable(seen, 1000)}", value]
     return "\n".join([*lines, ""])

@@ -8,6 +8,8 @@ from bot.base.errors import BotError
 from bot.base.references import without_credentials
 from bot.git.run import lines, start
 
+_LONGEST_REASON = 1800
+
 
 class CloneRemote:
     def __init__(self, folder: Path, name: str) -> None:
@@ -45,5 +47,8 @@ class CloneRemote:
         with start(args, self._folder, env, stdin) as process:
             output = process.stdout.read()
             if process.wait():
-                raise BotError(f"git {args[0]} failed for {self.name}: {without_credentials(process.complaint())}")
+                # A hook gives its reason in any form, and on either stream.
+                said = [*output.decode(errors="replace").splitlines(), *process.said()]
+                words = " ".join(line.strip() for line in said if not line.startswith("hint:"))
+                raise BotError(f"git {args[0]} failed for {self.name}: {without_credentials(words)[-_LONGEST_REASON:]}")
         return output.decode(errors="replace")

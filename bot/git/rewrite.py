@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from bot.base.errors import BotError, Remedy
 from bot.git.objects import Commit, resolve
 from bot.git.run import Git
-from bot.git.write import signed, signs_commits
+from bot.git.write import signed, signs_commits, write_raw_commit
 
 _SIGNATURE = re.compile(rb"^gpgsig(?:-sha256)? .*\n(?: .*\n)*", re.M)
 _PARENT = re.compile(rb"^parent ([0-9a-f]+)$", re.M)
@@ -41,10 +41,10 @@ def reword(
             message = _encode(subjects[commit.sha], old, headers) + (newline or b"\n") + body
         if edit := edits.get(commit.sha):
             message = edit(message.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-        new = git.run("hash-object", "-t", "commit", "-w", "--stdin", stdin=headers + b"\n" + message)
+        new = write_raw_commit(git, headers + b"\n" + message)
         if signs:
-            new = signed(git, new.strip().decode(), [parent.decode() for parent in _PARENT.findall(headers)]).encode()
-        renamed[commit.sha.encode()] = new.strip()
+            new = signed(git, new, [parent.decode() for parent in _PARENT.findall(headers)])
+        renamed[commit.sha.encode()] = new.encode()
         unsigned += bool(signatures) and not signs
     last = commits[-1].sha.encode()
     return renamed.get(last, last).decode(), unsigned

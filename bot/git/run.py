@@ -19,6 +19,8 @@ from bot.base.scratch import scratch_folder
 from bot.git.partial import partial_clones, to_complete
 
 TIMEOUT_SECONDS = 600
+_MOST_CAUSES = 20
+_LONGEST_COMPLAINT = 1000
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 _SAFE_CONFIG = {
@@ -146,15 +148,21 @@ class Process:
     def wait(self) -> int:
         return self._child.wait()
 
-    def complaint(self) -> str:
+    def said(self) -> list[str]:
+        """The lines on standard error, each as a terminal shows it once the progress has passed."""
         if self.wait() == -signal.SIGKILL:
-            return "it took too long, or was killed"
+            return ["it took too long, or was killed"]
         if self._echo:
             self._echo.join(5)
         self._errors.seek(0)
-        said = self._errors.read().decode(errors="replace").splitlines()
+        text = self._errors.read().decode(errors="replace")
+        shown = (line.rstrip().rpartition("\r")[2] for line in text.split("\n"))
+        return [line for line in shown if line.strip() not in ("", "remote:")]
+
+    def complaint(self) -> str:
+        said = self.said()
         causes = [line for line in said if line.startswith(("fatal:", "error:", "remote:", " ! "))] or said
-        return " ".join(line.removeprefix("fatal: ").strip() for line in causes[-4:])[:600]
+        return " ".join(line.removeprefix("fatal: ").strip() for line in causes[-_MOST_CAUSES:])[-_LONGEST_COMPLAINT:]
 
     def check(self, ok: Collection[int] = (0,)) -> None:
         if self.wait() not in ok:

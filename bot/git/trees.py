@@ -21,6 +21,12 @@ def list_entries(git: Git, commit: str, paths: Collection[str] = ()) -> Iterator
     return _entries(git, commit, [f":(literal){path}" for path in paths])
 
 
+def top_entries(git: Git, tree: str) -> list[tuple[str, str, str]]:
+    """The name, the mode and the id of each file and folder at the top."""
+    records = (decode_path(record).partition("\t") for record in git.run("ls-tree", "-z", tree).split(b"\0")[:-1])
+    return [(name, facts.split()[0], facts.split()[2]) for facts, _, name in records]
+
+
 def files_among(git: Git, commit: str, paths: Set[str]) -> set[str]:
     """The paths that are files of the commit."""
     if not paths:

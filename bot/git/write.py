@@ -1,5 +1,6 @@
 """Writing commits in somebody else's name, and carrying them into another repository. Their text is bytes."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -11,6 +12,8 @@ def write_commit(git: Git, tree: str, parent: str, message: str, authored_as: st
     """Write a commit with the author and date of `authored_as`. `committer` is a line from `git var`."""
     # Not commit-tree, which trims names such as "Jr." and refuses some that old commits have.
     [author] = _fields(git, authored_as, "%an <%ae> %ad")
+    # Some old commits have a time zone such as +051800, which a newer git and GitHub both refuse.
+    author = re.sub(r" [+-]\d{5,}$", " +0000", author)
     committer = committer or git.text("var", "GIT_COMMITTER_IDENT")
     return _write(git, tree, [parent], message, author, committer)
 
@@ -21,7 +24,12 @@ def write_own_commit(git: Git, tree: str, parents: Sequence[str], message: str, 
 
 def _write(git: Git, tree: str, parents: Sequence[str], message: str, author: str, committer: str) -> str:
     headers = [f"tree {tree}", *(f"parent {sha}" for sha in parents), f"author {author}", f"committer {committer}"]
-    return git.text("hash-object", "-t", "commit", "-w", "--stdin", stdin=lines([*headers, "", message.rstrip()]))
+    return write_raw_commit(git, lines([*headers, "", message.rstrip()]))
+
+
+def write_raw_commit(git: Git, text: bytes) -> str:
+    """Since 2.40, git checks what it writes, and would refuse to copy an old commit's odd author line."""
+    return git.text("hash-object", "-t", "commit", "-w", "--literally", "--stdin", stdin=text)
 
 
 def copy_objects(source: Git, target: Git, tips: Iterable[str], known: str) -> None:

@@ -115,8 +115,11 @@ def expected_shape() -> Iterator[None]:
 
 
 def _is_rate_limit(response: Response) -> bool:
+    errors = response.data.get("errors") if isinstance(response.data, dict) else None
+    # GitHub's limit on creating things looks like any invalid input, but for these words.
+    if response.status in (200, 422) and "was submitted too quickly" in response.message:
+        return True
     if response.status == 200:
-        errors = response.data.get("errors") if isinstance(response.data, dict) else None
         return any(str(error.get("type")).startswith("RATE_LIMIT") for error in errors or [])
     spent = response.headers.get("x-ratelimit-remaining") == "0" or "retry-after" in response.headers
     return response.status == 429 or (response.status == 403 and (spent or "rate limit" in response.message.lower()))

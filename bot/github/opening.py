@@ -75,7 +75,7 @@ class _Opener:
         self.base = CloneRemote(folder, base)
         self._own = CloneRemote(folder, remote or base)
         self._repository = self._name_of(base)
-        self._owner = self._name_of(remote or base).partition("/")[0]
+        self._copy = self._name_of(remote or base)
         self._client = GitHub(with_cli_token(project.settings)).client(self._repository)
         if not self._client.token():
             raise BotError(
@@ -93,7 +93,7 @@ class _Opener:
         return pulls
 
     def is_trusted(self, pull: OpenPull) -> bool:
-        is_mine = pull.author == self._owner
+        is_mine = pull.author == self._copy.partition("/")[0]
         return (
             pull.is_own_branch or is_mine or pull.author in self._people.read(filter(None, [pull.author]), "").trusted
         )
@@ -141,7 +141,7 @@ class _Opener:
     @cached_property
     def _publisher(self) -> Publisher:
         pusher = AsAPerson(self._own)
-        return Publisher(self._client, self._writer, self._repository, pusher, self._own.branches(), self._owner)
+        return Publisher(self._client, self._writer, self._repository, pusher, self._own.branches(), self._copy)
 
     def _name_of(self, remote: str) -> str:
         if remote not in self._project.remote_names:

@@ -13,11 +13,12 @@ from bot.git.objects import Commit
 from bot.git.push import PushRefused, create_branch, delete_ref, push_ref
 from bot.git.remote import Remote
 from bot.git.run import Git
+from bot.git.trees import top_entries
 from bot.github.apply import Writer
 from bot.github.client import Client, expected_shape
 from bot.github.pulls import pull_from
 from bot.github.repository import find_pull_from
-from bot.github.writes import commit_write, draft_write, edit_pull_write, move_ref_write, open_pull_write
+from bot.github.writes import commit_write, draft_write, edit_pull_write, move_ref_write, open_pull_write, tree_write
 from bot.messages.text import code
 from bot.threads.proposals import Proposal, Pull, Pushed
 
@@ -37,15 +38,15 @@ class Pusher(Protocol):
 
 class Publisher:
     def __init__(
-        self, client: Client, writer: Writer, repository: str, pusher: Pusher, heads: Mapping[str, str], owner: str = ""
+        self, client: Client, writer: Writer, repository: str, pusher: Pusher, heads: Mapping[str, str], copy: str = ""
     ) -> None:
-        """`heads` are the branches where the pusher pushes: in the repository itself, or in the copy of `owner`."""
+        """`heads` are the branches where the pusher pushes: in the repository itself, or in its fork `copy`."""
         self._client = client
         self._writer = writer
         self._repository = repository
         self._pusher = pusher
         self._heads = heads
-        self._owner = owner
+        self._copy = copy if copy != repository else ""
         self._pull_from = cache(self._find_pull_from)
 
     def latest_pull(self, stem: str, base: str) -> Pull | None:
@@ -88,8 +89,9 @@ class Publisher:
     def propose(self, proposal: Proposal, existing: Pull | None = None) -> Pull | None:
         """Open the pull request, or write what differs in the existing one. None in a dry run that would open it."""
         if not existing:
-            head = f"{self._owner}:{proposal.branch}" if self._owner else proposal.branch
-            write = open_pull_write(proposal.title, head, proposal.base, proposal.body, draft=proposal.is_draft)
+            write = open_pull_write(
+                proposal.title, proposal.branch, proposal.base, proposal.body, draft=proposal.is_draft, copy=self._copy
+            )
             made = self._writer.perform(write)
             return pull_from(made) if made else None
         texts = {"title": (existing.title, proposal.title), "body": (existing.body, proposal.body)}
@@ -103,7 +105,7 @@ class Publisher:
         self._writer.perform(edit_pull_write(pull.number, {"body": body, "state": "closed"}))
 
     def _find_pull_from(self, branch: str) -> Pull | None:
-        found = find_pull_from(self._client, self._repository, branch, self._owner)
+        found = find_pull_from(self._client, self._repository, branch, self._copy)
         return pull_from(found) if found else None
 
 
@@ -136,12 +138,15 @@ class AsTheBot:
         git = self.git
         remote = self.remote
         staging = _STAGING + commits[-1].sha
-        push_ref(git, remote, staging, commits[-1].sha)  # the API needs the trees to be there
+        push_ref(git, remote, staging, commits[-1].sha)  # the API needs the files to be there
         head = commits[0].parent
         are_signed = True
         for commit in commits:
             message = with_trailer(commit.message, f"Co-authored-by: {commit.author} <{commit.email}>")
             with expected_shape():
+                # Renovate's authors found that the API takes no tree that was only pushed, so it makes that one again.
+                if self.writer.perform(tree_write(top_entries(git, commit.tree)))["sha"] != commit.tree:
+                    raise PushRefused("GitHub could not sign the commit, because it read its files otherwise", 422)
                 made = self.writer.perform(commit_write(message, commit.tree, head))
                 head = made["sha"]
                 are_signed = are_signed and made["verification"]["verified"]

@@ -31,12 +31,17 @@ def read_content(client: Client, repository: str, branch: str, path: str) -> byt
         return None
 
 
-def find_pull_from(client: Client, repository: str, branch: str, owner: str = "") -> Json | None:
-    """The newest pull request from a branch, open or not. The branch is the repository's own, or in `owner`'s copy."""
-    pulls = client.get(
-        route(repository, "pulls"), head=f"{owner or repository.partition('/')[0]}:{branch}", state="all"
-    )
-    return max((pull for pull in pulls if pull["head"]["ref"] == branch), key=lambda pull: pull["number"], default=None)
+def find_pull_from(client: Client, repository: str, branch: str, copy: str = "") -> Json | None:
+    """The newest pull request from a branch, open or not. The branch is the repository's own, or its fork `copy`'s."""
+    source = copy or repository
+    pulls = client.get(route(repository, "pulls"), head=f"{source.partition('/')[0]}:{branch}", state="all")
+
+    def is_from_there(pull: Json) -> bool:
+        """One organisation can own a repository and a fork of it. A fork that was deleted has no name."""
+        name = (pull["head"]["repo"] or {}).get("full_name", "").lower()
+        return bool(pull["head"]["ref"] == branch and name == (copy or pull["base"]["repo"]["full_name"].lower()))
+
+    return max(filter(is_from_there, pulls), key=lambda pull: pull["number"], default=None)
 
 
 def find_own_issue(client: Client, repository: str, login: str, is_it: Callable[[str], bool]) -> int | None:

@@ -1,5 +1,6 @@
 """Each thing that the bot can do on GitHub, as a request not yet sent. No I/O: `apply` sends them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -162,8 +163,10 @@ def _merge(merge: Merge, thread: Thread) -> Write:
     return replace(write, fallback=stacked, fallback_on=(403,)) if merge.is_lowest else write
 
 
-def open_pull_write(title: str, head: str, base: str, body: str, *, draft: bool = False) -> Write:
-    given = {"title": title, "head": head, "base": base, "body": body}
+def open_pull_write(title: str, head: str, base: str, body: str, *, draft: bool = False, copy: str = "") -> Write:
+    """`copy` is the repository that has the branch, if that is another. Its owner alone may not tell them apart."""
+    head = f"{copy.partition('/')[0]}:{head}" if copy else head
+    given = {"title": title, "head": head, "base": base, "body": body} | ({"head_repo": copy} if copy else {})
     write = Write(f"open a pull request from {head}", "POST", ("pulls",), given)
     # Not every plan has drafts in private repositories.
     return replace(write, body=given | {"draft": True}, fallback=write) if draft else write
@@ -192,6 +195,13 @@ def draft_write(node_id: str, *, is_draft: bool) -> Write:
     if is_draft:
         return _mutation("make a pull request a draft", "convertPullRequestToDraft", {"pullRequestId": node_id})
     return _mutation("mark a draft as ready", "markPullRequestReadyForReview", {"pullRequestId": node_id})
+
+
+def tree_write(entries: Iterable[tuple[str, str, str]]) -> Write:
+    """Each entry is a name, a mode and an id."""
+    kinds = {"040000": "tree", "160000": "commit"}
+    given = [{"path": name, "mode": mode, "type": kinds.get(mode, "blob"), "sha": sha} for name, mode, sha in entries]
+    return Write("make a signed commit's tree", "POST", ("git", "trees"), {"tree": given}, "Contents")
 
 
 def commit_write(message: str, tree: str, parent: str) -> Write:

@@ -58,6 +58,8 @@ class ReportContext:
     who_overrides: str = ""
     # Its author can follow no instructions.
     by_robot: bool = False
+    # That robot's login, if the policy does not list it.
+    unlisted_robot: str = ""
     convention_name: ConventionName = "prefix"
 
     @property
@@ -186,8 +188,7 @@ def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
     invalid = report.having(Verdict.INVALID)
     mended = list(filter(_fix_mends, invalid))
     needs_kind = not all(judgement.has_suggestion for judgement in mended)
-    # Another message does nothing for these.
-    to_reword = [j for j in invalid if j.has_suggestion or j.reason not in ("root-author", "fixup", "conflict-markers")]
+    to_reword = [j for j in invalid if j.has_suggestion or _takes_another_message(j)]
     return render(
         "report",
         verdict=report.verdict.value,
@@ -196,6 +197,7 @@ def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
         rebase=review_markdown(report, context.markup, context.fork, detail.review_lines) if report.rebase else "",
         forms=context.convention.forms() if any(map(_needs_forms, to_reword)) else (),
         mended=len(mended),
+        lacks_prefixes=any(j.reason in ("no-prefix", "uncited") for j in invalid),
         fix_needs_kind=needs_kind,
         commands=_git_commands(report, to_reword) if to_reword else [],
         fix_command=fix_command(report, _options(report, context)),
@@ -212,6 +214,12 @@ def _render(report: Report, context: ReportContext, detail: _Detail) -> str:
 def _has_more_to_say(judgement: Judgement, context: ReportContext) -> bool:
     adapted = judgement.comparison and judgement.comparison.content in ("adapted", "partial")
     return bool(adapted or notes(judgement, context.markup))
+
+
+def _takes_another_message(judgement: Judgement) -> bool:
+    if judgement.reason == "fixup":
+        return not judgement.evidence.fold
+    return judgement.reason not in ("root-author", "conflict-markers")
 
 
 def _needs_forms(judgement: Judgement) -> bool:

@@ -53,7 +53,7 @@ def explain(judgement: Judgement, markup: Plain) -> str:
         case "automation":
             return "A robot made this commit, and it has no prefix that cites an upstream change."
         case "fixup":
-            return f"Fold this into the commit that it amends: {markup.code('git rebase -i --autosquash')}."
+            return _how_to_fold(evidence, markup)
         case "absent":
             return f"{sentence(cited)} does not exist."
         case "issue":
@@ -212,6 +212,27 @@ def _guessed_number(judgement: Judgement, markup: Plain) -> list[str]:
     if evidence.comparison and evidence.comparison.content == "unrelated":
         return [f"Check the number too: {cited} is a different change."]
     return list(filter(None, [doubt_about_number(judgement, markup)]))
+
+
+def _how_to_fold(evidence: Evidence, markup: Plain) -> str:
+    if not (fold := evidence.fold):
+        return "It amends a commit that is not among these, so give it a subject of its own."
+    target = fold.target.sha[:10]
+    start = f"{target}^" if fold.target.parents else "--root"
+    merges = " --rebase-merges" if fold.has_merges else ""
+    rebase = f"git rebase -i --autosquash{merges} {start}"
+    push = markup.code("git push --force-with-lease")
+    if not fold.is_suggestion:
+        return f"Fold it into {target}, which it amends: run {markup.code(rebase)}, save the list, and run {push}."
+    opening = f"It is a reviewer's suggestion, so fold it into {target}."
+    if fold.follows:
+        commands = (
+            f"git pull --ff-only && git reset --soft {fold.follows[:10]} && git commit --fixup {target} && {rebase}"
+        )
+        return f"{opening} Run {markup.code(commands)}, save the list, and run {push}."
+    commands = f"git pull --ff-only && git rebase -i{merges} {start}"
+    edit = f"move {evidence.commit.sha[:7]} below {target[:7]}, and change its word to {markup.code('fixup')}"
+    return f"{opening} Run {markup.code(commands)}. In the list, {edit}. Then run {push}."
 
 
 def _unresolved(evidence: Evidence, markup: Plain) -> str:

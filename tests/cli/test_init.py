@@ -21,7 +21,6 @@ def test_a_fork_gets_its_upstream_robots_prefixes_and_files(world, cli):
         pull.merge(message=f"Merge pull request #{pull.number} from {opener}/topic")
     done = cli(clone := world.clone(), "init", "--yes", online=False)
     assert written(clone) == {
-        "convention": "prefix",
         "upstream": "upstream/widgets",
         "notes": ["/diary.txt"],
         "owners": {"filename": "DOWNSTREAM_OWNERS"},

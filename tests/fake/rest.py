@@ -60,8 +60,12 @@ def _pull(pull):
         "merge_commit_sha": pull.merge_commit or "f" * 40,
         "labels": [{"name": name} for name in pull.labels],
         "assignees": [{"login": login} for login in pull.assignees],
-        "head": {"sha": pull.head, "ref": pull.head_ref and pull.head_ref.rpartition(":")[2]},
-        "base": {"ref": pull.base, "sha": pull.base_sha},
+        "head": {
+            "sha": pull.head,
+            "ref": pull.head_ref and pull.head_ref.rpartition(":")[2],
+            "repo": {"full_name": pull.source},
+        },
+        "base": {"ref": pull.base, "sha": pull.base_sha, "repo": {"full_name": pull.repo.name}},
         "commits": pull.commit_count,
     }
 
@@ -133,10 +137,19 @@ def milestones(call, repo):
     return _page(call, [{"number": number, "title": title} for number, title in repo.milestones.items()])
 
 
+@route("POST", "~/git/trees", "Contents")
+def create_tree(call, repo):
+    entries = "".join(f"{each['mode']} {each['type']} {each['sha']}\t{each['path']}\0" for each in call.json["tree"])
+    repo.made_trees.add(sha := repo.git("mktree", "-z", stdin=entries.encode()))
+    return 201, {"sha": sha}
+
+
 @route("POST", "~/git/commits", "Contents")
 def create_commit(call, repo):
     """GitHub signs only what an App makes without naming an author."""
     data, parents = call.json, [word for sha in call.json["parents"] for word in ("-p", sha)]
+    if data["tree"] not in repo.made_trees:  # as Renovate's source reports
+        return 422, {"message": "Tree SHA does not exist"}
     identity = ("-c", f"author.name={call.user}", "-c", "author.email=app@example.com")
     sha = repo.git(*identity, "commit-tree", data["tree"], *parents, "-m", data["message"])
     is_signed = "[bot]" in call.user and not {"author", "committer"} & data.keys()
@@ -175,14 +188,18 @@ def pull(call, repo, number):
 def open_pull(call, repo):
     data = call.json
     ref = _head_ref(repo, data["head"])
-    if any(pull.head_ref == ref and pull.state == "open" for pull in repo.pulls):
-        return 422, {"message": "Validation Failed", "errors": [{"message": "A pull request already exists"}]}
     owner, _, branch = ref.rpartition(":")
-    source = call.hub.repos[f"{owner}/{repo.name.partition('/')[2]}"] if owner else repo
-    if owner:
+    source = call.hub.repos[data.get("head_repo") or (f"{owner}/{repo.name.partition('/')[2]}" if owner else repo.name)]
+    if not source.tip(branch):
+        return 422, {"message": "Validation Failed", "errors": [{"field": "head", "code": "invalid"}]}
+    if any((pull.source, pull.head_ref, pull.state) == (source.name, ref, "open") for pull in repo.pulls):
+        return 422, {"message": "Validation Failed", "errors": [{"message": "A pull request already exists"}]}
+    if source is not repo:
         repo.git("fetch", "--quiet", source.path, branch)
     fields = data["title"], data["body"], data["base"], ref, data.get("draft", False)
-    return 201, _pull(repo.open_pull(source.tip(branch), None, call.user, *fields))
+    opened = repo.open_pull(source.tip(branch), None, call.user, *fields)
+    opened.source = source.name
+    return 201, _pull(opened)
 
 
 @route("PUT", "~/pulls/*/merge", "Contents")

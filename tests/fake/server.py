@@ -96,6 +96,7 @@ class FakeGitHub:
         self.latency, self.offset, self.hook_port = 0.0, 0.0, None
         # Set to a function that picks a fault, or None, for each call.
         self.chaos = None
+        self.check_query = lambda _query, _variables: None
         self.shows_reactions, self.quota_left = True, 4000
         self._outbox = queue.Queue()
         self._server = _Server(("127.0.0.1", 0), _Handler)
@@ -203,6 +204,7 @@ class FakeGitHub:
                 if call.path != "/api/graphql":
                     status, data = rest.dispatch(call)
                 elif call.user:
+                    self.check_query(call.json["query"], call.json["variables"])
                     root = graph.Graph(self, call.user).root()
                     status, data = 200, graph.execute(root, call.json["query"], call.json["variables"])
                 else:

@@ -142,6 +142,7 @@ class Pull(Issue):
     def __init__(self, repo, number, user, title, body, head, base, head_ref=None):
         super().__init__(repo, number, user, title, body)
         self.head, self.base, self.base_sha, self.head_ref = head, base, repo.tip(base), head_ref
+        self.source = repo.name
         self.merge_commit, self.draft, self.queued = None, False, False
         self.reviews, self.reviewers, self.is_stacked = [], set(), False
         repo.git("update-ref", f"refs/pull/{number}/head", head)
@@ -213,6 +214,7 @@ class Repo(Repository):
         self.issues, self.statuses, self.landed, self.check_runs = {}, {}, {}, {}
         self.runs, self.dispatches, self.status_log, self.queue_method = [], [], [], "MERGE"
         self.milestones, self.signed = {}, set()
+        self.made_trees = set()
         hub.repos[name] = self
 
     @property

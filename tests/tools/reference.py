@@ -40,6 +40,7 @@ def manifest():
         "name": "backport-bot",
         "url": "https://bot.example.com",
         "hook_attributes": {"url": "https://bot.example.com/hook"},
+        "redirect_url": "https://bot.example.com/",
         "public": False,
         "default_permissions": needs.permissions,
         "default_events": needs.events,

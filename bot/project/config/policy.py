@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from bot.base.names import RELEASES, matches_branch, repository_name
+from bot.base.names import RELEASES, is_kept_by_the_bot, matches_branch, repository_name
 from bot.base.references import parse_commit_id, parse_pull_reference, without_credentials
 
 T = TypeVar("T")
@@ -268,6 +268,9 @@ class Policy(Section):
     prefixes: OneOrMore[NonEmptyText] = Field(
         (), description="Further subject prefixes, such as `DOWNSTREAM: <carry>:`. They need approval."
     )
+    pick_prefix: NonEmptyText | None = Field(
+        None, description="Under `trailer`, what a pick's subject starts with, such as `[nrf fromtree]`."
+    )
     unprefixed: Word[Literal["correct", "approve"]] = Field(
         "correct",
         description="With the value `approve`, a commit without a prefix needs approval instead of correction.",
@@ -290,9 +293,14 @@ class Policy(Section):
     )
     regenerate: NonEmptyText | None = Field(
         None,
-        description="The command that regenerates files after a rebase. It counts only in a file given as `--config`.",
+        description="The command that regenerates files. It counts only in a file given as `--config`.",
     )
     features: OneOrMore[Word[FeatureName]] = Field((), description="What to do besides validating commits.")
+    labels: dict[Label, Annotated[OneOrMore[Login], BeforeValidator(lambda people: people or ())]] = Field(
+        default_factory=dict,
+        description="Patterns for the labels that `/label` may change, each with who may. "
+        "With nobody named, any trusted person may.",
+    )
     owners: OwnersOptions = Field(default_factory=OwnersOptions)
     gate: GateOptions = Field(default_factory=GateOptions)
     ci: CiOptions = Field(default_factory=CiOptions)
@@ -307,11 +315,17 @@ class Policy(Section):
     _is_own_upstream: bool = PrivateAttr(False)
 
     @model_validator(mode="after")
-    def _merge_needs_a_gate(self) -> Self:
+    def _keys_fit_together(self) -> Self:
         if self.has("merge") and not self.has("approve"):
             raise ValueError("the feature 'merge' needs the feature 'approve'")
         if self.has("advisories") and not self.advisories.source:
             raise ValueError("the feature 'advisories' needs the key 'advisories.source'")
+        if self.labels and not self.has("approve"):
+            raise ValueError("'labels' needs the feature 'approve'")
+        if own := next(filter(is_kept_by_the_bot, self.labels), None):
+            raise ValueError(f"'labels' cannot name {own!r}, which the bot sets itself")
+        if self.pick_prefix and self.convention != "trailer":
+            raise ValueError("'pick_prefix' needs 'convention: trailer'")
         if self.newer_first.required and not (self.has("newer-first") and self.has("approve")):
             raise ValueError("'newer_first.required' needs the features 'newer-first' and 'approve'")
         return self

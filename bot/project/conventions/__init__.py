@@ -10,5 +10,5 @@ DEFAULT_CONVENTION: Convention = PrefixConvention()
 
 def convention_of(policy: Policy) -> Convention:
     if policy.convention == "trailer":
-        return TrailerConvention(policy.prefixes)
+        return TrailerConvention(policy.prefixes, policy.pick_prefix or "")
     return PrefixConvention(policy.prefixes, policy.upstream)

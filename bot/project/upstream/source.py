@@ -7,7 +7,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -15,9 +15,10 @@ from bot.base.cache_file import CacheFile
 from bot.base.errors import BotError, Remedy
 from bot.base.names import LARGEST_NUMBER
 from bot.git.mirror import Mirror
-from bot.git.objects import Commit, existing, is_shallow, iter_commits, merge_base, read_refs, resolve
+from bot.git.objects import Commit, existing, is_shallow, iter_commits, merge_base, read_refs, resolve, tree_of
 from bot.git.remote import Remote
 from bot.git.run import EMPTY_TREE, Git, GitError
+from bot.git.workbench import Workbench
 from bot.project.upstream.history import History, HistoryEntry
 from bot.project.upstream.index import Index
 from bot.project.upstream.model import Landing, UpstreamPull
@@ -26,6 +27,7 @@ from bot.project.upstream.tips import Tips, clone_refs, own_default_branch, own_
 log = logging.getLogger(__name__)
 
 MOST_ORIGINALS = 250
+_MOST_NAMESAKES = 3
 DESCRIPTION_SECONDS = 86400
 
 
@@ -111,6 +113,7 @@ class Upstream(ABC):
 
     def landings(self, pulls: Iterable[UpstreamPull]) -> dict[int, Landing]:
         """Leaves out what has not merged, or has merged only into a branch that is not trusted."""
+        pulls = [self._as_landed(pull) if pull.state == "closed" else pull for pull in pulls]
         tips = {pull: tip for pull in pulls if (tip := self._merge_of(pull))}
         perhaps_rebased = [
             pull
@@ -150,6 +153,17 @@ class Upstream(ABC):
         revisions = [head] if landing.before == EMPTY_TREE else [head, f"^{landing.before}"]
         options = ("--no-merges", "--topo-order", "--reverse", f"--max-count={MOST_ORIGINALS}")
         return list(iter_commits(self.git, revisions, *options))
+
+    def _as_landed(self, closed: UpstreamPull) -> UpstreamPull:
+        """Some projects' robots push a pull request's change themselves, and then close it."""
+        entry = self.history.landing_of(closed.number)
+        alike = [] if entry else self.history.titled(closed.title, _MOST_NAMESAKES)
+        if alike and (proposed := self.proposal(closed)):
+            with Workbench(self.git) as bench:
+                # The title only finds the commit. It counts if the pull request makes exactly that commit's files.
+                trials = ((each, bench.pick(proposed, each.span[0])) for each in alike if each.parents)
+                entry = next((x for x, made in trials if made.clean and made.tree == tree_of(self.git, x.sha)), None)
+        return replace(closed, state="merged", merge_commit=entry.sha) if entry else closed
 
     def _merge_of(self, pull: UpstreamPull) -> HistoryEntry | None:
         if pull.merge_commit:

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Literal
 
 from bot.project.config.policy import FeatureName
-from bot.server.commands.parse import parse_commands
+from bot.server.commands.parse import Call, parse_commands
 from bot.threads.facts import Facts
 from bot.threads.model import Post, Thread
 
@@ -24,6 +24,8 @@ class Who(Enum):
     REVIEWER = "A trusted person who neither opened it nor pushed to it. Those may only cancel"
     HOLDER = "Anyone; to cancel, the only holder or a trusted person"
     OVERRIDER = "A top-level approver; without the approve feature, an administrator"
+    ACCEPTER = "A top-level approver; without the approve feature, anyone with write access"
+    LABELLER = "Those whom the policy names for that label"
     TESTER = "A trusted person, or anyone once tests are allowed"
     CLOSER = "The author or a trusted person; anyone if it is stale or rotten"
 
@@ -57,6 +59,8 @@ class Command:
     always_answered: bool = False
     # It accepts commits, so it must plainly be meant as a command.
     accepts: bool = False
+    # Its argument is a label, which undoing it names too. If some are given here, it stands only for those.
+    labels: tuple[str, ...] | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -67,7 +71,11 @@ class Command:
         forms = [f"/{name} {self.arguments}".strip() for name in (self.name, *self.aliases)]
         if self.takes_cancel:
             forms.append(f"/{self.name} cancel")
-        return forms + [f"/{name}" for name in self.cancelled_by]
+        again = "" if self.labels is None else f" {self.arguments}"
+        return forms + [f"/{name}{again}" for name in self.cancelled_by]
+
+    def is_meant_by(self, call: Call) -> bool:
+        return call.name in self.names and (not self.labels or _label_in(call.words) in self.labels)
 
 
 @dataclass(frozen=True)
@@ -82,6 +90,15 @@ class Order:
     @property
     def name(self) -> str:
         return self.command.name
+
+    @property
+    def label(self) -> str:
+        return _label_in(self.words)
+
+
+def _label_in(words: Sequence[str]) -> str:
+    """As in Prow, the rest of the line is one label, which may have spaces."""
+    return " ".join(words).strip("`\"'").lower()
 
 
 def orders_in(post: Post, *commands: Command) -> list[Order]:
@@ -109,7 +126,7 @@ def _counts(order: Order, post: Post) -> bool:
 def _written_in(post: Post, commands: Sequence[Command]) -> list[Order]:
     orders = []
     for call in parse_commands(post.body) if post.author and not post.by_bot else ():
-        command = next((command for command in commands if call.name in command.names), None)
+        command = next((command for command in commands if command.is_meant_by(call)), None)
         if command and post.kind in command.posts:
             says_cancel = command.takes_cancel and "".join(call.words[:1]).lower().rstrip(".,!:;") == "cancel"
             orders.append(

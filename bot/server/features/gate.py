@@ -1,8 +1,6 @@
 """The one status to require in branch protection."""
 
-from fnmatch import fnmatchcase
-
-from bot.base.names import COMMITS_STATUS, NEEDS_REBASE, READY_STATUS
+from bot.base.names import COMMITS_STATUS, NEEDS_REBASE, READY_STATUS, matches_label
 from bot.messages.text import status_text
 from bot.server.features.feature import Decision, Feature
 from bot.threads.facts import Facts
@@ -53,13 +51,9 @@ def _wrong_labels(facts: Facts, planned: dict[str, bool]) -> list[str]:
     labels = sorted(name for name in {*facts.thread.labels, *wanted} if wanted.get(name, True))
     forbidden = ("do-not-merge/*", NEEDS_REBASE, *options.forbidden_labels)
     return [
-        *(f"has {name}" for name in labels if any(_matches(name, pattern) for pattern in forbidden)),
-        *(f"needs {want}" for want in options.required_labels if not any(_matches(name, want) for name in labels)),
+        *(f"has {name}" for name in labels if any(matches_label(name, pattern) for pattern in forbidden)),
+        *(f"needs {want}" for want in options.required_labels if not any(matches_label(name, want) for name in labels)),
     ]
-
-
-def _matches(label: str, pattern: str) -> bool:
-    return label == pattern or fnmatchcase(label, pattern)
 
 
 FEATURE = Feature("approve", decide, on_any_thread=True)

@@ -6,6 +6,7 @@ from typing import get_args
 from bot.project.config.policy import FeatureName, Policy
 from bot.server.commands.declaration import Command
 from bot.server.features import (
+    accept,
     advisories,
     approve,
     assign,
@@ -15,6 +16,7 @@ from bot.server.features import (
     gate,
     help,
     hold,
+    labels,
     lifecycle,
     merge,
     needs_rebase,
@@ -36,7 +38,9 @@ FEATURES: tuple[Feature, ...] = (
     release_note.FEATURE,
     validation.FEATURE,
     help.feature(lambda policy: commands_of(policy)),
+    accept.FEATURE,
     hold.FEATURE,
+    labels.FEATURE,
     work_in_progress.FEATURE,
     assign.FEATURE,
     ci.FEATURE,

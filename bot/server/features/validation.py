@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-from bot.base.names import COMMITS_STATUS, UNVALIDATED, VALIDATED
+from bot.base.names import COMMITS_STATUS, UNVALIDATED, VALIDATED, looks_like_a_robot
 from bot.messages.render import render
 from bot.messages.report import ReportContext, report_markdown, summary
 from bot.messages.text import Markdown
 from bot.project.config.policy import Policy
 from bot.server.commands.declaration import NOT_THE_BODY, Command, Order, Who
 from bot.server.commands.result import CommandResult
+from bot.server.features.accept import stance_of
 from bot.server.features.feature import Decision, Feature
 from bot.tasks.validate.model import Report, Verdict
-from bot.threads.facts import Facts, is_robots_alone
+from bot.threads.facts import Facts, is_robots_alone, pushers
 from bot.threads.model import Event, Post, Status, StatusState, Thread
 from bot.threads.needs import Needs
 from bot.threads.plan import Plan
@@ -46,21 +47,26 @@ def label_events(thread: Thread) -> list[Event]:
 
 def accepters_by_label(facts: Facts) -> dict[str, list[str]]:
     """Read from the timeline, so that a passing error, which takes the label off, does not lose an acceptance."""
+    people = facts.people
     accepter = None
-    for event in label_events(facts.thread):
+    for item in sorted([*label_events(facts.thread), *facts.thread.posts], key=lambda each: each.at):
+        login = item.actor if isinstance(item, Event) else item.author
+        stance = _stance_by_hand(item) if isinstance(item, Event) else stance_of(item)
         # Someone whose rights could not be looked up grants nothing, but may have taken something back.
-        if event.actor in facts.people.writers | facts.people.unknown:
-            if (event.kind, event.subject) == ("Labeled", VALIDATED):
-                present = facts.record.is_unchanged_since(event.at)
-                accepter = event.actor if present and event.actor in facts.people.writers else None
-                if any(
-                    p.author == accepter and p.takes_back_sign_offs and p.at >= event.at for p in facts.thread.posts
-                ):
-                    accepter = None
-            elif (event.kind, event.subject) != ("Unlabeled", UNVALIDATED):
-                accepter = None
+        if stance is None or login not in people.writers | people.unknown:
+            continue
+        is_current = facts.record.is_unchanged_since(item.at) if isinstance(item, Event) else facts.covers(item)
+        later = (post for post in facts.thread.posts if post.author == login and post.at >= item.at)
+        stands = stance and is_current and login in people.writers
+        accepter = login if stands and not any(post.takes_back_sign_offs for post in later) else None
     assert facts.report
     return {j.commit.sha: [accepter] if accepter else [] for j in facts.report.having(Verdict.NEEDS_APPROVAL)}
+
+
+def _stance_by_hand(event: Event) -> bool | None:
+    if event.subject == VALIDATED:
+        return event.kind == "Labeled"
+    return False if event.kind == "Labeled" else None
 
 
 def accepters_by_review(facts: Facts) -> dict[str, list[str]]:
@@ -117,13 +123,24 @@ def _validate(facts: Facts, decision: Decision) -> None:
         release_notes=decision.release_notes,
         overridden_by=decision.overriders,
         who_overrides="a top-level approver" if facts.owners else "an administrator",
-        by_robot=is_robots_alone(facts.thread, facts.policy, facts.record),
+        by_robot=is_robots_alone(facts.thread, facts.policy, facts.record) or bool(_unlisted_robot(facts)),
+        unlisted_robot=_unlisted_robot(facts),
         convention_name=facts.policy.convention,
     )
     plan_report(facts, decision.plan, decision.context)
     status = decision.plan.statuses[COMMITS_STATUS]
     if status.state != "success":
         decision.blockers.append(status.description)
+
+
+def _unlisted_robot(facts: Facts) -> str:
+    """Its login, if it seems that a robot opened the pull request, and no person has pushed to it."""
+    thread = facts.thread
+    login = thread.author or ""
+    is_robot = not thread.opening.mine and (thread.opening.by_bot or looks_like_a_robot(login))
+    return (
+        login if is_robot and login not in facts.policy.automation and pushers(thread, facts.record) <= {login} else ""
+    )
 
 
 def plan_report(facts: Facts, plan: Plan, context: ReportContext) -> None:

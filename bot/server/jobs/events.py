@@ -117,7 +117,7 @@ class _Payload(BaseModel):
     def wants_an_answer(self) -> bool:
         """Whether it holds, or held until this edit, a command that is answered in any fork."""
         text = f"{self.text} {self.changes}".lower()
-        return any(f"/{command.name}" in text for command in COMMANDS if command.always_answered)
+        return any(f"/{name}" in text for command in COMMANDS if command.always_answered for name in command.names)
 
     def asks_again(self, commands: Iterable[Command]) -> bool:
         """Whether one of the commands asks for the commits to be checked again."""

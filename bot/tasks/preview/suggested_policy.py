@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.base.names import looks_like_a_robot
 from bot.project.config.policy import Policy
 from bot.project.conventions import convention_of
 from bot.tasks.preview.past_merges import PastMerge
@@ -12,7 +13,6 @@ from bot.tasks.validate.automation import as_a_robots
 from bot.tasks.validate.model import Judgement, Verdict
 
 _PREFIX = re.compile(r"[A-Za-z][A-Za-z()/_-]{0,29}:(?: <[a-z]+>:)?(?= )")
-_ROBOT = re.compile(r"(?:^|[-_\[])(?:ro)?bot(?:$|[-_\]])|robot$")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ class SuggestedPolicy:
 
 def suggest_policy(merges: Sequence[PastMerge], policy: Policy) -> SuggestedPolicy:
     blocked = [merge for merge in merges if merge.verdict is Verdict.INVALID]
-    robots = {merge.opener for merge in blocked if merge.opener and _ROBOT.search(merge.opener) and _is_excused(merge)}
+    robots = {
+        merge.opener for merge in blocked if merge.opener and looks_like_a_robot(merge.opener) and _is_excused(merge)
+    }
     rest = [merge for merge in blocked if merge.opener not in robots or not _is_excused(merge)]
     # A habit shows in more than one pull request.
     habits = Counter(prefix for merge in rest for prefix in _prefixes(merge))

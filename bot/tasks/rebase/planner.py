@@ -28,6 +28,7 @@ from bot.tasks.rebase.reverts import find_reverts, find_undone_rebases
 from bot.tasks.validate.dependencies import precedents_for
 from bot.tasks.validate.examine import examine
 from bot.tasks.validate.model import Evidence
+from bot.tasks.validate.oversize import refuse_oversized
 from bot.tasks.validate.verdict import settles_origin
 
 
@@ -49,6 +50,7 @@ def plan_rebase(
     if not merge_base(bench.git, branch.sha, target):
         raise BadArgument(f"{branch.name} and {onto.name} have no commit in common; is that the right upstream?")
     lineage = own_commits(bench.git, branch.sha, [target, *upstream.tips.all, *earlier])
+    refuse_oversized(bench.git, lineage.commits, lambda: upstream)
     planner = _Planner(fork, upstream_for, policy, bench, target, lineage)
     items = planner.run()
     base = planner.old_base(branch.sha)

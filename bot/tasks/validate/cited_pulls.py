@@ -41,7 +41,7 @@ def _compare_with_pulls(exam: Examination, picks: list[Evidence]) -> None:
         reverts = history.reverts(number, landing.commits) if landing else []
         fixes = history.fixes(number, landing.commits) if landing else []
         for evidence in group:
-            evidence.pull = pulls[number]
+            evidence.pull = landing.pull if landing else pulls[number]
             evidence.problem = pulls[number].problem or None
             evidence.landed = bool(landing)
             evidence.landed_on_default = bool(landing and landing.on_default)

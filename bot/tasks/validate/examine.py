@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from bot.changes import (
     files_with_markers,
@@ -16,6 +17,7 @@ from bot.tasks.validate.cited_commits import trace_commits
 from bot.tasks.validate.cited_pulls import trace_pulls
 from bot.tasks.validate.comment_budget import crowded_out
 from bot.tasks.validate.examination import Examination, noting_failure
+from bot.tasks.validate.folds import note_folds
 from bot.tasks.validate.model import Evidence, Judgement, RebaseRole, Report, Verdict
 from bot.tasks.validate.verdict import judge
 
@@ -49,6 +51,9 @@ def examine(
         found = files_with_markers(fork.git, [evidence.commit for evidence in unseen])
         for evidence in unseen:
             evidence.unresolved = found[evidence.commit.sha]
+    ours = [evidence for evidence in everything if not evidence.in_upstream]
+    with suppress(MissingObjects):  # it only changes the advice
+        note_folds(fork.git, ours)
     return Report(_judge_all(everything, policy), policy.upstream)
 
 

@@ -99,6 +99,19 @@ class Unvouched:
     branches: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Fold:
+    """How a commit that amends an earlier one is made a part of that."""
+
+    target: Commit
+    # Merges follow the target, and a rebase must keep them.
+    has_merges: bool
+    # It is a reviewer's suggestion, which git cannot place by its subject.
+    is_suggestion: bool = False
+    # The commit after which the range has only suggestions for this target, if it ends so.
+    follows: str | None = None
+
+
 @dataclass
 class Evidence:
     """Filled in step by step. What a step could not find out is in `problem`."""
@@ -164,6 +177,7 @@ class Evidence:
     withdrawn_by: tuple[LaterCommit, ...] = ()
     # Files to which it adds conflict markers.
     unresolved: tuple[str, ...] = ()
+    fold: Fold | None = None
 
     @property
     def landed_as(self) -> tuple[str, ...]:

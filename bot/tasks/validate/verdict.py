@@ -76,7 +76,9 @@ def _decide(evidence: Evidence, content_policy: str) -> tuple[Verdict, Reason]:
         if evidence.problem:
             return Verdict.ERROR, "unchecked"
         is_excused = evidence.may_lack_prefix and not _other_number(evidence)
-        return (Verdict.NEEDS_APPROVAL, "unprefixed") if is_excused else (Verdict.INVALID, "no-prefix")
+        if is_excused:
+            return Verdict.NEEDS_APPROVAL, "unprefixed"
+        return Verdict.INVALID, "fixup" if evidence.fold and not _other_number(evidence) else "no-prefix"
     if not evidence.reading.well_formed:
         return Verdict.INVALID, "near-miss"
     if claim.revert:

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from inline_snapshot import snapshot
 
+from bot.base.errors import Paused
 from bot.messages.backports import original_title
 from bot.project.config.policy import CherryPickOptions
 from bot.server.jobs.job import Job
@@ -355,3 +356,34 @@ def test_a_draft_leaves_out_a_file_that_the_branch_lacks_and_says_that_it_lacks_
     assert world.fork.git("diff", "--name-only", "release-1", draft.head) == "UNRESOLVED_CONFLICTS"
     assert "probably not affected" in draft.opening.body
     assert "The branch does not have these files" in draft.opening.body
+
+
+def test_a_rulesets_long_refusal_gets_its_remedy_and_names_the_rule(world):
+    (hook := world.fork.path / "hooks/pre-receive").parent.mkdir(exist_ok=True)
+    refusal = (
+        "error: GH013: Repository rule violations\n\n- Commits must have verified signatures.\n  Found 9 violations:"
+    )
+    hook.write_text(f"#!/bin/sh\necho '{refusal}' >&2\nseq 40 >&2\nexit 1\n")
+    hook.chmod(0o755)
+    pull = world.open(CARRY).merge()
+    world.say(pull, "maintainer", "/cherry-pick release-1")
+    assert "`cherry_pick.verified: true`" in table(pull)
+    assert "`Commits must have verified signatures.`" in table(pull)
+
+
+def test_a_pull_request_that_was_submitted_too_quickly_waits_like_any_rate_limit(world, hub):
+    pull = world.open(CARRY).merge()
+    pull.comment("maintainer", "/cherry-pick release-1")
+    hub.fail("POST .*/pulls ", 422, times=1, message="Validation Failed: was submitted too quickly")
+    with pytest.raises(Paused):
+        world.visit(pull)
+    world.visit(pull)
+    assert states(pull) == {"release-1": "open"}
+
+
+def test_two_patterns_together_do_not_get_past_the_limit(world, monkeypatch):
+    monkeypatch.setattr("bot.server.visit.backports.backporter.MOST_BRANCHES", 2)
+    pull = world.open(CARRY).merge()
+    assert "CONFUSED" in world.say(pull, "maintainer", "/cherry-pick release-[12] release-[23]").reactions
+    assert pull.said("That asks for 3 branches")
+    assert not pull.said("### Backports")

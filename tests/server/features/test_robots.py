@@ -48,3 +48,11 @@ def test_a_robot_is_never_told_to_amend(world):
     assert pull.status() == "failure"
     assert pull.said("/override backport-bot/commits")
     assert not pull.said("amend")
+
+
+@pytest.mark.parametrize("user", ["renovate[bot]", "art-bot"])
+def test_a_person_is_told_what_to_do_about_a_robot_that_is_not_listed(world, user):
+    [comment] = world.visited(BUMP, user=user).said("automatically validated")
+    assert "your clone" not in comment
+    assert "`/override backport-bot/commits`" in comment
+    assert f"add `{user}` to `automation`" in comment

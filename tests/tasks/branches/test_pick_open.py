@@ -117,3 +117,22 @@ def test_a_pick_that_must_be_regenerated_opens_a_draft(world, run):
     world.upstream_pull(5, ("Bump net", go_mod(net="v0.3.0")))
     run(5, "--to", "release-1", "--open")
     assert [pull.draft for pull in world.fork.pulls] == [True]
+
+
+def test_a_fork_in_the_same_organisation_is_named_and_told_from_the_repository(world, run, bot, hub):
+    world.pick(5)
+    world.fork.set_branch("pick-5-to-release-1", other := world.branch(("Other", module("other"))))
+    world.fork.open_pull(other, head_ref="pick-5-to-release-1")
+    hub.create("acme/widgets-dev", world.upstream)
+    git(bot.clone, "remote", "add", "dev", address(hub, "acme/widgets-dev"))
+    assert run(5, "--to", "release-1", "--open", "--remote", "dev")[1]["release-1"]["pull_request"] == 2
+    assert world.fork.pulls[1].source == "acme/widgets-dev"
+
+
+@pytest.mark.parametrize("stream", ["", ">&2"])
+def test_a_hooks_reason_is_shown(world, run, bot, stream):
+    world.pick(5)
+    (hook := bot.clone / ".git/hooks/pre-push").parent.mkdir()
+    hook.write_text(f"#!/bin/sh\n(echo Lint failed in part5; seq 9) {stream}\nexit 1\n")
+    hook.chmod(0o755)
+    assert "Lint failed in part5" in run(5, "--to", "release-1", "--open")[1]["release-1"]["problem"]

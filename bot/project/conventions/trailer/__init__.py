@@ -17,6 +17,8 @@ _REVERTS = re.compile(r'(?:(?:Revert|Reapply) ")*')
 class TrailerConvention:
     # These mark the branch's own changes.
     prefixes: Sequence[str] = ()
+    # A pick's subject gets this. It proves nothing, and nothing requires it.
+    pick_prefix: str = ""
     cites_commits: ClassVar[bool] = True
 
     def read(self, message: str) -> Reading:
@@ -30,10 +32,10 @@ class TrailerConvention:
         return Reading(None, True, subject, find_hints=partial(hints_in, message), pull_url=pull_url_in(message))
 
     def cite(self, message: str, sha: str, number: int | None = None, repository: str | None = None) -> str:
-        return with_origin(message, sha)
+        return with_origin(self.title(message), sha)
 
     def title(self, title: str, number: int | None = None, repository: str | None = None) -> str:
-        return title
+        return title if title.startswith(self.pick_prefix) else f"{self.pick_prefix} {title}"
 
     def corrected(self, reading: Reading, number: int) -> None:
         return None

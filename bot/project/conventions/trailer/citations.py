@@ -20,7 +20,7 @@ _CITATION = re.compile(
 # `other/repo#5` and `KAFKA-5` are somebody else's numbers, and `gh-5:` opens a subject with its issue.
 _HINT = re.compile(
     r"(?P<ticket>\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|reverts?|follow[- ]?up(?: to)?):? {1,3}\S{1,200})"
-    r"|(?:(?<![\w&-])(?:#|GH-(?!\d+:)|PR[ -]?#?)|/pull/)(?P<number>\d{1,9})\b"
+    r"|(?:(?<![\w&-])(?:#|GH-(?!\d+:)|PR[ -]?#?(?:: {1,3}#?)?)|/pull/)(?P<number>\d{1,9})\b"
     r"|\b(?P<sha>(?=\d{0,39}[a-f])[0-9a-f]{7,40}|\d{10,40})\b",
     re.IGNORECASE | re.ASCII,
 )

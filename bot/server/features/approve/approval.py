@@ -48,7 +48,8 @@ def evaluate(facts: Facts, overriders: Sequence[str]) -> Approval:
     }
     unapproved = [path for path in facts.paths if not approving[path] and not owners.needs_no_approval(path)]
     top_level = {sha: owners.top_level_approvers(paths) for sha, paths in facts.commit_paths.items()}
-    accepters = {sha: sorted((logins & bound).union(overriders)) for sha, logins in top_level.items()}
+    accepting = bound | {login for login, posts in signoffs.acceptances.items() if any(map(facts.covers, posts))}
+    accepters = {sha: sorted((logins & accepting).union(overriders)) for sha, logins in top_level.items()}
     # The owners of the files that differ are enough for a pick that only differs.
     to_review = {j.commit.sha: j.paths_to_review for j in facts.report.judgements if j.paths_to_review}
     for sha, paths in to_review.items():
@@ -63,10 +64,14 @@ def evaluate(facts: Facts, overriders: Sequence[str]) -> Approval:
 
     needs = [(top_level[sha], top_level[sha]) for sha in unaccepted]
     needs += [(nearest(facts, path, "approvers"), approvers_of[path]) for path in {*unapproved, *unsigned}]
+    # A pull request that changes no file has no owner but those of the whole repository.
+    at_the_root = frozenset() if facts.paths else owners.top_level_approvers(())
+    is_approved = not unapproved if facts.paths else bool(at_the_root & bound)
+    needs += [] if facts.paths or is_approved else [(at_the_root, at_the_root)]
     awaited = frozenset().union(*(everyone for _, everyone in needs))
-    lapsed = (set(signoffs.explicit) - bound) & awaited
+    lapsed = ({*signoffs.explicit, *signoffs.acceptances} - accepting) & awaited
     lapsed |= set() if lgtm else {post.author for post in signoffs.lgtm if post.author}
-    entitled = frozenset().union(*approvers_of.values(), *top_level.values())
+    entitled = at_the_root.union(*approvers_of.values(), *top_level.values())
     approvers = sorted((bound & entitled).union(*approving.values()))
     given = {login: signoffs.approvals[login] for login in approvers}
     seen = {
@@ -75,7 +80,7 @@ def evaluate(facts: Facts, overriders: Sequence[str]) -> Approval:
         if posts and not any(map(facts.covers, posts))
     }
     return Approval(
-        approved=bool(facts.paths) and not unapproved,
+        approved=is_approved,
         approvers=approvers,
         unapproved=unapproved,
         unsigned=unsigned,

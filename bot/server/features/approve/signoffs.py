@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from bot.server.commands.declaration import NOT_THE_BODY, Command, Who, orders_in
+from bot.server.features.accept import ACCEPT, stance_of
 from bot.threads.facts import Facts
 from bot.threads.model import Post, Thread
 
@@ -35,6 +36,8 @@ class SignOffs:
     approvals: dict[str, list[Post]] = field(default_factory=dict)
     # Of those, the posts that said /approve or were approving reviews.
     explicit: dict[str, list[Post]] = field(default_factory=dict)
+    # Those who accepted the commits with /label, and so approved no file.
+    acceptances: dict[str, list[Post]] = field(default_factory=dict)
     lgtm: list[Post] = field(default_factory=list)
     # Those whose review asks for changes, and who have not signed off since.
     objectors: set[str] = field(default_factory=set)
@@ -49,12 +52,15 @@ class SignOffs:
     def withdraw(self, login: str) -> None:
         self.approvals.pop(login, None)
         self.explicit.pop(login, None)
+        self.acceptances.pop(login, None)
 
 
 def signing_posts(thread: Thread) -> list[Post]:
     def signs(post: Post) -> bool:
         return (
-            post.review_state == "APPROVED" or post.takes_back_sign_offs or bool(orders_in(post, APPROVE, LOOKS_GOOD))
+            post.review_state == "APPROVED"
+            or post.takes_back_sign_offs
+            or bool(orders_in(post, APPROVE, LOOKS_GOOD, ACCEPT))
         )
 
     return [post for post in thread.posts if post.author and not post.by_bot and signs(post)]
@@ -99,11 +105,16 @@ def replay(facts: Facts) -> SignOffs:
                     found.withdraw(post.author)
                 else:
                     found.approve(post, explicitly=order.command is APPROVE)
+        if stance := stance_of(post):
+            found.acceptances.setdefault(post.author, []).append(post)
+        elif stance is False:
+            found.acceptances.pop(post.author, None)
+            found.explicit.pop(post.author, None)
         lgtms = [order for order in orders if order.command is LOOKS_GOOD]
         if not all(order.cancel for order in lgtms):
             found.lgtm += [post] if may_give_lgtm(facts, post.author) else []
         elif lgtms and may_cancel_lgtm(facts, post.author):
             found.lgtm = []
-    for login in [login for login in found.approvals if not may_approve(facts, login)]:
+    for login in [login for login in {*found.approvals, *found.acceptances} if not may_approve(facts, login)]:
         found.withdraw(login)
     return found

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -59,7 +60,10 @@ class Backporter:
         """What one post asks for. Before the merge, a copy only has its branch looked for."""
         refs = self._fetch()
         asked = dict[Backport, int | None]()
-        for backport in backports:
+        too_many = self._with_too_many_branches(backports, refs)
+        for count in too_many.values():
+            result.failures.append(f"That asks for {count} branches, and I take at most {MOST_BRANCHES} at a time.")
+        for backport in (each for each in backports if each.change not in too_many):
             try:
                 targets = self._targets(backport, refs)
                 if backport.is_copy and self.facts.thread.state != "merged":
@@ -84,7 +88,12 @@ class Backporter:
         thread = facts.thread
         requests = backport_requests(facts)
         refs = self._fetch() if requests else {}
-        standing = [(request, each) for request in requests for each in self._copies_for(request, refs)]
+        by_post: dict[tuple[str, int], list[Backport]] = defaultdict(list)
+        for request in (each for each in requests if not each.label):
+            by_post[request.requester, request.at].append(request.backport)
+        refused = {post for post, backports in by_post.items() if self._with_too_many_branches(backports, refs)}
+        allowed = (each for each in requests if each.label or (each.requester, each.at) not in refused)
+        standing = [(request, each) for request in allowed for each in self._copies_for(request, refs)]
         for key, row in list(rows.items()):
             if key.is_copy and not row.pull and not row.has_landed and all(key != each for _, each in standing):
                 del rows[key]
@@ -141,6 +150,14 @@ class Backporter:
         except _Impossible:
             targets = [backport.branch] if request.label and not backport.is_cancelled(backport.branch) else []
         return [] if request.is_refused else [Backport(target) for target in targets]
+
+    def _with_too_many_branches(self, backports: Sequence[Backport], refs: Mapping[str, str]) -> dict[Backport, int]:
+        """The changes for which one post's patterns together match over the limit, each with that count."""
+        targets: dict[Backport, set[str]] = defaultdict(set)
+        for backport in backports:
+            with suppress(_Impossible):
+                targets[backport.change].update(self._targets(backport, refs))
+        return {change: len(names) for change, names in targets.items() if len(names) > MOST_BRANCHES}
 
     def _targets(self, backport: Backport, refs: Mapping[str, str]) -> list[str]:
         """If a pattern matches any release branch, it stands for no other kind of branch."""
@@ -214,7 +231,8 @@ class Backporter:
             return maker.settle(row, asked_at)
         except Refused as error:
             why = "I lack write access to `Pull requests`" if lacks_permission(error) else f"GitHub said {code(error)}"
-            why = str(error) if isinstance(error, PushRefused) else why
+            if isinstance(error, PushRefused):
+                why = f"{error}. GitHub named {listed(map(code, error.rules), 5)}" if error.rules else str(error)
             return row.now("requested", note="I could not open it.", advice=f"{why}. When that is mended, ask again.")
         except WorkflowCheckTimedOut as error:
             self._errors.append(error)
