@@ -21,9 +21,9 @@ from bot.tasks.validate.model import Report
 Styled = list[tuple[str, str]]
 
 
-def diff_view(title: str, found: Sequence[Difference], most: int | None = None) -> Styled:
-    styles = {"+": "green", "-": "red", "@": "cyan"}
-    lines = [(f"  {line}", styles.get(line[0], "dim")) for line in difference_lines(found, most)]
+def diff_view(title: str, found: Sequence[Difference], most: int | None = None, *, is_rebase: bool = False) -> Styled:
+    styles = {"+": "green", "-": "red", "@": "cyan", "!": "yellow"}
+    lines = [(f"  {line}", styles.get(line[0], "dim")) for line in difference_lines(found, most, is_rebase=is_rebase)]
     return [(title, ""), *lines] if lines else []
 
 
@@ -47,7 +47,8 @@ def rebase_view(report: Report) -> Styled:
     lines += [(warning, "yellow") for warning in review_warnings(review, Plain())]
     lines += [(f"  lost     {carry.sha[:10]}  {carry.subject}", "red") for carry in review.having("lost")]
     lines += [(f"  changed  {carry.sha[:10]}  {carry.subject}", "yellow") for carry in review.having("changed")]
-    lines += diff_view(f"{LOST_TITLE}:", review.lost) + diff_view(f"{NEW_TITLE}:", new_source(review))
+    lines += diff_view(f"{LOST_TITLE}:", review.lost, is_rebase=True)
+    lines += diff_view(f"{NEW_TITLE}:", new_source(review), is_rebase=True)
     for title, names in (left_behind_lists(report, review, Plain()) | named_files(review)).items():
         lines += [(f"{title}:", ""), *((f"  {name}", "") for name in names)]
     return lines + modules_view(review.modules)

@@ -28,11 +28,15 @@ class Limits:
         if (seconds := self.paused_until - time.time()) > 0:
             raise Paused(seconds)
 
+    @property
+    def reserved_until(self) -> float:
+        """Until this time, the requests that are left are kept for what people do."""
+        with self._lock:
+            return max(self._low_until.values(), default=0)
+
     def check_reserve(self) -> None:
         """Pause work that nobody is waiting for, if few requests are left."""
-        with self._lock:
-            seconds = max(self._low_until.values(), default=0) - time.time()
-        if seconds > 0:
+        if (seconds := self.reserved_until - time.time()) > 0:
             raise Paused(min(seconds, 3700))
 
     def pause_until(self, moment: float) -> None:

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from bot.base.diff import Line
 from bot.changes import LONGEST_LINE, Difference, Excerpt
 from bot.messages.as_written import diff_as_written
+from bot.messages.remarks import remarks_in_words
 from bot.project.deps.bumps import ModuleChange
 from bot.tasks.validate.model import Judgement
 
@@ -15,22 +17,24 @@ NEED_NOT_BE_READ = "Differences that need no review"
 MODULE_HEADINGS = ("Module", "Before", "After", "Upstream's")
 
 
-def difference_lines(found: Sequence[Difference], most: int | None = None) -> list[str]:
+def difference_lines(found: Sequence[Difference], most: int | None = None, *, is_rebase: bool = False) -> list[str]:
     lines: list[str] = []
     previous = ""
     for difference in found:
         place = f"{difference.path}:{difference.line}" if difference.line else difference.path
         header = f"@@ {place} @@ {difference.function}".rstrip()
-        lines += [
-            *([] if header == previous else [header]),
-            *map(str, diff_as_written(difference.lines, 2 * LONGEST_LINE)),
-        ]
+        lines += [*([] if header == previous else [header]), *map(str, lines_to_show(difference, is_rebase=is_rebase))]
         previous = header
         if difference.cut:
             lines.append("@@ cut: the rest of this file's differences are not shown whole @@")
     if most is not None and len(lines) > most + 1:
         return [*lines[:most], f"@@ cut: {len(lines) - most} more lines @@"]
     return lines
+
+
+def lines_to_show(difference: Difference, *, is_rebase: bool) -> list[Line]:
+    lines = difference.lines if difference.line else remarks_in_words(difference.lines, is_rebase=is_rebase)
+    return diff_as_written(lines, 2 * LONGEST_LINE)
 
 
 def module_cells(row: ModuleChange) -> tuple[str, str, str, str]:

@@ -14,8 +14,8 @@ from pygments.token import Comment, Keyword, Name, Number, String
 from pygments.util import ClassNotFound
 
 from bot.base.diff import Line
-from bot.changes import LONGEST_LINE, Difference
-from bot.messages.as_written import diff_as_written
+from bot.changes import Difference
+from bot.messages.differences import lines_to_show
 
 # Lexers and the search for marks are slow on long lines, which people do not write.
 _LONGEST_COLOURED = 400
@@ -47,14 +47,15 @@ class NumberedLine:
     pieces: list[Piece]
 
 
-def highlighted(path: str, first_change: int, written: Sequence[str]) -> list[NumberedLine]:
+def highlighted(path: str, first_change: int, written: Sequence[str], *, is_rebase: bool = False) -> list[NumberedLine]:
     """`written` are a difference's lines, as its JSON has them."""
-    lines = diff_as_written(list(map(Line.parse, written)), 2 * LONGEST_LINE)
+    difference = Difference(path, first_change, tuple(map(Line.parse, written)))
+    lines = lines_to_show(difference, is_rebase=is_rebase)
     signs = [line.sign for line in lines]
     texts = [line.text for line in lines]
     syntax = _syntax(path, signs, texts)
     marks = _marks(signs, texts)
-    number = Difference(path, first_change, tuple(lines)).start
+    number = difference.start
     found = []
     for index, (sign, text) in enumerate(zip(signs, texts, strict=True)):
         classes = syntax.get(index, [])
@@ -71,7 +72,9 @@ def _syntax(path: str, signs: Sequence[str], texts: Sequence[str]) -> dict[int, 
     lexer = _lexer(path.rpartition("/")[2])
     found = {}
     for other_side in "+-" if lexer else ():
-        places = [i for i, sign in enumerate(signs) if sign != other_side and len(texts[i]) <= _LONGEST_COLOURED]
+        places = [
+            i for i, sign in enumerate(signs) if sign not in (other_side, "!") and len(texts[i]) <= _LONGEST_COLOURED
+        ]
         tokens = lexer.get_tokens_unprocessed("".join(f"{texts[i]}\n" for i in places)) if lexer else ()
         classes = [name for _, kind, text in tokens for name in [_class_of(kind)] * len(text)]
         at = 0

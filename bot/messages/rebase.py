@@ -1,7 +1,7 @@
 """The review of a rebase in words. Every view uses these."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from bot.changes import LONGEST_LINE, Difference, Excerpt
@@ -49,9 +49,16 @@ def headline(report: Report, review: RebaseReview, markup: Plain) -> str:
 def fate_totals(review: RebaseReview) -> str:
     counts = [f"{count} {words}" for fate, words in _FATES.items() if (count := len(review.having(fate)))]
     carries = f"Of the branch's {counted(len(review.carries), 'old commit')}: {listed(counts)}." if counts else ""
-    lost, new = map(_count, (review.lost_lines, review.new_lines))
-    lines = f"{counted(lost, 'line')} lost, {new} new." if lost or new else "No line is lost, and none is new."
-    return f"{carries} {lines}".strip()
+    # The table of modules stands for the lines that only name versions, so those are not counted.
+    tabled = {(each.path, line.text) for each in review.new if each.kind == "modules" for line in each.changes}
+    new_lines = [
+        replace(x, lines=tuple(y for y in x.lines if (x.path, y.text) not in tabled)) for x in review.new_lines
+    ]
+    lost = _count(review.lost_lines)
+    new = _count(excerpt for excerpt in new_lines if excerpt.lines)
+    lines = f"{counted(lost, 'line')} lost, {new} new" if lost or new else "No line is lost, and none is new"
+    exception = "" if tuple(new_lines) == review.new_lines else ", apart from the versions of modules"
+    return f"{carries} {lines}{exception}.".strip()
 
 
 def review_warnings(review: RebaseReview, markup: Plain) -> list[str]:
@@ -99,7 +106,8 @@ def review_markdown(report: Report, markup: Markdown, fork: str | None, most: in
         **left_behind_lists(report, review, markup),
         **{title: list(map(markup.code, names)) for title, names in named_files(review).items()},
     }
-    diffs = {LOST_TITLE: difference_lines(review.lost, most), NEW_TITLE: difference_lines(new_source(review), most)}
+    parts = {LOST_TITLE: review.lost, NEW_TITLE: new_source(review)}
+    diffs = {title: difference_lines(found, most, is_rebase=True) for title, found in parts.items()}
     tables = by_manifest(review.modules[:most])
     return render(
         "rebase_review",

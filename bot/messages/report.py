@@ -100,6 +100,8 @@ def summary(report: Report, accepted_by: Sequence[str] = (), overridden_by: Sequ
     top_level = len(report.needs_top_level)
     others = len(report.having(Verdict.NEEDS_APPROVAL)) - top_level
     waiting = f"{counted(top_level, 'commit')} must be approved by a top-level approver"
+    replayed = sum(map(is_routine, report.needs_top_level))
+    waiting += f" ({replayed} replayed unchanged)" if replayed else ""
     waiting += f", and {others} by a reviewer" if others else ""
     return {
         Verdict.ERROR: f"{count} could not be processed",

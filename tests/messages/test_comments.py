@@ -256,6 +256,7 @@ Start a line of a comment with any of these. A trusted person is a collaborator 
 | `/override backport-bot/commits`, `/override cancel` | Accept the commits as they stand, even invalid ones. | A top-level approver; without the approve feature, an administrator |
 | `/validate-backports` | Check the commits again. | Anyone |
 | `/help` | List the commands that work in this repository. | Anyone |
+| `/label backports/validated-commits`, `/remove-label backports/validated-commits` | Accept the commits that need approval, as they stand. | A top-level approver; without the approve feature, anyone with write access |
 | `/release-note-none` | Say that no release note is needed. | The author, or a trusted person |\
 """)
 
@@ -320,6 +321,8 @@ git switch -c pick-5-to-main FETCH_HEAD
 backport-bot pick 5 --upstream upstream/widgets
 ```
 
+In these files, the branch differs where the change edits. Make the change's edit in the branch's lines, and take none of its surrounding lines that the branch lacks: `pkg/part5.py`.
+
 No earlier changes were found that make it apply. These last touched the conflicting lines:
 
 - commit `SHA`: `Clash`\
@@ -383,7 +386,7 @@ What is lost (- expected from the branch's old changes, + the result):
 
 ```diff
 @@ Dockerfile @@
--! new file mode 100644
+! This file is missing.
 @@ Dockerfile:1 @@
 -FROM builder
 ```
@@ -392,7 +395,7 @@ What is new, and how conflicts were resolved (- expected, + the result):
 
 ```diff
 @@ new.py @@
-+! new file mode 100644
+! This file is new.
 @@ new.py:1 @@
 +new = 1
 ```

@@ -14,6 +14,8 @@ NO_NEWLINE = "! no line break at the end of the file"
 _HEADING = re.compile(r"[A-Za-z_$]|\s+(?:(?:async|pub|public|private|protected|static)\s+)*(?:def|fn|function)\s")
 # These stand further left than the code around them, and open nothing of their own.
 _IN_PASSING = re.compile(r"\s*(?:[{)]|#|//|/?\*)")
+# Python reads such a byte as a surrogate.
+_SPELT_BYTES = {0xDC00 + byte: f"<0x{byte:02X}>" for byte in range(0x80, 0x100)}
 _LABEL = re.compile(r"\w+:\s*$")
 
 DifferenceKind = Literal["source", "modules", "generated"]
@@ -49,8 +51,11 @@ class Difference:
 
 
 def shown_text(text: str) -> str:
-    """A line of a file as a difference has it: without its end, of limited length, and as valid UTF-8."""
-    return text.removesuffix("\n")[: LONGEST_LINE - 1].encode(errors="surrogateescape").decode(errors="replace")
+    """A line of a file as a difference has it: without its end, and of limited length.
+
+    A byte that is not UTF-8 is spelt out, as in `caf<0xE9>`.
+    """
+    return text.removesuffix("\n")[: LONGEST_LINE - 1].translate(_SPELT_BYTES)
 
 
 def shown(line: Line) -> Line:

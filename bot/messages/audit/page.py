@@ -6,12 +6,13 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bot.messages.as_written import as_written, code_as_written
+from bot.messages.as_written import as_written
 from bot.messages.audit.rows import day, rows
 from bot.messages.audit.wording import age, remarks
 from bot.messages.differences import difference_lines
 from bot.messages.text import counted
 from bot.messages.theme import theme
+from bot.messages.written_order import code_markup
 from bot.tasks.rebase.model import Action, Audit, Item
 
 
@@ -24,7 +25,7 @@ def as_html(audit: Audit) -> str:
         "counted": counted,
         "day": day,
         "printable": as_written,
-        "as_code": code_as_written,
+        "as_code": code_markup,
     }
     style, script = (
         files("bot.messages.audit").joinpath("templates", name).read_text() for name in ("page.css", "page.js")

@@ -49,7 +49,8 @@ def accepters_by_label(facts: Facts) -> dict[str, list[str]]:
     """Read from the timeline, so that a passing error, which takes the label off, does not lose an acceptance."""
     people = facts.people
     accepter = None
-    for item in sorted([*label_events(facts.thread), *facts.thread.posts], key=lambda each: each.at):
+    timeline: list[Event | Post] = [*label_events(facts.thread), *facts.thread.posts]
+    for item in sorted(timeline, key=lambda each: each.at):
         login = item.actor if isinstance(item, Event) else item.author
         stance = _stance_by_hand(item) if isinstance(item, Event) else stance_of(item)
         # Someone whose rights could not be looked up grants nothing, but may have taken something back.

@@ -16,6 +16,7 @@ from bot.server.jobs.queue import Queue
 from bot.server.jobs.store import UNAUTHENTICATED, Failure, Store
 from bot.server.jobs.visibility import look_again
 from bot.server.jobs.visits import receipts_of
+from bot.server.jobs.waits import PAUSE, note_wait
 from bot.server.visit.first_fetches import GRACE_SECONDS
 from bot.server.visit.reconcile import mark_unchecked, mark_waiting
 from bot.server.visit.runtime import Runtime
@@ -82,7 +83,7 @@ class Runner:
 
     def _attempt(self, job: Job) -> Result:
         github = self._runtime.github
-        for name, until in self._store.moments("pause").items():  # as other replicas learnt them
+        for name, until in self._store.moments(PAUSE).items():  # as other replicas learnt them
             github.limits_of(name).pause_until(until)
         limits = github.limits_of(github.credential_name(job.repository))
         limits.check()
@@ -107,9 +108,7 @@ class Runner:
             self._queue.put(job, min(max(busy.seconds, waited / 5), _LONGEST_FETCH_POLL_SECONDS))
 
     def _postpone(self, job: Job, seconds: float) -> None:
-        for name, limits in list(self._runtime.github.limits.items()):
-            if limits.paused_until > time.time():
-                self._store.set_moment("pause", name, limits.paused_until)
+        note_wait(self._store, job, dict(self._runtime.github.limits))
         # Waiting jobs spread out, or they would all wake, read, and find the pace used up again.
         crowd = min(self._queue.depth(), 600) * 60 / self._runtime.config().writes_per_minute
         delay = seconds + random.uniform(0, 0.2 + crowd * (0 if job.urgent else 3))

@@ -62,6 +62,10 @@ class Service:
     def stopping(self) -> bool:
         return self._stopping.is_set()
 
+    def failures(self) -> list[Failure]:
+        """The failing jobs, without those of a fork that has left the configuration."""
+        return [failure for failure in self.store.failures() if failure.repository in self.config.current.repositories]
+
     def _every(self, seconds: float, chore: Callable[[], None]) -> None:
         def repeat() -> None:
             while not self.stopping:

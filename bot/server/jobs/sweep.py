@@ -19,20 +19,23 @@ from bot.server.visit.runtime import Runtime
 log = logging.getLogger(__name__)
 
 _RECENT_SECONDS = 7 * 86400
+_OPEN_PULLS = "open pulls"
 
 
 def sweep(runtime: Runtime, store: Store, job: Job) -> Result:
     """Every parked job gets one more try, and every push that no visit has seen gets one."""
     repository = job.repository
     look_again(runtime, store, repository)  # a fork without activity can become private too
-    changed = threads_to_visit(runtime, repository, store.threads(repository), job.created)
+    policy = runtime.config().repositories[repository]
+    pulls = open_fingerprints(runtime.github.client(repository), repository, checks=Read.CHECKS in reads_of(policy))
+    store.keep_document(repository, _OPEN_PULLS, {"numbers": sorted(pulls)})
+    changed = _threads_to_visit(runtime, repository, pulls, store.threads(repository), job.created)
     numbers = {*changed, *unchecked_pushes(store, repository)}
     others = []
     try:
         others += tables_to_update(runtime, store, job)
     except (BotError, Busy) as error:
         log.warning("could not look at the branches of backports: %s", error)
-    policy = runtime.config().repositories[repository]
     others += [Job(kind=each.name, repository=repository, created=job.created) for each in jobs_of(policy)]
     for failure in store.failures():
         if failure.repository != repository or not failure.parked or failure.key == job.key:
@@ -46,14 +49,19 @@ def sweep(runtime: Runtime, store: Store, job: Job) -> Result:
     return Result([*visits_for(job, sorted(numbers)), *others])
 
 
-def threads_to_visit(
-    runtime: Runtime, repository: str, known: dict[int, Remembered], since: float | None = None
+def listed_pulls(store: Store, repository: str) -> list[int] | None:
+    """The pull requests that the last sweep found open, or None before the first sweep."""
+    return store.document(repository, _OPEN_PULLS).get("numbers")
+
+
+def _threads_to_visit(
+    runtime: Runtime, repository: str, pulls: dict[int, str], known: dict[int, Remembered], since: float
 ) -> list[int]:
     """What has been fetched after the time `since` is not fetched again, so forks of one upstream share that work."""
     config = runtime.config()
     policy = config.repositories[repository]
     client = runtime.github.client(repository)
-    fingerprints = open_fingerprints(client, repository, checks=Read.CHECKS in reads_of(policy))
+    fingerprints = dict(pulls)
     closed = {number for number, thread in known.items() if thread.is_open_pull and number not in fingerprints}
     if follows_issues(policy) or any(command.place != "open pull requests" for command in commands_of(policy)):
         recently = runtime.clock() - _RECENT_SECONDS

@@ -35,7 +35,7 @@ def create_app(service: Service) -> Flask:
     @app.get("/metrics")
     def metrics() -> Response:
         service.metrics.queue_depth.set(service.queue.depth())
-        service.metrics.parked.set(sum(failure.parked for failure in service.store.failures()))
+        service.metrics.parked.set(sum(failure.parked for failure in service.failures()))
         quotas = [
             item for limits in list(service.runtime.github.limits.values()) for item in list(limits.remaining.items())
         ]

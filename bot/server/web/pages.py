@@ -2,7 +2,6 @@
 
 import hmac
 import re
-import time
 from dataclasses import replace
 from urllib.parse import quote, urlencode
 
@@ -12,12 +11,13 @@ from werkzeug.wrappers import Response as Redirect
 
 from bot.base.names import LARGEST_NUMBER
 from bot.base.privacy import without_paths
-from bot.messages.as_written import as_written, code_as_written
+from bot.messages.as_written import as_written
 from bot.messages.differences import LEGEND
 from bot.messages.highlight import highlighted
 from bot.messages.rebase import LEFT_BEHIND_TITLES, LOST_TITLE, NAMED_TITLES, NEW_TITLE
 from bot.messages.text import pull_url
 from bot.messages.theme import theme
+from bot.messages.written_order import code_markup, in_written_order
 from bot.project.config.policy import Policy
 from bot.server.features.feature import Read
 from bot.server.features.job import Page
@@ -26,8 +26,10 @@ from bot.server.jobs.job import Job
 from bot.server.jobs.pushes import unchecked_pushes
 from bot.server.jobs.service import Service
 from bot.server.jobs.store import UNAUTHENTICATED, Failure, Remembered
+from bot.server.jobs.sweep import listed_pulls
 from bot.server.jobs.visibility import is_public
-from bot.server.web.rows import FILTERS, Delays, matching, moment, row_of
+from bot.server.jobs.waits import postponed_jobs, waits
+from bot.server.web.rows import FILTERS, Delays, matching, moment, row_of, rows_of, wait_in_words
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 _PRIVATE_PAGE = re.compile(rf"pulls/[\w-]+/[\w.-]+/\d+|(?:{'|'.join(PAGES)})/[\w-]+/[\w.-]+", re.ASCII)
@@ -67,14 +69,16 @@ def pages(service: Service) -> Blueprint:
         return {name: threads for name, threads in known.items() if may_see(name, threads)}
 
     def failures_now() -> list[Failure]:
-        return [replace(failure, error=without_paths(failure.error)) for failure in store.failures()]
+        return [replace(failure, error=without_paths(failure.error)) for failure in service.failures()]
 
     def delays_of(repository: str, failures: list[Failure]) -> Delays:
         jobs = ((Job.of_key(failure.key), failure) for failure in failures if failure.repository == repository)
         return Delays(
+            repository,
             unchecked_pushes(store, repository),
             {job.number: failure for job, failure in jobs if job and job.number},
-            store.moments("pause").get(service.runtime.github.credential_name(repository), 0),
+            waits(store).get(service.runtime.github.credential_name(repository)),
+            postponed_jobs(store, repository),
         )
 
     def pages_of(repository: str) -> list[Page]:
@@ -106,17 +110,17 @@ def pages(service: Service) -> Blueprint:
     def overview() -> str:
         policies = service.config.current.repositories
         show = request.args.get("show", "")
-        failures = [failure for failure in failures_now() if failure.repository in policies]
+        failures = failures_now()
         credentials = set(map(service.runtime.github.credential_name, policies))
-        pauses = [until for name, until in store.moments("pause").items() if until > time.time()]
         if show not in FILTERS:
             abort(404)
         rows = {}
+        unlisted = []
         for name, threads in visible().items():
             delays = delays_of(name, failures)
-            numbers = {number for number, thread in threads.items() if thread.is_open_pull} | delays.pushes.keys()
-            summaries = {number: threads[number].summary if number in threads else {} for number in numbers}
-            rows[name] = [row_of(number, summaries[number], delays) for number in sorted(numbers, reverse=True)]
+            listed = listed_pulls(store, name)
+            rows[name] = rows_of(threads, listed or [], delays)
+            unlisted += [name] if listed is None else []
         shown = [failure for failure in failures if failure.repository in rows]
         return page(
             "overview",
@@ -126,7 +130,8 @@ def pages(service: Service) -> Blueprint:
             show=show,
             without_checks=[name for name in rows if Read.CHECKS not in reads_of(policy_of(name))],
             links={name: pages_of(name) for name in rows},
-            paused_until=max(pauses, default=None),
+            unlisted=unlisted,
+            wait=max(waits(store).values(), key=lambda wait: (not wait.is_for_reserve, wait.until), default=None),
             refused_at=max(
                 (at for name, at in store.moments(UNAUTHENTICATED).items() if name in credentials), default=None
             ),
@@ -200,7 +205,9 @@ def pages(service: Service) -> Blueprint:
         return response
 
     routes.add_app_template_filter(_isolated, "printable")
-    routes.add_app_template_filter(code_as_written, "as_code")
+    routes.add_app_template_filter(code_markup, "as_code")
+    routes.add_app_template_filter(in_written_order)
+    routes.add_app_template_filter(wait_in_words)
     routes.add_app_template_global(theme)
     routes.add_app_template_filter(moment, "time")
     routes.add_app_template_filter(lambda path: quote(path, errors="replace"), "url_path")

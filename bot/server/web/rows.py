@@ -1,6 +1,5 @@
 """How each open pull request stands, from what jobs have stored and what has happened since."""
 
-import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -8,7 +7,9 @@ from typing import Any
 
 from bot.base.names import COMMITS_STATUS
 from bot.messages.text import listed
-from bot.server.jobs.store import Failure
+from bot.server.jobs.job import Job
+from bot.server.jobs.store import Failure, Remembered
+from bot.server.jobs.waits import Wait
 
 # By the name in the address: the words after the count, and their tone.
 FILTERS = {
@@ -47,27 +48,50 @@ class OverviewRow:
 class Delays:
     """What keeps one fork's results from being current."""
 
+    repository: str
     pushes: Mapping[int, float]
     failures: Mapping[int, Failure]
-    paused_until: float
+    wait: Wait | None
+    # When each job, by its key, was last put off because of such a wait.
+    postponed: Mapping[str, float]
 
-    def doubt(self, number: int) -> str:
+    def doubt(self, number: int, summary: Mapping[str, Any]) -> str:
         failure = self.failures.get(number)
-        if number not in self.pushes:
-            return f"The last look did not finish: {failure.error}" if failure else ""
-        if self.paused_until > time.time():
-            why = f"GitHub's rate limit is used up until {moment(self.paused_until)}"
-        else:
-            why = failure.error if failure else "it is waiting for its turn"
-        return f"The push of {moment(self.pushes[number])} is unchecked: {why}"
+        why = wait_in_words(self.wait) if self.wait else failure.error if failure else "it is waiting for its turn"
+        if number in self.pushes:
+            return f"The push of {moment(self.pushes[number])} is unchecked: {why}"
+        if not summary:
+            return f"It has not been read yet: {why}"
+        if self.wait and self._has_news(number, summary):
+            return f"This may be out of date, as something has happened that the bot has not read yet: {why}"
+        return f"The last look did not finish: {failure.error}" if failure else ""
+
+    def _has_news(self, number: int, summary: Mapping[str, Any]) -> bool:
+        jobs = (
+            Job(kind="thread", repository=self.repository, number=number),
+            Job(kind="head", repository=self.repository, target=summary["head"]),
+            Job(kind="branch", repository=self.repository, target=summary["base"]),
+        )
+        return any(self.postponed.get(job.key, 0) > summary["seen"] for job in jobs)
+
+
+def wait_in_words(wait: Wait) -> str:
+    return f"GitHub's rate limit is {'nearly ' if wait.is_for_reserve else ''}used up until {moment(wait.until)}"
 
 
 def moment(at: float) -> str:
     return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
 
 
+def rows_of(threads: Mapping[int, Remembered], listed: Iterable[int], delays: Delays) -> list[OverviewRow]:
+    """The newest is first. `listed` are the pull requests that the last sweep found open."""
+    read = {number: t.summary | {"seen": t.seen} for number, t in threads.items() if t.is_open_pull}
+    numbers = {*read, *delays.pushes, *(number for number in listed if number not in threads)}
+    return [row_of(number, read.get(number, {}), delays) for number in sorted(numbers, reverse=True)]
+
+
 def row_of(number: int, summary: Mapping[str, Any], delays: Delays) -> OverviewRow:
-    doubt = delays.doubt(number)
+    doubt = delays.doubt(number, summary)
     if number in delays.pushes or not summary:
         return OverviewRow(number, summary, "error", "unchecked", [], "unchecked", doubt, is_outdated=True)
     state = summary["statuses"][COMMITS_STATUS]["state"]

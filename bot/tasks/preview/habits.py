@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from bot.base.errors import BadArgument
-from bot.base.names import RELEASES, is_release_branch, matches_branch, repository_name
+from bot.base.names import RELEASES, is_release_branch, repository_name
 from bot.changes import PathRules
 from bot.git.diffs import changed_paths
 from bot.git.objects import Commit, iter_commits, read_file, read_refs
@@ -129,12 +129,13 @@ class HabitReader:
             if names[1:] and (taking.intersection(names) or _LONG_LIVED.search(pattern))
             if not any(fnmatchcase(name, pattern) for name in work)
         ]
-        further = [*patterns, *sorted(name for name in taking if not matches_branch(name, patterns))]
+        # Beside a series, a branch that fits none is a snapshot or somebody's work.
+        further = patterns or sorted(taking)
         seen = f"The branches {', '.join(further)} take backports, or are a series of releases."
         self._habits.note("release_branches", seen, further and [RELEASES, *further])
 
     def _takes_backports(self, tip: str) -> bool:
-        """At least three, and half, of the commits that no other long-lived branch has cite the default branch's."""
+        """At least three, and half, of the commits that no other long-lived branch has cite another commit."""
         usual = (f"^{sha}" for sha in (self._tip, *map(self._branches.__getitem__, self._releases)))
         own = list(iter_commits(self._git, [tip, *usual], "--no-merges", f"--max-count={_COMMITS_OF_A_BRANCH}"))
         citing = [c for c in own if self._cites(c)] if len(own) >= 3 else []

@@ -4,6 +4,9 @@ import time
 
 from bot.project.config.file import load_config
 from bot.server.jobs.events import jobs_for
+from bot.server.jobs.store import Failure, Store
+from bot.server.jobs.tables import sqlite_url
+from bot.server.jobs.waits import Wait
 from bot.server.web.rows import Delays
 from tests.own_project import change, citing
 from tests.repos import code
@@ -73,7 +76,7 @@ def test_blockers_are_kept_in_a_fork_without_a_gate(world):
 
 
 def test_a_rate_limit_is_given_as_the_reason():
-    assert "rate limit" in Delays({7: 0}, {}, paused_until=time.time() + 60).doubt(7)
+    assert "rate limit" in Delays("acme/widgets", {7: 0}, {}, Wait(time.time() + 60), {}).doubt(7, {})
 
 
 def test_a_private_repository_needs_the_password(world):
@@ -132,6 +135,17 @@ def test_a_removed_forks_banner_goes(world, hub):
     hub.create("acme/other", world.upstream)
     world.configure({"repositories": {"acme/other": "upstream/widgets"}})
     eventually(lambda: "Failing jobs" not in server.get("/")[1])
+
+
+def test_a_removed_forks_parked_job_is_no_longer_counted(world, hub):
+    hub.fail("graphql")
+    server = world.serve()
+    store = Store(sqlite_url(*world.folder.glob("data/*.sqlite")))
+    store.note_failure(Failure("acme/widgets:head:f00", "acme/widgets", 14, "", "It failed.", time.time()))
+    eventually(lambda: "backport_bot_parked_jobs 1.0" in server.get("/metrics")[1])
+    hub.create("acme/other", world.upstream)
+    world.configure({"repositories": {"acme/other": "upstream/widgets"}})
+    eventually(lambda: "backport_bot_parked_jobs 0.0" in server.get("/metrics")[1])
 
 
 def test_a_quiet_fork_that_turns_private_is_hidden_and_a_new_title_shows(world, hub):
