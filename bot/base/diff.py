@@ -69,4 +69,7 @@ def texts_of(sign: Sign, lines: Iterable[Line]) -> list[str]:
 def net(lines: Iterable[Line]) -> Counter[Line]:
     """What is left when lines that are both removed and added have cancelled out."""
     counts = Counter(lines)
-    return counts - Counter({line.inverted: count for line, count in counts.items()})
+    both = set(texts_of("+", counts)).intersection(texts_of("-", counts))
+    cancelled = (Line(sign, text) for text in both for sign in _OPPOSITES)
+    counts -= Counter({line: counts[line.inverted] for line in cancelled})
+    return counts

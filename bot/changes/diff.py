@@ -5,10 +5,13 @@ from collections import Counter
 from collections.abc import Iterable
 
 from bot.base.diff import Line, net, remark
-from bot.base.linediff import is_meaningful, squeezed
+from bot.base.linediff import squeezed
 from bot.git.patches import ABSENT, NO_BLOB, FileChange, Hunk
 
-_GO_IMPORT = re.compile(r'\t(?:[\w.]+ )?"[\w./~-]+"\s*')
+# It has a letter or a digit, and is no Go import.
+_SIGNIFICANT = r'(?!\t(?:[\w.]+ )?"[\w./~-]+"[^\S\n]*$).*?[^\W_].*'
+_SIGNIFICANT_TEXT = re.compile(_SIGNIFICANT)
+_SIGNIFICANT_LINES = re.compile(rf"^([+-])({_SIGNIFICANT})", re.M)
 
 
 def marks(file: FileChange) -> set[str]:
@@ -35,7 +38,7 @@ def net_lines(files: Iterable[FileChange]) -> Counter[Line]:
 
 def is_significant(text: str) -> bool:
     """Whether a line says something. Punctuation does not, and neither does the place of a Go import."""
-    return is_meaningful(text) and not _GO_IMPORT.fullmatch(text)
+    return bool(_SIGNIFICANT_TEXT.match(text))
 
 
 def significant(texts: Iterable[str]) -> list[str]:
@@ -44,14 +47,15 @@ def significant(texts: Iterable[str]) -> list[str]:
 
 
 def significant_lines(hunk: Hunk) -> list[Line]:
-    return [line.squeezed for line in hunk.lines if is_significant(line.text)]
+    return [Line(sign, squeezed(text)) for sign, text in _SIGNIFICANT_LINES.findall(hunk.written)]
 
 
 def net_significant_lines(files: Iterable[FileChange]) -> frozenset[Line]:
     """The significant lines, without those that only move. A binary file's one line is its id."""
-    lines: list[Line] = []
-    for file in files:
-        if file.opaque:
-            lines += [line for line in (Line("-", file.old_blob), Line("+", file.new_blob)) if line.text != NO_BLOB]
-        lines += [line for hunk in file.hunks for line in significant_lines(hunk)]
-    return frozenset(net(lines))
+    return frozenset(net(line for file in files for lines in significant_hunks(file) for line in lines))
+
+
+def significant_hunks(file: FileChange) -> list[list[Line]]:
+    if file.opaque:
+        return [[line for line in (Line("-", file.old_blob), Line("+", file.new_blob)) if line.text != NO_BLOB]]
+    return list(map(significant_lines, file.hunks))

@@ -18,6 +18,11 @@ class Lineage:
     # The commits, not the fork's own, that these stand on.
     bases: frozenset[str]
 
+    @classmethod
+    def empty(cls, head: str) -> "Lineage":
+        """For a head that is not the fork's own."""
+        return cls((), frozenset(), 0, frozenset([head]))
+
 
 def own_commits(git: Git, head: str, excluded: Iterable[str]) -> Lineage:
     """What `head` adds to the excluded tips, without the history that a `merge -s ours` only ties on."""
@@ -33,7 +38,7 @@ def lineages(git: Git, heads: Collection[str], excluded: Iterable[str]) -> dict[
     found = {}
     for head in heads:
         own = _reached(commits, head) if len(heads) > 1 else commits
-        found[head] = _trace(own, trees) if own else Lineage((), frozenset(), 0, frozenset([head]))
+        found[head] = _trace(own, trees) if own else Lineage.empty(head)
     return found
 
 

@@ -1,6 +1,7 @@
 """What commits change, read for many commits in one git process and in bounded memory."""
 
 import hashlib
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -23,6 +24,7 @@ SUBMODULE = "160000"
 
 Span = tuple[str, str]  # from one commit to another
 
+_SIGNED = re.compile(r"^([+-])(.*)", re.M)
 _RAW = (*RAW_DIFF, "--stdin", "--always", "--root")
 _TEXT = ("-p", "-U0", "-l1000", "--no-ext-diff", "--no-textconv", "--no-color", "--indent-heuristic")
 
@@ -36,9 +38,13 @@ class Hunk:
     text: bytes | None = field(compare=False)
 
     @property
+    def written(self) -> str:
+        """The lines as git writes them, each behind its sign."""
+        return (self.text or b"").decode(errors="surrogateescape")
+
+    @property
     def lines(self) -> list[Line]:
-        written = (self.text or b"").decode(errors="surrogateescape").split("\n")
-        return [Line.parse(line) for line in written if line.startswith(("+", "-"))]
+        return [Line(sign, text) for sign, text in _SIGNED.findall(self.written)]
 
 
 @dataclass(slots=True)

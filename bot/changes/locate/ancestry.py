@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from bot.git.lineage import Lineage
+from bot.git.objects import is_ancestor
 from bot.git.patches import Span
 from bot.git.run import EMPTY_TREE, Git, lines
 
@@ -12,6 +13,7 @@ class Ancestry:
     """Knows nothing of what came before all of `starts`, which is most of a history."""
 
     def __init__(self, git: Git, lineages: Mapping[str, Lineage], starts: Collection[str]) -> None:
+        self._git = git
         self._lineages = lineages
         self._bits = {tip: 1 << place for place, tip in enumerate(lineages)}
         floor = "" if EMPTY_TREE in starts else git.text("merge-base", "--octopus", *starts, ok=(0, 1))
@@ -41,6 +43,11 @@ class Ancestry:
         if start not in self._under:
             self._under[start] = self._spread([(start, 1)])
         return bool(self._under[start].get(sha))
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        """This is for any two commits. git is asked only about those that are not known here."""
+        are_known = older in self._ages and newer in self._ages
+        return self.precedes(older, newer) if are_known else is_ancestor(self._git, older, newer)
 
     def age(self, sha: str) -> int:
         """Greater than that of any commit which descends from it."""

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from bot.base.diff import Line
-from bot.changes.diff import net_significant_lines, significant_lines
+from bot.base.diff import Line, net
+from bot.changes.diff import significant_hunks
 from bot.changes.locate.ancestry import Ancestry
 from bot.changes.locate.model import Contents, FileState
 from bot.changes.paths import NOT_VENDORED, PathRules
-from bot.git.patches import FileChange, Patch, Span, iter_changed_files, read_patches
+from bot.git.patches import FileChange, Span, iter_changed_files, read_patches
 from bot.git.run import Git
 from bot.git.trees import pathspec_if_few
 from bot.project.deps.vendoring import vendor_folder
@@ -31,16 +31,16 @@ class FileVersion:
 
     @cached_property
     def lines(self) -> frozenset[Line]:
-        return net_significant_lines([self.file])
+        return frozenset(net(line for lines in self.hunks for line in lines))
 
     @cached_property
     def hunks(self) -> list[list[Line]]:
-        return list(map(significant_lines, self.file.hunks))
+        return significant_hunks(self.file)
 
     @cached_property
     def all_lines(self) -> frozenset[Line]:
         """The lines that it adds or removes, including those that it only moves."""
-        return self.lines.union(*self.hunks)
+        return frozenset().union(*self.hunks)
 
 
 class FileHistory:
@@ -50,7 +50,7 @@ class FileHistory:
         self._rules = rules
         self._versions: dict[str, list[FileVersion]] = {}
         self._expected: set[str] = set()
-        self.whole_patch = cache(self._read_whole)
+        self.of_commit = cache(self._read_whole)
 
     def versions(self, tip: str, path: str) -> list[FileVersion]:
         """The file's versions, newest first. A rename counts as a removal and an addition."""
@@ -96,5 +96,6 @@ class FileHistory:
         without_sums = [] if any(path.endswith("go.sum") for path in paths) else [":(top,glob,exclude)**/go.sum"]
         return pathspec_if_few(paths) or [*NOT_VENDORED, *without_sums]
 
-    def _read_whole(self, span: Span) -> Patch:
-        return read_patches(self._git, [span], self._rules.is_generated, self._rules.not_vendored)[span]
+    def _read_whole(self, span: Span) -> list[FileVersion]:
+        patch = read_patches(self._git, [span], self._rules.is_generated, self._rules.not_vendored)[span]
+        return [FileVersion(span, file) for file in patch.files]

@@ -129,7 +129,7 @@ class Introductions:
         return {line for before, lines in had for line in lines if line.is_removed or line.text not in before}
 
     def _source_files(self, version: FileVersion) -> list[FileChange]:
-        files = self._history.whole_patch(version.span).files
+        files = (each.file for each in self._history.of_commit(version.span))
         return [file for file in files if not file.generated and not holds_versions(file.path)] or [version.file]
 
     def _leads(self, query: Query, tip: str, contents: Contents) -> dict[str, list[FileVersion]]:

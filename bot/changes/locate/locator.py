@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from itertools import product
+from itertools import chain, product
 from typing import TypeVar
 
 from bot.base.diff import texts_of
@@ -64,11 +64,12 @@ class Locator:
         self._compare = cache(self._hold)
         self._paths_of = cache(self._source_paths)
         self._verdicts: dict[tuple[Change, str], ProofResult] = {}
-        self._asking: set[tuple[Change, str]] = set()
         self._commits: dict[str, Commit] = {}
         self._lineages: dict[str, Lineage] = {}
         self._queries: dict[Change, Query] = {}
         self._found: dict[tuple[Change, str, bool], Presence] = {}
+        # What `prove` has found: the answer, or else the work that is left to give one.
+        self._proved: dict[tuple[Change, str], Presence | Callable[[], Presence]] = {}
 
     def locate(
         self, changes: Sequence[Change], tips: Collection[str], *, explain: bool = True
@@ -81,11 +82,22 @@ class Locator:
             (change, tip) for change, tip in product(changes, tips) if (change, tip, explain) not in self._found
         ]:
             with progress("Looking through the branches", len(pairs), after_seconds=1) as advance:
-                self.read([change for change, _ in pairs])
-                for query, tip, presence in self._search([(self._queries[c], tip) for c, tip in pairs], explain):
-                    self._found[query.change, tip, explain] = presence
+                begun = {pair: self._proved[pair] for pair in pairs if pair in self._proved and not explain}
+                others = self._search([pair for pair in pairs if pair not in begun], explain)
+                for (change, tip), answer in chain(begun.items(), others):
+                    self._found[change, tip, explain] = self._or_unknown(answer) if callable(answer) else answer
                     advance(1)
         return [{tip: self._found[change, tip, explain] for tip in tips} for change in changes]
+
+    def prove(self, changes: Sequence[Change], tips: Collection[str]) -> None:
+        """Prepare for `is_present` and `has_as_much`. It is quicker than `locate`, as it does not say what happened."""
+        self._proved |= self._search([pair for pair in product(changes, tips) if pair not in self._proved], False)
+
+    def is_present(self, change: Change, tip: str) -> bool:
+        self.prove([change], [tip])
+        answer = self._proved[change, tip]
+        found = self._verdicts[change, tip].presence if callable(answer) else answer
+        return bool(found and found.state == "present")
 
     def at(self, change: Change, tip: str) -> Presence:
         """`locate` for one change and one tip."""
@@ -93,18 +105,18 @@ class Locator:
 
     def has_all_of(self, change: Change, tip: str) -> bool:
         """Whether the change is present, with its tests and notes, and git's cherry-pick would change nothing."""
-        return self.bench.changes_nothing(change.span, tip) and self.at(change, tip).state == "present"
+        return self.bench.changes_nothing(change.span, tip) and self.is_present(change, tip)
 
     def is_alike(self, change: Change, tip: str, other: str) -> bool:
         """Whether the tip has the change, or else reads just as `other` does wherever it lacks it."""
-        if self.at(change, tip).state == "present":
+        if self.is_present(change, tip):
             return True
         verdict = self._verdicts.get((change, tip))
         return bool(verdict and self._or_unknown(partial(self._proof.is_alike, verdict, other)) is True)
 
     def has_as_much(self, change: Change, tip: str, other: str) -> bool:
         """Whether the tip has every part of the change that `other` has."""
-        self.locate([change], [tip, other], explain=False)
+        self.prove([change], [tip, other])
         ours = self._verdicts.get((change, tip))
         theirs = self._verdicts.get((change, other))
         return bool(ours and theirs and self._proof.has_as_much(ours, theirs))
@@ -146,6 +158,8 @@ class Locator:
         return [self._queries[change] for change in changes]
 
     def lineages(self, tips: Collection[str]) -> dict[str, Lineage]:
+        # To find that one of upstream's commits has none of the fork's, git would walk much of the history.
+        self._lineages |= {tip: Lineage.empty(tip) for tip in tips if self.upstream.history.get(tip)}
         if wanted := set(tips) - self._lineages.keys():
             self._lineages |= lineages(self.bench.git, wanted, self.upstream.tips.all)
         return {tip: self._lineages[tip] for tip in tips}
@@ -166,8 +180,14 @@ class Locator:
     def commit(self, sha: str) -> Commit:
         return self.commits([sha])[0]
 
-    def _search(self, pairs: list[tuple[Query, str]], explain: bool) -> Iterable[tuple[Query, str, Presence]]:
+    def _search(
+        self, asked: Sequence[tuple[Change, str]], explain: bool
+    ) -> Iterator[tuple[tuple[Change, str], Presence | Callable[[], Presence]]]:
+        """For each pair, the answer, or else what explains the proof's verdict."""
+        if not asked:
+            return
         files = self._files
+        pairs = list(zip(self.read([change for change, _ in asked]), (tip for _, tip in asked), strict=True))
         own = self.lineages({tip for _, tip in pairs})
         # Newest first, git finds the commit that precedes them all in one pass.
         changes = sorted({query.change for query, _ in pairs}, key=lambda change: -change.commit.committed_at)
@@ -180,15 +200,20 @@ class Locator:
             citing = sorted((sha for sha in cites(query.change) if ancestry.has(tip, sha)), key=ancestry.age)[::-1]
             found = self._or_unknown(partial(self._read_at, query, tip, citing, ancestry))
             if isinstance(found, Presence):
-                yield query, tip, found
+                yield (query.change, tip), found
             else:
                 read.append((found, citing))
         history = FileHistory(self.bench.git, ancestry, self.rules)
         history.expect(path for contents, _ in read for path in paths_to_follow(contents, files))
         tracer = Tracer(ancestry, history, files, self._proof.places, self._named, explain=explain)
         for contents, citing in read:
-            answer = partial(self._answer, contents, citing, history, tracer, ancestry, explain)
-            yield contents.query, contents.tip, self._or_unknown(answer)
+            pair = contents.query.change, contents.tip
+            verdict = self._or_unknown(partial(self._proof.decide, contents, history))
+            if isinstance(verdict, Presence):
+                yield pair, verdict
+            else:
+                self._verdicts[pair] = verdict
+                yield pair, partial(self._answer, verdict, citing, tracer, ancestry, explain)
 
     def _read_at(self, query: Query, tip: str, citing: list[str], ancestry: Ancestry) -> Presence | Contents:
         is_merged = ancestry.has(tip, query.change.commit.sha)
@@ -200,17 +225,11 @@ class Locator:
         return self._proof.read(query, tip, leads, is_merged=is_merged)
 
     def _answer(
-        self,
-        contents: Contents,
-        citing: list[str],
-        history: FileHistory,
-        tracer: Tracer,
-        ancestry: Ancestry,
-        explain: bool,
+        self, verdict: ProofResult, citing: list[str], tracer: Tracer, ancestry: Ancestry, explain: bool
     ) -> Presence:
+        contents = verdict.contents
         change = contents.query.change
         tip = contents.tip
-        verdict = self._verdicts[change, tip] = self._proof.decide(contents, history)
         if verdict.presence and not explain and not contents.is_merged:
             return verdict.presence
         came, how = self._introduction(contents, citing, tracer)
@@ -219,7 +238,7 @@ class Locator:
         else:
             found = tracer.shortfall(verdict, came, how)
             leads = self._successors(found, came, change, tip, ancestry)
-            proofs = (self._proof.with_successor(found, verdict, *lead, self._is_present) for lead in leads)
+            proofs = (self._proof.with_successor(found, verdict, *lead, ancestry, self.is_present) for lead in leads)
             found = next(filter(None, proofs), found)
         if contents.is_merged:
             return replace(found, commits=(LaterCommit(change.commit.sha, change.title, change.number),))
@@ -256,15 +275,6 @@ class Locator:
         number = reading.claim.number if reading.claim and not reading.claim.repository else None
         names = [*reading.commits, *reading.hints, *([f"#{number}"] if number else [])]
         return list(filter(None, map(history.hinted, names)))
-
-    def _is_present(self, change: Change, tip: str) -> bool:
-        if (change, tip) in self._asking:
-            return False  # two commits may cite each other
-        self._asking.add((change, tip))
-        try:
-            return self.at(change, tip).state == "present"
-        finally:
-            self._asking.discard((change, tip))
 
     def _or_unknown(self, look: Callable[[], T]) -> T | Presence:
         try:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 
 from bot.base.diff import Line, signed
 from bot.base.linediff import Edit
@@ -33,7 +34,7 @@ class CodeHunk:
     removed: tuple[str, ...]
     added: tuple[str, ...]
 
-    @property
+    @cached_property
     def lines(self) -> set[Line]:
         """The lines that say something, without their white space."""
         return {*signed("-", significant(self.removed)), *signed("+", significant(self.added))}

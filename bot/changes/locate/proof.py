@@ -5,21 +5,21 @@ It goes by git's cherry-pick and by the equality of lines. Where it reads a line
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import takewhile
 from textwrap import dedent
 
 from bot.base.diff import Line, texts_of
-from bot.base.linediff import CommonLines, Text, edits, is_meaningful, matches, meaningful
+from bot.base.linediff import CommonLines, Edit, Text, edits, is_meaningful, matches, meaningful
 from bot.changes.diff import net_significant_lines, significant, significant_lines
+from bot.changes.locate.ancestry import Ancestry
 from bot.changes.locate.file_history import FileHistory, FileVersion
 from bot.changes.locate.files import Files
 from bot.changes.locate.model import CodeHunk, Contents, FileState, HunkPlace, Places, ProofResult
 from bot.changes.locate.presence import Change, Presence
 from bot.changes.locate.query import Query
-from bot.git.objects import is_ancestor
 from bot.git.patches import ABSENT, FileChange, Span
 from bot.git.trees import NO_ENTRY
 from bot.git.trial import Trial
@@ -28,6 +28,7 @@ from bot.project.deps.manifests import LISTING, kind_of
 
 # The lines of a file times its hunks. Past this, a hunk is only found between neighbours that name its place.
 _MOST_STEPS = 3_000_000
+_READ_AHEAD = 30
 # Such a line governs the next ones, or starts a comment that holds them.
 _OPENER = re.compile(r"""\s*(?:\"{3}|'{3}|/\*(?!.*\*/)|<!--|=begin|#\s*if|(?:if|else|unless|while)\b)|.*[:({\[\\]$""")
 
@@ -60,19 +61,24 @@ class PresenceProof:
         return Presence("unknown", remark="it is too large to trace")
 
     def with_successor(
-        self, found: Presence, verdict: ProofResult, start: str, later: Change, has: Callable[[Change, str], bool]
+        self,
+        found: Presence,
+        verdict: ProofResult,
+        start: str,
+        later: Change,
+        ancestry: Ancestry,
+        has: Callable[[Change, str], bool],
     ) -> Presence | None:
         """Proves that what the tip lacks of the change, upstream took out on its way from `start` to `later`.
 
         Both are upstream's commits. `has` says whether a change is present at a commit.
         """
-        git = self._files.git
         change = verdict.contents.query.change
         tip = verdict.contents.tip
-        if not (is_ancestor(git, start, later.commit.sha) and self.is_alike(verdict, later.commit.sha)):
+        if not (ancestry.is_ancestor(start, later.commit.sha) and self.is_alike(verdict, later.commit.sha)):
             return None
         had_it = start == change.commit.sha or has(change, start)
-        if not had_it or not (is_ancestor(git, later.commit.sha, tip) or has(later, tip)):
+        if not had_it or not (ancestry.is_ancestor(later.commit.sha, tip) or has(later, tip)):
             return None
         return replace(found, state="superseded" if found.state == "rewritten" else found.state, is_as_upstream=True)
 
@@ -197,24 +203,36 @@ class PresenceProof:
         self, contents: Contents, state: FileState, hunk: CodeHunk, versions: Sequence[FileVersion]
     ) -> bool:
         """A hunk amid other lines counts if a commit made it there, and nothing has closed in on it since."""
+        if not (state.places[hunk] or self._has_its_lines_at_some_depth(state, hunk)):
+            return False
         makers = [version for version in versions if hunk.lines & version.all_lines]
-        if self._has_a_variant(state, hunk, versions) or not (contents.is_merged or _make(makers, hunk)):
+        if self._has_a_variant(state, hunk, makers) or not (contents.is_merged or _make(makers, hunk)):
             return False
         if not state.places[hunk]:
             return self._stands_indented(state, hunk, makers)
         before, arrived = state.file.entries
+        hunks = self._hunks(before, arrived)
         if not contents.is_merged:
-            holding = list(takewhile(lambda x: self.places(*state.file.entries, x.file.entries[1])[hunk], versions))
+            read = self._with_blobs_read(versions)
+            holding = list(takewhile(lambda version: hunks.place(hunk, self._text(version.file.entries[1])), read))
             before, arrived = (holding or makers)[-1].file.entries
-        hunks = self._hunks(*state.file.entries)
         return hunks.stands_as_it_came(hunk, self._text(before), self._text(arrived), self._text(state.entry))
+
+    def _with_blobs_read(self, versions: Sequence[FileVersion]) -> Iterator[FileVersion]:
+        for start in range(0, len(versions), _READ_AHEAD):
+            batch = versions[start : start + _READ_AHEAD]
+            self._files.read(entry for version in batch for entry in version.file.entries)
+            yield from batch
+
+    def _has_its_lines_at_some_depth(self, state: FileState, hunk: CodeHunk) -> bool:
+        added = texts_of("+", hunk.lines)
+        return bool(hunk.removed and added) and all(text in self._text(state.entry).squeezed for text in added)
 
     def _stands_indented(self, state: FileState, hunk: CodeHunk, makers: Sequence[FileVersion]) -> bool:
         """Whether a commit made the hunk at another depth, where it has kept its neighbours and the change's order."""
         added = {line for line in hunk.lines if line.is_added}
-        if not (hunk.removed and added) or not all(line.text in self._text(state.entry).squeezed for line in added):
-            return False
-        made = (self.places(*version.file.entries, state.entry) for version in makers if added <= version.all_lines)
+        whole = [version for version in makers if added <= version.all_lines]
+        made = (self.places(*version.file.entries, state.entry) for version in self._with_blobs_read(whole))
         if not any(place == HunkPlace.IN_PLACE and _replace_alike(hunk, own) for x in made for own, place in x.items()):
             return False
         return self._hunks(*state.file.entries).is_in_order(hunk, self._text(state.entry))
@@ -252,12 +270,14 @@ class PresenceProof:
         own_paths = {*contents.query.paths, *(state.path for state in contents.code)}
         for state in contents.code if history.may_move_lines(contents) else ():
             for removed in self._removed_for_good(state.file):
-                takers = (each for each in history.of_file(tip, state) if removed <= each.lines)
-                for file in (file for each in takers for file in history.whole_patch(each.span).files):
-                    if file.path in own_paths or not {x.inverted for x in removed} <= net_significant_lines([file]):
+                others = (each for each in history.of_file(tip, state) if each.span != contents.query.change.span)
+                takers = (each for each in others if removed <= each.lines)
+                for version in (version for each in takers for version in history.of_commit(each.span)):
+                    path = version.file.path
+                    if path in own_paths or not {line.inverted for line in removed} <= version.lines:
                         continue
-                    if all(line.text in self._text(self._files.entry(tip, file.path)).squeezed for line in removed):
-                        found.add(file.path)
+                    if all(line.text in self._text(self._files.entry(tip, path)).squeezed for line in removed):
+                        found.add(path)
         return tuple(sorted(found - self._files.not_code(tip, found)))
 
     def _removed_for_good(self, file: FileChange) -> Iterable[set[Line]]:
@@ -325,42 +345,45 @@ class Hunks:
             CodeHunk(e, meaningful(before.lines[e.start : e.end]), meaningful(after.lines[e.new_start : e.new_end]))
             for e in edits(before.lines, after.lines)
         ]
+        self._in_common = lru_cache(1)(lambda file: file.common(after.lines))
 
     def places(self, file: Text) -> dict[CodeHunk, HunkPlace]:
+        return {hunk: self.place(hunk, file) for hunk in self._hunks}
+
+    def place(self, hunk: CodeHunk, file: Text) -> HunkPlace:
         """Blank lines and line ends do not count."""
+        if not all(line in file.counts for line in hunk.added):
+            return HunkPlace.NOWHERE
         after = self._after
-        found = dict.fromkeys(self._hunks, HunkPlace.NOWHERE)
-        with_all = cache(lambda: file.common(meaningful(after.lines)))
+        edit = hunk.edit
+        top, bottom = self._around(hunk, lambda place: is_meaningful(after.lines[place]))
+        whole = after.lines[top : bottom + 1]
+        has_both = file.count(whole) >= after.count(whole)
+        # A line that each file has only once names one place.
+        is_named = any(after.counts[line] == file.counts[line] == 1 for line in (whole[0], whole[-1]))
+        if not (has_both and is_named) and not self._is_step_towards(file, hunk):
+            return HunkPlace.NOWHERE
+        if has_both or (hunk.added and edit.start == edit.end and self._has_a_neighbour(file, edit, top, bottom)):
+            return HunkPlace.IN_PLACE
+        return HunkPlace.IN_ORDER if hunk.added or hunk.removed else HunkPlace.NOWHERE
 
-        def is_step_towards_file(hunk: CodeHunk) -> bool:
-            """Taking the hunk out of `after` leaves it as much further from the file as the hunk is long.
+    def _has_a_neighbour(self, file: Text, edit: Edit, top: int, bottom: int) -> bool:
+        after = self._after
+        upper = after.lines[top : edit.new_end]
+        lower = after.lines[edit.new_start : bottom + 1]
+        has_lower = file.count(lower) >= after.count(lower) and not _is_newly_governed(lower, file, after)
+        return has_lower or file.count(upper) >= after.count(upper)
 
-            That fails for a hunk that stands elsewhere, or whose lines the file only has because it had such anyway.
-            """
-            if len(found) * len(after.lines) > _MOST_STEPS:
-                return False
-            edit = hunk.edit
-            without = file.common([*after.lines[: edit.new_start], *hunk.removed, *after.lines[edit.new_end :]])
-            return with_all() - without == len(hunk.added) - CommonLines(hunk.added)(hunk.removed)
+    def _is_step_towards(self, file: Text, hunk: CodeHunk) -> bool:
+        """Taking the hunk out of `after` leaves it as much further from the file as the hunk is long.
 
-        for hunk in (hunk for hunk in self._hunks if all(line in file.counts for line in hunk.added)):
-            edit = hunk.edit
-            top, bottom = self._around(hunk, lambda place: is_meaningful(after.lines[place]))
-            whole = after.lines[top : bottom + 1]
-            has_both = file.count(whole) >= after.count(whole)
-            # A line that each file has only once names one place.
-            is_named = any(after.counts[line] == file.counts[line] == 1 for line in (whole[0], whole[-1]))
-            if not (has_both and is_named) and not is_step_towards_file(hunk):
-                continue
-            upper = after.lines[top : edit.new_end]
-            lower = after.lines[edit.new_start : bottom + 1]
-            has_upper = file.count(upper) >= after.count(upper)
-            has_lower = file.count(lower) >= after.count(lower) and not _is_newly_governed(lower, file, after)
-            if has_both or (hunk.added and edit.start == edit.end and (has_upper or has_lower)):
-                found[hunk] = HunkPlace.IN_PLACE
-            elif hunk.added or hunk.removed:
-                found[hunk] = HunkPlace.IN_ORDER
-        return found
+        That fails for a hunk that stands elsewhere, or whose lines the file only has because it had such anyway.
+        """
+        lines = self._after.lines
+        if len(self._hunks) * len(lines) > _MOST_STEPS:
+            return False
+        without = file.common([*lines[: hunk.edit.new_start], *hunk.removed, *lines[hunk.edit.new_end :]])
+        return self._in_common(file) - without == len(hunk.added) - CommonLines(hunk.added)(hunk.removed)
 
     def is_in_order(self, hunk: CodeHunk, file: Text) -> bool:
         """Whether each added line lengthens what the file has in common with `after`, indentation apart."""

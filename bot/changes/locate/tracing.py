@@ -144,7 +144,9 @@ class Tracer:
         for each in later:
             old, new = (self._undone(state, entry) for entry in each.file.entries)
             # Lines that the commit only moves are not undone.
-            net = net_significant_lines(self._history.whole_patch(each.span).files) if new > old else frozenset()
+            net = (
+                net_significant_lines(x.file for x in self._history.of_commit(each.span)) if new > old else frozenset()
+            )
             is_gone = new > old and (is_lineless or bool(taken & net))
             has_moved_away |= new > old and not is_gone and bool(taken & each.lines)
             (fate.undone_by if is_gone or (is_lineless and not had) else fate.rewritten_by).append(each.sha)

@@ -21,15 +21,16 @@ def left_behind(locator: Locator, old: tuple[str, str], new: tuple[str, str]) ->
     queries = locator.read([Change(commit, commit.subject) for commit in commits[:MOST_COMMITS][::-1]])
     differing = set(changed_paths(git, old_tip, result))
     changes = [query.change for query in queries if query.paths & differing]
-    now = {c: at[result] for c, at in zip(changes, locator.locate(changes, [result], explain=False), strict=True)}
-    lacked = [change for change in changes if not now[change].is_proved]
+    locator.prove(changes, [result])
+    absent = [change for change in changes if not locator.is_present(change, result)]
+    locator.prove(absent, [old_tip])
+    # What the old branch no longer had is no loss.
+    lacked = [change for change in absent if not locator.has_as_much(change, result, old_tip)]
     new_upstream = set(git.text("rev-list", target, f"^{old_base}").split())
     found: dict[int | str, LeftBehind] = {}
-    locator.locate(lacked, [old_tip], explain=False)
-    for change in lacked:
-        # What the old branch no longer had is no loss.
-        if not locator.has_as_much(change, result, old_tip) and (entry := history.get(change.commit.sha)):
+    for change, at in zip(lacked, locator.locate(lacked, [result], explain=False), strict=True):
+        if not at[result].is_proved and (entry := history.get(change.commit.sha)):
             number = history.number_of(entry)
-            has_twin = bool(now[change].commits or locator.namesakes(change) & new_upstream)
+            has_twin = bool(at[result].commits or locator.namesakes(change) & new_upstream)
             found.setdefault(number or entry.sha, LeftBehind(entry.sha, change.title, number, has_twin))
     return list(found.values()), len(commits[MOST_COMMITS:])
