@@ -60,7 +60,8 @@ class Mirror:
             first = not stamp.exists()
             if first:
                 log.info("fetching %s for the first time; later runs fetch only what is new", remote.name)
-            self._fetch(remote, refspecs, lock, "--prune", progress=first and sys.stderr.isatty())
+            offers = [] if first else _negotiation_tips(refspecs)
+            self._fetch(remote, refspecs, lock, "--prune", *offers, progress=first and sys.stderr.isatty())
             for each in stamps:
                 each.write_text(str(started))
         if first:
@@ -175,6 +176,14 @@ class Mirror:
 
     def _stamp(self, remote: Remote) -> Path:
         return self.directory / f"fetched-{remote.name.replace('/', '+')}"
+
+
+def _negotiation_tips(refspecs: list[str]) -> list[str]:
+    """git tells the remote what it has, newest first, and the commits of other refs would cost round trips.
+
+    So it offers only the refs that it is about to update. Each is a pattern, as git refuses a name that is not there.
+    """
+    return [f"--negotiation-tip={refspec.partition(':')[2].removesuffix('*')}*" for refspec in refspecs]
 
 
 def _pull_refspec(remote: Remote, number: int) -> str:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from bot.base.names import READY_STATUS, VALIDATED
 from bot.server.features.registry import SWITCHES
+from tests.advisories import Upstream, record
 from tests.fake.server import post_hook
 from tests.fake.state import Comment
 from tests.repos import code, module
@@ -49,10 +50,19 @@ def time_to_verdict(world, size):
     return seconds, requests, baseline
 
 
+def with_children(process):
+    return [process.pid, *Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()]
+
+
+def server_seconds(process):
+    """The processor time of the server, its worker, and the git processes that have ended."""
+    fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in with_children(process))
+    return sum(int(ticks) for each in fields for ticks in each[11:15]) / os.sysconf("SC_CLK_TCK")
+
+
 def resident_megabytes(process):
     """Of the server and its worker. Pages that they share are counted once."""
-    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    rollups = (Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines() for pid in (process.pid, *children))
+    rollups = (Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines() for pid in with_children(process))
     return sum(int(line.split()[1]) for lines in rollups for line in lines if line.startswith("Pss:")) / 1024
 
 
@@ -190,8 +200,50 @@ def missing_changes():
             assert f"lacks {count} changes" in world.run(*words, cwd=clone).stdout
             return sum(os.times()[2:4]) - sum(before[2:4])
 
-    few, many = processor_seconds(100), processor_seconds(1000)
-    print(f"missing: {few:.1f} s of processor time for 100 changes, {many:.1f} s for 1,000; {many / few:.1f} times")
+    compare("missing, by changes", processor_seconds, 100, 1000)
+
+
+def backlog_of_commands():
+    def processor_seconds(count):
+        pull = world.open(CARRY)
+        world.settle()
+        before = server_seconds(server.process)
+        with world.hub.lock:  # the bot can read none of them until all are written
+            for n in range(count):
+                last = pull.comment("maintainer", "/hold cancel" if n % 2 else "/hold")
+                world.hub.tick()
+        eventually(lambda: last.reactions, 300)
+        world.settle()
+        return server_seconds(server.process) - before
+
+    with new_world() as world:
+        world.configure(features=["approve", "ci"])
+        server = world.serve()
+        compare("a backlog of commands", processor_seconds, 10, 100)
+
+
+def matching_records():
+    def processor_seconds(count):
+        with new_world() as world:
+            upstream = Upstream(world)
+            upstream.release("v1.0.0", "main")
+            upstream.work("v1.1.0")
+            options = upstream.options(*(record(n) for n in range(count)))
+            clone, before = world.clone(), os.times()
+            done = world.run(
+                "advisories", *options, "--upstream-dir", world.upstream.path, "--format", "json", cwd=clone
+            )
+            assert len(json.loads(done.stdout)["advisories"]) == count
+            return sum(os.times()[2:4]) - sum(before[2:4])
+
+    compare("advisories, by matching records", processor_seconds, 150, 1500)
+
+
+def compare(what, processor_seconds, *counts):
+    few, many = (statistics.median(processor_seconds(count) for _ in range(3)) for count in counts)
+    print(
+        f"{what}: {few:.2f} s of processor time for {counts[0]}, {many:.2f} s for {counts[1]}; {many / few:.1f} times"
+    )
 
 
 def start_up():
@@ -204,6 +256,15 @@ def start_up():
 
 
 if __name__ == "__main__":
-    for benchmark in (start_up, verdicts, vendoring, missing_changes, sweep_and_acknowledgements, busy_fork):
+    for benchmark in (
+        start_up,
+        verdicts,
+        vendoring,
+        missing_changes,
+        backlog_of_commands,
+        matching_records,
+        sweep_and_acknowledgements,
+        busy_fork,
+    ):
         if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
             benchmark()

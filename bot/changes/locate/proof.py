@@ -345,7 +345,7 @@ class Hunks:
             CodeHunk(e, meaningful(before.lines[e.start : e.end]), meaningful(after.lines[e.new_start : e.new_end]))
             for e in edits(before.lines, after.lines)
         ]
-        self._in_common = lru_cache(1)(lambda file: file.common(after.lines))
+        self._in_common: Callable[[Text], int] = lru_cache(1)(lambda file: file.common(after.lines))
 
     def places(self, file: Text) -> dict[CodeHunk, HunkPlace]:
         return {hunk: self.place(hunk, file) for hunk in self._hunks}

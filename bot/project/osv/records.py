@@ -1,6 +1,7 @@
 """The fields of an OSV record that are used, and which records are about one project. No I/O."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -142,12 +143,20 @@ def advisories_about(subject: Subject, records: Iterable[OsvRecord]) -> list[Adv
     found: list[Advisory] = []
     about = [advisory for record in records if not record.withdrawn and (advisory := _about(subject, record))]
     _refuse_too_much(about)
+    # The places in `found` of the advisories that have each name, and of those whose id it is.
+    by_name: dict[str, set[int]] = defaultdict(set)
+    by_id: dict[str, set[int]] = defaultdict(set)
     # GitHub's and the CVE project's records come last, so that the ecosystem's own id is the one that stays.
     for advisory in sorted(about, key=lambda advisory: (advisory.id.startswith(("GHSA-", "CVE-")), advisory.id)):
-        same = [n for n, other in enumerate(found) if other.is_named(advisory.id) or advisory.is_named(other.id)]
+        names = [name.lower() for name in advisory.names]
+        same = by_name[advisory.id.lower()].union(*(by_id[name] for name in names))
         for place in same:
             found[place] = _joined(found[place], advisory)
-        found += [] if same else [advisory]
+        for name in names:
+            by_name[name] |= same or {len(found)}
+        if not same:
+            by_id[advisory.id.lower()].add(len(found))
+            found.append(advisory)
     return sorted(found, key=lambda advisory: advisory.id)
 
 

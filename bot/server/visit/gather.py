@@ -1,7 +1,7 @@
 """Reading the facts about a thread. Nothing here writes."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
@@ -17,6 +17,7 @@ from bot.github.people import PeopleReader
 from bot.github.read import read_bare_pull, read_committers, read_thread
 from bot.messages.text import is_login
 from bot.project.config.policy import Policy
+from bot.project.upstream.model import UpstreamPull
 from bot.server.features.engine import decide, people_who_matter
 from bot.server.features.feature import Decision, Read
 from bot.server.features.registry import enabled, reads_of
@@ -146,6 +147,13 @@ class Gatherer:
         others = (name for name in self._policy.upstreams if name != self._repository)
         return not is_private and not all(map(self._is_public, others))
 
+    def own_pulls(self, numbers: Collection[int]) -> dict[int, UpstreamPull]:
+        """The repository's own pull requests with these numbers, a hundred to a request."""
+        pulls = GitHubLookup(self.client, self.client).pulls(self._repository, numbers)
+        if problem := next((pull.problem for pull in pulls.values() if pull.problem), None):
+            raise Unavailable(problem)
+        return pulls
+
     def with_checks(self, facts: Facts) -> Facts:
         wanted = Read.CHECKS in self._reads and facts.report
         return replace(facts, checks=read_checks(self.client, facts.thread)) if wanted else facts
@@ -210,10 +218,7 @@ class Gatherer:
         )
 
     def _bodies(self, *numbers: int) -> tuple[str, ...]:
-        pulls = GitHubLookup(self.client, self.client).pulls(self._repository, numbers).values()
-        if problem := next((pull.problem for pull in pulls if pull.problem), None):
-            raise Unavailable(problem)
-        return tuple(pull.body for pull in pulls)
+        return tuple(pull.body for pull in self.own_pulls(numbers).values())
 
 
 def _lets_through(thread: Thread, plan: Plan) -> bool:

@@ -42,7 +42,9 @@ class Receipts:
         for node_id, content in self.given:
             by_post[node_id].add(content)
         opening, *posts = (
-            replace(post, reactions=post.reactions | by_post[post.node_id]) if post.node_id in by_post else post
+            replace(post, reactions=post.reactions | by_post[post.node_id])
+            if by_post[post.node_id] - post.reactions
+            else post
             for post in (thread.opening, *thread.posts)
         )
         return replace(thread, opening=opening, posts=tuple(posts))

@@ -2,10 +2,11 @@
 
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from bot.base.errors import BadArgument, BotError
@@ -42,14 +43,20 @@ class Catalogue:
 
     def fixed_by(self, number: int | None, shas: Collection[str]) -> list[Advisory]:
         """Those that name the pull request or one of the commits, or a commit that one of them merged."""
+        keys = [*shas, *([f"#{number}"] if number else [])]
+        return [self.advisories[n] for n in sorted({place for key in keys for place in self._by_fix.get(key, ())})]
+
+    @cached_property
+    def _by_fix(self) -> dict[str, list[int]]:
+        """The places of the advisories that each pull request, as in `#12`, and each commit is a fix for."""
         history = self.upstream.history
-
-        def is_meant(fix: str) -> bool:
-            entry = history.hinted(fix)
-            is_by_number = number and (fix == f"#{number}" or (entry and history.number_of(entry) == number))
-            return bool(is_by_number or (entry and (entry.sha in shas or entry.landing in shas)))
-
-        return [advisory for advisory in self.advisories if any(map(is_meant, advisory.fixes))]
+        found = defaultdict(list)
+        for place, advisory in enumerate(self.advisories):
+            for fix in advisory.fixes:
+                entry = history.hinted(fix)
+                for key in (entry.sha, entry.landing, f"#{history.number_of(entry)}", fix) if entry else (fix,):
+                    found[key].append(place)
+        return found
 
 
 def read_catalogue(upstream: Upstream, policy: Policy, cache_dir: Path, bases: Iterable[str] = ()) -> Catalogue:
@@ -73,7 +80,7 @@ def read_catalogue(upstream: Upstream, policy: Policy, cache_dir: Path, bases: I
 
 def with_advisories(report: Report, upstream: Upstream, policy: Policy, cache_dir: Path) -> Report:
     """It only adds a note, so a source that cannot be read changes no verdict."""
-    picks = [each for each in report.judgements if each.comparison and each.comparison.related]
+    picks = {each.commit.sha for each in report.judgements if each.comparison and each.comparison.related}
     if not policy.advisories.source or not picks:
         return report
     try:
@@ -85,7 +92,7 @@ def with_advisories(report: Report, upstream: Upstream, policy: Policy, cache_di
 
     def noted(judgement: Judgement) -> Judgement:
         evidence = judgement.evidence
-        if judgement not in picks or (evidence.repository or upstream.name) not in (upstream.name, ""):
+        if judgement.commit.sha not in picks or (evidence.repository or upstream.name) not in (upstream.name, ""):
             return judgement
         number = None if evidence.cited else judgement.cited_number
         return replace(

@@ -136,3 +136,33 @@ def test_the_reserve_is_kept_for_people(busy, hub):
     pull.comment("passerby", "/hold")
     run(Job(kind="thread", repository="acme/widgets", number=pull.number, delivery="1"))
     assert HOLD in pull.labels
+
+
+def test_a_table_of_backports_costs_the_same_however_many_rows_it_has(world, hub):
+    def requests_to_update(series, count):
+        for n in range(count):
+            world.fork.set_branch(f"release-{series}.{n}", world.fork.tip())
+        pull = world.open((CARRY[0], module(f"series{series}")))
+        pull.merge()
+        world.say(pull, "maintainer", f"/cherry-pick release-{series}.*")
+        world.fork.pulls[-1].merge()
+        hub.calls.clear()
+        world.do(Job(kind="backports", repository="acme/widgets", number=pull.number))
+        [table] = pull.said("| merged |")
+        assert table.count("| open |") == count - 1
+        return len(hub.api_calls)
+
+    world.configure(features=["cherry-pick"])
+    assert requests_to_update(1, 2) == requests_to_update(2, 8)
+
+
+def test_other_pull_requests_commits_cost_a_fetch_no_round_trips(world, hub):
+    def git_requests(pull):
+        hub.calls.clear()
+        world.visit(pull)
+        return len(hub.calls) - len(hub.api_calls)
+
+    world.visited(CARRY)
+    at_first = git_requests(world.open((CARRY[0], module("second"))))
+    world.visited(*((CARRY[0], module(f"many{n}")) for n in range(60)))
+    assert git_requests(world.open((CARRY[0], module("last")))) == at_first

@@ -17,10 +17,11 @@ from bot.git.objects import read_commits, resolve
 from bot.git.push import PushRefused, WorkflowCheckTimedOut
 from bot.git.workbench import Workbench
 from bot.github.apply import Writer, lacks_permission
-from bot.github.pulls import read_open_pulls, read_pull
+from bot.github.pulls import read_open_pulls
 from bot.messages.picking import name_of
 from bot.messages.text import Markdown, code, listed
 from bot.project.order import age_key
+from bot.project.upstream.model import UpstreamPull
 from bot.server.commands.result import CommandResult
 from bot.server.features.engine import backport_requests
 from bot.server.visit.backports.maker import BackportMaker, Branches, following
@@ -179,19 +180,21 @@ class Backporter:
     def _settle(self, asked: Mapping[Backport, int | None], *, by_label: bool = False) -> None:
         """Each row with the time at which it was asked for, or None if it is only to be looked at."""
         by_change: dict[Backport, dict[Backport, int | None]] = defaultdict(dict)
+        rows = (self.table.rows[key] for key in asked)
+        pulls = self._gatherer.own_pulls([row.pull for row in rows if row.pull and not row.has_landed])
         for key, at in asked.items():
-            if not self._is_decided_by_its_pull(key, at):
+            if not self._is_decided_by_its_pull(key, at, pulls):
                 by_change[key.change][key] = at
         for change, own in by_change.items():
             work = partial(self._settle_change, change, own, by_label)
             self._sources.mirror.repairing(work, self._gatherer.commits.forget)
 
-    def _is_decided_by_its_pull(self, key: Backport, asked_at: int | None) -> bool:
+    def _is_decided_by_its_pull(self, key: Backport, asked_at: int | None, pulls: Mapping[int, UpstreamPull]) -> bool:
         row = self.table.rows[key]
         if not row.pull or row.has_landed:
             return False
-        pull = read_pull(self._gatherer.client, self.facts.thread.repository, row.pull)
-        if pull and pull.base == key.branch and pull.state != "closed":
+        pull = pulls[row.pull]
+        if pull.branch == key.branch and pull.state in ("open", "merged"):
             self.table.rows[key] = following(row, pull)
             return not asked_at and pull.state == "open"
         self.table.rows[key] = row if row.state == "closed" else row.now("closed", row.pull)

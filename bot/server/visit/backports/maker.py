@@ -29,6 +29,7 @@ from bot.messages.picking import (
 from bot.messages.render import render
 from bot.messages.text import Markdown, code, listed, printable
 from bot.project.branches import Branch
+from bot.project.upstream.model import UpstreamPull
 from bot.server.visit.backports.habits import labels_to_copy, milestone_for
 from bot.server.visit.backports.originals import Original, how_to_regenerate, how_to_resolve, read_original
 from bot.server.visit.gather import Gatherer
@@ -318,7 +319,7 @@ class BackportMaker:
         return read_original(self._gatherer, self._facts, self._locator, self._wanted)
 
 
-def following(row: BackportRow, pull: Pull) -> BackportRow:
+def following(row: BackportRow, pull: Pull | UpstreamPull) -> BackportRow:
     """The row, for a pull request that is open or has merged."""
     if pull.state == "merged":
         return row.now("merged", pull.number)
@@ -330,6 +331,6 @@ def _are_there(skipped: Iterable[Skipped | None]) -> bool:
     return all(why and not why.is_unproved for why in skipped)
 
 
-def _holds_conflict(pull: Pull) -> bool:
+def _holds_conflict(pull: Pull | UpstreamPull) -> bool:
     """Whether it is a draft of the bot's to which nobody has pushed."""
     return pull.state == "open" and Provenance.of(pull.body).conflicted == pull.head
