@@ -17,4 +17,4 @@ def test_the_oversized_is_refused(text):
 
 
 def test_ordinary_aliases_work():
-    assert parse_yaml(b"a: &a {x: 1}\nb: {<<: *a}", "file.yaml")["b"] == {"x": 1}
+    assert parse_yaml(b"a: &a {x: y}\nb: {<<: *a}", "file.yaml")["b"] == {"x": "y"}

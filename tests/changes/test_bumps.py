@@ -117,4 +117,4 @@ def test_a_later_commit_may_do_the_vendoring(world, bump):
 
 
 def test_pick_says_how_to_bring_vendor_along(world, bump, cli):
-    assert "Run go mod vendor" in cli(world.clone(), "pick", 5, online=False).stderr
+    assert "go mod tidy && go mod vendor" in cli(world.clone(), "pick", 5, online=False).stderr
