@@ -76,10 +76,20 @@ def test_no_pattern_lets_anybody_forge_a_sign_off_or_lift_a_hold(world):
         parse_config_or_policy(b"features: approve\nlabels: {lgtm: [lead]}", "policy")
 
 
-def test_only_a_top_level_approver_approves_a_pull_request_that_changes_no_file(world):
+@pytest.mark.parametrize(
+    ("commits", "is_labelled"),
+    [
+        ([("UPSTREAM: <carry>: Nothing", {})], False),
+        ([CARRY, ("UPSTREAM: <carry>: Take the brand out", dict.fromkeys(CARRY[1]))], True),
+    ],
+    ids=["an empty commit", "commits that cancel out"],
+)
+def test_only_a_top_level_approver_approves_a_pull_request_that_changes_no_file(world, commits, is_labelled):
     world.configure(features=["approve"])
-    pull = world.visited(("UPSTREAM: <carry>: Nothing", {}))
+    pull = world.visited(*commits)
     world.say(pull, "keeper", "/approve\n/lgtm")
     assert pull.status(READY_STATUS) == "pending"
     world.say(pull, "lead", "/approve")
     assert pull.status(READY_STATUS) == "success"
+    assert ("approved" in pull.labels) == is_labelled
+    assert bool(pull.said("does not get the label")) != is_labelled

@@ -28,12 +28,15 @@ def plan_notice(facts: Facts, approval: Approval, plan: Plan, *, overridden: boo
         levels[0].file.path if (levels := owners.levels(path, "approvers")) else "" for path in approval.unapproved
     )
     unaccepted = len(approval.unaccepted)
+    # The label speaks for the owners of files, so empty commits go without it, as they do in Prow.
+    touches_files = bool(facts.paths) or any(facts.commit_paths.values())
     text = render(
         "notice",
         approval=approval,
         base=facts.thread.base,
         is_bound=facts.policy.owners.bind_approval,
         changes_nothing=not facts.paths,
+        touches_files=touches_files,
         waiting=sorted(waiting.items())[:_MOST_FILES],
         more_waiting=max(0, len(waiting) - _MOST_FILES),
         unaccepted=unaccepted,
@@ -46,7 +49,7 @@ def plan_notice(facts: Facts, approval: Approval, plan: Plan, *, overridden: boo
     plan.comments["notice"] = with_marker(text, "notice")
     # The bot's own outputs prevail, so that an owners file cannot set one.
     plan.labels = dict.fromkeys(_inherited_labels(facts), True) | plan.labels
-    plan.labels |= {APPROVED: approval.approved, LGTM: bool(approval.lgtm)}
+    plan.labels |= {APPROVED: approval.approved and touches_files, LGTM: bool(approval.lgtm)}
     plan.labels[INVALID_OWNERS] = bool(facts.broken_owners) or facts.thread.was_labelled_by_hand(INVALID_OWNERS)
     if reviewers := [login for login in reviewers_to_ask(facts) if login in facts.people.writers]:
         plan.actions.append(AskForReview(tuple(reviewers)))
